@@ -1,0 +1,59 @@
+//! Exit codes, and the one place where a filter's result becomes one.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crate::flags::{Args, Command, Request};
+use crate::text::printable;
+
+/// How a filter ends. "No" is kept apart from "could not tell", which a gate needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// All is well.
+    Fine = 0,
+    /// A limit is exceeded.
+    Over = 1,
+    /// Bad usage, bad input, or a limit that cannot be judged.
+    Trouble = 2,
+}
+
+/// The whole of a filter's `main`: parses the command line, runs `work` and reports its error.
+///
+/// A closed pipe is a quiet end, so `work` must not return one in place of a failing status.
+pub fn main(
+    command: &'static Command,
+    work: impl FnOnce(&Args) -> anyhow::Result<Exit>,
+) -> ExitCode {
+    let result = command.parse(std::env::args_os().skip(1)).and_then(|request| match request {
+        Request::Run(args) => work(&args),
+        Request::Print(text) => {
+            io::stdout().write_all(text.as_bytes())?;
+            Ok(Exit::Fine)
+        }
+    });
+    let exit = match result {
+        Ok(exit) => exit,
+        Err(error) if is_closed_pipe(&error) => Exit::Fine,
+        Err(error) => {
+            complain(command.name, &format!("{error:#}"));
+            Exit::Trouble
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+/// Writes one line to stderr under the program's name, with control characters made harmless.
+pub fn complain(program: &str, message: &str) {
+    // One write, so that the lines of a pipeline's stages do not interleave.
+    let line = format!("{program}: {}\n", printable(message));
+    // There is nowhere left to report a failure to write to stderr.
+    let _ = io::stderr().write_all(line.as_bytes());
+}
+
+/// Whether the reader of our output has gone.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,60 @@
+//! Describes a flag table, for `--help` and for the manual.
+
+use super::{Command, Flag};
+
+const WIDTH: usize = 80;
+const HELP_COLUMN: usize = 28;
+
+pub(super) fn for_terminal(command: &Command) -> String {
+    let mut text = format!("{}\n\nUsage:\n", textwrap::fill(command.summary, WIDTH));
+    for usage in command.usage {
+        text += &format!("  {} {usage}\n", command.name);
+    }
+    text += "\nOptions:\n";
+    let indent = " ".repeat(HELP_COLUMN);
+    for flag in command.all_flags() {
+        let short = flag.short.map(|letter| format!("-{letter}, ")).unwrap_or_default();
+        let mut head = format!("  {short}--{} {}", flag.name, flag.value.unwrap_or_default());
+        if head.len() >= HELP_COLUMN {
+            text += &format!("{}\n", std::mem::take(&mut head));
+        }
+        let head = format!("{head:HELP_COLUMN$}");
+        let layout = textwrap::Options::new(WIDTH)
+            .initial_indent(&head)
+            .subsequent_indent(&indent)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        text += &format!("{}\n", textwrap::fill(&description(flag), layout));
+    }
+    text + &format!("\nMore in: man {}\n", command.name)
+}
+
+pub(super) fn for_manual(command: &Command) -> String {
+    let mut text = String::new();
+    for flag in command.all_flags() {
+        let short = flag.short.map(|letter| format!("\\fB\\-{letter}\\fR, ")).unwrap_or_default();
+        let value = flag.value.map(|value| format!(" \\fI{value}\\fR")).unwrap_or_default();
+        text += &format!(".TP\n{short}\\fB\\-\\-{}\\fR{value}\n", roff(flag.name));
+        let layout =
+            textwrap::Options::new(WIDTH - 4).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        for line in textwrap::wrap(&roff(&description(flag)), layout) {
+            let guard = if line.starts_with(['.', '\'']) { "\\&" } else { "" };
+            text += &format!("{guard}{line}\n");
+        }
+    }
+    text
+}
+
+fn description(flag: &Flag) -> String {
+    let mut text = flag.help.to_owned();
+    if !flag.choices.is_empty() {
+        text += &format!(" One of: {}.", flag.choices.join(", "));
+    }
+    if flag.repeats {
+        text += " May be repeated.";
+    }
+    text
+}
+
+fn roff(text: &str) -> String {
+    text.replace('\\', "\\e").replace('-', "\\-")
+}

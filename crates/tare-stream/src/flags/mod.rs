@@ -1,0 +1,88 @@
+//! One table per filter defines its flags. Parsing, help, the manual and completions read it.
+
+mod complete;
+mod help;
+mod parse;
+
+pub use parse::{Args, Request};
+
+/// One flag.
+#[derive(Clone, Copy, Debug)]
+pub struct Flag {
+    name: &'static str,
+    short: Option<char>,
+    value: Option<&'static str>,
+    choices: &'static [&'static str],
+    repeats: bool,
+    help: &'static str,
+}
+
+impl Flag {
+    /// A flag without a value. `name` has no dashes, and `help` is one or more sentences.
+    pub const fn switch(name: &'static str, help: &'static str) -> Self {
+        Self { name, short: None, value: None, choices: &[], repeats: false, help }
+    }
+
+    /// A flag with a value. Shells complete `FILE`, `PATH` and `DIR` as paths.
+    pub const fn value(name: &'static str, placeholder: &'static str, help: &'static str) -> Self {
+        Self { value: Some(placeholder), ..Self::switch(name, help) }
+    }
+
+    /// Gives it a one-letter form.
+    pub const fn short(self, letter: char) -> Self {
+        Self { short: Some(letter), ..self }
+    }
+
+    /// Allows only these values.
+    pub const fn one_of(self, choices: &'static [&'static str]) -> Self {
+        Self { choices, ..self }
+    }
+
+    /// Lets it be given more than once.
+    pub const fn repeats(self) -> Self {
+        Self { repeats: true, ..self }
+    }
+}
+
+/// A filter's command line.
+#[derive(Debug)]
+pub struct Command {
+    /// The binary's name.
+    pub name: &'static str,
+    /// What it does, in a sentence or two.
+    pub summary: &'static str,
+    /// Each way to call it, without the name.
+    pub usage: &'static [&'static str],
+    /// Its flags, in groups so that filters can share one.
+    pub flags: &'static [&'static [Flag]],
+}
+
+const EVERYWHERE: &[Flag] = &[
+    Flag::value("generate", "WHAT", "Print the manual's options, or a shell's completions.")
+        .one_of(&["man", "bash", "zsh", "fish"]),
+    Flag::switch("help", "Print the usage and options.").short('h'),
+    Flag::switch("version", "Print the version."),
+];
+
+impl Command {
+    fn all_flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {
+        self.flags.iter().copied().flatten().chain(EVERYWHERE)
+    }
+
+    /// What is wrong with the table itself. Each filter's tests assert that nothing is.
+    pub fn faults(&self) -> Vec<String> {
+        let mut faults = Vec::new();
+        for (index, flag) in self.all_flags().enumerate() {
+            let clashes = |other: &Flag| {
+                other.name == flag.name || (flag.short.is_some() && other.short == flag.short)
+            };
+            if self.all_flags().take(index).any(clashes) {
+                faults.push(format!("--{} is defined twice", flag.name));
+            }
+            if !flag.help.ends_with('.') || flag.value == Some("") {
+                faults.push(format!("--{} lacks its help or placeholder", flag.name));
+            }
+        }
+        faults
+    }
+}

@@ -1,0 +1,216 @@
+//! The records that cost tokens: `tool`, `instructions`, `agent`, `skill` and `memory`.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::client::unknown_client;
+use super::is_false;
+
+/// Which kind of item a record is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ItemKind {
+    /// An MCP tool.
+    Tool,
+    /// An MCP server's instructions.
+    Instructions,
+    /// An entry in the listing of agents.
+    Agent,
+    /// An entry in the listing of skills and commands.
+    Skill,
+    /// An instruction file.
+    Memory,
+}
+
+impl ItemKind {
+    /// The item kind that a record's `kind` names, if it names one.
+    pub fn of(kind: &str) -> Option<Self> {
+        match kind {
+            "tool" => Some(Self::Tool),
+            "instructions" => Some(Self::Instructions),
+            "agent" => Some(Self::Agent),
+            "skill" => Some(Self::Skill),
+            "memory" => Some(Self::Memory),
+            _ => None,
+        }
+    }
+}
+
+/// When an item is paid for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Load {
+    /// In every request.
+    Upfront,
+    /// Only `text.deferred` is in every request.
+    Deferred,
+    /// Never: the client drops it.
+    Excluded,
+    /// Deferred if the pool crosses the posture's threshold, which `verdict` works out.
+    Threshold,
+    /// It cannot be told.
+    Unknown,
+}
+
+/// Whose configuration something comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    /// The organisation's.
+    Managed,
+    /// The user's, for this project only.
+    Local,
+    /// The project's, shared with all who clone it.
+    Project,
+    /// The user's, for every project.
+    User,
+    /// A plugin's.
+    Plugin,
+    /// Named on the command line or in a `launch` record.
+    Given,
+}
+
+/// The strings of a record, by key: `upfront`, `deferred` or `wire`.
+pub type Texts = IndexMap<String, String>;
+
+/// A figure for each key of `text`, by the name of the unit.
+pub type Counts<T = u64> = IndexMap<String, IndexMap<String, T>>;
+
+/// A figure that is known only to lie between two others, both included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Range {
+    /// The least that it can be.
+    pub low: u64,
+    /// The most that it can be.
+    pub high: u64,
+}
+
+/// How much of a description the client cut off, in UTF-16 units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cut {
+    /// The length as written.
+    pub from: usize,
+    /// The length that is kept; 0 when only the name is.
+    pub to: usize,
+}
+
+/// Something that a client sends, or would send.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Item {
+    /// Which kind it is.
+    pub kind: ItemKind,
+    /// The client's id.
+    #[serde(default = "unknown_client")]
+    pub client: String,
+    /// For a tool or instructions, the name of the `server` record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// A tool's name as served, or an entry's as listed. For `memory`, a path that is the same on
+    /// every machine.
+    pub name: String,
+    /// A tool's name as the model sees it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_name: Option<String>,
+    /// Whose configuration it comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
+    /// The plugin that brings it, as the client's settings name it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<String>,
+    /// Its file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// A tool as served, with every spelling kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub definition: Option<Box<RawValue>>,
+    /// What is sent.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub text: Texts,
+    /// Whether a tool is loaded up front even when others are deferred.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub pinned: bool,
+    /// Set when the client shortens the description.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cut: Option<Cut>,
+    /// The length of an agent's description, in UTF-16 units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description_chars: Option<usize>,
+    /// Whether that is over our advisory length.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub long_description: bool,
+    /// Whether a secret was taken out of the text, which changes its count a little.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub scrubbed: bool,
+    /// From `tok-count`: `tokens.KEY.UNIT`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub tokens: Counts,
+    /// From `tok-count`: `ranges.KEY.UNIT`, for each count that is an estimate.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub ranges: Counts<Range>,
+    /// From `tok-count`: for a unit that can be counted in several ways, the way that was used.
+    /// Counts are comparable only when this is equal.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub methods: IndexMap<String, String>,
+    /// From `tok-count`: a tool's `split.description.UNIT` and `split.schema.UNIT`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub split: Counts,
+    /// When it is paid for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load: Option<Load>,
+    /// Why, when it is excluded or the cause is not the client's mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Item {
+    /// An item with no text yet.
+    pub fn new(kind: ItemKind, client: &str, name: &str) -> Self {
+        Self {
+            kind,
+            client: client.to_owned(),
+            server: None,
+            name: name.to_owned(),
+            sent_name: None,
+            scope: None,
+            plugin: None,
+            path: None,
+            definition: None,
+            text: Texts::new(),
+            pinned: false,
+            cut: None,
+            description_chars: None,
+            long_description: false,
+            scrubbed: false,
+            tokens: Counts::new(),
+            ranges: Counts::new(),
+            methods: IndexMap::new(),
+            split: Counts::new(),
+            load: None,
+            reason: None,
+        }
+    }
+
+    /// Sets `text.upfront`.
+    pub fn set_upfront(&mut self, text: impl Into<String>) {
+        self.text.insert("upfront".to_owned(), text.into());
+    }
+
+    /// Sets `text.deferred`.
+    pub fn set_deferred(&mut self, text: impl Into<String>) {
+        self.text.insert("deferred".to_owned(), text.into());
+    }
+
+    /// Says that the client drops it. The first reason stands.
+    pub fn exclude(&mut self, reason: impl Into<String>) {
+        if !self.is_excluded() {
+            self.load = Some(Load::Excluded);
+            self.reason = Some(reason.into());
+        }
+    }
+
+    /// Whether the client drops it. Such an item may have no text, and so no counts.
+    pub fn is_excluded(&self) -> bool {
+        self.load == Some(Load::Excluded)
+    }
+}

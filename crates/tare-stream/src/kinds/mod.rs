@@ -1,0 +1,28 @@
+//! Typed views of the records that pass between filters.
+//!
+//! A filter builds these to write new records and reads them with [`crate::Record::view`]. To pass
+//! a record on it changes the `Record` itself, so that fields unknown to it survive.
+
+mod client;
+mod item;
+mod posture;
+mod server;
+mod warning;
+
+pub use client::{ClientRecord, UNKNOWN_CLIENT};
+pub use item::{Counts, Cut, Item, ItemKind, Load, Range, Scope, Texts};
+pub use posture::{Basis, Doubt, Mode, OwnCost, Posture, Setting, Source, SourceState};
+pub use server::{Server, Status};
+pub use warning::Warning;
+
+/// The word that a record uses for a value such as [`Mode::DefersAll`].
+pub fn word(value: &impl serde::Serialize) -> String {
+    match serde_json::to_value(value) {
+        Ok(serde_json::Value::String(word)) => word,
+        _ => String::new(),
+    }
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}

@@ -1,0 +1,59 @@
+//! The `warning` record.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::is_false;
+
+/// Something that the user should know, and what it is about.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "kind", rename = "warning")]
+pub struct Warning {
+    /// The filter that wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// The client concerned; every client when there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<String>,
+    /// The server concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// The file concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The line in that file, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// The column in that line, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<usize>,
+    /// What is the matter. It makes sense without the other fields.
+    pub message: String,
+    /// Whether something could not be read, which makes the client's total a floor.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub floor: bool,
+}
+
+impl Warning {
+    /// A warning about one client.
+    pub fn new(client: &str, message: impl Into<String>) -> Self {
+        Self { client: Some(client.to_owned()), message: message.into(), ..Self::default() }
+    }
+
+    /// A warning about a file. The message starts with its path.
+    pub fn in_file(client: &str, path: &Path, message: &str) -> Self {
+        let path = path.display().to_string();
+        Self { path: Some(path.clone()), ..Self::new(client, format!("{path}: {message}")) }
+    }
+
+    /// Says which server it is about.
+    pub fn about_server(self, server: &str) -> Self {
+        Self { server: Some(server.to_owned()), ..self }
+    }
+
+    /// Says that the total is now a floor.
+    pub fn making_a_floor(self) -> Self {
+        Self { floor: true, ..self }
+    }
+}
