@@ -1,0 +1,158 @@
+//! One client on one machine: the folders, variables and model that its rules are applied to.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use tare_stream::{ClientRecord, Item, ItemKind, Warning};
+
+use crate::reach::Reach;
+use crate::{Client, host_of};
+
+/// All that a client's rules may look at, besides files.
+#[derive(Clone)]
+pub struct Context {
+    /// The client.
+    pub client: &'static dyn Client,
+    /// Its version, if given or found.
+    pub version: Option<String>,
+    /// The model that it would use.
+    pub model: Option<String>,
+    /// That model's window, in tokens.
+    pub context_window: Option<u64>,
+    /// The folder in which it is started, with links resolved.
+    pub project: PathBuf,
+    /// The home folder. There is none under `project_only`.
+    pub home: Option<PathBuf>,
+    /// The folder of managed settings. There is none under `project_only`.
+    pub managed_dir: Option<PathBuf>,
+    /// Whether only the repository's shared files count.
+    pub project_only: bool,
+    /// Whether the user vouched for the project with `--trust`.
+    pub trust: bool,
+    pub(crate) set: IndexMap<String, String>,
+    pub(crate) shell: BTreeMap<String, String>,
+}
+
+impl Context {
+    /// The `client` record that tells later filters all this.
+    pub fn record(&self) -> ClientRecord {
+        let shown = |path: &PathBuf| path.display().to_string();
+        let set = self.set.iter().filter(|(name, _)| self.client.obeys(name));
+        ClientRecord {
+            client: self.client.id().to_owned(),
+            version: self.version.clone(),
+            model: self.model.clone(),
+            context_window: self.context_window,
+            project: Some(shown(&self.project)),
+            home: self.home.as_ref().map(shown),
+            managed_dir: self.managed_dir.as_ref().map(shown),
+            project_only: self.project_only,
+            trust: self.trust,
+            set: set.map(|(name, value)| (name.clone(), without_secrets(name, value))).collect(),
+        }
+    }
+
+    /// What `--set` gave, for passing on to the processes that we start.
+    pub fn what_ifs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.set.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// A variable as a server's configuration sees it: `--set`, then the shell.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.set.get(name).or_else(|| self.shell.get(name)).map(String::as_str)
+    }
+
+    /// A variable that steers the client, if it is not empty. `project_only` leaves the shell out.
+    pub fn client_variable(&self, name: &str) -> Option<&str> {
+        let shell = self.shell.get(name).filter(|_| !self.project_only);
+        self.set.get(name).or(shell).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// The top of the repository that holds the project, or the project if there is none.
+    pub fn root(&self) -> &Path {
+        self.repository().unwrap_or(&self.project)
+    }
+
+    /// The top of the repository that holds the project.
+    pub fn repository(&self) -> Option<&Path> {
+        self.project.ancestors().find(|folder| folder.join(".git").exists())
+    }
+
+    /// The project and the folders above it, nearest first. `project_only` stops at the root.
+    pub fn folders_upward(&self) -> impl Iterator<Item = &Path> {
+        let top = if self.project_only { self.root() } else { Path::new("") };
+        self.project.ancestors().take_while(move |folder| folder.starts_with(top))
+    }
+
+    /// A path that reads the same on every machine: from the root, from `~`, or else whole.
+    pub fn portable_name(&self, path: &Path) -> String {
+        let slashed = |rest: &Path| rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let below = |top: Option<&Path>| Some(slashed(path.strip_prefix(top?).ok()?));
+        let root = self.root();
+        let in_home = below(self.home.as_deref()).map(|rest| format!("~/{rest}"));
+        let root_holds_home = self.home.as_ref().is_some_and(|home| home.starts_with(root));
+        let above = || {
+            let (up, rest) =
+                root.ancestors().enumerate().find_map(|(up, top)| Some((up, below(Some(top))?)))?;
+            Some(format!("{}{rest}", "../".repeat(up)))
+        };
+        below(self.managed_dir.as_deref())
+            .map(|rest| format!("managed:{rest}"))
+            .or_else(|| in_home.clone().filter(|_| root_holds_home))
+            .or_else(|| below(Some(root)))
+            .or(in_home)
+            .or_else(above)
+            .unwrap_or_else(|| slashed(path))
+    }
+
+    /// Reads the user's or the organisation's own files, wherever their links lead.
+    pub(crate) fn own_files(&self) -> Reach {
+        Reach::anywhere(self.client.id())
+    }
+
+    /// Reads the files of `folder`, which is the project or above it. Unless it is `trusted` by
+    /// the client or by `--trust`, nothing that they link to or import may lie outside it.
+    pub(crate) fn project_files(&self, folder: &Path, trusted: bool) -> Reach {
+        let root = self.root();
+        let top = if folder.starts_with(root) { root } else { folder };
+        match (self.project_only, trusted || self.trust) {
+            (false, true) => self.own_files(),
+            (_, trusted) => Reach::within(self.client.id(), top, trusted),
+        }
+    }
+
+    /// Where the user's own servers start. Launchers such as `npx` and `python -m` prefer code in
+    /// the working directory, so an untrusted project must not be that directory.
+    pub(crate) fn safe_working_dir(&self, trusted: bool) -> PathBuf {
+        match &self.home {
+            _ if trusted || self.trust => self.project.clone(),
+            Some(home) if home.is_dir() => home.clone(),
+            _ => self.project.ancestors().last().unwrap_or(&self.project).to_owned(),
+        }
+    }
+
+    /// A new item of this client.
+    pub(crate) fn item(&self, kind: ItemKind, name: &str) -> Item {
+        Item::new(kind, self.client.id(), name)
+    }
+
+    /// A warning about this client.
+    pub fn warning(&self, message: impl Into<String>) -> Warning {
+        Warning::new(self.client.id(), message)
+    }
+
+    /// A warning about one of this client's files.
+    pub(crate) fn file_warning(&self, path: &Path, message: &str) -> Warning {
+        Warning::in_file(self.client.id(), path, message)
+    }
+}
+
+/// A what-if as the stream may carry it: a URL keeps only its host.
+pub(crate) fn without_secrets(name: &str, value: &str) -> String {
+    if name.ends_with("_URL") && !value.is_empty() {
+        format!("https://{}", host_of(value).unwrap_or_else(|| "invalid".to_owned()))
+    } else {
+        value.to_owned()
+    }
+}

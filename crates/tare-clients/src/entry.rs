@@ -1,0 +1,114 @@
+//! A server as a client configures it.
+//!
+//! These types hold secrets, so none of them implements `Debug` or `Serialize`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+use tare_stream::Scope;
+
+/// One configured server.
+#[derive(Clone)]
+pub struct Entry {
+    /// Its name, unique within its client.
+    pub name: String,
+    /// Whose configuration it comes from.
+    pub scope: Scope,
+    /// The file that configures it.
+    pub path: Option<PathBuf>,
+    /// The plugin that brings it.
+    pub plugin: Option<String>,
+    /// Whether and how to reach it.
+    pub plan: Plan,
+    /// The values that variables put into the plan. Each is a secret in its own right, besides
+    /// the whole argument, header or URL that holds it.
+    pub secrets: Vec<String>,
+    /// The entry's own keys, for the client's presenter: pins, tool filters and the like.
+    pub settings: Map<String, Value>,
+}
+
+impl Entry {
+    /// A server that was named on the command line, in a `launch` record or by a saved list.
+    pub fn given(name: &str, plan: Plan) -> Self {
+        Self {
+            name: name.to_owned(),
+            scope: Scope::Given,
+            path: None,
+            plugin: None,
+            plan,
+            secrets: Vec::new(),
+            settings: Map::new(),
+        }
+    }
+}
+
+/// What to do about a server. Each reason is free of secrets and says what the user can do.
+#[derive(Clone)]
+pub enum Plan {
+    /// Ask it.
+    Start(Launch),
+    /// The client does not use it, so it costs nothing.
+    Disabled(String),
+    /// It is a project's, and the user has not approved it.
+    Unapproved(String),
+    /// The client may use it, and we cannot: its cost is unknown.
+    Unusable(String),
+}
+
+/// How to reach a server. Equal launches give equal lists.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Launch {
+    /// A child process.
+    Stdio(Program),
+    /// An HTTP address.
+    Remote(Remote),
+}
+
+/// A process to start, without a shell.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Program {
+    /// A name to look for in PATH, or a path from `cwd`.
+    pub command: String,
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// Variables to add to our own environment.
+    pub env: BTreeMap<String, String>,
+    /// Its working directory.
+    pub cwd: PathBuf,
+}
+
+/// An HTTP server.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Remote {
+    /// Its address.
+    pub url: String,
+    /// Headers for every request.
+    pub headers: Vec<(String, String)>,
+    /// The transport that the configuration names.
+    pub transport: Transport,
+    /// A command that prints more headers. It is set only where it is approved.
+    pub headers_helper: Option<HeadersHelper>,
+}
+
+/// A shell command that prints a JSON object of headers, which beat the fixed ones.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct HeadersHelper {
+    /// The command line.
+    pub script: String,
+    /// Variables to add to our own environment.
+    pub env: BTreeMap<String, String>,
+    /// Its working directory.
+    pub cwd: PathBuf,
+}
+
+/// Which HTTP transport to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transport {
+    /// Streamable HTTP, and HTTP+SSE if that is refused.
+    Either,
+    /// Streamable HTTP.
+    Http,
+    /// HTTP+SSE.
+    Sse,
+}

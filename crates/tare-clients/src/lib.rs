@@ -1,0 +1,25 @@
+//! What is known of each coding client: where its files are, what it sends, and when.
+//!
+//! Each client is a module that implements [`Client`], with its dated claims in a table. Nothing
+//! outside this crate knows a client's name.
+
+mod client;
+mod context;
+mod deferral;
+mod entry;
+mod launch;
+pub mod models;
+mod options;
+mod present;
+mod reach;
+mod registry;
+mod unknown;
+mod variables;
+
+pub use client::{Client, Model, Remedy};
+pub use context::Context;
+pub use deferral::{Deferral, Placement};
+pub use entry::{Entry, HeadersHelper, Launch, Plan, Program, Remote, Transport};
+pub use options::{CLIENT_FLAGS, Options, host_of};
+pub use present::{Presenter, Served, ServedTool};
+pub use registry::{by_id, owner_of, unknown};

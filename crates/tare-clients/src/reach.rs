@@ -1,0 +1,221 @@
+//! Reads a client's files as people save them, and only from where they may lie.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+use tare_stream::json::{self, Liberty, SyntaxError};
+use tare_stream::text::{Encoding, decode};
+use tare_stream::{Warning, files, js};
+
+/// What came of reading a file. Each warning is ready to be written.
+pub(crate) enum Loaded<T> {
+    Absent,
+    /// It is there, and we cannot or may not open it.
+    Unreadable(Warning),
+    /// It does not parse.
+    Broken(Warning),
+    Read(T),
+}
+
+impl<T> Loaded<T> {
+    /// The content, or else a warning if there should have been some.
+    pub fn ok(self, warnings: &mut Vec<Warning>) -> Option<T> {
+        match self {
+            Self::Absent => None,
+            Self::Unreadable(warning) | Self::Broken(warning) => {
+                warnings.push(warning);
+                None
+            }
+            Self::Read(content) => Some(content),
+        }
+    }
+
+    /// Parses the content.
+    pub fn and_then<U>(self, parse: impl FnOnce(T) -> Loaded<U>) -> Loaded<U> {
+        match self {
+            Self::Absent => Loaded::Absent,
+            Self::Unreadable(warning) => Loaded::Unreadable(warning),
+            Self::Broken(warning) => Loaded::Broken(warning),
+            Self::Read(content) => parse(content),
+        }
+    }
+}
+
+/// A text file, without its byte order mark.
+pub(crate) struct Text {
+    pub text: String,
+    pub encoding: Encoding,
+}
+
+/// A JSON file, and how it strays from plain JSON.
+pub(crate) struct Json {
+    pub object: Map<String, Value>,
+    pub encoding: Encoding,
+    pub liberties: Vec<Liberty>,
+}
+
+impl Json {
+    /// What a strict reader would trip on, to follow "this file has". A UTF-8 mark is not counted.
+    pub fn quirk(&self) -> Option<&'static str> {
+        match (self.encoding, self.liberties.first()) {
+            (Encoding::Utf16, _) => Some("UTF-16 encoding"),
+            (_, Some(Liberty::Comment)) => Some("a comment"),
+            (_, Some(Liberty::TrailingComma)) => Some("a trailing comma"),
+            (_, None) => None,
+        }
+    }
+}
+
+/// Permission to read files: anywhere, or only inside one folder.
+#[derive(Clone)]
+pub(crate) struct Reach {
+    client: &'static str,
+    fence: Option<Fence>,
+}
+
+#[derive(Clone)]
+struct Fence {
+    folder: PathBuf,
+    /// A trusted project is fenced only by `--project-only`, which asks to leave the rest out.
+    trusted: bool,
+}
+
+impl Reach {
+    pub fn anywhere(client: &'static str) -> Self {
+        Self { client, fence: None }
+    }
+
+    pub fn within(client: &'static str, folder: &Path, trusted: bool) -> Self {
+        Self { client, fence: Some(Fence { folder: folder.to_owned(), trusted }) }
+    }
+
+    /// Where `path` really is, if it exists and may be read.
+    pub fn locate(&self, path: &Path) -> Loaded<PathBuf> {
+        let real = match path.canonicalize() {
+            Ok(real) => real,
+            Err(error) => return self.failed(path, &error),
+        };
+        match &self.fence {
+            Some(fence) if !real.starts_with(&fence.folder) => {
+                Loaded::Unreadable(if fence.trusted {
+                    let why = "leads outside the repository, so --project-only leaves it out";
+                    Warning::in_file(self.client, path, why)
+                } else {
+                    let why =
+                        "leads outside a project that is not trusted; pass --trust to count it";
+                    Warning::in_file(self.client, path, why).making_a_floor()
+                })
+            }
+            _ => Loaded::Read(real),
+        }
+    }
+
+    pub fn text(&self, path: &Path) -> Loaded<Text> {
+        // Resolving links costs a system call for each folder on the way; only a fence needs it.
+        let place =
+            if self.fence.is_some() { self.locate(path) } else { Loaded::Read(path.to_owned()) };
+        place.and_then(|real| self.decoded(path, files::read_found(&real)))
+    }
+
+    /// A JSON object. An empty file is an empty object.
+    pub fn json(&self, path: &Path) -> Loaded<Json> {
+        self.text(path).and_then(|text| self.parse_json(path, &text))
+    }
+
+    /// A file that the user named. It may be a pipe, and it must be there.
+    pub fn named_text(&self, path: &Path) -> Loaded<Text> {
+        match self.decoded(path, files::read_named(path)) {
+            Loaded::Absent => Loaded::Unreadable(self.floor(path, "there is no such file")),
+            loaded => loaded,
+        }
+    }
+
+    /// [`Self::json`] for a file that the user named.
+    pub fn named_json(&self, path: &Path) -> Loaded<Json> {
+        self.named_text(path).and_then(|text| self.parse_json(path, &text))
+    }
+
+    pub fn parse_json(&self, path: &Path, file: &Text) -> Loaded<Json> {
+        let text = if file.text.trim().is_empty() { "{}" } else { &file.text };
+        let parsed = json::relax(text)
+            .and_then(|relaxed| Ok((js::parse(&relaxed.json)?, relaxed.liberties)));
+        match parsed {
+            Ok((Value::Object(object), liberties)) => {
+                Loaded::Read(Json { object, encoding: file.encoding, liberties })
+            }
+            Ok(_) => {
+                let message = "expected an object".to_owned();
+                self.broken(path, &SyntaxError { message, line: 1, column: 1 })
+            }
+            Err(error) => self.broken(path, &error),
+        }
+    }
+
+    /// Names the place where a file stops parsing.
+    pub fn broken<T>(&self, path: &Path, error: &SyntaxError) -> Loaded<T> {
+        let warning = self.floor(path, &error.to_string());
+        Loaded::Broken(Warning { line: Some(error.line), column: Some(error.column), ..warning })
+    }
+
+    /// What is in a folder, sorted by name.
+    pub fn children(&self, folder: &Path, warnings: &mut Vec<Warning>) -> Vec<PathBuf> {
+        let list = |real: PathBuf| -> io::Result<Vec<PathBuf>> {
+            fs::read_dir(real)?.map(|entry| Ok(folder.join(entry?.file_name()))).collect()
+        };
+        let listed = self.locate(folder).and_then(|real| {
+            list(real).map_or_else(|error| self.failed(folder, &error), Loaded::Read)
+        });
+        let mut children = listed.ok(warnings).unwrap_or_default();
+        children.sort();
+        children
+    }
+
+    /// The files at any depth below a folder whose names have this ending, sorted. Links are
+    /// followed, and each real folder is entered once, so a loop ends.
+    pub fn files_below(
+        &self,
+        folder: &Path,
+        ending: &str,
+        warnings: &mut Vec<Warning>,
+    ) -> Vec<PathBuf> {
+        let (mut found, mut entered) = (Vec::new(), HashSet::new());
+        let mut waiting = vec![folder.to_owned()];
+        while let Some(folder) = waiting.pop() {
+            if folder.canonicalize().is_ok_and(|real| !entered.insert(real)) {
+                continue;
+            }
+            for child in self.children(&folder, warnings).into_iter().rev() {
+                if child.is_dir() {
+                    waiting.push(child);
+                } else if child.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()) {
+                    found.push(child);
+                }
+            }
+        }
+        found.sort();
+        found
+    }
+
+    fn decoded(&self, path: &Path, bytes: io::Result<Vec<u8>>) -> Loaded<Text> {
+        match bytes.map(|bytes| decode(&bytes)) {
+            Ok((text, encoding)) => Loaded::Read(Text { text, encoding }),
+            Err(error) => self.failed(path, &error),
+        }
+    }
+
+    fn failed<T>(&self, path: &Path, error: &io::Error) -> Loaded<T> {
+        match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => {
+                Loaded::Absent
+            }
+            _ => Loaded::Unreadable(self.floor(path, &format!("cannot be read: {error}"))),
+        }
+    }
+
+    fn floor(&self, path: &Path, message: &str) -> Warning {
+        Warning::in_file(self.client, path, message).making_a_floor()
+    }
+}

@@ -1,0 +1,104 @@
+//! Replaces `${…}` in a configuration's strings.
+
+/// Calls `replace` with the inside of each `OPEN…}`, and keeps the text where it gives `None`.
+/// What is put in is not searched again.
+pub(crate) fn substitute<E>(
+    text: &str,
+    open: &str,
+    mut replace: impl FnMut(&str) -> Result<Option<String>, E>,
+) -> Result<String, E> {
+    let mut done = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once(open) {
+        let Some((inside, after)) = after.split_once('}') else { break };
+        done.push_str(before);
+        match replace(inside)? {
+            Some(value) => done.push_str(&value),
+            None => done.extend([open, inside, "}"]),
+        }
+        rest = after;
+    }
+    Ok(done + rest)
+}
+
+/// Expands `${NAME}` and `${NAME:-default}`, and remembers what it did.
+#[derive(Default)]
+pub(crate) struct Expansion {
+    /// The values that were put in.
+    pub secrets: Vec<String>,
+    /// The names that had no value and no default. Their text was kept.
+    pub missing: Vec<String>,
+}
+
+impl Expansion {
+    pub fn expand(&mut self, text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
+        let Ok(expanded) = substitute::<std::convert::Infallible>(text, "${", |inside| {
+            let (name, default) = match inside.split_once(":-") {
+                Some((name, default)) => (name, Some(default.to_owned())),
+                None => (inside, None),
+            };
+            let value = lookup(name).or(default);
+            match &value {
+                Some(value) => self.secrets.push(value.clone()),
+                // Anything but a name may be part of a secret, and is never shown.
+                None if is_name(name) => self.missing.push(name.to_owned()),
+                None => {}
+            }
+            Ok(value)
+        });
+        expanded
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lookup(name: &str) -> Option<String> {
+        [("A", "one"), ("EMPTY", ""), ("LOOP", "${LOOP}")]
+            .into_iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, value)| value.to_owned())
+    }
+
+    #[test]
+    fn values_and_defaults_are_put_in_once() {
+        let mut expansion = Expansion::default();
+        let text = "${A}/${B:-two}/${EMPTY:-x}/${LOOP}/${GONE}/$A/${";
+        assert_eq!(expansion.expand(text, lookup), "one/two//${LOOP}/${GONE}/$A/${");
+        assert_eq!(expansion.missing, ["GONE"]);
+    }
+
+    #[test]
+    fn random_text_expands_piece_by_piece() {
+        let pieces = [
+            ("${A}", "one"),
+            ("${B:-é}", "é"),
+            ("${B}", "${B}"),
+            ("$ ", "$ "),
+            ("}", "}"),
+            ("😀", "😀"),
+        ];
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..2000 {
+            let (given, wanted): (String, String) =
+                (0..random.usize(..10)).map(|_| pieces[random.usize(..pieces.len())]).unzip();
+            assert_eq!(Expansion::default().expand(&given, lookup), wanted);
+        }
+    }
+
+    #[test]
+    fn text_is_unchanged_when_nothing_is_replaced() {
+        let mut random = fastrand::Rng::with_seed(8);
+        for _ in 0..2000 {
+            let text: String = (0..random.usize(..12))
+                .filter_map(|_| random.choice("${}:-é".chars().collect::<Vec<_>>()))
+                .collect();
+            assert_eq!(substitute::<()>(&text, "${", |_| Ok(None)), Ok(text));
+        }
+    }
+}
