@@ -1,0 +1,37 @@
+"""A stdio MCP server that serves one saved list: replay_server.py FILE.
+
+FILE holds {"tools": [...], "instructions": "..."}.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def answer(method: str, served: dict[str, Any]) -> dict[str, Any]:
+    if method == "tools/list":
+        return {"result": {"tools": served["tools"]}}
+    if method != "initialize":
+        return {"error": {"code": -32601, "message": "Method not found"}}
+    greeting = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "replay", "version": "1"},
+    }
+    if served.get("instructions"):
+        greeting["instructions"] = served["instructions"]
+    return {"result": greeting}
+
+
+def main() -> None:
+    served = json.loads(Path(sys.argv[1]).read_bytes())
+    for line in sys.stdin:
+        message = json.loads(line)
+        if "id" in message and "method" in message:
+            reply = {"jsonrpc": "2.0", "id": message["id"]} | answer(message["method"], served)
+            print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+//! Tests of the built filters. Each runs them in a scratch folder with a cleared environment.
