@@ -1,0 +1,95 @@
+"""Run the Claude Code at CLAUDE_BIN on one made-up case, and keep all that it sends and says.
+
+A case has `files`, `links`, `env`, `cwd`, `model` and `count_tokens`. Files below `managed/`
+appear where the client looks for managed settings, in a private mount that nothing else sees.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from claude_mock import Api
+from sandbox import Json, environment, in_namespace, lay_out
+
+MANAGED = Path("/etc/claude-code")
+PROMPT = {"type": "user", "message": {"role": "user", "content": "hi"}}
+QUESTION = {
+    "type": "control_request",
+    "request_id": "usage",
+    "request": {"subtype": "get_context_usage", "detail": "summary"},
+}
+
+
+def observe(case: Json) -> Json:
+    """Give the client's `requests` and its answer about `usage`, with {ROOT} for the folder.
+
+    A case with `instead` runs that command in place of the client, in the same surroundings,
+    and gives its `stdout`, `stderr` and `status`.
+    """
+    with tempfile.TemporaryDirectory(prefix="case") as folder:
+        return in_namespace(Path(__file__), {"case": case, "root": str(Path(folder).resolve())})
+
+
+def mount_managed(root: Path) -> None:
+    """Show the case's managed folder in place of this machine's, even if the case has none."""
+    (root / "managed").mkdir(exist_ok=True)
+    if not MANAGED.exists():
+        if not any((root / "managed").iterdir()):
+            return
+        layer = root / ".etc"
+        (layer / MANAGED.name).mkdir(parents=True)
+        overlay = ["-t", "overlay", "overlay", "-o", f"lowerdir={layer}:/etc", "/etc"]
+        subprocess.run(["mount", *overlay], check=True)
+    subprocess.run(["mount", "--bind", str(root / "managed"), str(MANAGED)], check=True)
+
+
+def converse(case: Json, cwd: Path, env: dict[str, str]) -> Json:
+    formats = ["--input-format", "stream-json", "--output-format", "stream-json"]
+    model = ["--model", case["model"]] if "model" in case else []
+    with subprocess.Popen(
+        [os.environ["CLAUDE_BIN"], "-p", "--verbose", *formats, *model],
+        cwd=cwd,
+        env=env,
+        text=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as client:
+
+        def exchange(frame: Json, last: str) -> Json:
+            assert client.stdin and client.stdout
+            print(json.dumps(frame), file=client.stdin, flush=True)
+            for line in client.stdout:
+                answer: Json = json.loads(line)
+                if answer.get("type") == last:
+                    return answer
+            raise RuntimeError("the client ended without an answer")
+
+        exchange(PROMPT, "result")
+        usage = exchange(QUESTION, "control_response")
+        client.kill()
+        return {"usage": usage}
+
+
+def run(case: Json, root: Path) -> Json:
+    lay_out(case, root)
+    mount_managed(root)
+    api = Api(root, lambda _: case.get("count_tokens"))
+    cwd, env = root / case.get("cwd", "project"), api.client_environment() | environment(case, root)
+    if "instead" in case:
+        done = subprocess.run(case["instead"], cwd=cwd, env=env, capture_output=True, text=True)
+        result = {"stdout": done.stdout, "stderr": done.stderr, "status": done.returncode}
+    else:
+        result = converse(case, cwd, env)
+    return result | {"requests": api.requests}
+
+
+if __name__ == "__main__":
+    given = json.load(sys.stdin)
+    if "--inside" in sys.argv:
+        text = json.dumps(run(given["case"], Path(given["root"])))
+        print(text.replace(given["root"], "{ROOT}").replace(str(MANAGED), "{ROOT}/managed"))
+    else:
+        print(json.dumps(observe(given)))
