@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# The ctok wheel, and ctok itself as the oracle for Claude's count.
+
+TARE_VOCAB=$(scripts/fetch-vocab "$TOOLS/vocab")
+TARE_CTOK_PYTHON=$TOOLS/ctok/bin/python
+export TARE_VOCAB TARE_CTOK_PYTHON
+
+# ctok takes its character classes from Python and from regex, so both are pinned.
+if ! "$TARE_CTOK_PYTHON" -c 'import ctok' 2>/dev/null; then
+    rm -rf "$TOOLS/ctok"
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$TOOLS/ctok" -c conda-forge python=3.12 pip
+    else
+        python3.12 -m venv "$TOOLS/ctok"
+    fi
+    "$TARE_CTOK_PYTHON" -m pip install --quiet "$TARE_VOCAB" regex==2026.12.23
+fi

@@ -1,0 +1,5 @@
+//! The counters against the programs that they stand in for.
+
+mod ctok;
+mod texts;
+mod tiktoken;
