@@ -25,10 +25,15 @@ pub fn read_named(path: &Path) -> io::Result<Vec<u8>> {
 
 fn read_within_limit(file: File) -> io::Result<Vec<u8>> {
     let size = file.metadata()?.len();
+    read_whole(file, size)
+}
+
+/// Reads to the end of `input`, which is expected to have `size` bytes (0 if that is not known).
+pub fn read_whole(input: impl Read, size: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if size <= MAX_FILE_BYTES {
         bytes.reserve(size as usize);
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     }
     if size.max(bytes.len() as u64) > MAX_FILE_BYTES {
         let limit = MAX_FILE_BYTES >> 20;
