@@ -1,1 +1,5 @@
 //! Tests of the built filters. Each runs them in a scratch folder with a cleared environment.
+
+mod counting;
+mod plain_counting;
+mod vocabulary;

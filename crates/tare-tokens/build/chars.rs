@@ -36,10 +36,7 @@ pub fn claude() -> Vec<u8> {
         (kind::SYMBOL, r"[\x00-\uFFFF]"),
         (kind::LETTER, &format!(r"[\p{{Alphabetic}}&&{known}]")),
         // Unicode calls the theta symbol a capital, but Claude does not.
-        (
-            kind::CAPITAL,
-            &format!(r"[\p{{Uppercase}}&&\p{{CWL}}&&{known}--\u03F4]"),
-        ),
+        (kind::CAPITAL, &format!(r"[\p{{Uppercase}}&&\p{{CWL}}&&{known}--\u03F4]")),
         (kind::DIGIT, r"\p{Nd}"),
         (kind::NUMERAL, r"\p{No}"),
         (kind::SELECTOR, r"[\uFE00-\uFE0F]"),
@@ -64,9 +61,7 @@ fn members(set: &str) -> impl Iterator<Item = usize> + use<> {
         panic!("{set} is not a class of characters");
     };
     let ranges = class.ranges().to_vec();
-    ranges
-        .into_iter()
-        .flat_map(|range| range.start() as usize..=range.end() as usize)
+    ranges.into_iter().flat_map(|range| range.start() as usize..=range.end() as usize)
 }
 
 /// The distinct pages of 256 characters, followed by each page's number among them.

@@ -2,11 +2,11 @@
 
 use super::pieces::Pieces;
 use anyhow::Result;
-use std::{fs, io::Write, path::Path};
+use std::{fs, path::Path};
+use tare_stream::files::{self, Existing};
 
 /// Part of the file's name. Raise it when the table's layout or the markers change.
 const FORMAT: u32 = 1;
-const LARGEST: u64 = 4 << 20;
 
 /// The table called `name` in `folder`, compiled and saved first if it is missing or damaged.
 pub(super) fn load(
@@ -32,19 +32,15 @@ fn checksum(name: &str, table: &[u8]) -> [u8; 4] {
 }
 
 fn read(folder: &Path, name: &str) -> Option<Pieces> {
-    let path = folder.join(name);
-    (path.metadata().ok()).filter(|file| file.is_file() && file.len() <= LARGEST)?;
-    let mut table = fs::read(path).ok()?;
+    let mut table = files::read_found(&folder.join(name)).ok()?;
     let sum = table.split_off(table.len().checked_sub(4)?);
     (sum == checksum(name, &table)).then(|| Pieces::from_table(table))?
 }
 
 fn write(folder: &Path, name: &str, table: &[u8]) -> Result<()> {
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(&[table, &checksum(name, table)].concat())?;
-    file.persist(folder.join(name))?;
-    Ok(())
+    let content = [table, &checksum(name, table)].concat();
+    files::write_atomically(&folder.join(name), &content, Existing::Replace)
 }
 
 #[cfg(test)]

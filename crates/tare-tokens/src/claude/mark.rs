@@ -58,8 +58,7 @@ impl Marker<'_> {
         if case.is_none() {
             self.copy(start, end);
         } else if word.is_ascii() {
-            self.out
-                .extend(word.bytes().map(|b| b.to_ascii_lowercase()));
+            self.out.extend(word.bytes().map(|b| b.to_ascii_lowercase()));
         } else {
             for c in word.chars().map(lower) {
                 self.out.extend(c.encode_utf8(&mut [0; 4]).bytes());
@@ -174,9 +173,7 @@ mod tests {
         let marked = mark(&normalize(text, generation), generation);
         let markers = [(OPEN, "<"), (CLOSE, ">"), (SHIFT, "^"), (CAPS, "¡")];
         let marked = String::from_utf8(marked).unwrap();
-        (markers.iter()).fold(marked, |text, (byte, sign)| {
-            text.replace(*byte as char, sign)
-        })
+        (markers.iter()).fold(marked, |text, (byte, sign)| text.replace(*byte as char, sign))
     }
 
     /// The expected forms are those that ctok 1.3.0 shows.

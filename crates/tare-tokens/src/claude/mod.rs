@@ -18,7 +18,7 @@ use std::path::Path;
 static CHARS: CharTable = CharTable::new(include_bytes!(concat!(env!("OUT_DIR"), "/claude.chars")));
 
 /// Which of Claude's two tokenizers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Generation {
     /// Claude 3 to 4.6.
     Older,

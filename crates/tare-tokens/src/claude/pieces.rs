@@ -11,10 +11,7 @@ pub(super) struct Pieces(DoubleArray<Vec<u8>>);
 
 impl Pieces {
     pub(super) fn compile(mut pieces: Vec<Vec<u8>>) -> Result<Self> {
-        ensure!(
-            pieces.iter().all(|piece| piece.len() < REACH),
-            "a piece is too long"
-        );
+        ensure!(pieces.iter().all(|piece| piece.len() < REACH), "a piece is too long");
         pieces.sort_unstable();
         pieces.dedup();
         let keys: Vec<_> = pieces.iter().map(|piece| (piece, 0)).collect();

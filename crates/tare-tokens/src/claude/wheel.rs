@@ -5,7 +5,7 @@ use super::{Generation, pieces::Pieces};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, de::IgnoredAny};
 use sha2::{Digest, Sha256};
-use std::{collections::HashMap, fs::File, io::Read, path::Path};
+use std::{collections::HashMap, path::Path};
 
 /// A wheel that has been checked to be the pinned one.
 pub struct Wheel(Vec<u8>);
@@ -15,15 +15,10 @@ impl Wheel {
     pub const FILE_NAME: &str = "ctok-1.3.0-py3-none-any.whl";
     /// Its SHA-256. The rules in this crate were checked against this release and no other.
     pub const SHA256: &str = "84442682eeb2013ecb86861f9477b4ad3e19cc174099df98e9b5016450013217";
-    const SIZE: usize = 461_115;
 
     /// Reads the wheel at `path`, and refuses any other file.
     pub fn open(path: &Path) -> Result<Self> {
-        // Checked first, since opening a FIFO would wait for ever.
-        ensure!(path.metadata()?.is_file(), "not a regular file");
-        let mut bytes = Vec::with_capacity(Self::SIZE + 1);
-        let mut file = File::open(path)?.take(Self::SIZE as u64 + 1);
-        file.read_to_end(&mut bytes)?;
+        let bytes = tare_stream::files::read_found(path)?;
         ensure!(
             format!("{:x}", Sha256::digest(&bytes)) == Self::SHA256,
             "damaged, or not the wheel of ctok 1.3.0 (its SHA-256 differs)"
@@ -79,12 +74,8 @@ fn pieces(json: &[u8]) -> Result<Vec<Vec<u8>>> {
 }
 
 fn with_markers(mut name: String) -> String {
-    for (atom, marker) in [
-        ("⟨bow⟩", OPEN),
-        ("⟨eow⟩", CLOSE),
-        ("⟨shift⟩", SHIFT),
-        ("⟨caps⟩", CAPS),
-    ] {
+    for (atom, marker) in [("⟨bow⟩", OPEN), ("⟨eow⟩", CLOSE), ("⟨shift⟩", SHIFT), ("⟨caps⟩", CAPS)]
+    {
         name = name.replace(atom, char::from(marker).encode_utf8(&mut [0; 4]));
     }
     name

@@ -72,9 +72,8 @@ fn by_scan(piece: &[u8]) -> usize {
         starts ^= 1 << absorbed;
         joins[absorbed] = never;
         let end = after(starts, at);
-        joins[at] = piece
-            .get(at..after(starts, end))
-            .map_or(never, |joined| join(rank(joined), at));
+        joins[at] =
+            piece.get(at..after(starts, end)).map_or(never, |joined| join(rank(joined), at));
         if let Some(before) = (starts % (1 << at)).checked_ilog2() {
             let before = before as usize;
             joins[before] = join(rank(&piece[before..end]), before);
@@ -96,11 +95,7 @@ fn by_heap(piece: &[u8]) -> usize {
     let entry = |at: usize, rank: u32| Reverse(u64::from(rank) << AT_BITS | at as u64);
     let mut parts: Vec<_> = pair_ranks(piece)
         .chain([NO_RANK])
-        .map(|join| Part {
-            len: 1,
-            len_before: 1,
-            join,
-        })
+        .map(|join| Part { len: 1, len_before: 1, join })
         .collect();
     let mut queue: BinaryHeap<_> = (parts.iter().enumerate())
         .filter(|(_, part)| part.join != NO_RANK)

@@ -45,10 +45,7 @@ impl O200k {
         let mut start = 0;
         while start < text.len() {
             let end = split::piece_end(text, start);
-            visit(
-                start..end,
-                self.piece(&text.as_bytes()[start..], end - start),
-            );
+            visit(start..end, self.piece(&text.as_bytes()[start..], end - start));
             start = end;
         }
     }

@@ -67,8 +67,7 @@ fn suffix_len(rest: &[u8]) -> usize {
         .iter()
         .map(|suffix| suffix.as_bytes())
         .find(|suffix| {
-            rest.get(..suffix.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(suffix))
+            rest.get(..suffix.len()).is_some_and(|start| start.eq_ignore_ascii_case(suffix))
         })
         .map_or(0, |suffix| 1 + suffix.len())
 }

@@ -14,19 +14,13 @@ print([ctok.token_count(text, sys.argv[1]) for text in json.load(open(sys.argv[2
 
 fn ctok(version: &str, texts: &[String]) -> Vec<u64> {
     let mut input = tempfile::NamedTempFile::new().unwrap();
-    input
-        .write_all(&serde_json::to_vec(texts).unwrap())
-        .unwrap();
+    input.write_all(&serde_json::to_vec(texts).unwrap()).unwrap();
     let python =
         env::var_os("TARE_CTOK_PYTHON").expect("TARE_CTOK_PYTHON names a Python with ctok");
     let mut oracle = Command::new(python);
     oracle.args(["-c", ORACLE, version]).arg(input.path());
     let output = oracle.output().unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
@@ -43,12 +37,7 @@ fn assert_agrees(texts: &[String]) {
         let wrong: Vec<_> = (texts.iter().zip(expected))
             .filter(|(text, expected)| ours.count(text) + frame != *expected)
             .collect();
-        assert!(
-            wrong.is_empty(),
-            "{generation:?}, {} texts: {:?}",
-            wrong.len(),
-            wrong[0]
-        );
+        assert!(wrong.is_empty(), "{generation:?}, {} texts: {:?}", wrong.len(), wrong[0]);
     }
 }
 
@@ -73,16 +62,11 @@ fn both_generations_agree_on_a_sample_of_all_characters() {
 #[test]
 #[ignore = "needs TARE_VOCAB and TARE_CTOK_PYTHON"]
 fn both_generations_agree_at_the_edges_of_a_message() {
-    let edges = [
-        "", " ", "  ", "\u{1}", "\u{A0}", "\n", "'", "s", "A", "1", "!", "½",
-    ];
+    let edges = ["", " ", "  ", "\u{1}", "\u{A0}", "\n", "'", "s", "A", "1", "!", "½"];
     let pairs = edges.iter().flat_map(|a| edges.map(|b| [a, b].concat()));
     let triples = pairs.flat_map(|pair| edges.map(|c| pair.clone() + c));
     let newlines = (0..140).map(|count| format!("a{}", "\n".repeat(count)));
-    let texts: Vec<_> = triples
-        .chain(newlines)
-        .filter(|text| !text.is_empty())
-        .collect();
+    let texts: Vec<_> = triples.chain(newlines).filter(|text| !text.is_empty()).collect();
     assert_agrees(&texts);
 }
 

@@ -145,9 +145,7 @@ fn text(rng: &mut Rng) -> String {
         } else {
             let (first, last) = SCRIPTS[rng.usize(..SCRIPTS.len())];
             let len = if rng.u8(..30) == 0 { 90 } else { 8 };
-            (0..rng.usize(1..len))
-                .map(|_| rng.char(first..=last))
-                .collect()
+            (0..rng.usize(1..len)).map(|_| rng.char(first..=last)).collect()
         };
         let times = if rng.u8(..100) == 0 { 150 } else { 1 };
         text += &part.repeat(rng.usize(1..=times));

@@ -25,15 +25,9 @@ fn o200k_agrees_on_a_sample_of_all_characters() {
 
 #[test]
 fn o200k_agrees_at_each_length_where_the_method_changes() {
-    let lengths = [
-        1, 2, 7, 8, 14, 15, 16, 17, 62, 63, 64, 65, 127, 128, 129, 300,
-    ];
+    let lengths = [1, 2, 7, 8, 14, 15, 16, 17, 62, 63, 64, 65, 127, 128, 129, 300];
     let runs = |unit: &'static str| lengths.map(|len| unit.repeat(len)[..len].to_owned());
-    assert_o200k_agrees(
-        [" ", "\n", "a", "-", "\0", "qzx"]
-            .into_iter()
-            .flat_map(runs),
-    );
+    assert_o200k_agrees([" ", "\n", "a", "-", "\0", "qzx"].into_iter().flat_map(runs));
 }
 
 /// tiktoken panics on this, so the count is the one on which three other engines agree.

@@ -1,0 +1,63 @@
+//! Turns text into counts: of a stream's records, of plain files, or of what jq picks.
+
+mod counter;
+mod flags;
+mod models;
+mod plain;
+mod stream;
+mod vocabulary;
+
+use std::io::Write;
+
+use anyhow::bail;
+use tare_stream::flags::Args;
+use tare_stream::{Exit, Input, Reader, Unit};
+
+use counter::Counter;
+pub use flags::COMMAND;
+use models::Models;
+use plain::Plain;
+use stream::Stream;
+use vocabulary::Vocabulary;
+
+const DEFAULT_UNITS: [Unit; 3] = [Unit::O200k, Unit::Claude, Unit::Utf16];
+
+/// Does what the command line asks, and writes the records to `out`.
+pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {
+    let is_plain = args.has("raw") || args.has("select");
+    if args.has("raw") && args.has("select") {
+        bail!("--raw reads plain text and --select reads JSON; give one of them");
+    }
+    if args.has("total") && !is_plain {
+        bail!("--total goes with --raw or --select; verdict adds up a stream");
+    }
+    if args.has("explain") && (is_plain || args.has("drop-text")) {
+        bail!("--explain adds text to a stream's tools; leave out --raw, --select and --drop-text");
+    }
+
+    let mut units = args.all_parsed::<Unit>("unit")?;
+    if units.is_empty() {
+        units = DEFAULT_UNITS.into();
+    }
+    units.sort();
+    units.dedup();
+    let counts_claude = units.contains(&Unit::Claude);
+    let vocabulary = match counts_claude {
+        true => Vocabulary::find(args.path("vocab"))?,
+        false => Vocabulary::default(),
+    };
+    let counter = Counter::new(units, vocabulary);
+    let models = Models::new(args.text("model")?.filter(|_| counts_claude));
+    let inputs = Input::all(&args.files());
+    let keep_text = !args.has("drop-text");
+
+    if !is_plain {
+        let stream = Stream { counter, models, keep_text, explain: args.has("explain") };
+        return stream.run(Reader::new(inputs), out);
+    }
+    let plain = Plain::new(counter, models.asked()?, args.has("total"), out);
+    match args.text("select")? {
+        Some(code) => plain.selections(&inputs, &code, keep_text),
+        None => plain.files(&inputs),
+    }
+}

@@ -1,0 +1,7 @@
+//! The `tok-count` command.
+
+fn main() -> std::process::ExitCode {
+    tare_stream::exit::main(&tok_count::COMMAND, |args| {
+        tok_count::run(args, std::io::stdout().lock())
+    })
+}

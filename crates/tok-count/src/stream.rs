@@ -1,0 +1,116 @@
+//! Adds counts to the records of a stream.
+
+use std::io::Write;
+
+use anyhow::bail;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tare_stream::{Exit, ItemKind, Reader, Record, Texts, UNKNOWN_CLIENT, Writer, js};
+use tare_tokens::Generation;
+
+use crate::COMMAND;
+use crate::counter::{Counter, Tally, Tool, method_suffix};
+use crate::models::Models;
+
+/// The fields that are worked out from `text`, and so are replaced together.
+const DERIVED: [&str; 5] = ["tokens", "ranges", "methods", "split", "rendered"];
+/// The fields that hold a file's or a server's own words.
+const WORDS: [&str; 3] = ["text", "definition", "rendered"];
+
+/// The filter proper.
+pub struct Stream {
+    pub counter: Counter,
+    pub models: Models,
+    pub keep_text: bool,
+    pub explain: bool,
+}
+
+impl Stream {
+    pub fn run(mut self, mut reader: Reader, out: impl Write) -> anyhow::Result<Exit> {
+        let mut out = Writer::begin(COMMAND.name, out)?;
+        while let Some(mut record) = reader.next_for(&mut out)? {
+            let mut warning = None;
+            match record.kind() {
+                "client" => warning = self.models.see(&mut record)?,
+                // An earlier count's warning is written again if it still holds.
+                "warning" if record.get::<Value>("by")? == Some(COMMAND.name.into()) => continue,
+                // It may hold secrets, and dropping it would hide a server.
+                "launch" => bail!(
+                    "{}: a `launch` record has to go through `mcp-capture -` first",
+                    record.place()
+                ),
+                _ => self.count(&mut record)?,
+            }
+            if !self.keep_text {
+                WORDS.iter().for_each(|field| record.remove(field));
+            }
+            out.write(&record)?;
+            warning.map_or(Ok(()), |warning| out.warn(warning))?;
+        }
+        out.end()?;
+        Ok(Exit::Fine)
+    }
+
+    fn count(&mut self, record: &mut Record) -> anyhow::Result<()> {
+        let Some(texts) = texts(record)? else { return self.check_old_counts(record) };
+        // Servers have only `wire`, which has no `claude` count and needs no model.
+        let has_only_wire = texts.keys().all(|key| key == "wire");
+        let generation = if has_only_wire { Generation::Newer } else { self.generation(record)? };
+        let upfront = texts.get("upfront").filter(|_| record.kind() == "tool");
+        let tool = upfront.and_then(|text| Tool::parse(text));
+
+        let mut tally = Tally::default();
+        for (key, text) in &texts {
+            match tool.as_ref().filter(|_| key == "upfront") {
+                Some(tool) => self.counter.add_tool(&mut tally, text, tool, generation)?,
+                None => self.counter.add_text(&mut tally, key, text, generation)?,
+            }
+        }
+
+        DERIVED.iter().for_each(|field| record.remove(field));
+        let fields = serde_json::to_string(&tally)?;
+        for (field, value) in serde_json::from_str::<IndexMap<&str, &RawValue>>(&fields)? {
+            record.set(field, &value)?;
+        }
+        match tool.filter(|_| self.explain) {
+            Some(tool) => record.set("rendered", &json!({"claude": tool.line()})),
+            None => Ok(()),
+        }
+    }
+
+    /// An item whose text was dropped keeps its counts, unless they are of another tokenizer.
+    fn check_old_counts(&mut self, record: &Record) -> anyhow::Result<()> {
+        if ItemKind::of(record.kind()).is_none() {
+            return Ok(());
+        }
+        let methods = record.get::<IndexMap<String, String>>("methods")?.unwrap_or_default();
+        match methods.get("claude") {
+            Some(method) if !method.ends_with(method_suffix(self.generation(record)?)) => bail!(
+                "{}: this was counted for another model's tokenizer, and its text is gone; count \
+                 a stream that was saved without --drop-text",
+                record.place()
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn generation(&mut self, record: &Record) -> anyhow::Result<Generation> {
+        self.models.of(record.get::<String>("client")?.as_deref().unwrap_or(UNKNOWN_CLIENT))
+    }
+}
+
+/// The strings of `text`. In a kind of record that we do not know, it may be anything else.
+fn texts(record: &Record) -> anyhow::Result<Option<Texts>> {
+    let Some(raw) = record.get::<&RawValue>("text")? else { return Ok(None) };
+    // The second way takes half of a surrogate pair, as JavaScript does.
+    let texts = serde_json::from_str(raw.get())
+        .or_else(|_| js::parse(raw.get()).and_then(serde_json::from_value));
+    if texts.is_err() && (record.kind() == "server" || ItemKind::of(record.kind()).is_some()) {
+        bail!(
+            "{}: `text` must be an object of strings, such as {{\"upfront\":\"…\"}}",
+            record.place()
+        );
+    }
+    Ok(texts.ok())
+}

@@ -1,0 +1,74 @@
+//! tok-count as the `wc` of tokens.
+
+use serde_json::{Value, json};
+use tare_tests::{Outcome, Scratch};
+
+fn counts(out: &Outcome, unit: &str) -> Vec<Value> {
+    out.records().iter().map(|record| record["tokens"]["upfront"][unit].clone()).collect()
+}
+
+#[test]
+fn raw_gives_one_record_for_each_file_however_it_is_encoded() {
+    let scratch = Scratch::new();
+    let text = "hello, world";
+    let utf16: Vec<_> = "\u{feff}hello, world".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    scratch.write("project/é a", format!("\u{feff}{text}")).write_bytes("project/wide", &utf16);
+    scratch.write("project/empty", "");
+    let out = scratch.run("tok-count", &["--raw", "é a", "wide", "-", "empty"], text).exits(0);
+    assert_eq!(counts(&out, "o200k"), [3, 3, 3, 0]);
+    assert_eq!(counts(&out, "claude")[3], 0);
+    assert_eq!(out.records()[0]["path"], "é a");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_stops_no_other_and_spoils_the_sum() {
+    let scratch = Scratch::new();
+    scratch.write("project/a", "four");
+    let run = |args: &str| scratch.shell(&format!("tok-count --raw --unit=bytes {args}"));
+    assert_eq!(counts(&run("gone . a").exits(2).complains("cannot read gone"), "bytes"), [4]);
+    assert_eq!(counts(&run("--total a <(cat a)").exits(0), "bytes"), [8]);
+    assert_eq!(run("--total a gone").exits(2).stdout, "");
+    run("/dev/zero").exits(2).complains("larger than the limit");
+}
+
+#[test]
+fn text_that_is_not_unicode_is_counted_with_a_warning() {
+    let out = Scratch::new().run("tok-count", &["--raw", "--unit=utf16"], b"caf\xe9");
+    assert_eq!(counts(&out.exits(0).complains("not Unicode"), "utf16"), [4]);
+}
+
+#[test]
+fn select_counts_strings_as_they_are_and_other_values_as_json() {
+    let input = "{\"a\":[\"x\\ny\",{\"b\": 1.50}]}\n{\"a\":[null]}\n\n{\"a\":[\"é\"]}";
+    let run = |more: &[&str]| {
+        let args = [&["--select", ".a[]", "--unit=bytes"], more].concat();
+        Scratch::new().run("tok-count", &args, input).exits(0)
+    };
+    assert_eq!(counts(&run(&[]), "bytes"), [3, 10, 2]);
+    assert_eq!(run(&[]).records()[1]["text"]["upfront"], r#"{"b":1.50}"#);
+    assert_eq!(
+        run(&["--drop-text"]).records()[2],
+        json!({"kind": "selection", "path": "<stdin>", "line": 4, "tokens": {"upfront": {"bytes": 2}}})
+    );
+    assert_eq!(counts(&run(&["--total"]), "bytes"), [15]);
+}
+
+#[test]
+fn a_selection_that_goes_wrong_is_never_a_count() {
+    for (code, said) in [
+        (".misspelt", "picked nothing"),
+        (".a |", "bad value for --select"),
+        ("halt", "<stdin>:1: --select"),
+        (".a / 0", "not JSON"),
+    ] {
+        let out = Scratch::new().run("tok-count", &["--total", "--select", code], r#"{"a":1}"#);
+        assert_eq!(out.exits(2).complains(said).stdout, "", "{code}");
+    }
+}
+
+#[test]
+fn flags_that_do_not_go_together_are_refused() {
+    for args in [&["--raw", "--select=."][..], &["--total"], &["--explain", "--drop-text"]] {
+        Scratch::new().run("tok-count", args, "{}").exits(2).complains(args[0]);
+    }
+}
