@@ -11,6 +11,13 @@ use crate::{Launch, Program, Remote, Transport};
 /// Replaces the variables in one string, or says why the server cannot be started.
 pub(crate) type Expand<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
 
+impl Launch {
+    /// Reads an entry of the usual shape that has no variables, such as a `launch` record.
+    pub fn from_entry(entry: &Map<String, Value>, folder: &Path) -> Result<Self, String> {
+        Fields::new(entry, &mut |text| Ok(text.to_owned())).launch(folder)
+    }
+}
+
 /// Reads the fields of one entry. Errors and notes name keys and never values.
 pub(crate) struct Fields<'a, 'e> {
     entry: &'a Map<String, Value>,

@@ -1,5 +1,8 @@
 //! Everything that depends on the operating system.
 
+#[cfg(feature = "process")]
+pub mod process;
+
 use std::fs::File;
 use std::io;
 use std::path::Path;
