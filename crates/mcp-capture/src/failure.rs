@@ -1,0 +1,115 @@
+//! Why a server could not be measured.
+
+use tare_stream::Status;
+
+use crate::limits;
+use crate::secrets::Secrets;
+
+/// A sentence in which our own words are kept apart from those that may hold a secret.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Reason(Vec<Words>);
+
+#[derive(Clone, PartialEq, Eq)]
+enum Words {
+    Ours(String),
+    Theirs(String),
+}
+
+impl<T: Into<String>> From<T> for Reason {
+    fn from(text: T) -> Self {
+        Self(vec![Words::Ours(text.into())])
+    }
+}
+
+impl Reason {
+    /// Goes on in our own words.
+    pub fn then(mut self, more: impl Into<Self>) -> Self {
+        self.0.extend(more.into().0);
+        self
+    }
+
+    /// Goes on with `lead` and then text from a server or a configuration, if there is any.
+    pub fn quoting(mut self, lead: &str, text: &str) -> Self {
+        if !text.trim().is_empty() {
+            self.0.extend([Words::Ours(lead.to_owned()), Words::Theirs(text.to_owned())]);
+        }
+        self
+    }
+
+    /// The sentence, and whether a secret was taken out of it.
+    pub fn shown(&self, secrets: &Secrets) -> (String, bool) {
+        let (mut sentence, mut scrubbed) = (String::new(), false);
+        for words in &self.0 {
+            match words {
+                Words::Ours(text) => sentence += text,
+                Words::Theirs(text) => sentence += &secrets.excerpt(text, &mut scrubbed),
+            }
+        }
+        (sentence, scrubbed)
+    }
+}
+
+/// The kinds of failure that the caller reacts to.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Cause {
+    /// A JSON-RPC error, and the protocol versions that it offers.
+    Rpc {
+        code: i64,
+        supported: Vec<String>,
+    },
+    /// HTTP 400, 404 or 405: the address may want another era or transport.
+    Refused,
+    /// The server has forgotten our session.
+    SessionLost,
+    /// The process or the stream ended without the answer.
+    Gone,
+    /// HTTP 401 or 403.
+    Unauthorised,
+    Timeout,
+    Other,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Failure {
+    pub cause: Cause,
+    pub reason: Reason,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, reason: impl Into<Reason>) -> Self {
+        Self { cause, reason: reason.into() }
+    }
+
+    pub fn other(reason: impl Into<Reason>) -> Self {
+        Self::new(Cause::Other, reason)
+    }
+
+    pub fn timeout() -> Self {
+        Self::new(Cause::Timeout, "it did not answer in time (see --timeout)")
+    }
+
+    pub fn over_limit(what: &str, limit: &str) -> Self {
+        Self::other(format!("{what} more than the limit of {limit}"))
+    }
+
+    pub fn message_too_large() -> Self {
+        Self::over_limit("it sent a message of", &format!("{} MiB", limits::MESSAGE_BYTES >> 20))
+    }
+
+    /// Adds to the reason.
+    pub fn map(self, add: impl FnOnce(Reason) -> Reason) -> Self {
+        Self { reason: add(self.reason), ..self }
+    }
+
+    pub fn is_rpc(&self, wanted: i64) -> bool {
+        matches!(self.cause, Cause::Rpc { code, .. } if code == wanted)
+    }
+
+    pub fn status(&self) -> Status {
+        match self.cause {
+            Cause::Unauthorised => Status::AuthRequired,
+            Cause::Timeout => Status::Timeout,
+            _ => Status::Failed,
+        }
+    }
+}

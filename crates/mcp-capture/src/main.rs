@@ -1,0 +1,9 @@
+//! The `mcp-capture` filter.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    tare_stream::exit::main(&mcp_capture::COMMAND, |args| {
+        mcp_capture::run(args, std::io::stdout().lock())
+    })
+}

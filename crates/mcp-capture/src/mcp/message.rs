@@ -1,0 +1,123 @@
+//! JSON-RPC messages, read without changing a byte of what they carry.
+
+use std::ops::RangeInclusive;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use tare_stream::js;
+
+use crate::failure::{Cause, Failure, Reason};
+
+pub const METHOD_NOT_FOUND: i64 = -32601;
+pub const INVALID_PARAMS: i64 = -32602;
+const CAPABILITY_REQUIRED: i64 = -32021;
+/// The errors that only a modern server gives.
+pub const MODERN_ERRORS: RangeInclusive<i64> = -32022..=-32020;
+
+/// A JSON object whose members are read only when asked for.
+pub struct Object<'a>(IndexMap<String, &'a RawValue>);
+
+impl<'a> Object<'a> {
+    pub fn parse(json: &'a str) -> Option<Self> {
+        serde_json::from_str(json).ok().map(Self)
+    }
+
+    /// Whether it has the member, even as null.
+    pub fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
+    }
+
+    /// A member that is not null.
+    pub fn raw(&self, key: &str) -> Option<&'a RawValue> {
+        self.0.get(key).copied().filter(|raw| raw.get() != "null")
+    }
+
+    pub fn object(&self, key: &str) -> Option<Self> {
+        Self::parse(self.raw(key)?.get())
+    }
+
+    pub fn list(&self, key: &str) -> Option<Vec<&'a RawValue>> {
+        serde_json::from_str(self.raw(key)?.get()).ok()
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        text(self.raw(key)?)
+    }
+
+    pub fn number(&self, key: &str) -> Option<i64> {
+        self.raw(key)?.get().parse().ok()
+    }
+}
+
+fn text(raw: &RawValue) -> Option<String> {
+    match raw.get().starts_with('"').then(|| js::parse(raw.get())) {
+        Some(Ok(Value::String(text))) => Some(text),
+        _ => None,
+    }
+}
+
+/// What one message means to a client that waits for an answer.
+pub enum Message<'a> {
+    Answer(Result<&'a str, Failure>),
+    Request {
+        id: &'a RawValue,
+        method: String,
+    },
+    Notification(String),
+    /// An answer to something else.
+    Stale,
+    Noise,
+}
+
+/// The messages in a line, body or event, which may be a batch.
+pub fn read(text: &str, awaited: u64) -> Vec<Message<'_>> {
+    let text = text.trim_start_matches('\u{feff}');
+    match serde_json::from_str::<Vec<&RawValue>>(text) {
+        Ok(batch) => {
+            let objects = batch.iter().filter(|raw| raw.get().starts_with('{'));
+            objects.map(|raw| read_one(raw.get(), awaited)).collect()
+        }
+        Err(_) => vec![read_one(text, awaited)],
+    }
+}
+
+fn read_one(json: &str, awaited: u64) -> Message<'_> {
+    let Some(message) = Object::parse(json) else { return Message::Noise };
+    let is_rpc = message.has("jsonrpc");
+    let id = message.raw("id");
+    // Each side numbers its own requests, so the method is looked at before the id.
+    if let Some(method) = message.text("method") {
+        return match id {
+            _ if !is_rpc => Message::Noise,
+            Some(id) => Message::Request { id, method },
+            None => Message::Notification(method),
+        };
+    }
+    let is_awaited = id.is_some_and(|id| id.get().trim_matches('"') == awaited.to_string());
+    match rpc_failure(&message) {
+        // A server that could not read a request cannot give its id.
+        Some(failure) if is_awaited || (is_rpc && id.is_none()) => Message::Answer(Err(failure)),
+        None if is_awaited && (is_rpc || message.has("result")) => {
+            Message::Answer(Ok(message.raw("result").map_or("null", RawValue::get)))
+        }
+        _ if is_rpc => Message::Stale,
+        _ => Message::Noise,
+    }
+}
+
+/// The failure that a message's `error` stands for.
+pub fn rpc_failure(message: &Object) -> Option<Failure> {
+    let error = message.object("error")?;
+    let code = error.number("code").unwrap_or(0);
+    let data = error.object("data");
+    let offered = data.as_ref().and_then(|data| data.list("supported")).unwrap_or_default();
+    let supported: Vec<String> = offered.into_iter().filter_map(text).collect();
+    let needs = data.filter(|_| code == CAPABILITY_REQUIRED);
+    let needs = needs.and_then(|data| data.raw("requiredCapabilities"));
+    let reason = Reason::from(format!("it gave error {code}"))
+        .quoting(": ", &error.text("message").unwrap_or_default())
+        .quoting("; it supports ", &supported.join(", "))
+        .quoting("; it needs the client capabilities ", needs.map_or("", RawValue::get));
+    Some(Failure::new(Cause::Rpc { code, supported }, reason))
+}

@@ -1,0 +1,96 @@
+//! Asks servers in parallel, and hands their answers over in the order wanted.
+
+use std::collections::HashMap;
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+
+use anyhow::Context;
+use indexmap::IndexMap;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tare_clients::Launch;
+use tare_stream::os::process;
+use tare_stream::text::printable;
+
+use crate::capture::Capture;
+use crate::mcp::{self, Asking};
+
+pub struct Pool {
+    /// Each distinct launch, and how many entries have yet to take its answer.
+    wanted: IndexMap<Launch, usize>,
+    answers: Receiver<(usize, Capture)>,
+    arrived: HashMap<usize, Capture>,
+    answered: usize,
+}
+
+impl Pool {
+    /// Starts asking. Equal launches are asked once.
+    pub fn start<'a>(
+        launches: impl Iterator<Item = &'a Launch>,
+        asking: Asking,
+        jobs: usize,
+    ) -> anyhow::Result<Self> {
+        let mut wanted = IndexMap::new();
+        for launch in launches {
+            *wanted.entry(launch.clone()).or_default() += 1;
+        }
+        let queue: Vec<Launch> = wanted.keys().cloned().collect();
+        let workers = jobs.min(queue.len());
+        let queue = Arc::new(Mutex::new(queue.into_iter().enumerate()));
+        let (finished, answers) = channel();
+        let pool = Self { wanted, answers, arrived: HashMap::new(), answered: 0 };
+        if workers > 0 {
+            process::quit_when_reader_leaves();
+        }
+        for _ in 0..workers {
+            let (queue, finished) = (Arc::clone(&queue), finished.clone());
+            let next = move || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+            let work = move || {
+                std::iter::from_fn(next).try_for_each(|(index, launch)| {
+                    finished.send((index, mcp::capture(&launch, asking))).ok()
+                })
+            };
+            thread::Builder::new().spawn(work).context("cannot start a thread; lower --jobs")?;
+        }
+        Ok(pool)
+    }
+
+    /// Waits for the answer to one of the launches. A terminal shows `name` meanwhile.
+    pub fn take(&mut self, launch: &Launch, name: &str) -> anyhow::Result<Capture> {
+        let index = self.wanted.get_index_of(launch).context("a server was never asked")?;
+        if !self.arrived.contains_key(&index) {
+            self.wait_for(index, name)?;
+        }
+        self.wanted[index] -= 1;
+        let capture = match self.wanted[index] {
+            0 => self.arrived.remove(&index),
+            _ => self.arrived.get(&index).cloned(),
+        };
+        capture.context("a server's answer was lost")
+    }
+
+    fn wait_for(&mut self, index: usize, name: &str) -> anyhow::Result<()> {
+        let style = ProgressStyle::with_template("asked {pos} of {len} servers; {wide_msg}")?;
+        let total = Some(self.wanted.len() as u64);
+        // Drawn only on a terminal, and cleared before any record is written.
+        let progress = ProgressBar::with_draw_target(total, ProgressDrawTarget::stderr())
+            .with_style(style)
+            .with_message(format!("waiting for {}", printable(name)));
+        while !self.arrived.contains_key(&index) {
+            progress.set_position(self.answered as u64);
+            let (arrived, capture) = self.answers.recv().context("a server's answer was lost")?;
+            self.arrived.insert(arrived, capture);
+            self.answered += 1;
+        }
+        progress.finish_and_clear();
+        Ok(())
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        if self.answered < self.wanted.len() {
+            process::end_all();
+        }
+    }
+}

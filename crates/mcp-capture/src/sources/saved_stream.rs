@@ -1,0 +1,166 @@
+//! The servers of a stream that we saved, to be presented again, perhaps as another client's.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tare_stream::{Item, Reader, Record, Server, Status, Values, Warning, js};
+
+use super::{Group, Source};
+use crate::COMMAND;
+use crate::capture::{Capture, Tools};
+use crate::failure::Failure;
+use crate::mcp::Object;
+
+/// Enough of a file to hold its first record, unless that is a whole tool list.
+const START_BYTES: usize = 1 << 20;
+
+/// Whether a file starts with a record.
+pub fn is_one(bytes: &[u8]) -> bool {
+    let start = bytes[..bytes.len().min(START_BYTES)].to_vec();
+    let first = Values::new("", Cursor::new(start)).next_value().ok().flatten();
+    first.is_some_and(|(json, _)| {
+        Object::parse(&json).is_some_and(|first| {
+            first.has("kind") && !["tools", "inputSchema"].iter().any(|key| first.has(key))
+        })
+    })
+}
+
+#[derive(Deserialize)]
+struct Extras {
+    tool_count: Option<usize>,
+    instructions: Option<String>,
+    #[serde(default)]
+    scrubbed: bool,
+}
+
+struct SavedServer {
+    server: Server,
+    capture: Capture,
+    tool_count: Option<usize>,
+    definitions: Vec<Box<RawValue>>,
+}
+
+#[derive(Default)]
+struct SavedStream {
+    servers: Vec<SavedServer>,
+    /// What could not be read then is still missing now.
+    floors: Vec<Warning>,
+    was_captured: bool,
+}
+
+/// Reads the servers. Anything that may have lost some makes the group's total a floor.
+pub fn read(file: &Path, bytes: Vec<u8>, group: &mut Group) -> anyhow::Result<Vec<Source>> {
+    let mut reader = Reader::of(Values::new(&file.display().to_string(), Cursor::new(bytes)));
+    let mut stream = SavedStream::default();
+    let damage = loop {
+        match reader.next_record() {
+            Ok(Some(record)) => stream.take(&record)?,
+            Ok(None) => break None,
+            Err(error) if stream.was_captured => break Some(error.to_string()),
+            Err(error) => return Err(error),
+        }
+    };
+    ensure!(
+        stream.was_captured || !stream.servers.is_empty(),
+        "{} has no `server` record; --from takes a stream that mcp-capture wrote",
+        file.display()
+    );
+    let cx = &group.cx;
+    let partial = || format!("{} is part of a stream, so servers may be missing", file.display());
+    let doubt = damage.clone().or_else(|| reader.is_partial().then(partial));
+    group.warnings.extend(doubt.map(|doubt| cx.warning(doubt).making_a_floor()));
+    let client = Some(cx.client.id().to_owned());
+    let floors = stream.floors.into_iter();
+    group.warnings.extend(floors.map(|floor| Warning { client: client.clone(), ..floor }));
+    let mut sources: Vec<Source> = Vec::new();
+    for saved in &stream.servers {
+        // One client would not have the same server twice because two others each had it.
+        let is_same = |other: &&SavedServer| other.is_same_as(saved);
+        if stream.servers.iter().find(is_same).is_some_and(|first| !std::ptr::eq(first, saved)) {
+            continue;
+        }
+        sources.push(saved.source(damage.is_some()));
+    }
+    Ok(sources)
+}
+
+impl SavedStream {
+    fn take(&mut self, record: &Record) -> anyhow::Result<()> {
+        let is_ours = || anyhow::Ok(record.get::<String>("by")? == Some(COMMAND.name.into()));
+        match record.kind() {
+            "begin" => self.was_captured |= is_ours()?,
+            "warning" if is_ours()? => {
+                self.floors.extend(Some(record.view::<Warning>()?).filter(|warning| warning.floor));
+            }
+            "server" => {
+                let server: Server = record.view()?;
+                let Extras { tool_count, instructions, scrubbed } = record.view()?;
+                let capture = Capture {
+                    status: server.status,
+                    reason: server.reason.as_deref().map(Into::into),
+                    instructions,
+                    terms: record.view()?,
+                    scrubbed,
+                    ..Capture::default()
+                };
+                self.servers.push(SavedServer { server, capture, tool_count, definitions: vec![] });
+            }
+            "tool" => {
+                let tool: Item = record.view()?;
+                let owner = self.servers.iter_mut().rfind(|SavedServer { server, .. }| {
+                    server.client == tool.client && Some(&server.name) == tool.server.as_ref()
+                });
+                owner.into_iter().zip(tool.definition).for_each(|(to, it)| to.definitions.push(it));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl SavedServer {
+    fn is_same_as(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.server, &other.server);
+        (&ours.name, ours.status, &ours.sha256) == (&theirs.name, theirs.status, &theirs.sha256)
+            && self.capture.instructions == other.capture.instructions
+    }
+
+    fn source(&self, cut_short: bool) -> Source {
+        let mut capture = self.capture.clone();
+        let had_list = matches!(capture.status, Status::Measured | Status::Dynamic);
+        match self.tools() {
+            Ok(tools) => capture.tools = Some(tools),
+            Err(error) if had_list => capture.fail(Failure::other(error.to_string())),
+            Err(_) => {}
+        }
+        if cut_short && had_list {
+            capture.fail(Failure::other("the saved stream was cut short; capture it again"));
+        }
+        let mut source = Source::saved(&self.server.name, capture);
+        source.entry.scope = self.server.scope.unwrap_or(source.entry.scope);
+        source.entry.path = self.server.path.as_ref().map(Into::into);
+        source.entry.plugin.clone_from(&self.server.plugin);
+        source
+    }
+
+    /// The `tool` records keep every spelling, and are preferred while they agree with `wire`.
+    fn tools(&self) -> anyhow::Result<Tools> {
+        let wire = self.server.text.get("wire");
+        let joined = serde_json::to_string(&self.definitions)?;
+        let agree = match wire {
+            Some(wire) => js::restringify(&joined).is_ok_and(|rewritten| rewritten == *wire),
+            None => self.tool_count == Some(self.definitions.len()),
+        };
+        let list = if agree { Some(&joined) } else { wire };
+        let list = list.context("the stream was saved without its text; capture it again")?;
+        let definitions: Vec<&RawValue> =
+            serde_json::from_str(list).ok().context("its saved `text.wire` is not a list")?;
+        let mut tools = Tools::default();
+        let within = definitions.into_iter().all(|definition| tools.push(definition).is_ok());
+        ensure!(within, "its saved list is over the limits");
+        Ok(tools)
+    }
+}

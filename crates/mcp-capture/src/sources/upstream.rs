@@ -1,0 +1,83 @@
+//! The stream on standard input.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::anyhow;
+use serde_json::{Map, Value};
+use tare_clients::{Client, Entry, Launch, Options};
+use tare_stream::{ClientRecord, Input, Reader, Record, Server, Writer};
+
+use super::{Group, unnamed};
+use crate::COMMAND;
+
+#[derive(Default)]
+pub struct Upstream {
+    /// The clients that earlier stages resolved.
+    pub groups: Vec<Group>,
+    pub launches: Vec<Record>,
+    /// Whether an earlier stage was `mcp-capture`, so that servers would be counted twice.
+    pub was_captured: bool,
+}
+
+impl Upstream {
+    /// Reads it all, and passes on every record but `launch`, which may hold secrets.
+    pub fn read(options: &Options, out: &mut Writer<impl Write>) -> anyhow::Result<Self> {
+        let mut upstream = Self::default();
+        let mut reader = Reader::new(vec![Input::Stdin]);
+        while let Some(record) = reader.next_for(out)? {
+            match record.kind() {
+                "launch" => {
+                    upstream.launches.push(record);
+                    continue;
+                }
+                "begin" => {
+                    upstream.was_captured |=
+                        record.get::<String>("by")? == Some(COMMAND.name.into());
+                }
+                "client" => upstream.adopt(options, &record.view()?)?,
+                "server" => {
+                    let Server { client, name, .. } = record.view()?;
+                    if let Some(group) = upstream.group(&client) {
+                        group.earlier_names.push(name);
+                    }
+                }
+                _ => {}
+            }
+            out.write(&record)?;
+        }
+        Ok(upstream)
+    }
+
+    fn adopt(&mut self, options: &Options, record: &ClientRecord) -> anyhow::Result<()> {
+        let mut cx = options.adopt(record)?;
+        // Trust that comes in a stream never starts a program.
+        cx.trust = options.trust;
+        if cx.client.id() == record.client && self.group(&record.client).is_none() {
+            self.groups.push(Group { in_stream: true, ..Group::new(cx) });
+        }
+        Ok(())
+    }
+
+    fn group(&mut self, client: &str) -> Option<&mut Group> {
+        self.groups.iter_mut().find(|group| group.cx.client.id() == client)
+    }
+}
+
+/// The client that a `launch` record names, if it names one.
+pub fn client_of(record: &Record) -> anyhow::Result<Option<&'static dyn Client>> {
+    let find = |id: String| {
+        tare_clients::by_id(&id).ok_or_else(|| anyhow!("{}: unknown client {id}", record.place()))
+    };
+    record.get("client")?.map(find).transpose()
+}
+
+/// The server that a `launch` record describes.
+pub fn entry_of(record: &Record, project: &Path) -> anyhow::Result<Entry> {
+    let settings: Map<String, Value> = record.view()?;
+    let launch = Launch::from_entry(&settings, project)
+        .map_err(|why| anyhow!("{}: bad `launch` record: {why}", record.place()))?;
+    let entry = unnamed(launch);
+    let name = record.get::<String>("name")?.filter(|name| !name.is_empty());
+    Ok(Entry { name: name.unwrap_or(entry.name), settings, ..entry })
+}

@@ -1,0 +1,75 @@
+//! The headers that the user's configuration adds to every request.
+
+use std::time::Instant;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value};
+use tare_clients::{HeadersHelper, Remote};
+use tare_stream::js;
+use tare_stream::os::process::{Heard, Process, shell};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue};
+use url::Url;
+
+use crate::failure::{Cause, Failure};
+
+/// The most that a helper may print, in bytes.
+const MAX_HELPER_BYTES: usize = 1 << 20;
+
+/// The URL's credentials, then the fixed headers, then the helper's; a later one wins. Those that
+/// the entry does not show are added to `made`.
+pub fn gather(
+    remote: &Remote,
+    url: &Url,
+    deadline: Instant,
+    made: &mut Vec<(String, String)>,
+) -> Result<HeaderMap, Failure> {
+    let basic =
+        basic_credentials(url).map(|token| ("Authorization".into(), format!("Basic {token}")));
+    let helped = remote.headers_helper.as_ref().map(|helper| run(helper, deadline)).transpose()?;
+    made.extend(helped.iter().flatten().cloned());
+    let mut headers = HeaderMap::new();
+    for (name, value) in basic.iter().chain(&remote.headers).chain(helped.iter().flatten()) {
+        let name = HeaderName::try_from(name)
+            .map_err(|_| Failure::other("one of its headers has a name that HTTP forbids"))?;
+        let value = HeaderValue::try_from(value.trim()).map_err(|_| {
+            Failure::other(format!("its header {name} has a line break or control character"))
+        })?;
+        headers.try_insert(name, value).map_err(|_| Failure::other("it has too many headers"))?;
+    }
+    Ok(headers)
+}
+
+/// A URL's user and password, as the `Basic` scheme sends them.
+pub fn basic_credentials(url: &Url) -> Option<String> {
+    let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    (pair != ":").then(|| BASE64_STANDARD.encode(percent_decode_str(&pair).collect::<Vec<_>>()))
+}
+
+/// What a helper prints is never quoted, since it holds secrets that we could not recognise.
+fn run(helper: &HeadersHelper, deadline: Instant) -> Result<Vec<(String, String)>, Failure> {
+    let failed = |how: &str| Failure::other(format!("its headersHelper {how}; run it to see why"));
+    let mut command = shell(&helper.script);
+    command.envs(&helper.env).current_dir(&helper.cwd);
+    let mut process = Process::start(&mut command, MAX_HELPER_BYTES)
+        .map_err(|error| failed(&format!("cannot start: {error}")))?;
+    process.close_input();
+    let mut printed = Vec::new();
+    loop {
+        match process.receive(deadline) {
+            Heard::Line(line) if printed.len() <= MAX_HELPER_BYTES => {
+                printed.extend(line.into_iter().chain([b'\n']));
+            }
+            Heard::Closed(rest) => break printed.extend(rest),
+            Heard::Line(_) | Heard::TooLong => return Err(failed("prints too much")),
+            Heard::Late => return Err(Failure { cause: Cause::Timeout, ..failed("hangs") }),
+        }
+    }
+    if let Some(status) = process.ending().filter(|status| !status.success()) {
+        return Err(failed(&format!("failed ({status})")));
+    }
+    let headers: Map<String, Value> =
+        serde_json::from_slice(&printed).map_err(|_| failed("prints no JSON object"))?;
+    Ok(headers.into_iter().map(|(name, value)| (name, js::to_string(&value))).collect())
+}
