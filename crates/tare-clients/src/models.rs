@@ -21,6 +21,21 @@ pub enum Tokenizer {
     Newer,
 }
 
+impl Tokenizer {
+    /// How the name of a counting method ends: with the first Claude that had the tokenizer.
+    pub fn method_suffix(self) -> &'static str {
+        match self {
+            Self::Older => "/claude-3",
+            Self::Newer => "/claude-4.7",
+        }
+    }
+
+    /// The tokenizer that a counting method is for.
+    pub fn of_method(method: &str) -> Option<Self> {
+        [Self::Older, Self::Newer].into_iter().find(|it| method.ends_with(it.method_suffix()))
+    }
+}
+
 /// A Claude model, whichever way its id is spelt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Claude {
