@@ -1,0 +1,144 @@
+//! A figure, and how far off it may be.
+
+use std::iter::Sum;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+use tare_stream::Range;
+use tare_stream::text::grouped;
+
+/// The largest count or limit that is accepted. No sum of such counts that fits in memory
+/// overflows, and JSON readers keep each exact.
+pub const LARGEST: u64 = 1_000_000_000_000;
+
+/// A size that lies between `low` and `high`. `value` is the one to report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Amount {
+    pub value: u64,
+    pub low: u64,
+    pub high: u64,
+}
+
+impl Amount {
+    pub fn exact(value: u64) -> Self {
+        Self { value, low: value, high: value }
+    }
+
+    /// `value`, widened to take in `range`.
+    pub fn within(value: u64, range: Option<Range>) -> Self {
+        let Range { low, high } = range.unwrap_or(Range { low: value, high: value });
+        Self { value, low: low.min(value), high: high.max(value) }
+    }
+
+    /// This, unless it turns out to be `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self { value: self.value, low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    pub fn map(self, change: impl Fn(u64) -> u64) -> Self {
+        Self { value: change(self.value), low: change(self.low), high: change(self.high) }
+    }
+
+    /// Its two ends, unless it is exact.
+    pub fn range(self) -> Option<Range> {
+        (self.low != self.high).then_some(Range { low: self.low, high: self.high })
+    }
+}
+
+impl Add for Amount {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            value: self.value.saturating_add(other.value),
+            low: self.low.saturating_add(other.low),
+            high: self.high.saturating_add(other.high),
+        }
+    }
+}
+
+impl Sum for Amount {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::default(), Add::add)
+    }
+}
+
+/// A difference, known to lie between two others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    pub low: i64,
+    pub high: i64,
+}
+
+impl Span {
+    /// `from` less `less`.
+    pub fn between(from: Amount, less: Amount) -> Self {
+        Self { low: difference(from.low, less.high), high: difference(from.high, less.low) }
+    }
+}
+
+/// `from` less `less`, which may be negative.
+pub fn difference(from: u64, less: u64) -> i64 {
+    (i128::from(from) - i128::from(less)).clamp(i64::MIN.into(), i64::MAX.into()) as i64
+}
+
+/// Writes -1234 as `-1,234`.
+pub fn signed(number: i64) -> String {
+    format!("{}{}", if number < 0 { "-" } else { "" }, grouped(number.unsigned_abs()))
+}
+
+/// Writes a change with its sign: `+1,234`.
+pub fn with_sign(number: i64) -> String {
+    format!("{}{}", if number > 0 { "+" } else { "" }, signed(number))
+}
+
+/// Writes `1,200`, or `1,200 to 1,300`.
+pub fn from_to(low: i64, high: i64) -> String {
+    if low == high { signed(low) } else { format!("{} to {}", signed(low), signed(high)) }
+}
+
+/// Writes the two ends of a range as [`from_to`] does.
+pub fn ends(low: u64, high: u64) -> String {
+    from_to(difference(low, 0), difference(high, 0))
+}
+
+/// Writes `1 tool` or `2 tools`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// Writes `a, b, c and 9 more`.
+pub fn some_of(names: &[String]) -> String {
+    match names.split_at_checked(3) {
+        Some((first, rest)) if rest.len() > 1 => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}
+
+/// `whole` times `factor`, rounded down. The factor is taken to nine decimals, so that 29% of 100
+/// is 29, which it is not in floating point.
+pub fn scaled(whole: u64, factor: f64) -> u64 {
+    const BILLION: u128 = 1_000_000_000;
+    let billionths = (factor * BILLION as f64).round() as u64;
+    u64::try_from(u128::from(whole) * u128::from(billionths) / BILLION).unwrap_or(u64::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scaling_is_not_a_token_short() {
+        assert_eq!(scaled(100, 0.29), 29);
+        assert_eq!(scaled(2000, 0.75 * 0.1 + 0.25 * 1.25), 775);
+        assert_eq!(scaled(3400, 0.3875), 1317);
+    }
+
+    #[test]
+    fn a_range_always_holds_its_value() {
+        let odd = Amount::within(10, Some(Range { low: 30, high: 2 }));
+        assert_eq!(odd, Amount::exact(10));
+    }
+}

@@ -1,0 +1,216 @@
+//! What each of a client's items costs, in one unit.
+
+use serde::{Deserialize, Serialize};
+use tare_stream::{Item, ItemKind, Load, Server, Unit};
+
+use crate::allowance::Allowance;
+use crate::amount::{Amount, counted};
+use crate::counts::{Gap, converted, count, counted_in, methods, staleness};
+use crate::stream::{Account, label};
+use crate::threshold::Threshold;
+
+/// One of the two totals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Which {
+    PerRequest,
+    FullyLoaded,
+}
+
+impl Which {
+    pub const BOTH: [Self; 2] = [Self::PerRequest, Self::FullyLoaded];
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::PerRequest => "per request",
+            Self::FullyLoaded => "fully loaded",
+        }
+    }
+}
+
+/// What something costs in each total.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Costs {
+    pub per_request: Amount,
+    pub fully_loaded: Amount,
+}
+
+impl Costs {
+    pub fn get(self, which: Which) -> Amount {
+        match which {
+            Which::PerRequest => self.per_request,
+            Which::FullyLoaded => self.fully_loaded,
+        }
+    }
+}
+
+impl std::iter::Sum for Costs {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, costs| Self {
+            per_request: sum.per_request + costs.per_request,
+            fully_loaded: sum.fully_loaded + costs.fully_loaded,
+        })
+    }
+}
+
+/// One item, or the allowance that stands in for a server.
+pub struct Row<'a> {
+    pub source: Source<'a>,
+    /// Never `threshold`: that is settled, if only as `unknown`.
+    pub load: Load,
+    /// In [`counted_in`] the ledger's unit.
+    pub costs: Costs,
+}
+
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Item(&'a Item),
+    Allowance(&'a Server, &'a Allowance),
+}
+
+impl<'a> Row<'a> {
+    pub fn item(&self) -> Option<&'a Item> {
+        match self.source {
+            Source::Item(item) => Some(item),
+            Source::Allowance(..) => None,
+        }
+    }
+
+    pub fn is(&self, kind: ItemKind) -> bool {
+        self.item().is_some_and(|item| item.kind == kind)
+    }
+
+    pub fn server(&self) -> Option<&'a str> {
+        match self.source {
+            Source::Item(item) => item.server.as_deref(),
+            Source::Allowance(server, _) => Some(&server.name),
+        }
+    }
+
+    pub fn label(&self) -> String {
+        match self.source {
+            Source::Item(item) if item.kind == ItemKind::Instructions => {
+                format!("{} (instructions)", item.name)
+            }
+            Source::Item(item) => label(item),
+            Source::Allowance(server, _) => format!("{} (allowance)", server.name),
+        }
+    }
+}
+
+/// One client's costs in one unit.
+pub struct Ledger<'a> {
+    pub account: &'a Account,
+    pub unit: Unit,
+    pub threshold: Option<Threshold>,
+    /// What is sent. Excluded items have no row.
+    pub rows: Vec<Row<'a>>,
+    /// What is missing from the rows.
+    pub gaps: Vec<Gap>,
+    /// Why the rows cannot be judged at all, even as a floor.
+    pub void: Option<String>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(account: &'a Account, unit: Unit, allowances: &'a [Allowance]) -> Self {
+        let threshold = Threshold::of(account);
+        let crosses = threshold.as_ref().and_then(|threshold| threshold.crosses);
+        let void = unplaced(account).or_else(|| staleness(account, unit));
+        let mut ledger = Self { account, unit, threshold, rows: vec![], gaps: vec![], void };
+
+        let mut uncounted = 0;
+        for item in account.sent() {
+            let load = match (item.load, crosses) {
+                (Some(Load::Threshold), Some(true)) => Load::Deferred,
+                (Some(Load::Threshold), Some(false)) => Load::Upfront,
+                (Some(Load::Threshold) | None, _) => Load::Unknown,
+                (Some(load), _) => load,
+            };
+            let costs = costs(item, load, unit);
+            uncounted += u64::from(costs.is_none());
+            let costs = costs.unwrap_or_default();
+            ledger.rows.push(Row { source: Source::Item(item), load, costs });
+        }
+        if uncounted > 0 {
+            let (items, unit) = (counted(uncounted, "item"), counted_in(unit));
+            let why =
+                format!("no {unit} count for {items}; add tok-count --unit {unit} to the pipe");
+            ledger.gaps.push(Gap { server: None, why });
+        }
+        for server in account.servers.iter().filter(|server| !server.status.is_known()) {
+            match allowances.iter().find(|allowance| allowance.covers(account, server, unit)) {
+                Some(allowance) => ledger.stand_in(server, allowance),
+                None => ledger.gaps.push(Gap::of_server(server)),
+            }
+        }
+        ledger.gaps.extend(account.warnings.iter().filter_map(Gap::of_warning));
+        ledger
+    }
+
+    /// The allowance is for the whole server, of which a part may have been measured.
+    fn stand_in(&mut self, server: &'a Server, allowance: &'a Allowance) {
+        let theirs = self.rows.iter().filter(|row| row.server() == Some(&server.name));
+        let seen: Costs = theirs.map(|row| row.costs).sum();
+        let rest = |which| {
+            let whole = allowance.size(which) * if self.unit == Unit::Chars4 { 4 } else { 1 };
+            Amount::exact(whole.saturating_sub(seen.get(which).value))
+        };
+        let costs =
+            Costs { per_request: rest(Which::PerRequest), fully_loaded: rest(Which::FullyLoaded) };
+        self.rows.push(Row {
+            source: Source::Allowance(server, allowance),
+            load: Load::Upfront,
+            costs,
+        });
+    }
+
+    /// The sum of some rows, in the ledger's unit.
+    pub fn sum<'r>(&self, rows: impl IntoIterator<Item = &'r Row<'r>>, which: Which) -> Amount {
+        let sum: Amount = rows.into_iter().map(|row| row.costs.get(which)).sum();
+        sum.map(|sum| converted(sum, self.unit))
+    }
+
+    pub fn total(&self, which: Which) -> Amount {
+        self.sum(&self.rows, which)
+    }
+
+    pub fn crosses(&self) -> Option<bool> {
+        self.threshold.as_ref()?.crosses
+    }
+
+    /// How the counts were made, for a unit that has more than one way.
+    pub fn method(&self) -> Option<String> {
+        let methods = Vec::from_iter(methods(self.account, self.unit));
+        (!methods.is_empty()).then(|| methods.join("+"))
+    }
+
+    /// Whether any count is an estimate.
+    pub fn is_estimated(&self) -> bool {
+        self.rows.iter().any(|row| row.costs.fully_loaded.range().is_some())
+    }
+
+    /// Why the totals are not the whole truth, if they are not.
+    pub fn shortfall(&self) -> Option<&str> {
+        self.void.as_deref().or(self.gaps.first().map(|gap| gap.why.as_str()))
+    }
+}
+
+/// An item without a `load` may yet turn out to be excluded, so not even a floor is known.
+fn unplaced(account: &Account) -> Option<String> {
+    let unplaced = account.items.iter().filter(|item| item.load.is_none()).count() as u64;
+    let items = counted(unplaced, "item");
+    (unplaced > 0).then(|| format!("no `load` for {items}; add deferral-resolve to the pipe"))
+}
+
+fn costs(item: &Item, load: Load, unit: Unit) -> Option<Costs> {
+    let fully_loaded = count(item, "upfront", unit)?;
+    let deferred = count(item, "deferred", unit);
+    let per_request = match load {
+        Load::Upfront => fully_loaded,
+        // A deferred tool always leaves a text behind, even if an empty one.
+        Load::Deferred if item.kind == ItemKind::Tool => deferred?,
+        Load::Deferred => deferred.unwrap_or_default(),
+        _ => fully_loaded.or(deferred.unwrap_or_default()),
+    };
+    Some(Costs { per_request, fully_loaded })
+}

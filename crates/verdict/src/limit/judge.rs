@@ -1,0 +1,151 @@
+//! Holds a reading to its ceiling.
+
+use tare_stream::text::grouped;
+use tare_stream::{Unit, word};
+
+use super::reading::{Figure, Reading};
+use super::{Each, Limit, Measure};
+use crate::amount::{Amount, counted, difference, ends};
+use crate::check::{Check, Outcome, Part, heaviest};
+use crate::counts::{is_tokens, noun};
+use crate::ledger::Ledger;
+use crate::size::Size;
+
+impl Limit {
+    /// The result for one client, before the limit's level is applied.
+    pub fn judge(&self, name: &str, ledger: &Ledger, reading: &Reading) -> Check {
+        let unit = if self.measure == Measure::Tools { "tools" } else { ledger.unit.name() };
+        let unknown = |why: &str| Check {
+            unit: Some(unit),
+            ..Check::new(name, Some(&ledger.account.id), Outcome::Unknown, why.to_owned())
+        };
+        let max = match (&reading.void, self.ceiling(ledger)) {
+            (Some(why), _) => return unknown(why),
+            (None, Err(why)) => return unknown(why),
+            (None, Ok(max)) => max,
+        };
+        let held = |figure| Some((figure, self.ceiling_of(figure, max)?));
+        let held: Vec<(&Figure, u64)> = reading.figures.iter().filter_map(held).collect();
+        let result_of = |&(figure, max): &(&Figure, u64)| match figure.amount {
+            Amount { low, .. } if low > max => Outcome::Fail,
+            Amount { high, .. } if high > max || !reading.gaps.is_empty() => Outcome::Unknown,
+            _ => Outcome::Pass,
+        };
+        let worst = held.iter().rev().max_by_key(|pair| {
+            let (figure, max) = pair;
+            (result_of(pair), difference(figure.amount.high, *max))
+        });
+        let Some(worst @ &(figure, max)) = worst else {
+            return match reading.gaps.first() {
+                Some(why) => unknown(why),
+                None => Check { result: Outcome::Pass, ..unknown("it has nothing to hold") },
+            };
+        };
+
+        let Amount { value, low, high } = figure.amount;
+        let result = result_of(worst);
+        let is_floor = !reading.gaps.is_empty() && self.each != Some(Each::Item);
+        let size = if is_floor { format!("at least {}", grouped(low)) } else { ends(low, high) };
+        let said = format!("{}: {size}{}", self.subject(figure), self.after_number(ledger.unit));
+        let limit = match self.max {
+            Size::Percent(_) => format!("{} ({} of the window)", grouped(max), self.max),
+            Size::Fixed(_) => grouped(max),
+        };
+        let mut parts = Vec::new();
+        let message = match (result, reading.gaps.first()) {
+            (Outcome::Fail, _) => {
+                let others = held.iter().filter(|pair| result_of(pair) == Outcome::Fail);
+                let others: Vec<_> = others.map(|(figure, _)| as_part(figure)).collect();
+                let words;
+                (parts, words) = match others.len() as u64 {
+                    1 if figure.parts.len() < 2 => (figure.parts.clone(), String::new()),
+                    1 => heaviest(figure.parts.clone(), "heaviest"),
+                    over => heaviest(others, &format!("{over} are over, the heaviest")),
+                };
+                format!("{said}, {} over the limit of {limit}{words}", grouped(low - max))
+            }
+            (Outcome::Unknown, Some(why)) => {
+                let more = match reading.gaps.len() as u64 - 1 {
+                    0 => String::new(),
+                    more => format!(", and {} more", counted(more, "gap")),
+                };
+                format!("{said}, against a limit of {limit}, but {why}{more}")
+            }
+            (Outcome::Unknown, None) => {
+                format!(
+                    "{said}, and the limit of {limit} lies within that; {}",
+                    why_a_range(ledger)
+                )
+            }
+            _ => format!("{said}, {} under the limit of {limit}", grouped(max - high)),
+        };
+        Check {
+            result,
+            value: Some(difference(value, 0)),
+            range: figure.amount.range(),
+            limit: Some(max),
+            over_by: (low > max).then(|| low - max),
+            heaviest: parts,
+            ..unknown(&message)
+        }
+    }
+
+    fn ceiling(&self, ledger: &Ledger) -> Result<u64, &'static str> {
+        match (self.max, ledger.account.context_window()) {
+            (Size::Fixed(max), _) => Ok(max),
+            _ if !is_tokens(ledger.unit) => Err("a share of the window needs a unit of tokens"),
+            (share, Some(window)) => Ok(share.of(window)),
+            (_, None) => Err("the window is not known; give the limit as a number"),
+        }
+    }
+
+    /// `None` for a figure that is exempt.
+    fn ceiling_of(&self, figure: &Figure, max: u64) -> Option<u64> {
+        let own = figure.name.as_ref().and_then(|name| self.except.0.get(name));
+        own.copied().unwrap_or(Some(max))
+    }
+
+    /// The figures that `max` itself holds.
+    pub fn unexcepted<'r>(&self, reading: &'r Reading) -> impl Iterator<Item = &'r Figure> {
+        let is_excepted = |name: &String| self.except.0.contains_key(name);
+        reading.figures.iter().filter(move |figure| !figure.name.as_ref().is_some_and(is_excepted))
+    }
+
+    fn subject(&self, figure: &Figure) -> String {
+        let measure = match self.measure {
+            Measure::PerRequest => "per request",
+            Measure::FullyLoaded => "fully loaded",
+            Measure::Served => "as served",
+            Measure::Tools => "number of tools",
+        };
+        let selectors = [
+            self.server.as_ref().map(|server| format!("server {}", server.text())),
+            self.kind.map(|kind| format!("kind {}", word(&kind))),
+            self.item.as_ref().map(|item| item.text().to_owned()),
+        ];
+        let mut words: Vec<String> = match &figure.name {
+            Some(name) => vec![name.clone()],
+            None => selectors.into_iter().flatten().collect(),
+        };
+        words.push(measure.to_owned());
+        words.join(", ")
+    }
+
+    fn after_number(&self, unit: Unit) -> String {
+        if self.measure == Measure::Tools { String::new() } else { format!(" {}", noun(unit)) }
+    }
+}
+
+fn as_part(figure: &Figure) -> Part {
+    let name = figure.name.clone().unwrap_or_default();
+    Part { name, value: difference(figure.amount.value, 0) }
+}
+
+/// Why a figure is a range, and what would narrow it.
+pub fn why_a_range(ledger: &Ledger) -> &'static str {
+    if ledger.is_estimated() {
+        "the counts are estimates; give tok-count its vocabulary (see man tok-count)"
+    } else {
+        "it cannot be told whether tools are deferred"
+    }
+}

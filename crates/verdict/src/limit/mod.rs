@@ -1,0 +1,142 @@
+//! A ceiling on some part of a client's load.
+
+mod judge;
+mod reading;
+
+use std::collections::BTreeMap;
+
+use globset::{Glob, GlobMatcher};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use tare_stream::{ItemKind, Unit};
+
+pub use judge::why_a_range;
+pub use reading::Reading;
+
+use crate::check::Level;
+use crate::size::{Count, Size};
+use crate::stream::Account;
+
+/// What a limit holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    #[serde(alias = "per-request")]
+    PerRequest,
+    #[default]
+    #[serde(alias = "fully-loaded")]
+    FullyLoaded,
+    /// A server's list of tools as it serves it, whatever a client makes of it.
+    Served,
+    /// The number of tools.
+    Tools,
+}
+
+/// What a limit holds one at a time, instead of their sum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Each {
+    Item,
+    Server,
+}
+
+/// A name, in which `*` and `?` are wildcards.
+#[derive(Clone, Debug)]
+pub struct Pattern(GlobMatcher);
+
+impl Pattern {
+    pub fn text(&self) -> &str {
+        self.0.glob().glob()
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.text() == name || self.0.is_match(name)
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let glob = Glob::new(&String::deserialize(deserializer)?);
+        Ok(Self(glob.map_err(|error| de::Error::custom(error.kind()))?.compile_matcher()))
+    }
+}
+
+/// Names that have a ceiling of their own, or none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Exceptions(pub BTreeMap<String, Option<u64>>);
+
+impl<'de> Deserialize<'de> for Exceptions {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected a list of names, or a table of names and ceilings")]
+        enum Written {
+            Exempt(Vec<String>),
+            Held(BTreeMap<String, Count>),
+        }
+
+        Ok(Self(match Written::deserialize(deserializer)? {
+            Written::Exempt(names) => names.into_iter().map(|name| (name, None)).collect(),
+            Written::Held(held) => {
+                held.into_iter().map(|(name, max)| (name, Some(max.0))).collect()
+            }
+        }))
+    }
+}
+
+/// A `[limit.NAME]` of a budget, or a flag such as `--max`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limit {
+    /// A percentage is of the window.
+    pub max: Size,
+    #[serde(default)]
+    pub measure: Measure,
+    pub unit: Option<Unit>,
+    #[serde(default)]
+    pub level: Level,
+    pub client: Option<String>,
+    pub kind: Option<ItemKind>,
+    pub server: Option<Pattern>,
+    pub item: Option<Pattern>,
+    pub each: Option<Each>,
+    #[serde(default)]
+    pub except: Exceptions,
+}
+
+impl Limit {
+    /// A limit on a whole total of every client.
+    pub fn on(measure: Measure, max: Size, unit: Option<Unit>) -> Self {
+        Self {
+            max,
+            measure,
+            unit,
+            level: Level::Fail,
+            client: None,
+            kind: None,
+            server: None,
+            item: None,
+            each: None,
+            except: Exceptions::default(),
+        }
+    }
+
+    pub fn applies_to(&self, account: &Account) -> bool {
+        self.client.as_ref().is_none_or(|id| *id == account.id)
+    }
+
+    pub fn unit_for(&self, account: &Account) -> Unit {
+        match self.unit.unwrap_or(account.own_unit()) {
+            // No model is sent a list as it was served, so it has no count in Claude's form.
+            Unit::Claude if self.measure == Measure::Served => Unit::O200k,
+            unit => unit,
+        }
+    }
+
+    /// Whether it is about everything that a client sends.
+    fn is_whole(&self) -> bool {
+        self.kind.is_none()
+            && self.server.is_none()
+            && self.item.is_none()
+            && self.each.is_none()
+            && self.measure != Measure::Served
+    }
+}

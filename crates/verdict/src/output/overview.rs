@@ -1,0 +1,134 @@
+//! The sentences that open a client's part of the page, and those that qualify it.
+
+use tare_stream::text::grouped;
+use tare_stream::{Basis, Load, Posture, Unit, word};
+
+use super::page::{Note, Tone};
+use crate::amount::{ends, from_to};
+use crate::counts::{is_tokens, noun};
+use crate::ledger::Which;
+use crate::report::ClientReport;
+use crate::threshold::Threshold;
+use crate::totals::Total;
+
+pub fn title(client: &ClientReport) -> String {
+    let total = &client.total;
+    let mut name = client.ledger.account.title().to_owned();
+    if let Some(first) = name.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    name.extend(total.version.iter().map(|version| format!(" {version}")));
+    let window = total.context_window.map(|window| format!("window of {}", grouped(window)));
+    [Some(name), total.model.clone(), window].into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// The totals, the mode and the room that is left.
+pub fn headline(client: &ClientReport) -> Vec<Note> {
+    let total = &client.total;
+    let mut notes = vec![
+        Note::new("Per request", Tone::Strong, size(total, Which::PerRequest)),
+        Note::new("Fully loaded", Tone::Strong, size(total, Which::FullyLoaded)),
+    ];
+    if let Some(posture) = &client.ledger.account.posture {
+        notes.push(Note::new("Mode", Tone::Plain, mode(posture)));
+    }
+    if let Some(pool) = &total.threshold {
+        notes.push(Note::new("Threshold", Tone::Plain, threshold(pool)));
+    }
+    if let Some(room) = total.room {
+        let (at_most, left) =
+            (if total.floor { "at most " } else { "" }, from_to(room.low, room.high));
+        let own = if total.own_cost.is_some() { "after" } else { "not counting" };
+        let text = format!("{at_most}{left} before auto-compaction, {own} the client's own");
+        notes.push(Note::new("Room", if room.low < 0 { Tone::Bad } else { Tone::Plain }, text));
+    }
+    notes
+}
+
+fn size(total: &Total, which: Which) -> String {
+    let (amount, unit) = (total.get(which), noun(total.unit));
+    let (mut text, shown) = if total.floor {
+        (format!("at least {} {unit}", grouped(amount.low)), amount.low)
+    } else {
+        (format!("{} {unit}", ends(amount.low, amount.high)), amount.high)
+    };
+    if let Some(window) = total.context_window.filter(|_| is_tokens(total.unit)) {
+        let percent = shown as f64 * 100.0 / window as f64;
+        let up_to = if amount.low == shown { "" } else { "up to " };
+        text += &match percent {
+            0.0 => String::new(),
+            ..0.05 => ", under 0.1% of the window".to_owned(),
+            _ => format!(", {up_to}{percent:.1}% of the window"),
+        };
+    }
+    text
+}
+
+fn mode(posture: &Posture) -> String {
+    let mut text = word(&posture.mode);
+    if !posture.reason.is_empty() {
+        text += &format!(": {}", posture.reason);
+    }
+    match posture.basis {
+        _ if posture.asked => text + " (the client was asked)",
+        Basis::NoRecord => text,
+        basis => format!("{text} ({})", word(&basis)),
+    }
+}
+
+fn threshold(threshold: &Threshold) -> String {
+    let Threshold { unit, at, pool, distance, floor, crosses } = threshold;
+    let outcome = match crosses {
+        Some(true) => {
+            format!("{} over, so tools are deferred", from_to(distance.low, distance.high))
+        }
+        Some(false) => {
+            format!("{} short, so tools are loaded", from_to(-distance.high, -distance.low))
+        }
+        None if *floor => "what was not measured could carry it over".to_owned(),
+        None => "it could go either way".to_owned(),
+    };
+    let (unit, own) = match *unit {
+        "tools" => ("tools", ""),
+        _ => ("tokens", " with the client's own"),
+    };
+    let (pool, at) = (ends(pool.low, pool.high), grouped(*at));
+    format!("the pool is {pool} {unit}{own}, against {at}: {outcome}")
+}
+
+/// What the totals leave out, and how they were counted.
+pub fn small_print(client: &ClientReport) -> Vec<Note> {
+    let (total, ledger) = (&client.total, &client.ledger);
+    let mut notes = Vec::new();
+    let mut note = |label: &str, text: String| notes.push(Note::new(label, Tone::Faint, text));
+    if let Some(own) = &total.own_cost {
+        let parts =
+            [("system prompt", own.system_prompt), ("tools", own.tools), ("skills", own.skills)];
+        let part =
+            |(name, size): &(&str, Option<u64>)| Some(format!("{name} {}", grouped((*size)?)));
+        let parts = parts.iter().filter_map(part).collect::<Vec<_>>().join(", ");
+        note("Client's own", format!("{parts} ({}); in no total", own.source));
+    }
+    if let Some(overhead) = total.overhead {
+        let size = ends(overhead.low, overhead.high);
+        note("Overhead", format!("{size} once a request, for using tools at all; in no total"));
+    }
+    if let Some(posture) = &ledger.account.posture {
+        if !posture.unseen.is_empty() {
+            note("Not in files", posture.unseen.join("; "));
+        }
+        let defers = ledger.rows.iter().any(|row| row.load != Load::Upfront);
+        if defers && !posture.pays_in_full_if.is_empty() {
+            note("All loaded if", posture.pays_in_full_if.join("; or "));
+        }
+    }
+    if total.unit == Unit::Claude && !ledger.rows.is_empty() {
+        let how = match ledger.is_estimated() {
+            true => "estimated, for want of the vocabulary; see man tok-count",
+            false => "reconstructed offline",
+        };
+        let method = total.method.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        note("Count", format!("{how}{method}"));
+    }
+    notes
+}

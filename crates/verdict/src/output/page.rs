@@ -1,0 +1,47 @@
+//! A report for people, before it is drawn on a terminal or written as Markdown.
+//!
+//! All text in it is plain and may be anybody's. Whoever draws it makes it harmless.
+
+/// How something should strike the reader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Strong,
+    Faint,
+    Good,
+    Caution,
+    Bad,
+}
+
+pub enum Block {
+    /// Starts the part about one client, or the checks.
+    Title(String),
+    /// Sentences, each beside a label, under a heading that may be empty.
+    Notes(&'static str, Vec<Note>),
+    Table(Table),
+}
+
+pub struct Note {
+    pub label: String,
+    pub tone: Tone,
+    pub text: String,
+}
+
+impl Note {
+    pub fn new(label: impl Into<String>, tone: Tone, text: impl Into<String>) -> Self {
+        Self { label: label.into(), tone, text: text.into() }
+    }
+}
+
+/// Each line has a name, a word about it and two figures.
+pub struct Table {
+    pub heads: [&'static str; 4],
+    pub lines: Vec<Line>,
+}
+
+pub struct Line {
+    pub cells: [String; 4],
+    pub tone: Tone,
+    /// The cost per request and fully loaded, to be drawn as a bar.
+    pub bar: Option<(u64, u64)>,
+}

@@ -1,0 +1,82 @@
+//! Whether a client that defers only a large pool of tools will defer this one.
+
+use serde::Serialize;
+use tare_clients::models;
+use tare_stream::{Load, Mode, Posture, Range, Unit};
+
+use crate::amount::{Amount, Span, scaled};
+use crate::counts::{count, staleness};
+use crate::stream::Account;
+
+/// The arithmetic behind `crosses`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Threshold {
+    /// `claude`, `o200k` or `tools`.
+    pub unit: &'static str,
+    /// The pool at which the client defers; the least, if it is known only as a range.
+    pub at: u64,
+    /// The pool, with the client's own part.
+    pub pool: Range,
+    /// The pool less the threshold, at both ends.
+    pub distance: Span,
+    /// Whether the pool lacks something that could not be counted.
+    pub floor: bool,
+    #[serde(skip)]
+    pub crosses: Option<bool>,
+}
+
+impl Threshold {
+    /// `None` when the client has no threshold, or too little is known of it.
+    pub fn of(account: &Account) -> Option<Self> {
+        let posture = account.posture.as_ref().filter(|posture| posture.mode == Mode::Threshold)?;
+        let pooled = || account.sent().filter(|item| item.load == Some(Load::Threshold));
+        let mut floor = account.servers.iter().any(|server| !server.status.is_known())
+            || account.warnings.iter().any(|warning| warning.floor)
+            || account.sent().any(|item| matches!(item.load, None | Some(Load::Unknown)));
+
+        let (unit, at, pool) = if let Some(tools) = posture.threshold_tools {
+            ("tools", spread(tools), Amount::exact(pooled().count() as u64))
+        } else {
+            let unit = own_tokens(account);
+            let share = posture.threshold_share.filter(|share| *share >= 0.0)?;
+            let at = Amount::exact(scaled(account.context_window()?, share));
+            if staleness(account, unit).is_some() {
+                return None;
+            }
+            floor |= pooled().any(|item| count(item, "upfront", unit).is_none());
+            let added = pooled().filter_map(|item| count(item, "upfront", unit)).sum();
+            (unit.name(), at, with_own_part(added, account, posture, unit))
+        };
+        let distance = Span::between(pool, at);
+        let crosses = match distance {
+            Span { low: 0.., .. } => Some(true),
+            Span { high: ..0, .. } if !floor => Some(false),
+            _ => None,
+        };
+        let pool = Range { low: pool.low, high: pool.high };
+        Some(Self { unit, at: at.low, pool, distance, floor, crosses })
+    }
+}
+
+/// A client that serves several makers' models counts in the tokens of the one that it uses.
+fn own_tokens(account: &Account) -> Unit {
+    match account.model().and_then(models::Claude::named) {
+        Some(_) => Unit::Claude,
+        None => account.own_unit(),
+    }
+}
+
+fn with_own_part(added: Amount, account: &Account, posture: &Posture, unit: Unit) -> Amount {
+    let own = posture.own_deferrable.map(spread).unwrap_or_default();
+    let overhead = overhead(account, unit).unwrap_or_default();
+    (added + own + overhead).map(|pool| pool.saturating_sub(posture.pool_discount.unwrap_or(0)))
+}
+
+/// What the API adds once to a request that has tools. It is on record only for Claude.
+pub fn overhead(account: &Account, unit: Unit) -> Option<Amount> {
+    (unit == Unit::Claude).then(|| spread(models::tool_overhead_range(account.model())))
+}
+
+fn spread(range: Range) -> Amount {
+    Amount::within(range.high, Some(range))
+}
