@@ -8,8 +8,8 @@ use tare_tokens::{Claude, Generation, O200k, Wheel, features};
 fn main() -> Result<()> {
     let path = std::env::args_os().nth(1).context("name the ctok wheel")?;
     let wheel = Wheel::open(path.as_ref())?;
-    let older = Claude::load(&wheel, Generation::Older, None)?;
-    let newer = Claude::load(&wheel, Generation::Newer, None)?;
+    let mut older = Claude::load(&wheel, Generation::Older, None)?;
+    let mut newer = Claude::load(&wheel, Generation::Newer, None)?;
     let mut o200k = O200k::default();
     let mut out = io::BufWriter::new(io::stdout().lock());
     for line in io::stdin().lines() {

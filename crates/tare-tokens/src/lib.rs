@@ -4,6 +4,7 @@ mod chars;
 mod cl100k;
 mod claude;
 mod estimate;
+mod memo;
 mod o200k;
 mod tool;
 

@@ -51,7 +51,7 @@ impl Vocabulary {
     }
 
     /// The exact counter of a generation. Without one, says once how to get it.
-    pub fn claude(&mut self, generation: Generation) -> anyhow::Result<Option<&Claude>> {
+    pub fn claude(&mut self, generation: Generation) -> anyhow::Result<Option<&mut Claude>> {
         if let Some(lack) = self.lack.take() {
             let line = format!(
                 "the claude unit is an estimate ({lack}); for the exact count, {HOW_TO_FETCH}, \

@@ -40,6 +40,18 @@ pub(super) fn mark(text: &str, generation: Generation) -> Vec<u8> {
     marker.out
 }
 
+/// How far `marked` goes before the edge of a word, which no piece of the vocabulary crosses.
+#[inline(always)]
+pub(super) fn span_len(marked: &[u8]) -> usize {
+    let has_case = matches!(marked.first(), Some(&(SHIFT | CAPS)));
+    let mut len = usize::from(has_case);
+    len += usize::from(marked.get(len) == Some(&OPEN));
+    while marked.get(len).is_some_and(|&byte| byte > CAPS) {
+        len += 1;
+    }
+    len + usize::from(marked.get(len) == Some(&CLOSE))
+}
+
 /// Each method writes one run of the text and returns where it ends.
 struct Marker<'a> {
     text: &'a str,

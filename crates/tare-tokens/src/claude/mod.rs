@@ -10,7 +10,7 @@ mod wheel;
 
 pub use wheel::Wheel;
 
-use crate::chars::CharTable;
+use crate::{chars::CharTable, memo::Memo};
 use anyhow::Result;
 use pieces::Pieces;
 use std::path::Path;
@@ -30,6 +30,7 @@ pub enum Generation {
 pub struct Claude {
     generation: Generation,
     pieces: Pieces,
+    memo: Memo,
 }
 
 impl Claude {
@@ -41,11 +42,11 @@ impl Claude {
             Some(folder) => cache::load(folder, &name, compile)?,
             None => compile()?,
         };
-        Ok(Self { generation, pieces })
+        Ok(Self { generation, pieces, memo: Memo::default() })
     }
 
     /// What `text` costs as a message, less the frame that every message has.
-    pub fn count(&self, text: &str) -> u64 {
+    pub fn count(&mut self, text: &str) -> u64 {
         if text.is_empty() {
             return 0;
         }
@@ -58,7 +59,14 @@ impl Claude {
         {
             body = &body[1..];
         }
-        self.pieces.tile(&mark::mark(body, self.generation)) + self.pieces.tile(&newlines) - 1
+        let mut total = self.pieces.tile(&newlines) - 1;
+        let mut rest = &mark::mark(body, self.generation)[..];
+        while !rest.is_empty() {
+            let len = mark::span_len(rest);
+            total += self.memo.get(rest, len, |span| self.pieces.tile(span));
+            rest = &rest[len..];
+        }
+        total as u64
     }
 }
 

@@ -15,6 +15,9 @@ static CHARS: CharTable = CharTable::new(include_bytes!(concat!(env!("OUT_DIR"),
 /// Where the piece that starts at byte `start` ends.
 #[inline(always)]
 pub(super) fn piece_end(text: &str, start: usize) -> usize {
+    if let Some(len) = text.as_bytes()[start..].first_chunk().and_then(plain_word) {
+        return start + len;
+    }
     let (first, second_at) = CHARS.at(text, start);
     // A mark could also be a `LEAD`, but as part of the word it gives the same piece.
     if first & (UPPER | LOWER) != 0 {
@@ -38,6 +41,22 @@ pub(super) fn piece_end(text: &str, start: usize) -> usize {
     } else {
         spaces_end(text, start)
     }
+}
+
+/// The length of the commonest kind of piece, found without a branch for each letter: an ASCII
+/// lead or letter, then lower-case ASCII letters, then nothing that could go on with them.
+#[inline(always)]
+fn plain_word(window: &[u8; 16]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 255;
+    let after_first = u128::from_le_bytes(*window) >> 8;
+    // Adding sets the top bit of each byte that is at least this. Only a byte beyond ASCII can
+    // carry into the next, and it ends the run.
+    let at_least = |byte: u8| after_first.wrapping_add(ONES * u128::from(0x80 - byte));
+    let lower = at_least(b'a') & !at_least(b'z' + 1) & !after_first;
+    let len = 1 + (!lower & (ONES * 0x80)).trailing_zeros() as usize / 8;
+    let (first, next) = (window[0], *window.get(len)?);
+    let leads = matches!(first, b' '..=b'~') & !first.is_ascii_digit();
+    (leads & (len > 1) & next.is_ascii() & (next != b'\'')).then_some(len)
 }
 
 #[inline(always)]

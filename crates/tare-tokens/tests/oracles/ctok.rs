@@ -31,7 +31,7 @@ fn claude(generation: Generation) -> Claude {
 
 fn assert_agrees(texts: &[String]) {
     for (generation, version, frame) in GENERATIONS {
-        let ours = claude(generation);
+        let mut ours = claude(generation);
         let expected = ctok(version, texts);
         assert_eq!(expected.len(), texts.len());
         let wrong: Vec<_> = (texts.iter().zip(expected))
@@ -77,7 +77,7 @@ fn the_estimate_encloses_long_runs_and_nearly_all_random_text() {
     let runs = ["a", " ", "!", "\n"].map(texts::long_run);
     let random = texts::random(4, 5000);
     for (generation, ..) in GENERATIONS {
-        let exact = claude(generation);
+        let mut exact = claude(generation);
         let mut is_missed = |text: &&String| {
             let range = estimate(&mut o200k, text, generation);
             !(range.low..=range.high).contains(&exact.count(text))
