@@ -94,6 +94,19 @@ fn counts_outlive_their_text_unless_the_tokenizer_changes() {
 }
 
 #[test]
+fn nothing_that_a_server_said_but_names_survives_drop_text() {
+    let scratch = Scratch::new();
+    let tool = json!({"name": "a", "description": "said", "inputSchema": {"title": "said"}});
+    scratch.write("project/list.json", json!({"instructions": "said", "tools": [tool]}));
+    for source in ["--from list.json", "-- sh -c 'echo sa\"\"id >&2'"] {
+        assert!(scratch.shell(&format!("mcp-capture {source}")).stdout.contains("said"));
+        let out = scratch.shell(&format!("mcp-capture {source} | tok-count --drop-text")).exits(0);
+        assert!(out.one("server")["status"].is_string());
+        assert!(!out.stdout.contains("said"), "{}", out.stdout);
+    }
+}
+
+#[test]
 fn each_clients_model_picks_its_tokenizer() {
     let mut other = memory("a");
     other["client"] = "other".into();

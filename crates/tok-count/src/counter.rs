@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
+use tare_clients::models::Tokenizer;
 use tare_stream::{Counts, Range, Unit, js, text};
 use tare_tokens::{Estimate, Generation, O200k, TOOL_SEPARATOR_TOKENS, spaced_json, tool_line};
 
@@ -66,12 +67,12 @@ impl Counter {
         tally: &mut Tally,
         key: &str,
         text: &str,
-        generation: Generation,
+        tokenizer: Tokenizer,
     ) -> anyhow::Result<()> {
         for unit in self.units.clone() {
             // No model is ever sent a list as it was served.
             if (key, unit) != ("wire", Unit::Claude) {
-                tally.add(key, unit, generation, self.count(unit, text, generation)?);
+                tally.add(key, unit, tokenizer, self.count(unit, text, tokenizer)?);
             }
         }
         Ok(())
@@ -83,26 +84,30 @@ impl Counter {
         tally: &mut Tally,
         text: &str,
         tool: &Tool,
-        generation: Generation,
+        tokenizer: Tokenizer,
     ) -> anyhow::Result<()> {
         let schema = tool.schema.as_ref();
         let compact = schema.map(js::stringify).unwrap_or_default();
         for unit in self.units.clone() {
-            let mut count = |text: &str| self.count(unit, text, generation);
+            let mut count = |text: &str| self.count(unit, text, tokenizer);
             let (whole, schema) = if unit == Unit::Claude {
                 let spaced = schema.cloned().map(spaced_json).unwrap_or_default();
                 (count(&tool.line())?.plus(TOOL_SEPARATOR_TOKENS), count(&spaced)?)
             } else {
                 (count(text)?, count(&compact)?)
             };
-            tally.add("upfront", unit, generation, whole);
+            tally.add("upfront", unit, tokenizer, whole);
             *figure(&mut tally.split, "description", unit) = count(&tool.description)?.tokens;
             *figure(&mut tally.split, "schema", unit) = schema.tokens;
         }
         Ok(())
     }
 
-    fn count(&mut self, unit: Unit, text: &str, generation: Generation) -> anyhow::Result<Count> {
+    fn count(&mut self, unit: Unit, text: &str, tokenizer: Tokenizer) -> anyhow::Result<Count> {
+        let generation = match tokenizer {
+            Tokenizer::Older => Generation::Older,
+            Tokenizer::Newer => Generation::Newer,
+        };
         let tokens = match unit {
             Unit::O200k => self.o200k.count(text),
             Unit::Cl100k => tare_tokens::cl100k(text),
@@ -122,14 +127,6 @@ impl Counter {
     }
 }
 
-/// How the name of a method ends: with the first Claude that had the tokenizer.
-pub fn method_suffix(generation: Generation) -> &'static str {
-    match generation {
-        Generation::Older => "/claude-3",
-        Generation::Newer => "/claude-4.7",
-    }
-}
-
 /// One count. It has a range if it is an estimate.
 struct Count {
     tokens: u64,
@@ -144,7 +141,7 @@ impl Count {
 }
 
 impl Tally {
-    fn add(&mut self, key: &str, unit: Unit, generation: Generation, count: Count) {
+    fn add(&mut self, key: &str, unit: Unit, tokenizer: Tokenizer, count: Count) {
         *figure(&mut self.tokens, key, unit) += count.tokens;
         if let Some(range) = count.range {
             let sum = figure(&mut self.ranges, key, unit);
@@ -155,7 +152,7 @@ impl Tally {
             // Saved counts are compared by this name: change it whenever a count can change.
             let method = if count.range.is_some() { "estimate-1" } else { "ctok-1.3.0" };
             self.methods
-                .insert(unit.name().to_owned(), [method, method_suffix(generation)].concat());
+                .insert(unit.name().to_owned(), [method, tokenizer.method_suffix()].concat());
         }
     }
 }

@@ -5,14 +5,13 @@ use std::collections::HashMap;
 use anyhow::bail;
 use tare_clients::models::{self, Claude, Tokenizer};
 use tare_stream::{ClientRecord, Record, Unit, Warning};
-use tare_tokens::Generation;
 
 /// What is known so far of each client's model.
 pub struct Models {
     flag: Option<String>,
-    named: HashMap<String, Generation>,
+    named: HashMap<String, Tokenizer>,
     /// What was used for clients whose items came with no `client` record before them.
-    assumed: HashMap<String, Generation>,
+    assumed: HashMap<String, Tokenizer>,
 }
 
 impl Models {
@@ -21,19 +20,19 @@ impl Models {
         Self { flag, named: HashMap::new(), assumed: HashMap::new() }
     }
 
-    /// The generation for text of which the input names no model.
-    pub fn asked(&self) -> anyhow::Result<Generation> {
+    /// The tokenizer for text of which the input names no model.
+    pub fn asked(&self) -> anyhow::Result<Tokenizer> {
         if let Some(flag) = self.flag.as_ref().filter(|flag| Claude::named(flag).is_none()) {
             bail!(
                 "--model {flag} does not tell which of Claude's tokenizers to use; name a model \
                  with its version, such as claude-opus-5"
             );
         }
-        Ok(generation(self.flag.as_deref()))
+        Ok(models::tokenizer(self.flag.as_deref()))
     }
 
-    /// The generation for an item of `client`.
-    pub fn of(&mut self, client: &str) -> anyhow::Result<Generation> {
+    /// The tokenizer for an item of `client`.
+    pub fn of(&mut self, client: &str) -> anyhow::Result<Tokenizer> {
         if let Some(named) = self.named.get(client) {
             return Ok(*named);
         }
@@ -55,7 +54,7 @@ impl Models {
                 record.set("model", flag)?;
                 self.asked()?
             }
-            _ => generation(model.as_deref()),
+            _ => models::tokenizer(model.as_deref()),
         };
         if self.assumed.remove(&client).is_some_and(|assumed| assumed != found) {
             bail!(
@@ -76,13 +75,6 @@ impl Models {
         });
         self.named.insert(client, found);
         Ok(warning)
-    }
-}
-
-fn generation(model: Option<&str>) -> Generation {
-    match models::tokenizer(model) {
-        Tokenizer::Older => Generation::Older,
-        Tokenizer::Newer => Generation::Newer,
     }
 }
 

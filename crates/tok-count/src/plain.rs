@@ -7,11 +7,11 @@ use std::io::{self, Write};
 use anyhow::{Context, bail};
 use serde::Serialize;
 use serde::de::IgnoredAny;
+use tare_clients::models::Tokenizer;
 use tare_stream::exit::complain;
 use tare_stream::jq::{self, Program, Val};
 use tare_stream::text::{self, Encoding};
 use tare_stream::{Exit, Input, Texts, Writer, files};
-use tare_tokens::Generation;
 
 use crate::COMMAND;
 use crate::counter::{Counter, Tally};
@@ -32,15 +32,15 @@ struct Counted<'a> {
 /// Writes a record for each text, or one for their sum.
 pub struct Plain<W: Write> {
     counter: Counter,
-    generation: Generation,
+    tokenizer: Tokenizer,
     sum: Option<Tally>,
     out: Writer<W>,
 }
 
 impl<W: Write> Plain<W> {
-    pub fn new(counter: Counter, generation: Generation, only_sum: bool, out: W) -> Self {
+    pub fn new(counter: Counter, tokenizer: Tokenizer, only_sum: bool, out: W) -> Self {
         let out = Writer::unframed(COMMAND.name, out);
-        Self { counter, generation, sum: only_sum.then(Tally::default), out }
+        Self { counter, tokenizer, sum: only_sum.then(Tally::default), out }
     }
 
     /// Counts each input whole. One that cannot be read does not stop the others.
@@ -113,7 +113,7 @@ impl<W: Write> Plain<W> {
 
     fn add(&mut self, mut record: Counted, text: &str) -> anyhow::Result<()> {
         let tally = self.sum.as_mut().unwrap_or(&mut record.tally);
-        self.counter.add_text(tally, "upfront", text, self.generation)?;
+        self.counter.add_text(tally, "upfront", text, self.tokenizer)?;
         if self.sum.is_none() { self.out.write(&record) } else { Ok(()) }
     }
 

@@ -6,17 +6,15 @@ use anyhow::bail;
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tare_stream::{Exit, ItemKind, Reader, Record, Texts, UNKNOWN_CLIENT, Writer, js};
-use tare_tokens::Generation;
+use tare_clients::models::Tokenizer;
+use tare_stream::{Exit, ItemKind, Reader, Record, Status, Texts, UNKNOWN_CLIENT, Writer, js};
 
 use crate::COMMAND;
-use crate::counter::{Counter, Tally, Tool, method_suffix};
+use crate::counter::{Counter, Tally, Tool};
 use crate::models::Models;
 
 /// The fields that are worked out from `text`, and so are replaced together.
 const DERIVED: [&str; 5] = ["tokens", "ranges", "methods", "split", "rendered"];
-/// The fields that hold a file's or a server's own words.
-const WORDS: [&str; 3] = ["text", "definition", "rendered"];
 
 /// The filter proper.
 pub struct Stream {
@@ -43,7 +41,7 @@ impl Stream {
                 _ => self.count(&mut record)?,
             }
             if !self.keep_text {
-                WORDS.iter().for_each(|field| record.remove(field));
+                drop_text(&mut record)?;
             }
             out.write(&record)?;
             warning.map_or(Ok(()), |warning| out.warn(warning))?;
@@ -56,15 +54,15 @@ impl Stream {
         let Some(texts) = texts(record)? else { return self.check_old_counts(record) };
         // Servers have only `wire`, which has no `claude` count and needs no model.
         let has_only_wire = texts.keys().all(|key| key == "wire");
-        let generation = if has_only_wire { Generation::Newer } else { self.generation(record)? };
+        let tokenizer = if has_only_wire { Tokenizer::Newer } else { self.tokenizer(record)? };
         let upfront = texts.get("upfront").filter(|_| record.kind() == "tool");
         let tool = upfront.and_then(|text| Tool::parse(text));
 
         let mut tally = Tally::default();
         for (key, text) in &texts {
             match tool.as_ref().filter(|_| key == "upfront") {
-                Some(tool) => self.counter.add_tool(&mut tally, text, tool, generation)?,
-                None => self.counter.add_text(&mut tally, key, text, generation)?,
+                Some(tool) => self.counter.add_tool(&mut tally, text, tool, tokenizer)?,
+                None => self.counter.add_text(&mut tally, key, text, tokenizer)?,
             }
         }
 
@@ -86,7 +84,7 @@ impl Stream {
         }
         let methods = record.get::<IndexMap<String, String>>("methods")?.unwrap_or_default();
         match methods.get("claude") {
-            Some(method) if !method.ends_with(method_suffix(self.generation(record)?)) => bail!(
+            Some(method) if Tokenizer::of_method(method) != Some(self.tokenizer(record)?) => bail!(
                 "{}: this was counted for another model's tokenizer, and its text is gone; count \
                  a stream that was saved without --drop-text",
                 record.place()
@@ -95,9 +93,22 @@ impl Stream {
         }
     }
 
-    fn generation(&mut self, record: &Record) -> anyhow::Result<Generation> {
+    fn tokenizer(&mut self, record: &Record) -> anyhow::Result<Tokenizer> {
         self.models.of(record.get::<String>("client")?.as_deref().unwrap_or(UNKNOWN_CLIENT))
     }
+}
+
+/// Takes out a file's or a server's own words. Names stay.
+fn drop_text(record: &mut Record) -> anyhow::Result<()> {
+    ["text", "definition", "rendered"].iter().for_each(|field| record.remove(field));
+    if record.kind() == "server" {
+        record.remove("instructions");
+        // The reason for a failure quotes what the server answered, or wrote to stderr.
+        if !matches!(record.get("status")?, Some(Status::Disabled | Status::Unapproved)) {
+            record.remove("reason");
+        }
+    }
+    Ok(())
 }
 
 /// The strings of `text`. In a kind of record that we do not know, it may be anything else.
