@@ -15,3 +15,9 @@ if ! "$TARE_CTOK_PYTHON" -c 'import ctok' 2>/dev/null; then
     fi
     "$TARE_CTOK_PYTHON" -m pip install --quiet "$TARE_VOCAB" regex==2026.12.23
 fi
+
+# No registry has the tool lists with published counts, so they are tested only where given.
+if [[ -z ${TARE_CORPUS-} ]]; then
+    echo "TARE_CORPUS is not set: the tests against published counts are skipped"
+    SKIPS+=(--skip corpus::)
+fi

@@ -1,0 +1,72 @@
+//! Real tool lists against their published figures, from athakur3/mcp-context-cost at 2c79b86.
+//!
+//! `TARE_CORPUS` is a folder with a file for each list: `tools`, and under `published` its
+//! `sha256`, `o200k_wire` and, for some, `claude_opus_5`.
+
+use std::fs;
+
+use serde_json::Value;
+use tare_tests::{Outcome, Scratch, needed};
+
+/// What Opus 5 adds once to a request that has tools, by Anthropic's documentation.
+const OVERHEAD: u64 = 286;
+
+/// The path of each list that has this published figure, and all its figures.
+fn lists_with(figure: &str) -> Vec<(String, Value)> {
+    let paths = fs::read_dir(needed("TARE_CORPUS")).unwrap().map(|entry| entry.unwrap().path());
+    let lists = paths.filter(|path| path.extension().is_some_and(|it| it == "json")).map(|path| {
+        let list: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        (path.canonicalize().unwrap().display().to_string(), list["published"].clone())
+    });
+    lists.filter(|(_, published)| published.get(figure).is_some()).collect()
+}
+
+fn count(scratch: &Scratch, path: &str, unit: &str) -> Outcome {
+    let captured = scratch.run("mcp-capture", &["--from", path], "").exits(0);
+    scratch.run("tok-count", &["--unit", unit], captured.stdout).exits(0)
+}
+
+fn with_overhead(out: &Outcome, pointer: &str) -> u64 {
+    let tools = out.all("tool");
+    OVERHEAD
+        + tools.iter().map(|tool| tool.pointer(pointer).unwrap().as_u64().unwrap()).sum::<u64>()
+}
+
+#[test]
+#[ignore = "needs TARE_CORPUS"]
+fn every_list_has_its_published_hash_and_o200k_count() {
+    let (scratch, lists) = (Scratch::new(), lists_with("sha256"));
+    assert_eq!(lists.len(), 55);
+    for (path, published) in lists {
+        let server = count(&scratch, &path, "o200k").one("server");
+        assert_eq!(server["sha256"], published["sha256"], "{path}");
+        assert_eq!(server["tokens"]["wire"]["o200k"], published["o200k_wire"], "{path}");
+    }
+}
+
+#[test]
+#[ignore = "needs TARE_CORPUS and TARE_VOCAB"]
+fn the_tools_add_up_to_anthropics_count() {
+    let (mut scratch, lists) = (Scratch::new(), lists_with("claude_opus_5"));
+    scratch.env("TARE_VOCAB", &needed("TARE_VOCAB"));
+    assert_eq!(lists.len(), 14);
+    for (path, published) in lists {
+        let sum = with_overhead(&count(&scratch, &path, "claude"), "/tokens/upfront/claude");
+        assert_eq!(sum, published["claude_opus_5"], "{path}");
+    }
+}
+
+#[test]
+#[ignore = "needs TARE_CORPUS"]
+fn the_estimate_encloses_anthropics_count_and_is_within_a_tenth_of_it() {
+    let (scratch, lists) = (Scratch::new(), lists_with("claude_opus_5"));
+    assert_eq!(lists.len(), 14);
+    for (path, published) in lists {
+        let out = count(&scratch, &path, "claude");
+        let truth = published["claude_opus_5"].as_u64().unwrap();
+        let end = |end| with_overhead(&out, &format!("/ranges/upfront/claude/{end}"));
+        assert!((end("low")..=end("high")).contains(&truth), "{path}");
+        let guess = with_overhead(&out, "/tokens/upfront/claude");
+        assert!(guess.abs_diff(truth) * 10 <= truth, "{path}: {guess} for {truth}");
+    }
+}
