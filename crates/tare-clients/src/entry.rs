@@ -74,6 +74,8 @@ pub struct Program {
     pub args: Vec<String>,
     /// Variables to add to our own environment.
     pub env: BTreeMap<String, String>,
+    /// The only variables of our own that it gets, if its client withholds the rest.
+    pub inherits: Option<&'static [&'static str]>,
     /// Its working directory.
     pub cwd: PathBuf,
 }

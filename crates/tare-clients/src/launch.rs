@@ -63,7 +63,7 @@ impl<'a, 'e> Fields<'a, 'e> {
         words.extend(self.list("args")?);
         let env: BTreeMap<_, _> = self.pairs(env_key)?.into_iter().collect();
         let cwd = self.text("cwd")?.map_or_else(|| folder.to_owned(), |cwd| folder.join(cwd));
-        Ok(Program { command, args: words, env, cwd })
+        Ok(Program { command, args: words, env, inherits: None, cwd })
     }
 
     pub fn remote(

@@ -180,7 +180,7 @@ fn add_given(
     }
     if let Some((command, args)) = settings.command.clone() {
         let cwd = groups.of(client)?.cx.project.clone();
-        let program = Program { command, args, env: BTreeMap::new(), cwd };
+        let program = Program { command, args, env: BTreeMap::new(), inherits: None, cwd };
         given.push(unnamed(Launch::Stdio(program)).into());
     }
     match (&settings.name, &mut given[..]) {

@@ -29,6 +29,10 @@ impl StdioLink {
         } else {
             Command::new(&program.command)
         };
+        if let Some(names) = program.inherits {
+            let kept = names.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+            command.env_clear().envs(kept);
+        }
         command.args(&program.args).envs(&program.env).current_dir(&program.cwd);
         match Process::start(&mut command, limits::MESSAGE_BYTES) {
             Ok(process) => Ok(Self { process, deadline }),
