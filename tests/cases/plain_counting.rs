@@ -67,6 +67,16 @@ fn a_selection_that_goes_wrong_is_never_a_count() {
 }
 
 #[test]
+fn select_survives_odd_json_and_quotes_none_of_it() {
+    let run = |code: &str, input: &str| Scratch::new().run("tok-count", &["--select", code], input);
+    assert_eq!(counts(&run(".", r#""a\ud800""#).exits(0), "utf16"), [2]);
+    let deep = "[".repeat(200_000) + &"]".repeat(200_000);
+    run(".", &deep).exits(2).complains("<stdin>:1: --select");
+    let out = run(".a", r#"["hunter2"]"#).exits(2).complains("cannot index");
+    assert!(!out.stderr.contains("hunter2"));
+}
+
+#[test]
 fn flags_that_do_not_go_together_are_refused() {
     for args in [&["--raw", "--select=."][..], &["--total"], &["--explain", "--drop-text"]] {
         Scratch::new().run("tok-count", args, "{}").exits(2).complains(args[0]);

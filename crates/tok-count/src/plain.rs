@@ -4,14 +4,14 @@
 use std::fs::File;
 use std::io::{self, Write};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use tare_clients::models::Tokenizer;
 use tare_stream::exit::complain;
 use tare_stream::jq::{self, Program, Val};
 use tare_stream::text::{self, Encoding};
-use tare_stream::{Exit, Input, Texts, Writer, files};
+use tare_stream::{Exit, Input, Texts, Writer, files, js, json};
 
 use crate::COMMAND;
 use crate::counter::{Counter, Tally};
@@ -88,7 +88,8 @@ impl<W: Write> Plain<W> {
             let mut values = input.values()?;
             while let Some((json, place)) = values.next_value()? {
                 let at = || format!("{place}: --select");
-                for result in program.run(jq::value(&json).with_context(at)?) {
+                for result in program.run(as_input(&json).with_context(at)?) {
+                    let result = result.map_err(without_values);
                     let Some(text) = result.and_then(as_text).with_context(at)? else { continue };
                     any = true;
                     let record = Counted {
@@ -123,6 +124,21 @@ impl<W: Write> Plain<W> {
         }
         self.out.flush()?;
         Ok(exit)
+    }
+}
+
+/// jaq's own reader sets no limit on nesting, and refuses half of a surrogate pair.
+fn as_input(text: &str) -> anyhow::Result<Val> {
+    let checked = js::parse(text).map_err(|error| anyhow!(json::describe(&error)))?;
+    jq::value(text).or_else(|_| jq::value(&js::stringify(&checked)))
+}
+
+/// jaq's messages quote the input, which may be long or secret.
+fn without_values(error: anyhow::Error) -> anyhow::Error {
+    let message = error.to_string();
+    match message.split_once(['"', '{', '[']) {
+        Some((start, _)) => anyhow!("{start}... (run the expression in jq to see the value)"),
+        None => error,
     }
 }
 
