@@ -7,12 +7,14 @@ mod client;
 mod item;
 mod posture;
 mod server;
+mod usage;
 mod warning;
 
 pub use client::{ClientRecord, UNKNOWN_CLIENT};
 pub use item::{Counts, Cut, Item, ItemKind, Load, Range, Scope, Texts};
 pub use posture::{Basis, Doubt, Mode, OwnCost, Posture, Setting, Source, SourceState};
 pub use server::{Server, Status};
+pub use usage::{InputTokens, Usage, Used};
 pub use warning::Warning;
 
 /// The word that a record uses for a value such as [`Mode::DefersAll`].

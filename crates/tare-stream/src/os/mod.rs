@@ -22,3 +22,25 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::open(path)
 }
+
+/// Has the system end this process, without a core dump, once it has used this much processor
+/// time or memory. A lower limit that is already in force stands.
+#[cfg(unix)]
+pub fn limit_self(cpu_seconds: u64, memory_bytes: u64) -> io::Result<()> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    let lower = |resource, most: u64| {
+        let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
+        setrlimit(resource, Rlimit { current: most, maximum: most })
+    };
+    // macOS refuses to limit the address space, and the limit on time still ends a runaway.
+    let _ = lower(Resource::As, memory_bytes);
+    lower(Resource::Core, 0)?;
+    Ok(lower(Resource::Cpu, cpu_seconds)?)
+}
+
+/// Does nothing: there are no such limits here.
+#[cfg(not(unix))]
+pub fn limit_self(_cpu_seconds: u64, _memory_bytes: u64) -> io::Result<()> {
+    Ok(())
+}
