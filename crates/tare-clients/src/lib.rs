@@ -11,6 +11,7 @@ mod launch;
 pub mod models;
 mod options;
 mod present;
+pub mod prices;
 mod reach;
 mod registry;
 mod unknown;
