@@ -3,11 +3,14 @@
 use std::str::FromStr;
 
 use serde::Deserialize;
+use tare_stream::text::grouped;
 use tare_stream::{Server, Unit};
 
-use crate::ledger::Which;
+use crate::check::{Check, Outcome};
+use crate::gate::did_you_mean;
+use crate::ledger::{Ledger, Which};
 use crate::size::Count;
-use crate::stream::Account;
+use crate::stream::{Account, Stream};
 
 /// An `[allowance.SERVER]` of a budget, or an `--allow`.
 #[derive(Clone, Debug, Deserialize)]
@@ -35,6 +38,32 @@ impl Allowance {
     /// No unit converts into another, so an allowance says nothing in any but its own.
     pub fn covers(&self, account: &Account, server: &Server, unit: Unit) -> bool {
         self.is_for(account, server) && self.unit_for(account) == unit
+    }
+
+    /// Objects if no server has this name, or if the server was measured and is larger.
+    pub fn check(&self, stream: &Stream) -> Option<Check> {
+        let name = format!("allowance.{}", self.server);
+        let has_it = |account: &&Account| account.servers.iter().any(|it| self.is_for(account, it));
+        let mut accounts = stream.accounts.values().filter(has_it).peekable();
+        if accounts.peek().is_none() {
+            let servers = stream.accounts.values().flat_map(|account| &account.servers);
+            let hint = did_you_mean(&self.server, servers.map(|server| server.name.as_str()));
+            return Some(Check::new(
+                &name,
+                None,
+                Outcome::Unknown,
+                format!("it matches no server{hint}"),
+            ));
+        }
+        accounts.find_map(|account| {
+            let ledger = Ledger::new(account, self.unit_for(account), &[]);
+            let rows = ledger.rows.iter().filter(|row| row.server() == Some(&self.server));
+            let (seen, allowed) = (ledger.sum(rows, Which::FullyLoaded).low, self.fully_loaded.0);
+            let [shown, allowed_shown] = [seen, allowed].map(grouped);
+            let message =
+                format!("{shown} was measured, above the allowance of {allowed_shown}; raise it");
+            (seen > allowed).then(|| Check::new(&name, Some(&account.id), Outcome::Warn, message))
+        })
     }
 
     pub fn size(&self, which: Which) -> u64 {

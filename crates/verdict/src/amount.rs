@@ -1,5 +1,6 @@
 //! A figure, and how far off it may be.
 
+use std::fmt;
 use std::iter::Sum;
 use std::ops::Add;
 
@@ -45,6 +46,13 @@ impl Amount {
     }
 }
 
+/// `~` marks a figure that is not exact.
+impl fmt::Display for Amount {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}{}", if self.low == self.high { "" } else { "~" }, grouped(self.value))
+    }
+}
+
 impl Add for Amount {
     type Output = Self;
 
@@ -71,6 +79,14 @@ pub struct Span {
 }
 
 impl Span {
+    /// Writes `+12`, or `-3 to +12`.
+    pub fn with_signs(self) -> String {
+        match self.low == self.high {
+            true => with_sign(self.low),
+            false => format!("{} to {}", with_sign(self.low), with_sign(self.high)),
+        }
+    }
+
     /// `from` less `less`.
     pub fn between(from: Amount, less: Amount) -> Self {
         Self { low: difference(from.low, less.high), high: difference(from.high, less.low) }

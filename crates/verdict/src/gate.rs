@@ -6,7 +6,7 @@ use crate::allowance::Allowance;
 use crate::check::{Check, Outcome};
 use crate::ledger::Ledger;
 use crate::limit::{Limit, Reading};
-use crate::stream::Stream;
+use crate::stream::{Account, Stream};
 
 /// A stream, and the terms on which it is judged.
 pub struct Gate<'a> {
@@ -19,7 +19,7 @@ pub struct Gate<'a> {
 impl<'a> Gate<'a> {
     /// Why nothing may be judged or saved from this stream, if that is so.
     pub fn refusal(&self) -> Option<&'static str> {
-        let is_measured = |account: &crate::stream::Account| {
+        let is_measured = |account: &Account| {
             account.servers.iter().all(|server| server.status.is_known())
                 && account.warnings.iter().all(|warning| !warning.floor)
         };
@@ -48,6 +48,24 @@ impl<'a> Gate<'a> {
         accounts.map(read).filter(|(_, found)| found.matched || !found.gaps.is_empty()).collect()
     }
 
+    /// The least ceiling that the limit would certainly pass with, or why that is not known.
+    pub fn need(&self, limit: &Limit) -> Result<u64, String> {
+        if let Some(why) = self.refusal() {
+            return Err(why.to_owned());
+        }
+        let readings = self.readings(limit);
+        let mut doubts =
+            readings.iter().flat_map(|(_, found)| found.void.iter().chain(&found.gaps));
+        if let Some(why) = doubts.next() {
+            return Err(why.clone());
+        }
+        if readings.is_empty() {
+            return Err(self.mismatch(limit));
+        }
+        let figures = readings.iter().flat_map(|(_, reading)| limit.unexcepted(reading));
+        Ok(figures.map(|figure| figure.amount.high).max().unwrap_or(0))
+    }
+
     /// One check for each client that the limit is about.
     pub fn judge(&self, name: &str, limit: &Limit) -> Vec<Check> {
         let unknown = |why: String| Check::new(name, None, Outcome::Unknown, why);
@@ -61,7 +79,7 @@ impl<'a> Gate<'a> {
         };
         let mut checks: Vec<Check> = readings.iter().map(judge).collect();
         if checks.is_empty() {
-            checks.push(unknown(format!("it matches nothing{}", self.hint(limit))));
+            checks.push(unknown(self.mismatch(limit)));
         } else if readings.iter().all(|(_, reading)| reading.gaps.is_empty()) {
             let figures = || readings.iter().flat_map(|(_, reading)| &reading.figures);
             let names = || figures().filter_map(|figure| figure.name.as_deref());
@@ -74,9 +92,9 @@ impl<'a> Gate<'a> {
         checks
     }
 
-    fn hint(&self, limit: &Limit) -> String {
+    fn mismatch(&self, limit: &Limit) -> String {
         let accounts = || self.stream.accounts.values();
-        match (&limit.client, &limit.server) {
+        let hint = match (&limit.client, &limit.server) {
             (Some(client), _) if !self.stream.accounts.contains_key(client) => {
                 format!("; the stream has no client {client}")
             }
@@ -85,7 +103,8 @@ impl<'a> Gate<'a> {
                 did_you_mean(server.text(), servers.map(|server| server.name.as_str()))
             }
             _ => did_you_mean("", []),
-        }
+        };
+        format!("it matches nothing{hint}")
     }
 }
 

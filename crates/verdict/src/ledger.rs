@@ -1,13 +1,14 @@
 //! What each of a client's items costs, in one unit.
 
 use serde::{Deserialize, Serialize};
-use tare_stream::{Item, ItemKind, Load, Server, Unit};
+use tare_stream::{Item, ItemKind, Load, Server, Unit, word};
 
 use crate::allowance::Allowance;
 use crate::amount::{Amount, counted};
 use crate::counts::{Gap, converted, count, counted_in, methods, staleness};
-use crate::stream::{Account, label};
+use crate::stream::Account;
 use crate::threshold::Threshold;
+use crate::totals::{ALLOWANCE, label};
 
 /// One of the two totals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +81,10 @@ impl<'a> Row<'a> {
         self.item().is_some_and(|item| item.kind == kind)
     }
 
+    pub fn is_tool(&self) -> bool {
+        self.is(ItemKind::Tool)
+    }
+
     pub fn server(&self) -> Option<&'a str> {
         match self.source {
             Source::Item(item) => item.server.as_deref(),
@@ -89,11 +94,8 @@ impl<'a> Row<'a> {
 
     pub fn label(&self) -> String {
         match self.source {
-            Source::Item(item) if item.kind == ItemKind::Instructions => {
-                format!("{} (instructions)", item.name)
-            }
-            Source::Item(item) => label(item),
-            Source::Allowance(server, _) => format!("{} (allowance)", server.name),
+            Source::Item(item) => label(&word(&item.kind), item.server.as_deref(), &item.name),
+            Source::Allowance(server, _) => label(ALLOWANCE, None, &server.name),
         }
     }
 }
@@ -187,6 +189,15 @@ impl<'a> Ledger<'a> {
     /// Whether any count is an estimate.
     pub fn is_estimated(&self) -> bool {
         self.rows.iter().any(|row| row.costs.fully_loaded.range().is_some())
+    }
+
+    /// What to add to the [`Self::shortfall`] if an allowance would mend it.
+    pub fn allowance_hint(&self) -> String {
+        let server =
+            self.gaps.first().and_then(|gap| gap.server.as_ref()).filter(|_| self.void.is_none());
+        server
+            .map(|name| format!("; mend it, or stand in for it with --allow {name}=N"))
+            .unwrap_or_default()
     }
 
     /// Why the totals are not the whole truth, if they are not.

@@ -1,51 +1,88 @@
 //! The last filter: totals, thresholds, budgets, changes and money. It measures nothing itself.
+//!
+//! A stream is read into an account for each client, and an account is priced in a unit as a
+//! ledger. Every figure keeps its two ends, and every ledger what is missing from it, so that a
+//! check passes only on what is certain.
 
+mod advice;
 mod allowance;
 mod amount;
+mod baseline;
+mod bill;
+mod budget;
 mod check;
 mod counts;
+mod flags;
 mod gate;
+mod judge;
 mod ledger;
 mod limit;
 mod options;
 mod output;
 mod report;
+mod rule;
 mod size;
 mod stream;
 mod threshold;
 mod totals;
 
+use std::collections::HashSet;
 use std::io::Write;
+use std::process::ExitCode;
 
 use tare_stream::exit::{complain, is_closed_pipe};
 use tare_stream::flags::Args;
 use tare_stream::{Exit, Reader, word};
 
+use crate::baseline::Baseline;
 use crate::check::Outcome;
+pub use crate::flags::COMMAND;
 use crate::gate::Gate;
-use crate::ledger::Ledger;
-pub use crate::options::COMMAND;
 use crate::options::Options;
-use crate::report::{ClientReport, Report};
+use crate::report::Report;
 use crate::stream::Stream;
 
 /// Reads the stream, writes the report to `out` and says how the gate went.
 pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {
-    let options = Options::new(args)?;
+    let mut options = Options::new(args)?;
+    let baseline = options.baseline.as_deref().map(Baseline::load).transpose()?;
     let stream = Stream::read(Reader::new(options.inputs.clone()))?;
-    let gate = Gate { stream: &stream, allowances: &[], accept_partial: options.partial };
-    let clients = stream.accounts.values().map(|account| {
-        let unit = options.unit.unwrap_or(account.own_unit());
-        ClientReport::new(Ledger::new(account, unit, &[]), stream.partial)
-    });
-    let checks = options.limits.iter().flat_map(|(name, limit)| gate.judge(name, limit)).collect();
-    let report = Report { stream: &stream, clients: clients.collect(), checks };
-    match options.format.write(&report, options.top, out) {
-        Err(error) if !is_closed_pipe(&error) => return Err(error),
-        _ => {}
+    let mut budget = options.budget.take();
+    let gate =
+        Gate { stream: &stream, allowances: &options.allowances, accept_partial: options.partial };
+
+    let mut done = Vec::new();
+    if let Some((path, edit)) = &options.edit {
+        let edited;
+        (edited, done) = edit.apply(path, budget, &gate)?;
+        budget = Some(edited);
     }
+    let report = judge::report(&options, &gate, budget.as_ref(), baseline.as_ref());
+    let written = options.format.write(&report, options.top, out);
+    done.iter().for_each(|line| complain(COMMAND.name, line));
+    if !options.format.shows_checks_beside_stderr() {
+        tell_checks(&report);
+    }
+    match written {
+        Err(error) if !is_closed_pipe(&error) => Err(error),
+        _ => Ok(report.exit()),
+    }
+}
+
+/// A rule is run by starting this same program again. Its `main` must call this first, and end
+/// with the status if there is one.
+pub fn run_rule_if_asked() -> Option<ExitCode> {
+    std::env::args_os().skip(1).eq([rule::worker::ARGUMENT]).then(rule::worker::serve)
+}
+
+/// Says on stderr what did not pass, for whoever reads the log of a gate.
+fn tell_checks(report: &Report) {
+    let mut said = HashSet::new();
     for check in report.checks.iter().filter(|check| check.result != Outcome::Pass) {
-        complain(COMMAND.name, &format!("{}: {}", word(&check.result), check.sentence(true)));
+        // One cause, such as a missing filter, may leave every limit unknown.
+        if check.result != Outcome::Unknown || said.insert((&check.client, &check.message)) {
+            let sentence = check.sentence(report.clients.len() > 1);
+            complain(COMMAND.name, &format!("{}: {sentence}", word(&check.result)));
+        }
     }
-    Ok(check::worst(&report.checks).map_or(Exit::Fine, Outcome::exit))
 }

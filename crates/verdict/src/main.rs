@@ -1,5 +1,9 @@
 //! The `verdict` command.
 
 fn main() -> std::process::ExitCode {
-    tare_stream::exit::main(&verdict::COMMAND, |args| verdict::run(args, std::io::stdout().lock()))
+    verdict::run_rule_if_asked().unwrap_or_else(|| {
+        tare_stream::exit::main(&verdict::COMMAND, |args| {
+            verdict::run(args, std::io::stdout().lock())
+        })
+    })
 }

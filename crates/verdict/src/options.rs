@@ -1,50 +1,69 @@
-//! The command line.
+//! What the command line asks for.
 
-use tare_stream::flags::{Args, Command, Flag};
+use std::path::PathBuf;
+
+use anyhow::bail;
+use tare_stream::flags::Args;
 use tare_stream::{Input, Unit};
 
+use crate::allowance::Allowance;
+use crate::bill::Tariff;
+use crate::budget::{Budget, Edit};
 use crate::limit::{Limit, Measure};
 use crate::output::Format;
-use crate::size::Count;
+use crate::rule::Rule;
+use crate::size::{Count, Decimal, Size};
 
-/// The flags of `verdict`.
-pub static COMMAND: Command = Command {
-    name: "verdict",
-    summary: "Totals what each client sends with every request, and holds it to limits.",
-    usage: &["[OPTIONS] [FILE...]"],
-    flags: &[REPORT, LIMITS],
-};
-
-const REPORT: &[Flag] = &[
-    Flag::value("format", "FORMAT", "How to write the report: by default as a table on a terminal, and else as NDJSON.")
-        .one_of(Format::NAMES),
-    Flag::value("unit", "UNIT", "The unit of the report and of limits given as flags: by default the one that the client's users pay in.")
-        .one_of(&["claude", "o200k", "cl100k", "chars4", "utf16", "bytes"]),
-    Flag::value("top", "N", "Show up to N entries in each list of a table (default 10)."),
+/// A flag, and the flags of which it needs one. Without that it would be silently ignored.
+const NEEDS: &[(&str, &[&str])] = &[
+    ("max-increase", &["baseline"]),
+    ("init", &["budget"]),
+    ("raise", &["budget"]),
+    ("raise", &["why"]),
+    ("tighten", &["budget"]),
+    ("headroom", &["init"]),
+    ("to", &["raise"]),
+    ("why", &["raise", "tighten"]),
+    ("replaces", &["saved"]),
+    ("injected", &["saved"]),
 ];
 
-const LIMITS: &[Flag] = &[
-    Flag::value(
-        "max",
-        "N",
-        "Fail if a client's fully loaded total is above N, or above N% of its window.",
-    ),
-    Flag::value("max-per-request", "N", "The same for the total per request."),
-    Flag::switch("partial", "Judge and save a stream that has lost its begin and end records."),
+const CLASHES: &[[&str; 2]] = &[
+    ["init", "raise"],
+    ["init", "tighten"],
+    ["raise", "tighten"],
+    ["no-cache", "cache-hit-rate"],
+    ["no-cache", "cache-read"],
+    ["no-cache", "cache-write"],
 ];
 
 pub struct Options {
     pub inputs: Vec<Input>,
     pub format: Format,
+    /// From `--unit`, or else from the budget.
     pub unit: Option<Unit>,
     pub top: usize,
     pub limits: Vec<(String, Limit)>,
+    pub rules: Vec<Rule>,
+    /// The budget's, then those of `--allow`.
+    pub allowances: Vec<Allowance>,
     pub partial: bool,
+    /// As it was before any edit; `None` if `--init` is yet to write it.
+    pub budget: Option<Budget>,
+    pub edit: Option<(PathBuf, Edit)>,
+    pub baseline: Option<PathBuf>,
+    pub save: Option<PathBuf>,
+    pub max_increase: Option<Size>,
+    pub tariff: Tariff,
 }
 
 impl Options {
     pub fn new(args: &Args) -> anyhow::Result<Self> {
-        let unit = args.parsed("unit")?;
+        refuse_idle_flags(args)?;
+        let budget = args.path("budget").filter(|_| !args.has("init"));
+        let budget = budget.as_deref().map(Budget::load).transpose()?;
+        let unit = args.parsed("unit")?.or(budget.as_ref().and_then(|budget| budget.unit));
+
         let mut limits = Vec::new();
         for (flag, measure) in
             [("max", Measure::FullyLoaded), ("max-per-request", Measure::PerRequest)]
@@ -52,13 +71,81 @@ impl Options {
             let limit = args.parsed(flag)?.map(|max| Limit::on(measure, max, unit));
             limits.extend(limit.map(|limit| (format!("--{flag}"), limit)));
         }
+        let rule = |assert| Rule { assert, unit, ..Rule::default() };
+        let mut allowances: Vec<Allowance> = budget.iter().flat_map(Budget::allowances).collect();
+        for allowance in args.all_parsed::<Allowance>("allow")? {
+            if allowances.iter().any(|earlier| earlier.server == allowance.server) {
+                bail!("{} has two allowances; keep one", allowance.server);
+            }
+            allowances.push(Allowance { unit, ..allowance });
+        }
         Ok(Self {
             inputs: Input::all(&args.files()),
             format: Format::named(args.text("format")?.as_deref()),
             unit,
             top: args.parsed("top")?.map_or(10, |Count(top)| top as usize),
             limits,
+            rules: args.texts("assert")?.into_iter().map(rule).collect(),
+            allowances,
             partial: args.has("partial"),
+            budget,
+            edit: args.path("budget").zip(edit(args, unit)?),
+            baseline: args.path("baseline"),
+            save: args.path("save"),
+            max_increase: args.parsed("max-increase")?,
+            tariff: tariff(args)?,
         })
     }
+}
+
+fn refuse_idle_flags(args: &Args) -> anyhow::Result<()> {
+    for (flag, needed) in NEEDS {
+        if args.has(flag) && !needed.iter().any(|other| args.has(other)) {
+            bail!("--{flag} needs --{}", needed.join(" or --"));
+        }
+    }
+    if let Some([one, other]) = CLASHES.iter().find(|both| both.iter().all(|flag| args.has(flag))) {
+        bail!("--{one} and --{other} cannot go together; give one");
+    }
+    let saved = args.path("save").and_then(|path| path.canonicalize().ok());
+    let mut others = args.files().into_iter().chain(args.path("budget"));
+    if saved.is_some() && others.any(|other| other.canonicalize().ok() == saved) {
+        bail!("--save would overwrite the input or the budget; name another file");
+    }
+    Ok(())
+}
+
+fn edit(args: &Args, unit: Option<Unit>) -> anyhow::Result<Option<Edit>> {
+    let (mut names, why) = (args.texts("raise")?, args.text("why")?);
+    names.sort();
+    names.dedup();
+    let to = args.parsed("to")?;
+    Ok(match why {
+        Some(why) if why.trim().is_empty() => bail!("--why needs a reason, not a blank"),
+        _ if to.is_some() && names.len() > 1 => bail!("--to sets one ceiling; give one --raise"),
+        Some(why) if !names.is_empty() => Some(Edit::Raise { names, to, why }),
+        _ if args.has("tighten") => Some(Edit::Tighten { why }),
+        _ if args.has("init") => Some(Edit::Init { unit, headroom: args.parsed("headroom")? }),
+        _ => None,
+    })
+}
+
+fn tariff(args: &Args) -> anyhow::Result<Tariff> {
+    let count = |flag| anyhow::Ok(args.parsed(flag)?.map(|Count(count)| count));
+    let decimal = |flag| anyhow::Ok(args.parsed(flag)?.map(|Decimal(number)| number));
+    let hit_rate = decimal("cache-hit-rate")?;
+    if hit_rate.is_some_and(|rate| rate > 1.0) {
+        bail!("--cache-hit-rate is a share from 0 to 1, such as 0.75");
+    }
+    Ok(Tariff {
+        turns: count("turns")?,
+        no_cache: args.has("no-cache"),
+        hit_rate,
+        read: decimal("cache-read")?,
+        write: decimal("cache-write")?,
+        price: decimal("price")?,
+        saved: count("saved")?,
+        replaced: count("replaces")?.unwrap_or(0),
+        injected: count("injected")?.unwrap_or(0),
+    })
 }

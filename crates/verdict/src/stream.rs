@@ -1,14 +1,16 @@
 //! Reads a stream into one account for each client.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::bail;
 use indexmap::{IndexMap, IndexSet};
 use tare_clients::Client;
 use tare_stream::{
-    ClientRecord, Item, ItemKind, Posture, Reader, Record, Server, Status, Unit, Warning, word,
+    ClientRecord, Item, ItemKind, Posture, Reader, Record, Server, Status, Texts, Unit, Usage,
+    Used, Warning, word,
 };
 
+use crate::advice::schemas::Repeats;
 use crate::amount::LARGEST;
 
 /// All that a stream says of one client.
@@ -22,6 +24,8 @@ pub struct Account {
     pub items: Vec<Item>,
     /// Its own, and those that concern every client.
     pub warnings: IndexSet<Warning>,
+    pub usage: HashMap<(Used, Option<String>), Usage>,
+    pub repeats: Repeats,
     /// Whether more than one stream speaks of it.
     joined: bool,
 }
@@ -55,6 +59,11 @@ impl Account {
         resolved.or_else(|| self.client.as_ref()?.context_window).filter(|window| *window > 0)
     }
 
+    /// The requests in the client's transcripts, if those were read.
+    pub fn requests(&self) -> Option<&Usage> {
+        self.usage.get(&(Used::Requests, None))
+    }
+
     /// The items that the client does not drop.
     pub fn sent(&self) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(|item| !item.is_excluded())
@@ -65,7 +74,7 @@ impl Account {
     fn refuse_overlap(&self) -> anyhow::Result<()> {
         let started = self.servers.iter().filter(|server| server.status != Status::Disabled);
         let servers = started.map(|server| format!("server {}", server.name));
-        let items = self.sent().map(|item| format!("{} {}", word(&item.kind), label(item)));
+        let items = self.sent().map(describe);
         let mut seen = HashSet::new();
         match servers.chain(items).find(|name| !seen.insert(name.clone())) {
             Some(name) => bail!("{name} of {} is in two streams; {ONE_AT_A_TIME}", self.id),
@@ -74,12 +83,11 @@ impl Account {
     }
 }
 
-/// An item's name in reports and budgets. A tool's has its server in front.
-pub fn label(item: &Item) -> String {
-    match &item.server {
-        Some(server) if item.kind == ItemKind::Tool => format!("{server}/{}", item.name),
-        _ => item.name.clone(),
-    }
+/// An item's kind and name, for a sentence.
+pub fn describe(item: &Item) -> String {
+    let server = item.server.as_ref().filter(|_| item.kind == ItemKind::Tool);
+    let server = server.map(|server| format!("{server}/")).unwrap_or_default();
+    format!("{} {server}{}", word(&item.kind), item.name)
 }
 
 const ONE_AT_A_TIME: &str = "give verdict one stream of a client at a time";
@@ -154,6 +162,10 @@ impl Stream {
                     None => self.warnings.insert(warning),
                 };
             }
+            "usage" => {
+                let usage: Usage = record.view()?;
+                self.account(&usage.client).usage.insert((usage.of, usage.name.clone()), usage);
+            }
             kind if ItemKind::of(kind).is_some() => return self.take_item(record),
             _ => {}
         }
@@ -162,13 +174,22 @@ impl Stream {
     }
 
     fn take_item(&mut self, mut record: Record) -> anyhow::Result<()> {
+        // Only advice looks at the text, and it can do without.
+        let texts = record.get::<Texts>("text").ok().flatten().unwrap_or_default();
         record.remove("definition");
         record.remove("text");
         let item: Item = record.view()?;
         let counts = item.tokens.values().chain(item.split.values()).flat_map(IndexMap::values);
         let highs = item.ranges.values().flat_map(IndexMap::values).map(|range| &range.high);
         refuse_huge(counts.chain(highs), &record)?;
-        self.account(&item.client).items.push(item);
+        let account = self.account(&item.client);
+        if let Some((server, text)) = item.server.as_ref().zip(texts.get("upfront"))
+            && item.kind == ItemKind::Tool
+            && !item.is_excluded()
+        {
+            account.repeats.see(server, &item.name, text);
+        }
+        account.items.push(item);
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use tare_stream::{Item, ItemKind, Load, Mode, OwnCost, Range, Scope, Unit, word};
 
 use crate::amount::{Amount, Span};
+use crate::baseline::Increase;
 use crate::counts::{converted, is_tokens};
 use crate::ledger::{Ledger, Source, Which};
 use crate::threshold::{Threshold, overhead};
@@ -40,6 +41,8 @@ pub struct Total {
     pub own_cost: Option<OwnCost>,
     /// What is left for the conversation before it is compacted, in the client's own tokens.
     pub room: Option<Span>,
+    /// How the totals have grown since the baseline.
+    pub increase: Option<Increase>,
 }
 
 impl Total {
@@ -63,7 +66,7 @@ impl Total {
             allowed: allowed.filter_map(|row| Some(row.server()?.to_owned())).collect(),
             partial,
             method: ledger.method(),
-            tools: ledger.rows.iter().filter(|row| row.is(ItemKind::Tool)).count() as u64,
+            tools: ledger.rows.iter().filter(|row| row.is_tool()).count() as u64,
             mode: account.posture.as_ref().map(|posture| posture.mode),
             version: account.version().map(str::to_owned),
             model: account.model().map(str::to_owned),
@@ -75,6 +78,7 @@ impl Total {
             overhead: overhead.map(|Amount { low, high, .. }| Range { low, high }),
             own_cost: account.posture.as_ref().and_then(|posture| posture.own_cost.clone()),
             room: room(ledger),
+            increase: None,
         }
     }
 
@@ -124,6 +128,15 @@ pub struct Cost {
 
 /// The `of` of a cost that stands in for a server.
 pub const ALLOWANCE: &str = "allowance";
+
+/// What reports and a budget's exceptions call a cost.
+pub fn label(of: &str, server: Option<&str>, name: &str) -> String {
+    match (of, server) {
+        ("tool", Some(server)) => format!("{server}/{name}"),
+        ("instructions" | ALLOWANCE, _) => format!("{name} ({of})"),
+        _ => name.to_owned(),
+    }
+}
 
 impl Cost {
     /// Each row's cost, then the excluded items at nothing.

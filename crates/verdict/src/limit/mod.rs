@@ -131,6 +131,26 @@ impl Limit {
         }
     }
 
+    /// Why its keys make no sense together, if they do not.
+    pub fn fault(&self) -> Option<&'static str> {
+        let is_about_items =
+            self.kind.is_some() || self.item.is_some() || self.each == Some(Each::Item);
+        Some(match self.measure {
+            _ if self.each.is_none() && !self.except.0.is_empty() => "`except` needs `each`",
+            Measure::Served if is_about_items => "`served` is about whole servers, not items",
+            Measure::Served if self.unit == Some(Unit::Claude) => {
+                "`served` has no count in `claude`; use o200k"
+            }
+            Measure::Tools if matches!(self.max, Size::Percent(_)) => {
+                "a number of tools is no share of the window"
+            }
+            Measure::Tools if self.each == Some(Each::Item) => {
+                "`tools` cannot be held for each item"
+            }
+            _ => return None,
+        })
+    }
+
     /// Whether it is about everything that a client sends.
     fn is_whole(&self) -> bool {
         self.kind.is_none()

@@ -8,7 +8,6 @@ use crate::amount::{Amount, difference};
 use crate::check::Part;
 use crate::counts::{Gap, converted, counted_in};
 use crate::ledger::{Ledger, Row, Source, Which};
-use crate::stream::label;
 
 /// One figure that has to stay within a ceiling.
 pub struct Figure {
@@ -117,7 +116,7 @@ impl Limit {
             && (self.measure != Measure::Tools || item.kind == ItemKind::Tool)
             && self.server.as_ref().is_none_or(|wanted| server.is_some_and(|it| wanted.matches(it)))
             && (self.item.as_ref())
-                .is_none_or(|wanted| wanted.matches(&item.name) || wanted.matches(&label(item)))
+                .is_none_or(|wanted| wanted.matches(&item.name) || wanted.matches(&row.label()))
     }
 
     fn sent<'a>(&self, ledger: &'a Ledger, gaps: &mut Vec<Gap>) -> Vec<Entry<'a>> {
@@ -130,8 +129,7 @@ impl Limit {
                         let why = format!("the allowance for {} has no `tools`", server.name);
                         gaps.push(Gap { why, ..Gap::of_server(server) });
                     }
-                    let is_seen =
-                        |seen: &&Row| seen.is(ItemKind::Tool) && seen.server() == row.server();
+                    let is_seen = |seen: &&Row| seen.is_tool() && seen.server() == row.server();
                     let seen = ledger.rows.iter().filter(is_seen).count() as u64;
                     Amount::exact(allowance.tools.map_or(0, |all| all.0.saturating_sub(seen)))
                 }

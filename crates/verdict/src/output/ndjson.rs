@@ -11,8 +11,13 @@ pub fn write(report: &Report, out: impl Write) -> anyhow::Result<()> {
     report.stream.passed_on.iter().try_for_each(|record| out.write(record))?;
     for client in &report.clients {
         client.costs.iter().try_for_each(|cost| out.write(cost))?;
+        let mut changes = client.comparison.iter().flat_map(|since| &since.changes);
+        changes.try_for_each(|change| out.write(change))?;
         out.write(&client.total)?;
+        client.bill.iter().try_for_each(|bill| out.write(bill))?;
+        client.advice.iter().try_for_each(|advice| out.write(advice))?;
     }
+    report.vanished.iter().try_for_each(|change| out.write(change))?;
     report.checks.iter().try_for_each(|check| out.write(check))?;
     out.flush()
 }

@@ -29,7 +29,15 @@ pub struct Note {
 
 impl Note {
     pub fn new(label: impl Into<String>, tone: Tone, text: impl Into<String>) -> Self {
-        Self { label: label.into(), tone, text: text.into() }
+        Self { label: label.into(), tone, text: clipped(text.into(), 1000) }
+    }
+}
+
+/// The start of a text, so that one endless name cannot fill a screen or a comment.
+pub fn clipped(text: String, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
     }
 }
 

@@ -3,29 +3,41 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use tare_stream::text::grouped;
 use tare_stream::{ItemKind, Load, Status, word};
 
-use super::overview;
-use super::page::{Block, Line, Note, Table, Tone};
-use crate::amount::{Amount, counted};
+use super::page::{Block, Line, Note, Table, Tone, clipped};
+use super::{extras, overview};
+use crate::amount::{Amount, counted, some_of};
 use crate::check::{Check, Outcome};
 use crate::ledger::{Row, Which};
 use crate::report::{ClientReport, Report};
-use crate::stream::label;
+use crate::stream::describe;
 use crate::totals::Cost;
 
 /// `top` is the most entries that a list has.
-pub fn page(report: &Report, top: usize) -> Vec<Block> {
+pub fn clients(report: &Report, top: usize) -> Vec<Block> {
     let mut page = Vec::new();
     for client in &report.clients {
         page.push(Block::Title(overview::title(client)));
-        page.push(Block::Notes("", overview::headline(client)));
+        let mut headline = overview::headline(client);
+        if let Some(since) = &client.comparison {
+            headline.splice(2..2, extras::since(since, client.total.floor));
+        }
+        page.push(Block::Notes("", headline));
+        page.extend(
+            client
+                .comparison
+                .iter()
+                .map(|since| Block::Table(extras::changes(&since.changes, top))),
+        );
         page.push(Block::Table(sources(client, top.saturating_mul(2))));
         page.push(Block::Table(heaviest(client, top)));
         page.push(Block::Notes("Not measured", shortlist(unmeasured(client), top)));
         page.push(Block::Notes("Not sent", shortlist(not_sent(client), top)));
         page.push(Block::Notes("Warnings", shortlist(warnings(client), top)));
+        page.push(Block::Notes("Bill", client.bill.iter().flat_map(extras::bill).collect()));
+        let advice = shortlist(client.advice.iter().map(extras::advice).collect(), top);
+        page.push(Block::Notes("Advice, by what it saves per request", advice));
         page.push(Block::Notes("", overview::small_print(client)));
     }
     if report.clients.is_empty() {
@@ -33,11 +45,6 @@ pub fn page(report: &Report, top: usize) -> Vec<Block> {
         let notes = warnings.map(|warning| Note::new("!", Tone::Caution, &warning.message));
         page.push(Block::Title("Nothing to measure: the stream has no client".to_owned()));
         page.push(Block::Notes("", notes.collect()));
-    }
-    if !report.checks.is_empty() {
-        page.push(Block::Title(tally(&report.checks)));
-        let several = report.clients.len() > 1;
-        page.push(Block::Notes("", report.checks.iter().map(|it| check(it, several)).collect()));
     }
     page.retain(|block| match block {
         Block::Title(_) => true,
@@ -47,15 +54,12 @@ pub fn page(report: &Report, top: usize) -> Vec<Block> {
     page
 }
 
-/// A line for the sum of some costs. `~` marks a figure that is not exact.
+/// A line for the sum of some costs.
 fn line(name: String, about: String, costs: &[&Cost]) -> Line {
     let [paid, whole] =
         Which::BOTH.map(|which| costs.iter().map(|cost| cost.get(which)).sum::<Amount>());
-    let figure = |amount: Amount| {
-        format!("{}{}", if amount.range().is_some() { "~" } else { "" }, grouped(amount.value))
-    };
     Line {
-        cells: [name, about, figure(paid), figure(whole)],
+        cells: [clipped(name, 200), about, paid.to_string(), whole.to_string()],
         tone: Tone::Plain,
         bar: Some((paid.value, whole.value)),
     }
@@ -139,10 +143,10 @@ fn not_sent(client: &ClientReport) -> Vec<Note> {
     }
     for item in account.items.iter().filter(|item| item.is_excluded()) {
         let reason = item.reason.as_deref().unwrap_or("the client drops it");
-        reasons.entry(reason).or_default().push(format!("{} {}", word(&item.kind), label(item)));
+        reasons.entry(reason).or_default().push(describe(item));
     }
     let note = |(reason, names): (&str, Vec<String>)| {
-        Note::new("-", Tone::Faint, format!("{}: {reason}", crate::amount::some_of(&names)))
+        Note::new("-", Tone::Faint, format!("{}: {reason}", some_of(&names)))
     };
     reasons.into_iter().map(note).collect()
 }
@@ -163,6 +167,16 @@ fn shortlist(mut notes: Vec<Note>, most: usize) -> Vec<Note> {
         notes.push(Note::new("", Tone::Faint, text));
     }
     notes
+}
+
+pub fn checks(report: &Report) -> Vec<Block> {
+    if report.checks.is_empty() {
+        return Vec::new();
+    }
+    let mut checks: Vec<&Check> = report.checks.iter().collect();
+    checks.sort_by_key(|check| Reverse(check.result));
+    let notes = checks.into_iter().map(|it| check(it, report.clients.len() > 1));
+    vec![Block::Title(tally(&report.checks)), Block::Notes("", notes.collect())]
 }
 
 fn tally(checks: &[Check]) -> String {

@@ -1,0 +1,93 @@
+//! The flag table.
+
+use tare_stream::flags::{Command, Flag};
+
+use crate::output::Format;
+
+/// The flags of `verdict`.
+pub static COMMAND: Command = Command {
+    name: "verdict",
+    summary: "Totals what each client sends with every request, and holds it to limits. Exits 1 \
+              when a limit is exceeded, and 2 when one cannot be judged.",
+    usage: &["[OPTIONS] [FILE...]"],
+    flags: &[REPORT, LIMITS, BUDGET, BASELINE, BILL],
+};
+
+const REPORT: &[Flag] = &[
+    Flag::value(
+        "format",
+        "FORMAT",
+        "How to write the report; by default a table on a terminal, and else NDJSON.",
+    )
+    .one_of(Format::NAMES),
+    Flag::value(
+        "unit",
+        "UNIT",
+        "The unit of the report and of other flags; by default the budget's, or the one that \
+         the client's users pay in.",
+    )
+    .one_of(&["claude", "o200k", "cl100k", "chars4", "utf16", "bytes"]),
+    Flag::value("top", "N", "Show N entries in each list of a table (default 10)."),
+];
+
+const LIMITS: &[Flag] = &[
+    Flag::value(
+        "max",
+        "N",
+        "Fail if a client's fully loaded total is above N, or above N% of its window.",
+    ),
+    Flag::value("max-per-request", "N", "The same for the total per request."),
+    Flag::value("assert", "JQ", "Fail unless the expression is true of each client.").repeats(),
+    Flag::value("allow", "SERVER=N", "Count N for a server if it cannot be measured.").repeats(),
+    Flag::switch("partial", "Judge and save a stream that has lost its begin and end records."),
+];
+
+const BUDGET: &[Flag] = &[
+    Flag::value("budget", "FILE", "Apply the limits, rules and allowances in a TOML file."),
+    Flag::switch("init", "Write the budget from today's numbers. It must not exist yet."),
+    Flag::value("headroom", "N", "What --init adds to each number, as N or N% (default 5%)."),
+    Flag::value(
+        "raise",
+        "NAME",
+        "Move a ceiling of the budget to today's number with headroom, or record an edit made \
+         by hand.",
+    )
+    .repeats(),
+    Flag::value("to", "N", "Where --raise puts the ceiling, as N or N% of the window."),
+    Flag::value("why", "TEXT", "The reason to record for --raise or --tighten."),
+    Flag::switch("tighten", "Lower the budget's ceilings to today's numbers with headroom."),
+];
+
+const BASELINE: &[Flag] = &[
+    Flag::value("save", "FILE", "Write today's costs as a baseline."),
+    Flag::value("baseline", "FILE", "Show what has changed since this baseline."),
+    Flag::value("max-increase", "N", "Fail if either total has grown by more than N, or N%."),
+];
+
+const BILL: &[Flag] = &[
+    Flag::value("turns", "N", "Give the tokens and dollars of N requests."),
+    Flag::value("price", "USD", "The price of a million input tokens, in place of the model's."),
+    Flag::value(
+        "cache-hit-rate",
+        "H",
+        "The share of input that is read from the cache; by default the one on record, or 0.75.",
+    ),
+    Flag::value(
+        "cache-read",
+        "X",
+        "A read from the cache costs X times the price; by default the model's, or 0.1.",
+    ),
+    Flag::value("cache-write", "X", "A write to the cache costs X times the price (default 1.25)."),
+    Flag::switch("no-cache", "Bill every token at the full price."),
+    Flag::value("saved", "N", "Say what is left of N tokens saved, once the load is paid for."),
+    Flag::value("replaces", "N", "For --saved: tokens of built-in tools that the load displaces."),
+    Flag::value("injected", "N", "For --saved: tokens added at run time, over all turns."),
+];
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_table_has_no_faults() {
+        assert_eq!(super::COMMAND.faults(), [""; 0]);
+    }
+}

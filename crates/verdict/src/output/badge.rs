@@ -1,0 +1,46 @@
+//! The totals as the JSON of a shields.io endpoint badge.
+
+use serde_json::json;
+use tare_stream::text::{grouped, printable_json};
+
+use crate::check::{Outcome, worst};
+use crate::counts::is_tokens;
+use crate::ledger::Which;
+use crate::report::{ClientReport, Report};
+
+pub fn text(report: &Report) -> String {
+    let named = |client: &ClientReport| match report.clients.len() {
+        1 => totals(client),
+        _ => format!("{}: {}", client.total.client, totals(client)),
+    };
+    let is_blank = !report.stream.has_items();
+    let message = match is_blank {
+        true => "unknown".to_owned(),
+        false => report.clients.iter().map(named).collect::<Vec<_>>().join(" | "),
+    };
+    let in_doubt = |client: &ClientReport| !client.total.doubts.is_empty() || client.total.partial;
+    let colour = match worst(&report.checks) {
+        Some(Outcome::Fail) => "red",
+        Some(Outcome::Unknown) => "lightgrey",
+        _ if is_blank || report.clients.iter().any(in_doubt) => "lightgrey",
+        Some(Outcome::Warn) => "yellow",
+        Some(Outcome::Pass) => "brightgreen",
+        None => "blue",
+    };
+    let badge =
+        json!({"schemaVersion": 1, "label": "context tare", "message": message, "color": colour});
+    format!("{}\n", printable_json(&badge.to_string()))
+}
+
+fn totals(client: &ClientReport) -> String {
+    let total = &client.total;
+    if client.ledger.void.is_some() {
+        return "unknown".to_owned();
+    }
+    let [paid, whole] = Which::BOTH.map(|which| match total.get(which) {
+        amount if total.floor => format!("≥{}", grouped(amount.low)),
+        amount => amount.to_string(),
+    });
+    let unit = if is_tokens(total.unit) { "tokens" } else { total.unit.name() };
+    if paid == whole { format!("{paid} {unit}") } else { format!("{paid} {unit}, {whole} loaded") }
+}

@@ -1,0 +1,124 @@
+//! The parts of a page about changes, money and advice.
+
+use std::cmp::Reverse;
+
+use tare_stream::text::grouped;
+use tare_stream::word;
+
+use super::page::{Line, Note, Table, Tone};
+use crate::advice::Advice;
+use crate::amount::{Amount, counted, ends, with_sign};
+use crate::baseline::{Change, Comparison};
+use crate::bill::{Bill, Origin, Payoff};
+use crate::counts::noun;
+use crate::ledger::Which;
+
+/// How the totals and the mode compare with the baseline.
+pub fn since(comparison: &Comparison, floor: bool) -> Vec<Note> {
+    let [paid, whole] = Which::BOTH.map(|which| comparison.growth(which).1.with_signs());
+    let text = match (comparison.changes.is_empty(), floor) {
+        (_, true) => format!("{paid} per request, {whole} fully loaded, in what was measured"),
+        (true, _) => "none".to_owned(),
+        _ => format!("{paid} per request, {whole} fully loaded"),
+    };
+    let flips = comparison.changes.iter().filter(|change| change.of == "mode").map(|flip| {
+        let [from, to] = [&flip.from, &flip.to].map(|mode| mode.as_deref().unwrap_or("not known"));
+        Note::new("Mode flip", Tone::Caution, format!("from {from} to {to}"))
+    });
+    [Note::new("Change", Tone::Strong, text)].into_iter().chain(flips).collect()
+}
+
+pub fn changes(changes: &[Change], most: usize) -> Table {
+    let mut changes: Vec<&Change> = changes.iter().filter(|change| change.of != "mode").collect();
+    let size =
+        |it: &Change| Which::BOTH.map(|which| it.get(which).map_or(u64::MAX, i64::unsigned_abs));
+    changes.sort_by_key(|change| Reverse(size(change).into_iter().max()));
+    let line = |name: String, about: String, changes: &[&Change]| {
+        let sums = Which::BOTH.map(|which| {
+            changes.iter().try_fold(0_i64, |sum, it| Some(sum.saturating_add(it.get(which)?)))
+        });
+        let tone = match sums {
+            [Some(..=0), Some(..=0)] => Tone::Good,
+            [Some(_), Some(_)] => Tone::Caution,
+            _ => Tone::Bad,
+        };
+        let [paid, whole] = sums.map(|sum| sum.map_or("?".to_owned(), with_sign));
+        Line { cells: [name, about, paid, whole], tone, bar: None }
+    };
+    let (shown, rest) = changes.split_at(most.min(changes.len()));
+    let mut lines: Vec<Line> =
+        shown.iter().map(|it| line(it.label(), word(&it.change), &[it])).collect();
+    if !rest.is_empty() {
+        lines.push(line(format!("{} more", rest.len()), String::new(), rest));
+    }
+    Table { heads: ["Changed", "", "Per request", "Fully loaded"], lines }
+}
+
+pub fn bill(bill: &Bill) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let mut note = |label: &str, text: String| notes.push(Note::new(label, Tone::Plain, text));
+    let at_least = if bill.floor { "at least " } else { "" };
+    if let Some((turns, tokens)) = bill.turns.zip(bill.tokens) {
+        let Amount { low, high, .. } = Amount::within(tokens, bill.tokens_range);
+        let (size, unit, turns) = (ends(low, high), noun(bill.unit), counted(turns, "request"));
+        let whose = match bill.turns_from {
+            Some(Origin::Usage) => " on record in all projects, had each carried this load",
+            _ => "",
+        };
+        note("Tokens", format!("{at_least}{size} {unit} over {turns}{whose}"));
+        let priced = bill.dollars.zip(bill.price).map(|(dollars, price)| {
+            let [low, high] =
+                [low, high].map(|end| money(dollars * end as f64 / tokens.max(1) as f64));
+            let cost = if low == high { low } else { format!("{low} to {high}") };
+            let date = bill.price_date.map(|date| format!(" (list price of {date})"));
+            format!("{at_least}{cost}, at ${price} a million{}", date.unwrap_or_default())
+        });
+        note("Dollars", priced.or(bill.note.clone()).unwrap_or_default());
+        let cache = match (bill.cache_hit_rate, bill.cache_hit_rate_from) {
+            (Some(rate), Some(Origin::Usage)) => format!("{:.0}% hits on record", rate * 100.0),
+            (Some(rate), _) => format!("{:.0}% hits assumed", rate * 100.0),
+            (None, _) => "not used".to_owned(),
+        };
+        note("Cache", format!("{cache}, so a token costs {:.4} of its price", bill.factor));
+    }
+    if let Some(Payoff { saved, replaced, injected, tax, net, net_range, .. }) = bill.payoff {
+        let net = net_range.map_or(with_sign(net), |range| range.with_signs());
+        let mut sum = format!("{} saved", grouped(saved));
+        if let Some(tax) = tax {
+            sum += &format!(", less {} for the load", grouped(tax));
+            sum.extend(
+                (replaced > 0).then(|| format!(" beyond the {} replaced", grouped(replaced))),
+            );
+        }
+        sum.extend((injected > 0).then(|| format!(", less {} injected", grouped(injected))));
+        match tax {
+            Some(_) => {
+                note("Net", format!("{}{net}: {sum}", if bill.floor { "at most " } else { "" }))
+            }
+            None => {
+                note("Gross", format!("{net}: {sum}; this is gross, so give --turns for the net"))
+            }
+        }
+    }
+    notes
+}
+
+fn money(dollars: f64) -> String {
+    let cents = (dollars * 100.0).round() as u64;
+    match cents {
+        ..10 => format!("${dollars:.4}"),
+        _ => format!("${}.{:02}", grouped(cents / 100), cents % 100),
+    }
+}
+
+pub fn advice(advice: &Advice) -> Note {
+    let about = if advice.estimated { "~" } else { "" };
+    let label = match advice.per_request {
+        0 => "0".to_owned(),
+        saved => format!("{about}{}", grouped(saved)),
+    };
+    let loaded = (advice.fully_loaded > advice.per_request)
+        .then(|| format!(" ({about}{} fully loaded)", grouped(advice.fully_loaded)));
+    let text = format!("{}{}: {}", advice.message, loaded.unwrap_or_default(), advice.how);
+    Note::new(label, Tone::Good, text)
+}

@@ -1,0 +1,75 @@
+//! A jq expression that has to be true of each client's report.
+
+mod strict;
+mod view;
+pub mod worker;
+
+use serde::Deserialize;
+use tare_stream::Unit;
+
+use crate::check::{Check, Level, Outcome};
+use crate::gate::Gate;
+use crate::ledger::Ledger;
+use crate::limit::why_a_range;
+use crate::report::ClientReport;
+
+/// A `[rule.NAME]` of a budget, or an `--assert`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub assert: String,
+    /// What to say when it is false.
+    pub message: Option<String>,
+    #[serde(default)]
+    pub level: Level,
+    pub client: Option<String>,
+    pub unit: Option<Unit>,
+}
+
+impl Rule {
+    /// One check for each client that the rule is about.
+    pub fn judge(&self, name: &str, gate: &Gate, clients: &[ClientReport]) -> Vec<Check> {
+        let unknown = |why: &str| vec![Check::new(name, None, Outcome::Unknown, why.to_owned())];
+        if let Some(why) = gate.refusal() {
+            return unknown(why);
+        }
+        let is_about =
+            |client: &&ClientReport| self.client.iter().all(|id| *id == client.total.client);
+        let judge = |client: &ClientReport| {
+            let account = client.ledger.account;
+            let unit = self.unit.unwrap_or(account.own_unit());
+            let recounted = (unit != client.ledger.unit).then(|| {
+                ClientReport::new(Ledger::new(account, unit, gate.allowances), client.total.partial)
+            });
+            let (result, message) = match self.result(recounted.as_ref().unwrap_or(client)) {
+                Ok((result, message)) => (self.level.cap(result), message),
+                Err(why) => {
+                    (Outcome::Unknown, format!("`{}` is broken: {why}", self.assert.trim()))
+                }
+            };
+            Check::new(name, Some(&account.id), result, message)
+        };
+        let checks: Vec<Check> = clients.iter().filter(is_about).map(judge).collect();
+        if checks.is_empty() { unknown("its client is not in the stream") } else { checks }
+    }
+
+    fn result(&self, client: &ClientReport) -> anyhow::Result<(Outcome, String)> {
+        let ledger = &client.ledger;
+        if let Some(why) = &ledger.void {
+            return Ok((Outcome::Unknown, why.clone()));
+        }
+        let answers = worker::ask(&self.assert, view::cases(client)?)?;
+        let code = self.assert.trim();
+        Ok(match ledger.shortfall() {
+            _ if !answers.contains(&true) => {
+                let false_one = || format!("`{code}` is false");
+                (Outcome::Fail, self.message.clone().unwrap_or_else(false_one))
+            }
+            Some(why) => (Outcome::Unknown, format!("`{code}` cannot be judged: {why}")),
+            None if answers.contains(&false) => {
+                (Outcome::Unknown, format!("`{code}` could go either way: {}", why_a_range(ledger)))
+            }
+            None => (Outcome::Pass, format!("`{code}` is true")),
+        })
+    }
+}

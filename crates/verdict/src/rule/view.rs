@@ -1,0 +1,106 @@
+//! The report as rules see it.
+
+use serde_json::{Value, json, to_value};
+use tare_stream::{Load, Mode};
+
+use crate::amount::{Amount, LARGEST, Span};
+use crate::ledger::Which;
+use crate::report::ClientReport;
+
+/// Every field of the view, at any depth.
+pub const FIELDS: &str = "allowed at change changes client context_window crosses distance doubts \
+    floor from fully_loaded fully_loaded_range high increase items kind load low method mode model \
+    name of overhead own_cost partial path per_request per_request_range plugin pool reason room \
+    scope server servers skills source status system_prompt threshold to tools unit version \
+    warnings window_share";
+
+/// One way in which things may really stand.
+#[derive(Clone, Copy, PartialEq)]
+enum Case {
+    AsReported,
+    Least,
+    Most,
+    /// What was not measured is as large as can be.
+    Boundless,
+}
+
+impl Case {
+    fn pick<T>(self, value: T, low: T, high: T) -> T {
+        match self {
+            Self::AsReported => value,
+            Self::Least => low,
+            Self::Most | Self::Boundless => high,
+        }
+    }
+
+    fn size(self, amount: Amount) -> u64 {
+        self.pick(amount.value, amount.low, amount.high)
+    }
+}
+
+/// The view in each case that the doubts allow. A rule is settled only if it agrees on all.
+pub fn cases(client: &ClientReport) -> anyhow::Result<Vec<Value>> {
+    let total = &client.total;
+    let mut cases = vec![Case::AsReported];
+    let is_undecided = total.mode == Some(Mode::Threshold) && total.crosses.is_none();
+    if is_undecided || total.per_request_range.or(total.fully_loaded_range).is_some() {
+        cases.extend([Case::Least, Case::Most]);
+    }
+    cases.extend(total.floor.then_some(Case::Boundless));
+    cases.into_iter().map(|case| view(client, case, is_undecided)).collect()
+}
+
+fn view(client: &ClientReport, case: Case, is_undecided: bool) -> anyhow::Result<Value> {
+    let (total, ledger) = (&client.total, &client.ledger);
+    let sized = |mut value: Value, size: &dyn Fn(Which) -> u64| {
+        value["per_request"] = size(Which::PerRequest).into();
+        value["fully_loaded"] = size(Which::FullyLoaded).into();
+        value
+    };
+    let unseen = if case == Case::Boundless { LARGEST } else { 0 };
+    let size = |which| case.size(total.get(which)).saturating_add(unseen);
+    let mut view = sized(to_value(total)?, &size);
+    view["tools"] = (total.tools + unseen).into();
+    if let Some(window) = total.window_share.and(total.context_window) {
+        view["window_share"] = (size(Which::PerRequest) as f64 / window as f64).into();
+    }
+    if is_undecided {
+        view["crosses"] = case.pick(None, Some(true), Some(false)).into();
+    }
+
+    let mut items = Vec::new();
+    for cost in &client.costs {
+        let mut item = sized(to_value(cost)?, &|which| case.size(cost.get(which)));
+        // `select(.kind == "tool")` must not come up empty, for then `all` is true.
+        item["kind"] = cost.of.as_str().into();
+        if cost.load == Load::Unknown {
+            item["load"] = to_value(case.pick(Load::Unknown, Load::Deferred, Load::Upfront))?;
+        }
+        items.push(item);
+    }
+    view["items"] = items.into();
+
+    let servers = ledger.account.servers.iter().map(|server| {
+        let rows = || ledger.rows.iter().filter(|row| row.server() == Some(&server.name));
+        let unseen = if server.status.is_known() { 0 } else { unseen };
+        let tools = rows().filter(|row| row.is_tool()).count() as u64 + unseen;
+        let about = json!({
+            "name": server.name, "status": server.status, "reason": server.reason,
+            "scope": server.scope, "plugin": server.plugin, "tools": tools,
+        });
+        sized(about, &|which| case.size(ledger.sum(rows(), which)).saturating_add(unseen))
+    });
+    view["servers"] = servers.collect();
+    view["warnings"] = ledger.account.warnings.iter().map(|it| it.message.as_str()).collect();
+
+    // Null without a baseline, so that a rule about changes is an error and not a pass.
+    view["changes"] = to_value(client.comparison.as_ref().map(|since| &since.changes))?;
+    if let Some(since) = &client.comparison {
+        for (field, which) in ["per_request", "fully_loaded"].into_iter().zip(Which::BOTH) {
+            let (value, Span { low, high }) = since.growth(which);
+            view["increase"][field] =
+                case.pick(value, low, high).saturating_add_unsigned(unseen).into();
+        }
+    }
+    Ok(view)
+}
