@@ -108,10 +108,13 @@ impl Process {
         self.status()
     }
 
-    /// The end of what the child has written to stderr. It may hold secrets, or part of one.
+    /// The end of what the child has written to stderr. It may hold secrets.
     pub fn stderr_tail(&self) -> String {
         let tail = self.tail.lock().unwrap_or_else(PoisonError::into_inner);
-        String::from_utf8_lossy(&tail).into_owned()
+        // A word that the bound cuts is dropped, since a part of a secret is hard to recognise.
+        let is_cut = tail.len() == TAIL_BYTES;
+        let start = tail.iter().position(u8::is_ascii_whitespace).filter(|_| is_cut);
+        String::from_utf8_lossy(&tail[start.unwrap_or(0)..]).into_owned()
     }
 
     fn status(&mut self) -> Option<ExitStatus> {
