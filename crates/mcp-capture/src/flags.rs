@@ -28,7 +28,7 @@ pub static COMMAND: Command = Command {
 const FLAGS: &[Flag] = &[
     Flag::value("config", "FILE", "Measure the servers in this file, which approves them.")
         .repeats(),
-    Flag::value("from", "FILE", "Read a saved list or stream, and start nothing.").repeats(),
+    Flag::value("from", "FILE", "Read a saved list or stream; - is standard input.").repeats(),
     Flag::value("url", "URL", "Measure the server at this address."),
     Flag::value("header", "HEADER", "Send this to --url, written as 'Name: value'.")
         .short('H')
@@ -68,6 +68,12 @@ impl Settings {
             "the only operand is -; name a server with --url, --config or --from, or put its \
              command after --"
         );
+        let reads_stdin = !args.operands.is_empty();
+        let saved = distinct(args.paths("from"));
+        ensure!(
+            !(reads_stdin && saved.contains(&"-".into())),
+            "- and --from - cannot both read standard input"
+        );
         let seconds = args.parsed("timeout")?.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         ensure!(
             seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS,
@@ -81,9 +87,9 @@ impl Settings {
         });
         Ok(Self {
             options: Options::from_args(args)?,
-            reads_stdin: !args.operands.is_empty(),
+            reads_stdin,
             configs: distinct(args.paths("config")),
-            saved: distinct(args.paths("from")),
+            saved,
             remote: remote(args)?,
             command: command(args)?,
             name: args.text("name")?,

@@ -19,7 +19,6 @@ use tare_stream::flags::Args;
 use tare_stream::{Exit, Writer};
 
 pub use flags::COMMAND;
-pub use transport::events::{Event, Events};
 
 use flags::Settings;
 use pool::Pool;

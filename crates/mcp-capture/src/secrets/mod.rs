@@ -4,6 +4,7 @@
 //! merely quoted in a reason loses every configured value, and any long piece of a secret.
 
 mod find;
+mod given;
 mod judge;
 
 use std::collections::BTreeSet;
@@ -15,7 +16,7 @@ use tare_clients::{Entry, Launch, Plan};
 
 use crate::capture::Capture;
 use crate::mcp::Object;
-use judge::{Given, Origin};
+use given::Given;
 
 const MASK: &str = "[secret]";
 /// The shortest piece of a secret that is cut from a quotation, in characters.
@@ -37,22 +38,22 @@ impl Secrets {
         let tool_names = definitions.filter_map(|json| Object::parse(json)?.text("name"));
         given.names = tool_names.chain([entry.name.clone()]).collect();
         for (name, value) in std::env::vars_os() {
-            given.add(Origin::Inherited, &name.to_string_lossy(), &value.to_string_lossy());
+            given.add_inherited(&name.to_string_lossy(), &value.to_string_lossy());
         }
-        entry.secrets.iter().for_each(|value| given.add(Origin::Configured, "", value));
+        entry.secrets.iter().for_each(|value| given.add("", value));
         let pairs: Vec<_> = match launch {
             Launch::Stdio(program) => {
                 given.add_arguments(&program.command, &program.args);
                 program.env.iter().collect()
             }
             Launch::Remote(remote) => {
-                given.add(Origin::Configured, "", &remote.url);
+                given.add("", &remote.url);
                 let headers = remote.headers.iter().chain(&capture.made_headers);
                 let env = remote.headers_helper.iter().flat_map(|helper| &helper.env);
                 headers.map(|(name, value)| (name, value)).chain(env).collect()
             }
         };
-        pairs.into_iter().for_each(|(name, value)| given.add(Origin::Configured, name, value));
+        pairs.into_iter().for_each(|(name, value)| given.add(name, value));
         Self::new(&given, capture.reason.is_some())
     }
 
@@ -151,7 +152,7 @@ mod tests {
 
     fn secrets(value: &str) -> Secrets {
         let mut given = Given::default();
-        given.add(Origin::Configured, "API_KEY", value);
+        given.add("API_KEY", value);
         Secrets::new(&given, true).unwrap()
     }
 

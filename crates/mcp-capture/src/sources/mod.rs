@@ -5,13 +5,13 @@ mod saved_stream;
 mod selection;
 mod upstream;
 
-use std::collections::BTreeMap;
-use std::io::Write;
+use std::collections::{BTreeMap, HashSet};
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context as _, bail, ensure};
 use tare_clients::{Client, Context, Entry, Launch, Options, Plan, Program, host_of};
-use tare_stream::{Warning, Writer, files};
+use tare_stream::{UNKNOWN_CLIENT, Warning, Writer, files};
 
 use crate::capture::Capture;
 use crate::flags::Settings;
@@ -25,8 +25,8 @@ pub struct Group {
     pub in_stream: bool,
     pub warnings: Vec<Warning>,
     pub sources: Vec<Source>,
-    /// The names of the servers that an earlier stage has written.
-    earlier_names: Vec<String>,
+    /// The names of its servers, those that an earlier stage has written too.
+    names: HashSet<String>,
 }
 
 /// One server.
@@ -51,7 +51,7 @@ impl Source {
 
 impl Group {
     fn new(cx: Context) -> Self {
-        Self { cx, in_stream: false, warnings: vec![], sources: vec![], earlier_names: vec![] }
+        Self { cx, in_stream: false, warnings: vec![], sources: vec![], names: HashSet::new() }
     }
 
     /// What must be asked, once for each entry.
@@ -72,7 +72,7 @@ impl Group {
         }
         // Later filters tell a client's servers apart by name.
         let (wanted, mut count) = (entry.name.clone(), 1);
-        while self.has(&entry.name) {
+        while !self.names.insert(entry.name.clone()) {
             count += 1;
             entry.name = format!("{wanted}-{count}");
         }
@@ -81,11 +81,6 @@ impl Group {
             self.warnings.push(self.cx.warning(message).about_server(&entry.name));
         }
         self.sources.push(source);
-    }
-
-    fn has(&self, name: &str) -> bool {
-        let names = self.sources.iter().map(|source| &source.entry.name);
-        names.chain(&self.earlier_names).any(|taken| taken == name)
     }
 }
 
@@ -118,18 +113,17 @@ pub fn gather(settings: &Settings, out: &mut Writer<impl Write>) -> anyhow::Resu
     let options = &settings.options;
     let Upstream { groups, launches, was_captured } =
         if settings.reads_stdin { Upstream::read(options, out)? } else { Upstream::default() };
-    let chosen = match &groups[..] {
-        [only] => Some(only.cx.client),
-        _ => options.client,
+    let client = match &groups[..] {
+        [only] => only.cx.client,
+        _ => options.client.unwrap_or(tare_clients::unknown()),
     };
-    let client = chosen.unwrap_or(tare_clients::unknown());
     let mut groups = Groups { options, all: groups };
     if !(settings.names_servers() || was_captured) && launches.is_empty() {
         add_configured(&mut groups)?;
     }
     for file in &settings.configs {
-        let owner = chosen.unwrap_or_else(|| tare_clients::owner_of(file));
-        add_config(groups.of(owner)?, file)?;
+        let owner = Some(tare_clients::owner_of(file)).filter(|it| it.id() != UNKNOWN_CLIENT);
+        add_config(groups.of(options.client.or(owner).unwrap_or(client))?, file)?;
     }
     add_given(settings, client, &mut groups)?;
     for record in &launches {
@@ -199,8 +193,11 @@ fn add_given(
 }
 
 fn read_saved(file: &Path, group: &mut Group) -> anyhow::Result<Vec<Source>> {
-    let bytes =
-        files::read_named(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let (file, bytes) = match file.to_str() {
+        Some("-") => (Path::new("stdin"), files::read_whole(io::stdin(), 0)),
+        _ => (file, files::read_named(file)),
+    };
+    let bytes = bytes.with_context(|| format!("cannot read {}", file.display()))?;
     if saved_stream::is_one(&bytes) {
         saved_stream::read(file, bytes, group)
     } else {

@@ -1,13 +1,15 @@
 //! The servers of a stream that we saved, to be presented again, perhaps as another client's.
 
+use std::collections::HashSet;
 use std::io::Cursor;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tare_stream::{Item, Reader, Record, Server, Status, Values, Warning, js};
+use tare_stream::{Item, Reader, Record, Server, Status, Values, Warning, js, word};
 
+use super::selection::LEFT_OUT;
 use super::{Group, Source};
 use crate::COMMAND;
 use crate::capture::{Capture, Tools};
@@ -46,8 +48,8 @@ struct SavedServer {
 #[derive(Default)]
 struct SavedStream {
     servers: Vec<SavedServer>,
-    /// What could not be read then is still missing now.
-    floors: Vec<Warning>,
+    /// What was missing then is still missing now.
+    gaps: Vec<Warning>,
     was_captured: bool,
 }
 
@@ -73,18 +75,14 @@ pub fn read(file: &Path, bytes: Vec<u8>, group: &mut Group) -> anyhow::Result<Ve
     let doubt = damage.clone().or_else(|| reader.is_partial().then(partial));
     group.warnings.extend(doubt.map(|doubt| cx.warning(doubt).making_a_floor()));
     let client = Some(cx.client.id().to_owned());
-    let floors = stream.floors.into_iter();
-    group.warnings.extend(floors.map(|floor| Warning { client: client.clone(), ..floor }));
-    let mut sources: Vec<Source> = Vec::new();
-    for saved in &stream.servers {
-        // One client would not have the same server twice because two others each had it.
-        let is_same = |other: &&SavedServer| other.is_same_as(saved);
-        if stream.servers.iter().find(is_same).is_some_and(|first| !std::ptr::eq(first, saved)) {
-            continue;
-        }
-        sources.push(saved.source(damage.is_some()));
-    }
-    Ok(sources)
+    let gaps = stream.gaps.into_iter();
+    group.warnings.extend(gaps.map(|gap| Warning { client: client.clone(), ..gap }));
+    // One client would not have the same server twice because two others each had it.
+    let mut seen = HashSet::new();
+    let distinct = stream.servers.iter().filter(|SavedServer { server, capture, .. }| {
+        seen.insert((&server.name, word(&server.status), &server.sha256, &capture.instructions))
+    });
+    Ok(distinct.map(|saved| saved.source(damage.is_some())).collect())
 }
 
 impl SavedStream {
@@ -93,7 +91,10 @@ impl SavedStream {
         match record.kind() {
             "begin" => self.was_captured |= is_ours()?,
             "warning" if is_ours()? => {
-                self.floors.extend(Some(record.view::<Warning>()?).filter(|warning| warning.floor));
+                let warning: Warning = record.view()?;
+                if warning.floor || warning.message.starts_with(LEFT_OUT) {
+                    self.gaps.push(warning);
+                }
             }
             "server" => {
                 let server: Server = record.view()?;
@@ -122,12 +123,6 @@ impl SavedStream {
 }
 
 impl SavedServer {
-    fn is_same_as(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.server, &other.server);
-        (&ours.name, ours.status, &ours.sha256) == (&theirs.name, theirs.status, &theirs.sha256)
-            && self.capture.instructions == other.capture.instructions
-    }
-
     fn source(&self, cut_short: bool) -> Source {
         let mut capture = self.capture.clone();
         let had_list = matches!(capture.status, Status::Measured | Status::Dynamic);

@@ -6,6 +6,9 @@ use globset::GlobMatcher;
 use super::Group;
 use crate::flags::Settings;
 
+/// How the warning starts.
+pub const LEFT_OUT: &str = "--server or --skip left these out of every total";
+
 /// Leaves out the servers that were not asked for, and says so in the stream.
 pub fn apply(settings: &Settings, groups: &mut [Group]) -> anyhow::Result<()> {
     let sources = groups.iter().flat_map(|group| &group.sources);
@@ -33,7 +36,7 @@ pub fn apply(settings: &Settings, groups: &mut [Group]) -> anyhow::Result<()> {
                 warning.server.as_ref().is_none_or(|server| !left_out.contains(server))
             });
             let names = left_out.join(", ");
-            let message = format!("--server or --skip left these out of every total: {names}");
+            let message = format!("{LEFT_OUT}: {names}");
             group.warnings.push(group.cx.warning(message));
         }
     }

@@ -39,7 +39,7 @@ impl Upstream {
                 "server" => {
                     let Server { client, name, .. } = record.view()?;
                     if let Some(group) = upstream.group(&client) {
-                        group.earlier_names.push(name);
+                        group.names.insert(name);
                     }
                 }
                 _ => {}

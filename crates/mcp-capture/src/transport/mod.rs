@@ -1,6 +1,6 @@
 //! The three ways to carry messages: stdio, Streamable HTTP and HTTP+SSE.
 
-pub mod events;
+mod events;
 mod headers;
 mod http;
 mod reply;

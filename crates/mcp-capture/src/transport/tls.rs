@@ -21,6 +21,7 @@ pub fn config() -> TlsConfig {
         } else {
             found.iter().map(|der| Certificate::from_der(der).to_owned()).into()
         };
+        #[allow(deprecated, reason = "the post-quantum provider is a large C build")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(provider).build()
     });

@@ -1,0 +1,107 @@
+//! Writes each server's record, items and warnings.
+
+mod list;
+
+use std::io::Write;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use tare_clients::{Entry, Plan};
+use tare_stream::{Counts, Server, Status, Texts, Writer};
+
+use crate::capture::{Capture, Terms};
+use crate::pool::Pool;
+use crate::secrets::Secrets;
+use crate::sources::{Group, Source};
+use list::List;
+
+#[derive(Serialize)]
+struct ServerRecord {
+    #[serde(flatten)]
+    server: Server,
+    #[serde(flatten)]
+    terms: Terms,
+    tool_count: Option<usize>,
+    /// As served, so that a saved stream can be presented as another client would send it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<String>,
+    scrubbed: bool,
+}
+
+/// Writes one client's records, waiting for each of its servers in turn.
+pub fn write_group(
+    group: &Group,
+    pool: &mut Pool,
+    out: &mut Writer<impl Write>,
+) -> anyhow::Result<()> {
+    let cx = &group.cx;
+    if !group.in_stream {
+        out.write(&cx.record())?;
+    }
+    group.warnings.iter().try_for_each(|warning| out.warn(warning.clone()))?;
+    let mut presenter = cx.client.presenter(cx);
+    for source in &group.sources {
+        let entry = &source.entry;
+        out.flush()?;
+        let mut capture = capture_of(source, pool)?;
+        let secrets = Secrets::of(entry, &capture)?;
+        let list = List::read(&mut capture, &secrets);
+        let mut warnings = Vec::new();
+        let items = match &list {
+            Some(list) => list.mark(presenter.present(entry, &list.served, &mut warnings)),
+            None => Vec::new(),
+        };
+        out.write(&server_record(cx.client.id(), entry, &capture, list, &secrets))?;
+        items.iter().try_for_each(|item| out.write(item))?;
+        let notes = capture.notes.iter().map(|note| {
+            cx.warning(format!("server {}: {note}", entry.name)).about_server(&entry.name)
+        });
+        notes.chain(warnings).try_for_each(|warning| out.warn(warning))?;
+    }
+    Ok(())
+}
+
+fn capture_of(source: &Source, pool: &mut Pool) -> anyhow::Result<Capture> {
+    Ok(match (&source.saved, &source.entry.plan) {
+        (Some(saved), _) => saved.clone(),
+        (None, Plan::Start(launch)) => pool.take(launch, &source.entry.name)?,
+        (None, Plan::Disabled(reason)) => Capture::unasked(Status::Disabled, reason),
+        (None, Plan::Unapproved(reason)) => Capture::unasked(Status::Unapproved, reason),
+        (None, Plan::Unusable(reason)) => Capture::unasked(Status::Failed, reason),
+    })
+}
+
+fn server_record(
+    client: &str,
+    entry: &Entry,
+    capture: &Capture,
+    list: Option<List>,
+    secrets: &Secrets,
+) -> ServerRecord {
+    let (reason, scrubbed) = capture.reason.as_ref().map(|reason| reason.shown(secrets)).unzip();
+    let mut record = ServerRecord {
+        server: Server {
+            client: client.to_owned(),
+            name: entry.name.clone(),
+            status: capture.status,
+            reason,
+            scope: Some(entry.scope),
+            plugin: entry.plugin.clone(),
+            path: entry.path.as_ref().map(|path| path.display().to_string()),
+            sha256: None,
+            text: Texts::new(),
+            tokens: Counts::new(),
+        },
+        terms: capture.terms.clone(),
+        tool_count: None,
+        instructions: None,
+        scrubbed: capture.scrubbed || scrubbed == Some(true),
+    };
+    if let Some(list) = list {
+        record.server.sha256 = Some(format!("{:x}", Sha256::digest(&list.wire)));
+        record.server.text.insert("wire".to_owned(), list.wire);
+        record.tool_count = Some(list.count);
+        record.instructions = list.served.instructions;
+    }
+    record
+}
