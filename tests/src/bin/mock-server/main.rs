@@ -3,14 +3,19 @@
 //! FILE holds `{"tools":[…],"instructions":"…"}`, which gives a plain, correct stdio server. The
 //! other keys, which make it misbehave or speak HTTP, are those of [`script::Script`].
 
+mod http;
 mod protocol;
 mod script;
 mod stdio;
+mod tls;
 
 use std::error::Error;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let file = std::env::args_os().nth(1).ok_or("usage: mock-server FILE")?;
     let script: script::Script = serde_json::from_slice(&std::fs::read(file)?)?;
-    Ok(stdio::serve(&script)?)
+    match &script.http {
+        Some(options) => http::serve(&script, options),
+        None => Ok(stdio::serve(&script)?),
+    }
 }

@@ -38,6 +38,50 @@ pub struct Script {
     pub stderr: String,
     /// A file to which each message that it gets is added, as one line.
     pub log: Option<PathBuf>,
+    /// Listen on 127.0.0.1, print the port, and serve until stdin ends.
+    pub http: Option<Http>,
+}
+
+/// How to serve over HTTP.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Http {
+    pub style: Style,
+    /// Whether to give out a session id, and to insist on it.
+    pub session: bool,
+    /// Whether to forget the first session when it asks for the list.
+    pub forgetful: bool,
+    /// A response for every request, or for those to one path.
+    pub fixed: Option<Fixed>,
+    /// For the `sse` style, the address that is given for POSTs.
+    pub endpoint: Option<String>,
+    /// The PEM files of a certificate and its key.
+    pub tls: Option<(PathBuf, PathBuf)>,
+}
+
+/// How answers travel over HTTP.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Style {
+    /// Streamable HTTP, as a JSON body.
+    #[default]
+    Json,
+    /// Streamable HTTP, as events.
+    Events,
+    /// The same, but the stream closes first and the answer goes to the GET that resumes it.
+    Resumed,
+    /// HTTP+SSE.
+    Sse,
+}
+
+/// A response that ignores the request.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fixed {
+    pub path: Option<String>,
+    pub status: u16,
+    pub headers: Vec<String>,
+    pub body: String,
 }
 
 /// A way not to answer.
