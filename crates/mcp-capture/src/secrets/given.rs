@@ -21,7 +21,9 @@ pub struct Given {
     pub secret: BTreeSet<String>,
     /// Those to cut only from quotations.
     pub private: BTreeSet<String>,
-    /// The names of the server, its package and its tools, which arguments often repeat.
+    /// The server's name, which is shown anyway, even if it is a password too.
+    pub server: String,
+    /// The names of its package and its tools, which arguments often repeat.
     pub names: BTreeSet<String>,
 }
 
@@ -119,6 +121,9 @@ impl Given {
     }
 
     fn add_plain(&mut self, standing: Standing, value: &str) {
+        if value.eq_ignore_ascii_case(&self.server) {
+            return;
+        }
         if standing.suspects(value) && (standing == Standing::Credential || !self.is_a_name(value))
         {
             // A form encodes a space as a plus, and a server may read a plus as a space.
@@ -155,7 +160,11 @@ mod tests {
 
     fn secrets_of(line: &str) -> BTreeSet<String> {
         let mut words = line.split('|').map(String::from);
-        let mut given = Given { names: ["createPullRequest".into()].into(), ..Given::default() };
+        let mut given = Given {
+            server: "ClickHouse".into(),
+            names: ["createPullRequest".into()].into(),
+            ..Given::default()
+        };
         given.add_arguments(&words.next().unwrap(), &words.collect::<Vec<_>>());
         given.secret
     }
@@ -166,6 +175,8 @@ mod tests {
             "npx|-y|@modelcontextprotocol/server-everything@2026.8.31|stdio",
             "docker|run|ghcr.io/modelcontextprotocol/context7-mcp:latest",
             "npx|@PagerDuty/server@1.0.0-beta12",
+            "x|apify/rag-web-browser|application/json|user@example.com|my-organization",
+            "x|--password|clickhouse",
             "uvx|mcp-server-time|--local-timezone|America/New_York",
             "uvx|some-long-package-name|--transport|streamable-http|--port=8080",
             "docker|run|-i|--rm|mcp/neo4j-cypher|--password|password|--no-auth|--read-only",

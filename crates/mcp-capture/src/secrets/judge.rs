@@ -70,13 +70,18 @@ pub fn looks_random(value: &str) -> bool {
 /// Whether a value that is made of plain words is more likely a setting than a passphrase.
 fn looks_like_a_setting(value: &str) -> bool {
     let is_flag = value.starts_with('-') && !value.contains(['=', ' ']);
+    // `@scope/name`, `owner/name`, `application/json`, `mcp-server-time`.
     let is_package = !value.contains(|c: char| c.is_uppercase() || c == ' ' || c == '=')
         && !value.starts_with(['/', '.', '~'])
-        && (value.starts_with('@') || words(value).any(|word| word == "mcp"));
+        && (value.contains('/') || words(value).any(|word| word == "mcp"));
+    // `my-organization`, `user@example.com`.
+    let is_sample = value.ends_with("example.com")
+        || (words(value).count() == 2 && words(value).any(|word| is_among("my your", word)));
     let is_zone = value.split_once('/').is_some_and(|(area, _)| is_among(TIME_ZONE_AREAS, area));
     let is_word = words(value).count() == 1 && value.len() <= MOST_WORD;
     let shouts = words(value).any(|word| word.len() > 4 && is_upper(word));
-    is_flag || is_package || is_zone || is_word || (value.len() <= MOST_PHRASE && !shouts)
+    let is_phrase = value.len() <= MOST_PHRASE && !shouts;
+    is_flag || is_package || is_sample || is_zone || is_word || is_phrase
 }
 
 fn words(value: &str) -> impl Iterator<Item = &str> {

@@ -36,7 +36,8 @@ impl Secrets {
         let Plan::Start(launch) = &entry.plan else { return Self::new(&given, false) };
         let definitions = capture.tools.iter().flat_map(|tools| tools.definitions());
         let tool_names = definitions.filter_map(|json| Object::parse(json)?.text("name"));
-        given.names = tool_names.chain([entry.name.clone()]).collect();
+        given.names = tool_names.collect();
+        given.server.clone_from(&entry.name);
         for (name, value) in std::env::vars_os() {
             given.add_inherited(&name.to_string_lossy(), &value.to_string_lossy());
         }

@@ -173,7 +173,8 @@ fn add_given(
         given.push(unnamed(Launch::Remote(remote.clone())).into());
     }
     if let Some((command, args)) = settings.command.clone() {
-        let cwd = groups.of(client)?.cx.project.clone();
+        // It was typed here, so its paths are from here whatever --project says.
+        let cwd = std::env::current_dir().context("cannot find this folder")?;
         let program = Program { command, args, env: BTreeMap::new(), inherits: None, cwd };
         given.push(unnamed(Launch::Stdio(program)).into());
     }

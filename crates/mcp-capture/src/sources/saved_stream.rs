@@ -19,14 +19,16 @@ use crate::mcp::Object;
 /// Enough of a file to hold its first record, unless that is a whole tool list.
 const START_BYTES: usize = 1 << 20;
 
-/// Whether a file starts with a record.
+/// Whether a file starts with a record, or is an array of them, which the reader will explain.
 pub fn is_one(bytes: &[u8]) -> bool {
     let start = bytes[..bytes.len().min(START_BYTES)].to_vec();
     let first = Values::new("", Cursor::new(start)).next_value().ok().flatten();
     first.is_some_and(|(json, _)| {
-        Object::parse(&json).is_some_and(|first| {
-            first.has("kind") && !["tools", "inputSchema"].iter().any(|key| first.has(key))
-        })
+        let is_slurped = json.starts_with(r#"[{"kind":"begin""#);
+        is_slurped
+            || Object::parse(&json).is_some_and(|first| {
+                first.has("kind") && !["tools", "inputSchema"].iter().any(|key| first.has(key))
+            })
     })
 }
 

@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 use serde_json::{Map, Value};
 use tare_clients::{Client, Entry, Launch, Options};
+use tare_stream::text::nearest;
 use tare_stream::{ClientRecord, Input, Reader, Record, Server, Writer};
 
 use super::{Group, unnamed};
@@ -42,6 +43,10 @@ impl Upstream {
                         group.names.insert(name);
                     }
                 }
+                // Passed on, it would be a server that is not measured, and its secrets in the stream.
+                kind if is_misspelt_launch(kind) => {
+                    bail!("{}: unknown kind `{kind}`; did you mean `launch`?", record.place())
+                }
                 _ => {}
             }
             out.write(&record)?;
@@ -62,6 +67,10 @@ impl Upstream {
     fn group(&mut self, client: &str) -> Option<&mut Group> {
         self.groups.iter_mut().find(|group| group.cx.client.id() == client)
     }
+}
+
+fn is_misspelt_launch(kind: &str) -> bool {
+    nearest(&kind.to_lowercase(), ["launch"]).is_some()
 }
 
 /// The client that a `launch` record names, if it names one.

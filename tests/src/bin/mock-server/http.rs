@@ -6,6 +6,7 @@ use std::net::TcpListener;
 use std::sync::Mutex;
 use std::sync::mpsc::{Sender, channel};
 use std::thread;
+use std::time::Duration;
 
 use rustls::{ServerConnection, StreamOwned};
 use serde_json::{Value, json};
@@ -172,8 +173,8 @@ impl Site<'_> {
 
 fn deliver(answer: &Answer, outlet: &mut Outlet) -> io::Result<bool> {
     answer.before.iter().try_for_each(|message| outlet.send(&message.to_string()))?;
-    while matches!(answer.fault, Some(Fault::Silence)) {
-        thread::park();
+    if matches!(answer.fault, Some(Fault::Silence)) {
+        thread::sleep(Duration::MAX);
     }
     outlet.deliver(answer)
 }
