@@ -26,6 +26,9 @@ pub struct Entry {
     pub secrets: Vec<String>,
     /// The entry's own keys, for the client's presenter: pins, tool filters and the like.
     pub settings: Map<String, Value>,
+    /// Why the client skips an entry that the user meant it to use. The server is still asked, to
+    /// show what mending the entry would cost, and its items are excluded.
+    pub skipped: Option<String>,
 }
 
 impl Entry {
@@ -39,6 +42,7 @@ impl Entry {
             plan,
             secrets: Vec::new(),
             settings: Map::new(),
+            skipped: None,
         }
     }
 }

@@ -3,11 +3,14 @@
 //! Each client is a module that implements [`Client`], with its dated claims in a table. Nothing
 //! outside this crate knows a client's name.
 
+mod claude_code;
 mod client;
 mod context;
 mod deferral;
 mod entry;
+mod front_matter;
 mod launch;
+mod markdown;
 pub mod models;
 mod options;
 mod present;
@@ -16,6 +19,7 @@ mod reach;
 mod registry;
 mod unknown;
 mod variables;
+mod yaml;
 
 pub use client::{Client, Model, Remedy};
 pub use context::Context;

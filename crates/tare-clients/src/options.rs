@@ -8,7 +8,7 @@ use anyhow::{Context as _, anyhow, bail};
 use indexmap::IndexMap;
 use tare_stream::flags::{Args, Flag};
 use tare_stream::text::nearest;
-use tare_stream::{ClientRecord, Warning};
+use tare_stream::{ClientRecord, Record, Warning};
 
 use crate::context::without_secrets;
 use crate::registry::{CLIENTS, by_id, unknown};
@@ -180,14 +180,14 @@ impl Options {
             trust: self.trust || record.trust,
             ..self.clone()
         };
-        for (name, said) in &record.set {
+        // A stream from a later release may name a client that this one does not know.
+        let client = by_id(&record.client).unwrap_or(unknown());
+        for (name, said) in record.set.iter().filter(|(name, _)| client.obeys(name)) {
             let given = merged.set.entry(name.clone()).or_insert_with(|| said.clone());
             if without_secrets(name, given) != *said {
                 bail!("--set {name} contradicts the stream; give it to the first filter alone");
             }
         }
-        // A stream from a later release may name a client that this one does not know.
-        let client = by_id(&record.client).unwrap_or(unknown());
         let mut cx = merged.located(client)?;
         let model = client.model(&cx, self.model.as_deref().or(record.model.as_deref()));
         cx.model =
@@ -198,6 +198,31 @@ impl Options {
         cx.context_window = record.context_window.or(model.context_window);
         self.check_what_ifs(&cx)?;
         Ok(cx)
+    }
+
+    /// [`Self::adopt`] for a `client` record that is passed on: the gaps that were filled, and any
+    /// new what-if, are written into it for later filters.
+    pub fn adopt_and_complete(&self, record: &mut Record) -> anyhow::Result<Context> {
+        let said: ClientRecord = record.view()?;
+        let cx = self.adopt(&said)?;
+        let now = cx.record();
+        if (&now.version, &now.model, now.context_window)
+            != (&said.version, &said.model, said.context_window)
+        {
+            record.set("version", &now.version)?;
+            record.set("model", &now.model)?;
+            record.set("context_window", &now.context_window)?;
+        }
+        if !now.set.is_empty() {
+            record.set("set", &now.set)?;
+        }
+        Ok(cx)
+    }
+
+    /// Resolves a client that a stream's items name, and that has no `client` record there.
+    pub fn first_sight(&self, id: &str) -> anyhow::Result<Context> {
+        agree("--client", self.client.map(Client::id), Some(id))?;
+        self.context(by_id(id).unwrap_or(unknown()))
     }
 
     /// Earlier stages worked from the stream's model, so a later what-if may not move it.

@@ -114,10 +114,16 @@ impl Reach {
     }
 
     pub fn text(&self, path: &Path) -> Loaded<Text> {
+        self.bytes(path).and_then(|bytes| self.decoded(path, Ok(bytes)))
+    }
+
+    pub fn bytes(&self, path: &Path) -> Loaded<Vec<u8>> {
         // Resolving links costs a system call for each folder on the way; only a fence needs it.
         let place =
             if self.fence.is_some() { self.locate(path) } else { Loaded::Read(path.to_owned()) };
-        place.and_then(|real| self.decoded(path, files::read_found(&real)))
+        place.and_then(|real| {
+            files::read_found(&real).map_or_else(|error| self.failed(path, &error), Loaded::Read)
+        })
     }
 
     /// A JSON object. An empty file is an empty object.

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use crate::Client;
+use crate::claude_code::ClaudeCode;
 use crate::unknown::Unknown;
 
 /// Every known client, in the order of a report. The first is assumed when none is set up.
-pub(crate) static CLIENTS: &[&dyn Client] = &[];
+pub(crate) static CLIENTS: &[&dyn Client] = &[&ClaudeCode];
 
 /// The client of servers that no known client configures.
 pub fn unknown() -> &'static dyn Client {

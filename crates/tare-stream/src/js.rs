@@ -46,6 +46,16 @@ pub fn to_string(value: &Value) -> String {
     }
 }
 
+/// Whether JavaScript's `trim` and `\s` take a character for white space.
+pub fn is_space(character: char) -> bool {
+    character == '\u{feff}' || (character.is_whitespace() && character != '\u{85}')
+}
+
+/// `text.trim()`.
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
 /// The members of an object in the order in which JavaScript walks them.
 pub fn entries(object: &serde_json::Map<String, Value>) -> Vec<(&String, &Value)> {
     let mut members: Vec<_> = object.iter().collect();

@@ -1,0 +1,115 @@
+//! Claude Code's `posture` record, and where it places each tool.
+
+use tare_stream::{Basis, Item, ItemKind, Load, Mode, OwnCost, Posture, Range, Warning};
+
+use super::env_lookup;
+use super::model::{compaction, is_gateway};
+use super::permissions::Denials;
+use super::releases::{NEWEST, OLDEST, OWN_DEFERRABLE, OWN_ESTIMATES, SEARCH_TOOL};
+use super::setup::Setup;
+use super::tool_search::{VARIABLES, decide};
+use crate::models::{Tokenizer, tokenizer};
+use crate::{Deferral, Placement};
+
+/// What the client takes off the API's count of the pool.
+const POOL_DISCOUNT: u64 = 500;
+/// The client's own deferrable tools vary with the mode that it runs in, and only `-p` was
+/// observed. This margin on either side, in percent, is our allowance for the others.
+const OWN_TOOLS_MARGIN: u64 = 15;
+
+const PAYS_IN_FULL_IF: [&str; 3] = [
+    "the model is deployed on Azure through Foundry",
+    "the model is on Google Cloud and older than the 4.5 generation",
+    "a remote feature flag or a policy that is not in a file turns tool search off",
+];
+const UNSEEN: [&str; 3] = [
+    "connectors of the claude.ai account",
+    "text that hooks inject",
+    "what the client's own command line adds",
+];
+const PROVIDERS: [&str; 3] =
+    ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+
+pub(super) struct Loading<'a> {
+    setup: Setup<'a>,
+    posture: Posture,
+}
+
+impl<'a> Loading<'a> {
+    pub fn resolve(setup: Setup<'a>, strict: bool, warnings: &mut Vec<Warning>) -> Self {
+        let cx = setup.cx;
+        let decision = decide(&setup, strict);
+        warnings.extend(decision.surprise.map(|surprise| cx.warning(surprise)));
+        let provider = PROVIDERS.into_iter().find(|name| setup.is_on(name));
+        warnings.extend(provider.map(|name| {
+            cx.warning(format!(
+                "{name} is set, and that provider was not observed: its default model and window \
+                 may differ; give --model, or check with deferral-resolve --ask"
+            ))
+        }));
+        let is_observed = (OLDEST..=NEWEST).contains(&setup.version) && provider.is_none();
+        let basis = match decision.basis {
+            Basis::Observed if !is_observed => Basis::Inferred,
+            basis => basis,
+        };
+        let (auto_compact_window, auto_compact_threshold) = compaction(&setup);
+        let generation = usize::from(tokenizer(cx.model.as_deref()) == Tokenizer::Newer);
+        let has_threshold = decision.mode == Mode::Threshold;
+        let posture = Posture {
+            setting: Some(decision.setting),
+            auto_compact_window,
+            auto_compact_threshold,
+            threshold_share: decision.threshold_share,
+            own_deferrable: has_threshold.then(|| own_deferrable(&setup, generation)),
+            pool_discount: has_threshold.then_some(POOL_DISCOUNT),
+            deferral_cost: Some(setup.rule(&SEARCH_TOOL)[generation]),
+            own_cost: own_cost(&setup),
+            sources: env_lookup::sources(&setup, &VARIABLES),
+            pays_in_full_if: pays_in_full_if(&setup),
+            unseen: UNSEEN.map(str::to_owned).into(),
+            ..crate::deferral::posture(cx, decision.mode, basis, decision.reason)
+        };
+        Self { setup, posture }
+    }
+}
+
+impl Deferral for Loading<'_> {
+    fn posture(&self) -> &Posture {
+        &self.posture
+    }
+
+    fn place(&mut self, item: &Item) -> Placement {
+        let sent_name = item.sent_name.as_ref().or(item.text.get("deferred"));
+        let denials = Denials::of(&self.setup);
+        match sent_name.filter(|_| item.kind == ItemKind::Tool).and_then(|name| denials.tool(name))
+        {
+            Some(denial) => Placement::because(Load::Excluded, denial.reason()),
+            None => Placement::by_mode(self.posture.mode, item),
+        }
+    }
+}
+
+fn own_deferrable(setup: &Setup, generation: usize) -> Range {
+    // They were counted on the oldest and newest releases; one in between may have either figure.
+    let between = OLDEST < setup.version && setup.version < NEWEST;
+    let releases = if between { [OLDEST, NEWEST] } else { [setup.version; 2] };
+    let [a, b] = releases.map(|version| OWN_DEFERRABLE.at(version)[generation]);
+    Range {
+        low: a.min(b) * (100 - OWN_TOOLS_MARGIN) / 100,
+        high: a.max(b) * (100 + OWN_TOOLS_MARGIN) / 100,
+    }
+}
+
+fn own_cost(setup: &Setup) -> Option<OwnCost> {
+    let model = setup.cx.model.as_deref()?;
+    let row = OWN_ESTIMATES.iter().find(|row| row.0 == setup.version && row.1 == model)?;
+    let [system_prompt, tools, skills] = row.2.map(Some);
+    Some(OwnCost { system_prompt, tools, skills, source: format!("its own estimate on {}", row.0) })
+}
+
+fn pays_in_full_if(setup: &Setup) -> Vec<String> {
+    let behind_gateway = setup.variable("ANTHROPIC_BASE_URL").is_some_and(|url| is_gateway(&url));
+    let gateway = behind_gateway
+        .then_some("the gateway at ANTHROPIC_BASE_URL does not accept deferred tools");
+    gateway.into_iter().chain(PAYS_IN_FULL_IF).map(str::to_owned).collect()
+}

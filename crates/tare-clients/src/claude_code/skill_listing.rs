@@ -1,0 +1,187 @@
+//! Writes Claude Code's listing of skills, within the budget that the client gives it.
+
+use std::collections::{HashMap, HashSet};
+
+use tare_stream::text::{grouped, utf16_len};
+use tare_stream::{Cut, Item, Warning, js};
+
+use super::model::leading_integer;
+use super::permissions::Denials;
+use super::releases::{BUILT_IN_SKILL_CHARS, ESCAPES_SKILLS, LISTS_SKILL_ALIAS};
+use super::setup::Setup;
+use super::skill_files::Skill;
+use super::texts::{cut, escaped_description};
+use crate::models::{Tokenizer, tokenizer};
+
+const DEFAULT_MOST_CHARS: u64 = 1536;
+const DEFAULT_SHARE: f64 = 0.01;
+/// Names of the client's own skills and commands, which no alias may take.
+const BUILT_IN: [&str; 18] = [
+    "claude-api",
+    "clear",
+    "code-review",
+    "compact",
+    "config",
+    "context",
+    "dataviz",
+    "fewer-permission-prompts",
+    "help",
+    "init",
+    "keybindings-help",
+    "loop",
+    "model",
+    "review",
+    "run",
+    "security-review",
+    "simplify",
+    "update-config",
+];
+
+/// An entry that is in the listing.
+struct Line {
+    item: Item,
+    /// `- NAME`, with any alias.
+    head: String,
+    /// `None` when only the name is listed.
+    description: Option<String>,
+}
+
+pub(super) fn list(setup: &Setup, skills: Vec<Skill>, warnings: &mut Vec<Warning>) -> Vec<Item> {
+    let mut taken: HashSet<String> = skills.iter().map(|skill| skill.item.name.clone()).collect();
+    taken.extend(BUILT_IN.map(str::to_owned));
+    let denied = Denials::of(setup).tool("Skill").map(|denial| denial.reason());
+    let mut winners: HashMap<String, String> = HashMap::new();
+    let (mut lines, mut excluded) = (Vec::new(), Vec::new());
+    for mut skill in skills {
+        let item = &mut skill.item;
+        let state = override_of(setup, item);
+        if let Some(why) = &denied {
+            item.exclude(why);
+        } else if let Some(state @ ("off" | "user-invocable-only")) = state {
+            item.exclude(format!("skillOverrides sets it to {state}"));
+        } else if let Some(winner) = winners.get(&item.name) {
+            item.exclude(format!("{winner} has the same name"));
+        }
+        if item.is_excluded() {
+            excluded.push(skill.item);
+            continue;
+        }
+        winners.insert(
+            item.name.clone(),
+            setup.cx.portable_name(item.path.as_deref().unwrap_or_default().as_ref()),
+        );
+        let shows = |alias: &String| {
+            setup.rule(&LISTS_SKILL_ALIAS)
+                && !alias.contains(js::is_space)
+                && taken.insert(alias.clone())
+        };
+        let alias = skill.alias.take().filter(shows);
+        lines.push(match state {
+            Some("name-only") => {
+                Line { head: format!("- {}", skill.item.name), item: skill.item, description: None }
+            }
+            _ => full_line(setup, skill, alias),
+        });
+    }
+    fit_to_budget(setup, &mut lines, warnings);
+    lines.into_iter().map(Line::into_item).chain(excluded).collect()
+}
+
+fn override_of<'s>(setup: &'s Setup, item: &Item) -> Option<&'s str> {
+    let state = setup
+        .settings_layers()
+        .find_map(|layer| layer.value()["skillOverrides"][&item.name].as_str());
+    state.filter(|_| item.plugin.is_none())
+}
+
+fn full_line(setup: &Setup, skill: Skill, alias: Option<String>) -> Line {
+    let clean =
+        |text: String| if setup.rule(&ESCAPES_SKILLS) { escaped_description(&text) } else { text };
+    let parts: Vec<_> =
+        [skill.description].into_iter().chain(skill.when_to_use).map(clean).collect();
+    let most = setup
+        .setting("/skillListingMaxDescChars")
+        .and_then(|most| most.as_u64())
+        .unwrap_or(DEFAULT_MOST_CHARS) as usize;
+    let (description, cut) = cut(&parts.join(" - "), most, most.saturating_sub(1), "…");
+    let alias = alias.map(|alias| format!(" ({alias})")).unwrap_or_default();
+    Line {
+        head: format!("- {}{alias}", skill.item.name),
+        item: Item { cut, ..skill.item },
+        description: Some(description),
+    }
+}
+
+/// Every name is listed. Descriptions are added while they fit, the most used first.
+fn fit_to_budget(setup: &Setup, lines: &mut [Line], warnings: &mut Vec<Warning>) {
+    let budget = budget(setup);
+    let names: usize = lines.iter().map(|line| utf16_len(&line.item.name) + "- \n".len()).sum();
+    // The last line has no line feed.
+    let mut room = (budget + 1).saturating_sub(setup.rule(&BUILT_IN_SKILL_CHARS) + names);
+    let mut by_use: Vec<(f64, &mut Line)> =
+        usage_scores(setup, lines).into_iter().zip(lines).collect();
+    by_use.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut losers = Vec::new();
+    for (_, line) in by_use {
+        let Some(description) = &line.description else { continue };
+        let bare = format!("- {}", line.item.name);
+        let from = line.item.cut.map_or(utf16_len(description), |cut| cut.from);
+        match room.checked_sub(
+            utf16_len(&line.head) + ": ".len() + utf16_len(description) - utf16_len(&bare),
+        ) {
+            Some(left) => room = left,
+            None => {
+                (line.head, line.description, line.item.cut) =
+                    (bare, None, Some(Cut { from, to: 0 }));
+                losers.push(line.item.name.as_str());
+            }
+        }
+    }
+    if !losers.is_empty() {
+        warnings.push(setup.cx.warning(format!(
+            "the skill listing is over its budget of {} characters, so {} of its entries lose their \
+             description; shorten others or raise skillListingBudgetFraction: {}",
+            grouped(budget as u64),
+            losers.len(),
+            losers.join(", ")
+        )));
+    }
+}
+
+fn budget(setup: &Setup) -> usize {
+    let stated =
+        setup.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").and_then(|text| leading_integer(&text));
+    if let Some(chars @ 1..) = stated {
+        return chars as usize;
+    }
+    let share = setup
+        .setting("/skillListingBudgetFraction")
+        .and_then(|share| share.as_f64())
+        .unwrap_or(DEFAULT_SHARE);
+    let chars_per_token =
+        if tokenizer(setup.cx.model.as_deref()) == Tokenizer::Newer { 3.0 } else { 4.0 };
+    (setup.cx.context_window.unwrap_or_default() as f64 * chars_per_token * share) as usize
+}
+
+/// Uses count half as much each week, down to a tenth. Age is taken from the latest use rather
+/// than from the clock, so that the same files give the same listing.
+fn usage_scores(setup: &Setup, lines: &[Line]) -> Vec<f64> {
+    const WEEK_MS: f64 = 7.0 * 24.0 * 3600.0 * 1000.0;
+    let figure = |line: &Line, key: &str| {
+        setup.state()["skillUsage"][&line.item.name][key].as_f64().unwrap_or(0.0)
+    };
+    let latest = lines.iter().map(|line| figure(line, "lastUsedAt")).fold(0.0, f64::max);
+    let weight = |line| 0.5_f64.powf((latest - figure(line, "lastUsedAt")) / WEEK_MS).max(0.1);
+    lines.iter().map(|line| figure(line, "usageCount") * weight(line)).collect()
+}
+
+impl Line {
+    fn into_item(mut self) -> Item {
+        let text = match self.description {
+            Some(description) => format!("{}: {description}", self.head),
+            None => self.head,
+        };
+        self.item.set_upfront(text);
+        self.item
+    }
+}

@@ -1,0 +1,49 @@
+//! Finds the installed release of Claude Code from its files, without running it.
+
+use std::path::{Path, PathBuf};
+
+use super::releases::Version;
+use crate::Context;
+
+/// Where its installers put the command, below the home folder.
+const IN_HOME: [&str; 2] =
+    [".local/bin/claude", ".claude/local/node_modules/@anthropic-ai/claude-code/package.json"];
+/// Where the native installer keeps its releases.
+const RELEASES: &str = ".local/share/claude/versions";
+
+pub(super) fn installed(cx: &Context) -> Option<String> {
+    let home = cx.home.as_deref()?;
+    let on_path = || {
+        let mut commands =
+            std::env::split_paths(cx.variable("PATH")?).map(|folder| folder.join("claude"));
+        of_program(cx, &commands.find(|command| command.is_absolute() && command.is_file())?)
+    };
+    let in_home = || {
+        let kept = || cx.own_files().children(&home.join(RELEASES), &mut Vec::new());
+        let newest_kept = || kept().iter().filter_map(|path| named_for(path)).max();
+        IN_HOME.iter().find_map(|place| of_program(cx, &home.join(place))).or_else(newest_kept)
+    };
+    // PATH says which of several this user runs, and says nothing of another user's home.
+    let is_own_home =
+        cx.variable("HOME").and_then(|own| PathBuf::from(own).canonicalize().ok()).as_deref()
+            == Some(home);
+    let found = if is_own_home { on_path().or_else(in_home) } else { in_home().or_else(on_path) };
+    found.map(|version| version.to_string())
+}
+
+/// From the npm package that holds the program, or else from the name of its file or folder.
+fn of_program(cx: &Context, program: &Path) -> Option<Version> {
+    let real = program.canonicalize().ok()?;
+    let from_manifest = |folder: &Path| {
+        let manifest =
+            cx.own_files().json(&folder.join("package.json")).ok(&mut Vec::new())?.object;
+        let is_ours = manifest.get("name")?.as_str()?.starts_with("@anthropic-ai/claude-code");
+        Version::parse(manifest.get("version")?.as_str()?).filter(|_| is_ours)
+    };
+    let in_package = real.ancestors().skip(1).take(2).find_map(from_manifest);
+    in_package.or_else(|| real.ancestors().take(2).find_map(named_for))
+}
+
+fn named_for(path: &Path) -> Option<Version> {
+    Version::parse(path.file_name()?.to_str()?)
+}
