@@ -1,0 +1,29 @@
+//! The command line.
+
+use tare_clients::CLIENT_FLAGS;
+use tare_stream::flags::{Command, Flag};
+
+/// The flags of `agent-listing`.
+pub static COMMAND: Command = Command {
+    name: "agent-listing",
+    summary: "List agents, skills, commands and instruction files, each as its client would send \
+              it. With -, first pass on the stream from standard input, and list for its clients.",
+    usage: &["[OPTIONS] [-]"],
+    flags: &[
+        &[Flag::value(
+            "scope",
+            "SCOPE",
+            "List only these scopes, parted by commas: managed, user, project, local, plugin.",
+        )
+        .repeats()],
+        CLIENT_FLAGS,
+    ],
+};
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_table_is_sound() {
+        assert_eq!(super::COMMAND.faults(), [""; 0]);
+    }
+}

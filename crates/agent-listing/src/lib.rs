@@ -1,0 +1,88 @@
+//! Lists agents, skills, commands and instruction files, each as its client would send it.
+
+mod flags;
+mod summary;
+
+use std::io::Write;
+
+use anyhow::{anyhow, bail};
+pub use flags::COMMAND;
+use tare_clients::{Context, Options};
+use tare_stream::flags::Args;
+use tare_stream::{ClientRecord, Exit, Input, Reader, Scope, Writer, word};
+
+const SCOPES: [Scope; 5] =
+    [Scope::Managed, Scope::User, Scope::Project, Scope::Local, Scope::Plugin];
+
+/// Runs the filter, writing its stream to `out`.
+pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {
+    let options = Options::from_args(args)?;
+    let scopes = scopes(args)?;
+    let reads_input = match &args.files()[..] {
+        [] => false,
+        [only] if only.as_os_str() == "-" => true,
+        _ => bail!("the only operand is -, for standard input; name a folder with --project"),
+    };
+    let mut out = Writer::begin(COMMAND.name, out)?;
+    let mut contexts = if reads_input { pass_on(&options, &mut out)? } else { Vec::new() };
+    if contexts.is_empty() {
+        let mut warnings = Vec::new();
+        contexts = options.contexts(&mut warnings)?;
+        contexts.iter().try_for_each(|cx| out.write(&cx.record()))?;
+        warnings.into_iter().try_for_each(|warning| out.warn(warning))?;
+    }
+    for cx in &contexts {
+        list(cx, &scopes, &mut out)?;
+    }
+    out.end()?;
+    Ok(Exit::Fine)
+}
+
+/// The scopes that were asked for; none means all.
+fn scopes(args: &Args) -> anyhow::Result<Vec<Scope>> {
+    let named = |name: &str| {
+        let known = SCOPES.into_iter().find(|scope| word(scope) == name.trim());
+        known.ok_or_else(|| {
+            anyhow!("--scope takes: {}", SCOPES.map(|scope| word(&scope)).join(", "))
+        })
+    };
+    args.texts("scope")?.iter().flat_map(|list| list.split(',')).map(named).collect()
+}
+
+/// Forwards standard input, and gives the clients that it names.
+fn pass_on(options: &Options, out: &mut Writer<impl Write>) -> anyhow::Result<Vec<Context>> {
+    let mut reader = Reader::new(vec![Input::Stdin]);
+    let mut contexts: Vec<Context> = Vec::new();
+    while let Some(mut record) = reader.next_for(out)? {
+        match record.kind() {
+            "client" => {
+                let cx = options.adopt_and_complete(&mut record)?;
+                let id = record.view::<ClientRecord>()?.client;
+                if id == cx.client.id() && contexts.iter().all(|other| other.client.id() != id) {
+                    contexts.push(cx);
+                }
+            }
+            "begin" if record.get::<String>("by")?.as_deref() == Some(COMMAND.name) => {
+                bail!(
+                    "{}: this stream is already listed, and would count everything twice",
+                    record.place()
+                )
+            }
+            _ => {}
+        }
+        out.write(&record)?;
+    }
+    Ok(contexts)
+}
+
+fn list(cx: &Context, scopes: &[Scope], out: &mut Writer<impl Write>) -> anyhow::Result<()> {
+    let mut warnings = Vec::new();
+    let mut items = cx.client.listing(cx, &mut warnings);
+    if !scopes.is_empty() {
+        items.retain(|item| item.scope.is_some_and(|scope| scopes.contains(&scope)));
+    }
+    let summary = summary::of_agents(cx, &mut items, &mut warnings);
+    items.iter().try_for_each(|item| out.write(item))?;
+    summary.iter().try_for_each(|summary| out.write(summary))?;
+    warnings.into_iter().try_for_each(|warning| out.warn(warning))
+}

@@ -1,0 +1,94 @@
+//! The `summary` of a client's agents. Its limits are our heuristics, so they warn and never fail.
+
+use serde::Serialize;
+use tare_clients::Context;
+use tare_stream::text::grouped;
+use tare_stream::{Item, ItemKind, UNKNOWN_CLIENT, Warning};
+
+const LONG_DESCRIPTION_CHARS: usize = 500;
+const ADVISORY_PERCENT: u64 = 2;
+/// How many long descriptions a warning names. Each is flagged in its own record.
+const MOST_NAMED: usize = 5;
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename = "summary")]
+pub(crate) struct Summary {
+    client: &'static str,
+    of: &'static str,
+    count: usize,
+    description_chars: u64,
+    estimate: u64,
+    advisory_budget: Option<u64>,
+    over: Option<bool>,
+    over_by: Option<u64>,
+    long_descriptions: Vec<String>,
+    basis: &'static str,
+}
+
+/// Sums up the agents that are listed, and flags each that has a long description.
+pub(crate) fn of_agents(
+    cx: &Context,
+    items: &mut [Item],
+    warnings: &mut Vec<Warning>,
+) -> Option<Summary> {
+    let (mut count, mut description_chars, mut long_descriptions) = (0, 0, Vec::new());
+    for agent in items.iter_mut().filter(|item| item.kind == ItemKind::Agent && !item.is_excluded())
+    {
+        let chars = agent.description_chars.unwrap_or(0);
+        count += 1;
+        description_chars += chars as u64;
+        agent.long_description = chars > LONG_DESCRIPTION_CHARS;
+        long_descriptions.extend(agent.long_description.then(|| agent.name.clone()));
+    }
+    if cx.client.id() == UNKNOWN_CLIENT || (count == 0 && cx.context_window.is_none()) {
+        return None;
+    }
+    let estimate = description_chars.div_ceil(4);
+    let advisory_budget =
+        cx.context_window.map(|window| window.saturating_mul(ADVISORY_PERCENT) / 100);
+    let over_by = advisory_budget.map(|budget| estimate.saturating_sub(budget));
+    let summary = Summary {
+        client: cx.client.id(),
+        of: "agents",
+        count,
+        description_chars,
+        estimate,
+        advisory_budget,
+        over: over_by.map(|excess| excess > 0),
+        over_by,
+        long_descriptions,
+        basis: "heuristic",
+    };
+    warnings.extend(
+        summary
+            .remarks()
+            .map(|remark| cx.warning(format!("{remark} (our heuristic, not the client's limit)"))),
+    );
+    Some(summary)
+}
+
+impl Summary {
+    fn remarks(&self) -> impl Iterator<Item = String> {
+        let over = self.over_by.filter(|excess| *excess > 0).map(|excess| {
+            format!(
+                "agent descriptions come to about {} tokens, {} over {ADVISORY_PERCENT}% of the window",
+                grouped(self.estimate),
+                grouped(excess)
+            )
+        });
+        let (named, others) =
+            self.long_descriptions.split_at(self.long_descriptions.len().min(MOST_NAMED));
+        let long = (!named.is_empty()).then(|| {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            format!(
+                "agents with a description over {LONG_DESCRIPTION_CHARS} characters: {}{more}",
+                named.join(", ")
+            )
+        });
+        over.into_iter().chain(long)
+    }
+}

@@ -1,0 +1,106 @@
+//! Says what each client loads up front and what it defers, and how large its window is.
+
+mod flags;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use anyhow::bail;
+pub use flags::COMMAND;
+use tare_clients::{Context, Deferral, Options};
+use tare_stream::flags::Args;
+use tare_stream::{ClientRecord, Exit, Input, Item, ItemKind, Reader, Record, Writer};
+
+/// Runs the filter, writing its stream to `out`.
+pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {
+    if args.has("no-input") && !args.files().is_empty() {
+        bail!("-n reads nothing, so it takes no file");
+    }
+    let mut resolver = Resolver {
+        options: Options::from_args(args)?,
+        strict: args.has("strict"),
+        out: Writer::begin(COMMAND.name, out)?,
+        clients: BTreeMap::new(),
+    };
+    if !args.has("no-input") {
+        let mut reader = Reader::new(Input::all(&args.files()));
+        while let Some(record) = reader.next_for(&mut resolver.out)? {
+            resolver.take(record)?;
+        }
+    }
+    resolver.finish()?;
+    Ok(Exit::Fine)
+}
+
+struct Resolver<W: Write> {
+    options: Options,
+    strict: bool,
+    out: Writer<W>,
+    clients: BTreeMap<String, Box<dyn Deferral>>,
+}
+
+impl<W: Write> Resolver<W> {
+    fn take(&mut self, mut record: Record) -> anyhow::Result<()> {
+        match record.kind() {
+            "client" => {
+                let cx = self.options.adopt_and_complete(&mut record)?;
+                self.out.write(&record)?;
+                return self.resolve(record.view::<ClientRecord>()?.client, cx);
+            }
+            // A stream that was resolved before is resolved afresh, which is how what-ifs are run.
+            "posture" => return Ok(()),
+            "warning" if record.get::<String>("by")?.as_deref() == Some(COMMAND.name) => {
+                return Ok(());
+            }
+            kind if ItemKind::of(kind).is_some() => self.place(&mut record)?,
+            _ => {}
+        }
+        self.out.write(&record)
+    }
+
+    fn place(&mut self, record: &mut Record) -> anyhow::Result<()> {
+        let item: Item = record.view()?;
+        if !self.clients.contains_key(&item.client) {
+            // The stream was written by hand or cut down, and has no record of this client.
+            let cx = self.options.first_sight(&item.client)?;
+            self.out.write(&ClientRecord { client: item.client.clone(), ..cx.record() })?;
+            self.resolve(item.client.clone(), cx)?;
+        }
+        if let Some(deferral) = self.clients.get_mut(&item.client).filter(|_| !item.is_excluded()) {
+            let placement = deferral.place(&item);
+            record.set("load", &placement.load)?;
+            match placement.reason {
+                Some(reason) => record.set("reason", &reason)?,
+                None => record.remove("reason"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a client's posture. `id` differs from the context's for a client that we do not know.
+    fn resolve(&mut self, id: String, cx: Context) -> anyhow::Result<()> {
+        // A deferral borrows its context for the rest of the run, and there are few of them.
+        let cx: &'static Context = Box::leak(Box::new(cx));
+        let mut warnings = Vec::new();
+        let deferral = cx.client.deferral(cx, self.strict, &mut warnings);
+        self.out
+            .write(&tare_stream::Posture { client: id.clone(), ..deferral.posture().clone() })?;
+        if let Some(mut earlier) = self.clients.insert(id, deferral) {
+            warnings.extend(earlier.closing_warnings());
+        }
+        warnings.into_iter().try_for_each(|warning| self.out.warn(warning))
+    }
+
+    fn finish(mut self) -> anyhow::Result<()> {
+        let mut warnings = Vec::new();
+        if self.clients.is_empty() {
+            for cx in self.options.contexts(&mut warnings)? {
+                self.out.write(&cx.record())?;
+                self.resolve(cx.client.id().to_owned(), cx)?;
+            }
+        }
+        warnings.extend(self.clients.values_mut().flat_map(|deferral| deferral.closing_warnings()));
+        warnings.into_iter().try_for_each(|warning| self.out.warn(warning))?;
+        self.out.end()
+    }
+}
