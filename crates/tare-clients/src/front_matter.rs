@@ -30,7 +30,21 @@ pub(crate) struct Document<'a> {
 }
 
 pub(crate) fn parse(text: &str) -> Document<'_> {
-    let (fields, reading, body) = match split(text) {
+    read(text, split(text))
+}
+
+/// [`parse`] for the other clients, in which only a line that starts with `---` ends front matter.
+pub(crate) fn parse_by_lines(text: &str) -> Document<'_> {
+    let parts = text.split_once('\n').filter(|(first, _)| first.trim_end() == "---");
+    let parts = parts.and_then(|(_, rest)| {
+        let end = if rest.starts_with("---") { 0 } else { rest.find("\n---")? + 1 };
+        Some((&rest[..end], rest[end..].split_once('\n').unwrap_or_default().1))
+    });
+    read(text, parts)
+}
+
+fn read<'a>(text: &'a str, parts: Option<(&str, &'a str)>) -> Document<'a> {
+    let (fields, reading, body) = match parts {
         None => (None, Reading::Absent, text),
         Some((yaml, body)) => match yaml::parse(yaml) {
             Some(fields) => (Some(fields), Reading::Strict, body),

@@ -5,18 +5,23 @@
 
 mod claude_code;
 mod client;
+mod codex;
 mod context;
 mod deferral;
+mod documented;
 mod entry;
 mod front_matter;
+mod gemini;
 mod launch;
 mod markdown;
 pub mod models;
+mod opencode;
 mod options;
 mod present;
 pub mod prices;
 mod reach;
 mod registry;
+mod shared;
 mod unknown;
 mod variables;
 mod yaml;

@@ -2,12 +2,27 @@
 
 use std::path::Path;
 
-use crate::Client;
 use crate::claude_code::ClaudeCode;
+use crate::codex::Codex;
+use crate::gemini::Gemini;
+use crate::opencode::OpenCode;
 use crate::unknown::Unknown;
+use crate::{Client, documented};
 
 /// Every known client, in the order of a report. The first is assumed when none is set up.
-pub(crate) static CLIENTS: &[&dyn Client] = &[&ClaudeCode];
+pub(crate) static CLIENTS: &[&dyn Client] = &[
+    &ClaudeCode,
+    &documented::CLAUDE_DESKTOP,
+    &documented::CURSOR,
+    &documented::VSCODE,
+    &documented::WINDSURF,
+    &Codex,
+    &Gemini,
+    &OpenCode,
+    &documented::COPILOT,
+    &documented::ZED,
+    &documented::CLINE,
+];
 
 /// The client of servers that no known client configures.
 pub fn unknown() -> &'static dyn Client {

@@ -37,16 +37,20 @@ impl Expansion {
                 Some((name, default)) => (name, Some(default.to_owned())),
                 None => (inside, None),
             };
-            let value = lookup(name).or(default);
-            match &value {
-                Some(value) => self.secrets.push(value.clone()),
-                // Anything but a name may be part of a secret, and is never shown.
-                None if is_name(name) => self.missing.push(name.to_owned()),
-                None => {}
-            }
-            Ok(value)
+            Ok(self.put(name, lookup(name).or(default)))
         });
         expanded
+    }
+
+    /// Remembers the value that is put in for `name`, or that there is none.
+    pub fn put(&mut self, name: &str, value: Option<String>) -> Option<String> {
+        match &value {
+            Some(value) => self.secrets.push(value.clone()),
+            // Anything but a name may be part of a secret, and is never shown.
+            None if is_name(name) => self.missing.push(name.to_owned()),
+            None => {}
+        }
+        value
     }
 }
 

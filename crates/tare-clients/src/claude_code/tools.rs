@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tare_stream::{Cut, Item, Warning};
 
 use super::releases as rules;
@@ -10,6 +10,7 @@ use super::setup::Setup;
 use super::texts::{cut, escaped_instructions, identifier, normalised};
 use super::{schema_check, schema_flatten};
 use crate::present::{instructions_item, tool_item};
+use crate::shared::tools::{is_for_apps_only, is_well_formed, sdk_ordered};
 use crate::{Entry, Presenter, Served, ServedTool};
 
 const CUT_MARK: &str = "… [truncated]";
@@ -87,10 +88,7 @@ impl<'a> Tools<'a> {
                 "its input schema is missing, or does not have the type `object`".to_owned()
             );
         }
-        let audience = tool["_meta"]["ui"]["visibility"].as_array();
-        if self.setup.rule(&rules::DROPS_APP_TOOLS)
-            && audience.is_some_and(|all| all.iter().all(|who| who != "model"))
-        {
+        if self.setup.rule(&rules::DROPS_APP_TOOLS) && is_for_apps_only(tool) {
             return Err("it is visible only to an app".to_owned());
         }
         if schema_flatten::is_needed(schema) {
@@ -112,13 +110,11 @@ impl<'a> Tools<'a> {
     }
 
     fn in_sent_order(&self, schema: &Value) -> Value {
-        let Some(schema) = schema.as_object() else { return Value::Null };
-        let drops_nulls = self.setup.rule(&rules::FORGIVES_BAD_TOOLS);
-        let first = ["type", "properties", "required"]
-            .into_iter()
-            .filter_map(|key| schema.get_key_value(key));
-        let members = first.chain(schema).filter(|(_, value)| !(drops_nulls && value.is_null()));
-        members.map(|(key, value)| (key.clone(), value.clone())).collect::<Map<_, _>>().into()
+        let mut ordered = sdk_ordered(schema);
+        if self.setup.rule(&rules::FORGIVES_BAD_TOOLS) {
+            ordered.retain(|_, value| !value.is_null());
+        }
+        if schema.is_object() { ordered.into() } else { Value::Null }
     }
 
     fn instructions(&self, entry: &Entry, served: &Served) -> Option<Item> {
@@ -143,20 +139,4 @@ fn server_part(name: &str) -> String {
         return part;
     }
     part.split('_').filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
-}
-
-/// Whether a tool has the shape that the protocol gives it.
-fn is_well_formed(tool: &Value) -> bool {
-    let schema = &tool["inputSchema"];
-    let if_there = |value: Option<&Value>, check: fn(&Value) -> bool| value.is_none_or(check);
-    let holds_objects =
-        |all: &Value| all.as_object().is_some_and(|all| all.values().all(Value::is_object));
-    let holds_strings =
-        |all: &Value| all.as_array().is_some_and(|all| all.iter().all(Value::is_string));
-    schema["type"] == "object"
-        && if_there(schema.get("properties"), holds_objects)
-        && if_there(schema.get("required"), holds_strings)
-        && if_there(tool.get("outputSchema"), |output| output["type"] == "object")
-        && ["description", "title"].iter().all(|key| if_there(tool.get(key), Value::is_string))
-        && ["annotations", "_meta"].iter().all(|key| if_there(tool.get(key), Value::is_object))
 }
