@@ -9,7 +9,8 @@ from sandbox import Json
 
 BUILT_IN_AGENTS = {"explore", "general"}
 BUILT_IN_TOOLS = {
-    "apply_patch", "bash", "edit", "execute", "glob", "grep", "read", "skill", "task", "todowrite", "webfetch", "write",
+    "apply_patch", "bash", "edit", "execute", "glob", "grep", "read", "skill",
+    "task", "todowrite", "webfetch", "write",
 }  # fmt: skip
 
 ENV = {

@@ -100,7 +100,7 @@ def main() -> int:
         job = {"client": options.client, "modules": str(modules), "case": case}
         now = unordered(in_namespace(Path(__file__), job))
         observed = case.setdefault("observed", {})
-        before = observed.get(version) or next(reversed(observed.values()), {})
+        before: Json = observed.get(version) or next(reversed(observed.values()), {})
         fields = [f for f in before | now if json.dumps(before.get(f)) != json.dumps(now.get(f))]
         if fields:
             changed += 1

@@ -1,6 +1,7 @@
 //! Tests of the built filters. Each runs them in a scratch folder with a cleared environment.
 
 mod capture;
+mod clients;
 mod corpus;
 mod counting;
 mod plain_counting;

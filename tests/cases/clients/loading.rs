@@ -1,0 +1,63 @@
+//! Deferral and caps in the clients that are known from their documentation.
+
+use super::*;
+
+fn with_tools(client: &str, count: usize) -> Scratch {
+    let scratch = machine();
+    let names = Vec::from_iter((0..count).map(|at| format!("t{at}")));
+    scratch.write("list.json", list(&Vec::from_iter(names.iter().map(String::as_str))));
+    scratch.write(user_file(client), config(client, "fig"));
+    scratch
+}
+
+#[test]
+fn with_no_deferral_on_record_that_is_said_and_tools_are_loaded() {
+    for client in ["claude-desktop", "windsurf", "zed", "cline"] {
+        let stream = resolved(&with_tools(client, 1), "");
+        let posture = stream.one("posture");
+        assert_eq!([&posture["mode"], &posture["basis"]], ["no-deferral-on-record", "no-record"]);
+        assert!(posture["reason"].as_str().unwrap().contains("no deferral on record"));
+        assert_eq!(stream.one("tool")["load"], "upfront");
+    }
+}
+
+#[test]
+fn what_stays_of_a_tool_depends_on_the_client_and_the_model() {
+    for (client, flags, load, stays) in [
+        ("cursor", "", "deferred", "t0"),
+        ("vscode", "", "unknown", "mcp_fig_t0"),
+        ("vscode", "--model claude-opus-5", "deferred", "mcp_fig_t0"),
+        ("vscode", "--model gpt-5.4", "deferred", "mcp_fig_t0: Acts."),
+        ("vscode", "--model gpt-4.1", "upfront", "mcp_fig_t0"),
+        ("copilot", "", "threshold", "fig-t0"),
+        ("copilot", "--model gpt-5-mini", "upfront", "fig-t0"),
+    ] {
+        let tool = resolved(&with_tools(client, 1), flags).one("tool");
+        assert_eq!([&tool["load"], &tool["text"]["deferred"]], [load, stays], "{client} {flags}");
+    }
+}
+
+#[test]
+fn copilot_defers_by_the_number_of_tools_unless_told_not_to() {
+    for (count, crosses) in [(3, json!(false)), (28, Value::Null), (60, json!(true))] {
+        let scratch = with_tools("copilot", count);
+        let report = scratch.run("verdict", &["--unit", "utf16"], resolved(&scratch, "").stdout);
+        assert_eq!(report.one("total")["crosses"], crosses, "{count} tools");
+    }
+    let scratch = with_tools("copilot", 1);
+    scratch.write(
+        user_file("copilot"),
+        json!({"mcpServers": {"fig": entry(json!({"deferTools": "never"}))}}),
+    );
+    assert_eq!(resolved(&scratch, "").one("tool")["load"], "upfront");
+    scratch.write("home/.copilot/settings.json", json!({"toolSearch": false}));
+    assert_eq!(resolved(&scratch, "").one("posture")["mode"], "loads-upfront");
+}
+
+#[test]
+fn one_tool_over_a_cap_is_a_warning() {
+    for (client, cap) in [("windsurf", 100), ("vscode", 128), ("gemini", 512)] {
+        assert!(!resolved(&with_tools(client, cap), "").stdout.contains("at most"));
+        resolved(&with_tools(client, cap + 1), "").warning(&format!("at most {cap} tools"));
+    }
+}
