@@ -13,6 +13,18 @@ pub static COMMAND: Command = Command {
         &[
             Flag::switch("no-input", "Read no stream; only describe each client.").short('n'),
             Flag::switch("strict", "Claim only what the client's documentation plainly states."),
+            Flag::switch(
+                "ask",
+                "Ask the installed client, whose answer beats the prediction. This runs it, with \
+                 its hooks and servers, so it needs --trust here or the client's recorded trust.",
+            ),
+            Flag::value(
+                "client-bin",
+                "PATH",
+                "The client's program for --ask. Default: the one on PATH.",
+            ),
+            Flag::value("timeout", "SECONDS", "How long --ask waits. Default: 60."),
+            Flag::value("answer", "FILE", "Take the client's answer from its saved frames."),
         ],
         CLIENT_FLAGS,
     ],

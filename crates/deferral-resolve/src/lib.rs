@@ -1,5 +1,7 @@
 //! Says what each client loads up front and what it defers, and how large its window is.
 
+mod answered;
+mod ask;
 mod flags;
 
 use std::collections::BTreeMap;
@@ -11,6 +13,9 @@ use tare_clients::{Context, Deferral, Options};
 use tare_stream::flags::Args;
 use tare_stream::{ClientRecord, Exit, Input, Item, ItemKind, Reader, Record, Writer};
 
+use crate::answered::Answered;
+use crate::ask::Asking;
+
 /// Runs the filter, writing its stream to `out`.
 pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {
     if args.has("no-input") && !args.files().is_empty() {
@@ -19,6 +24,7 @@ pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {
     let mut resolver = Resolver {
         options: Options::from_args(args)?,
         strict: args.has("strict"),
+        asking: Asking::from_args(args)?,
         out: Writer::begin(COMMAND.name, out)?,
         clients: BTreeMap::new(),
     };
@@ -35,6 +41,7 @@ pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {
 struct Resolver<W: Write> {
     options: Options,
     strict: bool,
+    asking: Option<Asking>,
     out: Writer<W>,
     clients: BTreeMap<String, Box<dyn Deferral>>,
 }
@@ -66,13 +73,16 @@ impl<W: Write> Resolver<W> {
             self.out.write(&ClientRecord { client: item.client.clone(), ..cx.record() })?;
             self.resolve(item.client.clone(), cx)?;
         }
-        if let Some(deferral) = self.clients.get_mut(&item.client).filter(|_| !item.is_excluded()) {
-            let placement = deferral.place(&item);
-            record.set("load", &placement.load)?;
-            match placement.reason {
-                Some(reason) => record.set("reason", &reason)?,
-                None => record.remove("reason"),
-            }
+        let Some(deferral) = self.clients.get_mut(&item.client) else { return Ok(()) };
+        if item.is_excluded() {
+            deferral.note_excluded(&item);
+            return Ok(());
+        }
+        let placement = deferral.place(&item);
+        record.set("load", &placement.load)?;
+        match placement.reason {
+            Some(reason) => record.set("reason", &reason)?,
+            None => record.remove("reason"),
         }
         Ok(())
     }
@@ -82,7 +92,18 @@ impl<W: Write> Resolver<W> {
         // A deferral borrows its context for the rest of the run, and there are few of them.
         let cx: &'static Context = Box::leak(Box::new(cx));
         let mut warnings = Vec::new();
-        let deferral = cx.client.deferral(cx, self.strict, &mut warnings);
+        let mut deferral = cx.client.deferral(cx, self.strict, &mut warnings);
+        if let Some(asking) = &self.asking {
+            self.out.flush()?;
+            match asking.answer(cx, &self.options) {
+                Ok(answer) => {
+                    deferral = Box::new(Answered::new(cx, deferral, answer, &mut warnings))
+                }
+                Err(why) => warnings.push(cx.warning(format!(
+                    "the client gave no answer, so the prediction stands: {why}"
+                ))),
+            }
+        }
         self.out
             .write(&tare_stream::Posture { client: id.clone(), ..deferral.posture().clone() })?;
         if let Some(mut earlier) = self.clients.insert(id, deferral) {
@@ -92,14 +113,16 @@ impl<W: Write> Resolver<W> {
     }
 
     fn finish(mut self) -> anyhow::Result<()> {
-        let mut warnings = Vec::new();
+        // These are about the stream's items, so they do not apply to a client that is added here.
+        let clients = self.clients.values_mut();
+        let mut warnings: Vec<_> =
+            clients.flat_map(|deferral| deferral.closing_warnings()).collect();
         if self.clients.is_empty() {
             for cx in self.options.contexts(&mut warnings)? {
                 self.out.write(&cx.record())?;
                 self.resolve(cx.client.id().to_owned(), cx)?;
             }
         }
-        warnings.extend(self.clients.values_mut().flat_map(|deferral| deferral.closing_warnings()));
         warnings.into_iter().try_for_each(|warning| self.out.warn(warning))?;
         self.out.end()
     }

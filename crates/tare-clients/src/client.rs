@@ -5,7 +5,7 @@ use std::path::Path;
 use tare_stream::{Item, Scope, Unit, Warning};
 
 use crate::present::AsServed;
-use crate::{Context, Deferral, Entry, Presenter};
+use crate::{Askable, Context, Deferral, Entry, Presenter};
 
 /// The model that a client would use.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -102,6 +102,11 @@ pub trait Client: Sync {
         _warnings: &mut Vec<Warning>,
     ) -> Box<dyn Deferral + 'a> {
         crate::deferral::none_on_record(cx)
+    }
+
+    /// How to ask the client itself, if it can be asked.
+    fn askable(&self) -> Option<&'static dyn Askable> {
+        None
     }
 
     /// The exact setting that makes a change, as an instruction: "add … to …".

@@ -43,6 +43,9 @@ pub trait Deferral {
         Placement::by_mode(self.posture().mode, item)
     }
 
+    /// Takes note of an item that an earlier filter excluded.
+    fn note_excluded(&mut self, _item: &Item) {}
+
     /// What can be said only once every item has been placed, such as that a cap is exceeded.
     fn closing_warnings(&mut self) -> Vec<Warning> {
         Vec::new()

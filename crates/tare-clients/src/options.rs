@@ -219,6 +219,15 @@ impl Options {
         Ok(cx)
     }
 
+    /// Whether a context's home, and any folder or address that a what-if moves, come from this
+    /// command line or the shell, and not merely from a stream.
+    pub fn vouches_for(&self, cx: &Context) -> bool {
+        let is_place = |name: &str| name.ends_with("_DIR") || name.ends_with("_URL");
+        let moved =
+            cx.set.iter().any(|(name, value)| is_place(name) && self.set.get(name) != Some(value));
+        !moved && self.located(cx.client).is_ok_and(|own| own.home == cx.home)
+    }
+
     /// Resolves a client that a stream's items name, and that has no `client` record there.
     pub fn first_sight(&self, id: &str) -> anyhow::Result<Context> {
         agree("--client", self.client.map(Client::id), Some(id))?;

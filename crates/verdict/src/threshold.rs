@@ -49,6 +49,7 @@ impl Threshold {
         };
         let distance = Span::between(pool, at);
         let crosses = match distance {
+            _ if posture.crosses.is_some() => posture.crosses,
             Span { low: 0.., .. } => Some(true),
             Span { high: ..0, .. } if !floor => Some(false),
             _ => None,

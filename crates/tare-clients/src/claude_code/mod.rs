@@ -2,6 +2,7 @@
 
 mod agents;
 mod auto_memory;
+mod context_usage;
 mod env_lookup;
 mod memory;
 mod model;
@@ -28,7 +29,7 @@ use std::path::Path;
 
 use tare_stream::{Item, ItemKind, Scope, Unit, Warning};
 
-use crate::{Client, Context, Deferral, Entry, Model, Presenter, Remedy};
+use crate::{Askable, Client, Context, Deferral, Entry, Model, Presenter, Remedy};
 use setup::Setup;
 use tool_search::SEARCH;
 
@@ -136,6 +137,10 @@ impl Client for ClaudeCode {
         warnings: &mut Vec<Warning>,
     ) -> Box<dyn Deferral + 'a> {
         Box::new(posture::Loading::resolve(read_setup(cx, warnings), strict, warnings))
+    }
+
+    fn askable(&self) -> Option<&'static dyn Askable> {
+        Some(&Self)
     }
 
     fn how_to(&self, remedy: Remedy<'_>) -> Option<String> {

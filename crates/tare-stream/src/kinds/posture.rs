@@ -142,6 +142,9 @@ pub struct Posture {
     /// In `threshold` mode, for a client that counts tools instead: how many make it defer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub threshold_tools: Option<Range>,
+    /// In `threshold` mode, whether the client itself said that the pool crosses it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crosses: Option<bool>,
     /// What having deferral on adds to every request (the search tool), in the client's tokens.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deferral_cost: Option<u64>,

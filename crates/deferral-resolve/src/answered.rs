@@ -1,0 +1,207 @@
+//! Lays a client's own answer over the prediction, and reports each disagreement.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use tare_clients::{Answer, Context, Deferral, Placement, models};
+use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, Setting, Warning, word};
+
+/// How many names a warning lists.
+const MOST_NAMED: usize = 8;
+
+pub(crate) struct Answered {
+    cx: &'static Context,
+    prediction: Box<dyn Deferral>,
+    answer: Answer,
+    posture: Posture,
+    /// The items of the stream, by the name that the answer would give them.
+    seen: BTreeSet<(ItemKind, String)>,
+    /// Those that we count and the client does not have.
+    unlisted: Vec<String>,
+    /// Tools that the client places otherwise than was predicted.
+    moved: Vec<String>,
+}
+
+impl Answered {
+    pub fn new(
+        cx: &'static Context,
+        prediction: Box<dyn Deferral>,
+        answer: Answer,
+        warnings: &mut Vec<Warning>,
+    ) -> Self {
+        let predicted = prediction.posture();
+        let mut posture = Posture {
+            asked: true,
+            auto_compact_window: answer.auto_compact_window,
+            auto_compact_threshold: answer.auto_compact_threshold,
+            own_cost: answer.own_cost.clone().or(predicted.own_cost.clone()),
+            ..predicted.clone()
+        };
+        if let Some(model) = answer.model.as_deref().filter(|_| answer.model != posture.model) {
+            posture.stale_counts =
+                models::tokenizer(Some(model)) != models::tokenizer(cx.model.as_deref());
+            posture.context_window = cx.client.model(cx, Some(model)).context_window;
+            posture.model = Some(model.to_owned());
+        }
+        posture.context_window = posture.context_window.max(posture.auto_compact_window);
+        settle_mode(&mut posture, &answer);
+
+        let differences = [
+            differs("the model", &predicted.model, &posture.model),
+            differs("the mode", &Some(word(&predicted.mode)), &Some(word(&posture.mode))),
+            differs(
+                "the auto-compact window",
+                &predicted.auto_compact_window,
+                &posture.auto_compact_window,
+            ),
+            differs(
+                "the auto-compact threshold",
+                &predicted.auto_compact_threshold,
+                &posture.auto_compact_threshold,
+            ),
+        ];
+        let stale = posture.model.as_ref().filter(|_| posture.stale_counts).map(|model| {
+            format!("{model} has another tokenizer, so the Claude counts are stale; run again with --model {model}")
+        });
+        warnings.extend(
+            differences.into_iter().flatten().chain(stale).map(|message| cx.warning(message)),
+        );
+        Self {
+            cx,
+            prediction,
+            answer,
+            posture,
+            seen: BTreeSet::new(),
+            unlisted: Vec::new(),
+            moved: Vec::new(),
+        }
+    }
+
+    fn listed(&self, kind: ItemKind) -> Option<Vec<&String>> {
+        match kind {
+            ItemKind::Tool => Some(self.answer.tools.as_ref()?.keys().collect()),
+            ItemKind::Agent => Some(self.answer.agents.as_ref()?.iter().collect()),
+            ItemKind::Memory => Some(self.answer.memory.as_ref()?.iter().collect()),
+            ItemKind::Instructions | ItemKind::Skill => None,
+        }
+    }
+
+    fn place_tool(&mut self, item: &Item, name: &str, predicted: Placement) -> Placement {
+        let tools = self.answer.tools.iter().flatten();
+        let Some(tool) = self.answer.tools.as_ref().and_then(|tools| tools.get(name)) else {
+            // A whole server that is missing may only have been slow, so it is still counted.
+            return match tools.into_iter().any(|(_, other)| other.server == item.server) {
+                true => Placement::because(Load::Excluded, "the client does not list it"),
+                false => Placement::by_mode(self.posture.mode, item),
+            };
+        };
+        let pinned =
+            tool.pinned.filter(|_| self.answer.defers == Some(true)).unwrap_or(item.pinned);
+        if pinned != item.pinned && predicted.load != Load::Unknown {
+            self.moved.push(name.to_owned());
+        }
+        Placement::by_mode(
+            self.posture.mode,
+            &Item { pinned, ..Item::new(item.kind, &item.client, name) },
+        )
+    }
+}
+
+impl Deferral for Answered {
+    fn posture(&self) -> &Posture {
+        &self.posture
+    }
+
+    fn place(&mut self, item: &Item) -> Placement {
+        let name = answer_name(item);
+        self.note_excluded(item);
+        let predicted = self.prediction.place(item);
+        // The client's answer also lists what a deny rule keeps out of the request.
+        if predicted.load == Load::Excluded {
+            return predicted;
+        }
+        let is_listed = match item.kind {
+            ItemKind::Tool => {
+                self.answer.tools.as_ref().is_none_or(|tools| tools.contains_key(name))
+            }
+            kind => {
+                self.listed(kind).is_none_or(|names| names.iter().any(|listed| *listed == name))
+            }
+        };
+        if !is_listed {
+            self.unlisted.push(name.to_owned());
+        }
+        if item.kind == ItemKind::Tool { self.place_tool(item, name, predicted) } else { predicted }
+    }
+
+    fn note_excluded(&mut self, item: &Item) {
+        self.seen.insert((item.kind, answer_name(item).to_owned()));
+    }
+
+    fn closing_warnings(&mut self) -> Vec<Warning> {
+        let mut missing = Vec::new();
+        for kind in [ItemKind::Tool, ItemKind::Agent, ItemKind::Memory] {
+            let is_new = |name: &&String| !self.seen.contains(&(kind, (*name).clone()));
+            missing.extend(self.listed(kind).into_iter().flatten().filter(is_new).cloned());
+        }
+        let warn = |said: &str, names: &[String]| {
+            let more = if names.len() > MOST_NAMED {
+                format!(" and {} more", names.len() - MOST_NAMED)
+            } else {
+                String::new()
+            };
+            let named = names[..names.len().min(MOST_NAMED)].join(", ");
+            (!names.is_empty()).then(|| self.cx.warning(format!("{said}: {named}{more}")))
+        };
+        let mut warnings = self.prediction.closing_warnings();
+        warnings.extend(warn("the client does not list what was predicted", &self.unlisted));
+        warnings.extend(warn(
+            "the client pins or unpins tools otherwise than was predicted",
+            &self.moved,
+        ));
+        warnings.extend(
+            warn("the client loads what is not in this stream", &missing)
+                .map(Warning::making_a_floor),
+        );
+        warnings
+    }
+}
+
+fn answer_name(item: &Item) -> &str {
+    let own = match item.kind {
+        ItemKind::Tool => item.sent_name.as_ref().or(item.text.get("deferred")),
+        ItemKind::Memory => item.path.as_ref(),
+        _ => None,
+    };
+    own.unwrap_or(&item.name)
+}
+
+fn settle_mode(posture: &mut Posture, answer: &Answer) {
+    let Some(defers) = answer.defers else { return };
+    posture.basis = Basis::Observed;
+    let mode = if defers { Mode::DefersAll } else { Mode::LoadsUpfront };
+    if posture.mode == Mode::Threshold && answer.by_threshold != Some(false) {
+        posture.crosses = Some(defers);
+    } else if posture.mode != mode {
+        posture.mode = mode;
+        posture.reason = "the client says so".to_owned();
+        posture.setting = Some(Setting { source: Some("client".to_owned()), ..Setting::default() });
+        (posture.threshold_share, posture.own_deferrable, posture.pool_discount) =
+            (None, None, None);
+    }
+}
+
+fn differs<T: PartialEq + Display>(
+    what: &str,
+    predicted: &Option<T>,
+    said: &Option<T>,
+) -> Option<String> {
+    let shown = |value: &Option<T>| value.as_ref().map_or("none".to_owned(), T::to_string);
+    (predicted != said).then(|| {
+        format!(
+            "the client says that {what} is {}, where {} was predicted",
+            shown(said),
+            shown(predicted)
+        )
+    })
+}

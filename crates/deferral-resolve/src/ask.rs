@@ -1,0 +1,123 @@
+//! Gets a client's own answer, by running it or from saved frames.
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, bail};
+use tare_clients::{Answer, Askable, Context, Options};
+use tare_stream::flags::Args;
+use tare_stream::os::process::{Heard, Process};
+use tare_stream::{Values, files, js, text};
+
+const DEFAULT_SECONDS: f64 = 60.0;
+const MAX_FRAME_BYTES: usize = 16 << 20;
+
+/// Where an answer comes from.
+pub(crate) enum Asking {
+    Client { program: Option<PathBuf>, timeout: Duration },
+    Saved { name: String, frames: String },
+}
+
+impl Asking {
+    pub fn from_args(args: &Args) -> anyhow::Result<Option<Self>> {
+        if args.has("client-bin") && !args.has("ask") {
+            bail!("--client-bin is for --ask; add that, or leave it out");
+        }
+        match (args.has("ask"), args.path("answer")) {
+            (true, Some(_)) => bail!("--answer stands in for --ask; give only one"),
+            (false, None) => Ok(None),
+            (false, Some(path)) => {
+                let name = path.display().to_string();
+                let bytes =
+                    files::read_named(&path).with_context(|| format!("cannot read {name}"))?;
+                Ok(Some(Self::Saved { name, frames: text::decode(&bytes).0 }))
+            }
+            (true, None) => {
+                let seconds = args.parsed("timeout")?.unwrap_or(DEFAULT_SECONDS);
+                if !(seconds > 0.0 && seconds <= 86_400.0) {
+                    bail!("--timeout takes a number of seconds above 0, up to a day");
+                }
+                // It is started in the project, where a relative path would mean another file.
+                let is_path = |program: &PathBuf| program.components().count() > 1;
+                let program = match args.path("client-bin") {
+                    Some(program) if is_path(&program) => Some(std::path::absolute(program)?),
+                    name => name,
+                };
+                Ok(Some(Self::Client { program, timeout: Duration::from_secs_f64(seconds) }))
+            }
+        }
+    }
+
+    /// The answer, or why there is none.
+    pub fn answer(&self, cx: &Context, options: &Options) -> Result<Answer, String> {
+        let client = cx.client.askable().ok_or("there is no way to ask it")?;
+        match self {
+            Self::Saved { name, frames } => {
+                in_saved(client, name, frames).ok_or_else(|| format!("{name} holds no successful answer to our request"))
+            }
+            Self::Client { .. } if cx.project_only => Err("it would read the files that --project-only leaves out".to_owned()),
+            // A stream could name a home of its own making, so only ours can hold the trust.
+            Self::Client { .. } if !(options.trust || options.vouches_for(cx) && client.has_recorded_trust(cx)) => {
+                Err("it would run the hooks of a project that is not trusted; give deferral-resolve itself --trust".to_owned())
+            }
+            Self::Client { program, timeout } => run(client, cx, program.as_deref(), *timeout),
+        }
+    }
+}
+
+fn in_frame(client: &dyn Askable, frame: &str) -> Option<Answer> {
+    client.answer(&js::parse(frame).ok()?)
+}
+
+/// Frames may stand one to a line among other output, or be pretty-printed.
+fn in_saved(client: &dyn Askable, name: &str, frames: &str) -> Option<Answer> {
+    let mut values = Values::new(name, Cursor::new(frames.to_owned()));
+    let mut laid_out = std::iter::from_fn(|| values.next_value().ok()?);
+    let on_a_line = frames.lines().find_map(|line| in_frame(client, line));
+    on_a_line.or_else(|| laid_out.find_map(|(frame, _)| in_frame(client, &frame)))
+}
+
+fn run(
+    client: &dyn Askable,
+    cx: &Context,
+    program: Option<&Path>,
+    timeout: Duration,
+) -> Result<Answer, String> {
+    let question = client.question(cx);
+    let program = program.unwrap_or(Path::new(question.program));
+    let mut command = Command::new(program);
+    command.args(&question.args).current_dir(&cx.project).envs(question.env);
+    command.envs(cx.home.iter().map(|home| ("HOME", home)));
+    let mut process = Process::start(&mut command, MAX_FRAME_BYTES).map_err(|error| {
+        format!("{} does not start ({error}); name it with --client-bin", program.display())
+    })?;
+    process.send(&question.line);
+    // It ends once it has answered, so a refusal does not have to wait for the deadline.
+    process.close_input();
+    let deadline = Instant::now() + timeout;
+    loop {
+        let (frame, is_last) = match process.receive(deadline) {
+            Heard::Line(frame) => (frame, false),
+            Heard::Closed(frame) => (frame, true),
+            Heard::TooLong => {
+                return Err(format!("it wrote a line of over {} MiB", MAX_FRAME_BYTES >> 20));
+            }
+            Heard::Late => {
+                return Err(format!(
+                    "it did not answer in {} s; raise --timeout",
+                    timeout.as_secs_f64()
+                ));
+            }
+        };
+        if let Some(answer) = in_frame(client, &String::from_utf8_lossy(&frame)) {
+            return Ok(answer);
+        }
+        if is_last {
+            // Its stderr is not shown: it has all of the user's secrets, and we cannot know them.
+            let status = process.ending().map(|status| format!(" ({status})")).unwrap_or_default();
+            return Err(format!("it ended without an answer{status}; start it by hand to see why"));
+        }
+    }
+}
