@@ -4,5 +4,8 @@ mod capture;
 mod clients;
 mod corpus;
 mod counting;
+mod makefile;
 mod plain_counting;
+mod usage;
+mod verdict;
 mod vocabulary;

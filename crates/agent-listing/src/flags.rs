@@ -10,12 +10,15 @@ pub static COMMAND: Command = Command {
               it. With -, first pass on the stream from standard input, and list for its clients.",
     usage: &["[OPTIONS] [-]"],
     flags: &[
-        &[Flag::value(
-            "scope",
-            "SCOPE",
-            "List only these scopes, parted by commas: managed, user, project, local, plugin.",
-        )
-        .repeats()],
+        &[
+            Flag::switch("usage", "Also count the requests and calls in the client's transcripts."),
+            Flag::value(
+                "scope",
+                "SCOPE",
+                "List only these scopes, parted by commas: managed, user, project, local, plugin.",
+            )
+            .repeats(),
+        ],
         CLIENT_FLAGS,
     ],
 };

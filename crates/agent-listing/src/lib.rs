@@ -32,7 +32,7 @@ pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {
         warnings.into_iter().try_for_each(|warning| out.warn(warning))?;
     }
     for cx in &contexts {
-        list(cx, &scopes, &mut out)?;
+        list(cx, &scopes, args.has("usage"), &mut out)?;
     }
     out.end()?;
     Ok(Exit::Fine)
@@ -75,7 +75,12 @@ fn pass_on(options: &Options, out: &mut Writer<impl Write>) -> anyhow::Result<Ve
     Ok(contexts)
 }
 
-fn list(cx: &Context, scopes: &[Scope], out: &mut Writer<impl Write>) -> anyhow::Result<()> {
+fn list(
+    cx: &Context,
+    scopes: &[Scope],
+    with_usage: bool,
+    out: &mut Writer<impl Write>,
+) -> anyhow::Result<()> {
     let mut warnings = Vec::new();
     let mut items = cx.client.listing(cx, &mut warnings);
     if !scopes.is_empty() {
@@ -84,5 +89,8 @@ fn list(cx: &Context, scopes: &[Scope], out: &mut Writer<impl Write>) -> anyhow:
     let summary = summary::of_agents(cx, &mut items, &mut warnings);
     items.iter().try_for_each(|item| out.write(item))?;
     summary.iter().try_for_each(|summary| out.write(summary))?;
+    if with_usage {
+        cx.client.usage(cx, &mut warnings).iter().try_for_each(|usage| out.write(usage))?;
+    }
     warnings.into_iter().try_for_each(|warning| out.warn(warning))
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tare_stream::{Item, Scope, Unit, Warning};
+use tare_stream::{Item, Scope, Unit, Usage, Warning};
 
 use crate::present::AsServed;
 use crate::{Askable, Context, Deferral, Entry, Presenter};
@@ -91,6 +91,12 @@ pub trait Client: Sync {
 
     /// Its agents, skills and instruction files, the excluded ones too, in a stable order.
     fn listing(&self, _cx: &Context, _warnings: &mut Vec<Warning>) -> Vec<Item> {
+        Vec::new()
+    }
+
+    /// How often its tools, agents and skills were used, by its own transcripts.
+    fn usage(&self, cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Usage> {
+        warnings.push(cx.warning(format!("the transcripts of {} are not read", self.title())));
         Vec::new()
     }
 

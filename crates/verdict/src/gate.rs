@@ -62,7 +62,10 @@ impl<'a> Gate<'a> {
         if readings.is_empty() {
             return Err(self.mismatch(limit));
         }
-        let figures = readings.iter().flat_map(|(_, reading)| limit.unexcepted(reading));
+        let figures = readings
+            .iter()
+            .flat_map(|(_, reading)| &reading.figures)
+            .filter(|figure| !limit.is_excepted(figure));
         Ok(figures.map(|figure| figure.amount.high).max().unwrap_or(0))
     }
 

@@ -74,6 +74,13 @@ impl Report<'_> {
         if let Some(why) = gate.refusal().filter(|_| max_increase.is_some()) {
             return self.unknown(NAME, None, why);
         }
+        if let Some(source) = baseline.missing_source(gate.stream) {
+            return self.unknown(
+                "--baseline",
+                None,
+                format!("the baseline has items from {source}; add that to the pipe"),
+            );
+        }
         for client in &mut self.clients {
             match baseline.compare(&client.ledger) {
                 Ok(comparison) => {

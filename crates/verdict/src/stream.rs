@@ -100,6 +100,8 @@ pub struct Stream {
     pub warnings: IndexSet<Warning>,
     /// The records that NDJSON output repeats: all but items and frames.
     pub passed_on: Vec<Record>,
+    /// The filters that it has been through.
+    pub filters: HashSet<String>,
     /// Whether any record lay outside a `begin` and an `end`.
     pub partial: bool,
 }
@@ -131,7 +133,11 @@ impl Stream {
 
     fn take(&mut self, mut record: Record) -> anyhow::Result<()> {
         match record.kind() {
-            "begin" | "end" => return Ok(()),
+            "begin" => {
+                self.filters.extend(record.get::<String>("by")?);
+                return Ok(());
+            }
+            "end" => return Ok(()),
             "total" | "cost" | "check" => {
                 bail!("{}: this is verdict's own output; give it its input", record.place())
             }

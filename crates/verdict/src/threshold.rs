@@ -78,6 +78,7 @@ pub fn overhead(account: &Account, unit: Unit) -> Option<Amount> {
     (unit == Unit::Claude).then(|| spread(models::tool_overhead_range(account.model())))
 }
 
-fn spread(range: Range) -> Amount {
+/// A figure of which only the ends are known.
+pub fn spread(range: Range) -> Amount {
     Amount::within(range.high, Some(range))
 }

@@ -7,7 +7,7 @@ use crate::amount::{Amount, Span};
 use crate::baseline::Increase;
 use crate::counts::{converted, is_tokens};
 use crate::ledger::{Ledger, Source, Which};
-use crate::threshold::{Threshold, overhead};
+use crate::threshold::{Threshold, overhead, spread};
 
 /// One client's totals. Every field is always written, so that rules can rely on it.
 #[derive(Clone, Debug, Serialize)]
@@ -101,7 +101,18 @@ fn room(ledger: &Ledger) -> Option<Span> {
     }
     let own = posture.own_cost.iter().flat_map(|own| [own.system_prompt, own.tools, own.skills]);
     let own: Amount = own.flatten().map(Amount::exact).sum();
-    let used = ledger.total(Which::PerRequest) + own + overhead(account, unit).unwrap_or_default();
+    // A client that was asked has counted its deferrable tools in with the rest, if it loads them.
+    let deferrable =
+        posture.own_deferrable.filter(|_| !posture.asked).map(spread).unwrap_or_default();
+    let loaded = match (posture.mode, ledger.crosses()) {
+        (Mode::DefersAll, _) | (_, Some(true)) => Amount::default(),
+        (Mode::LoadsUpfront, _) | (_, Some(false)) => deferrable,
+        _ => deferrable.or(Amount::default()),
+    };
+    let used = ledger.total(Which::PerRequest)
+        + own
+        + loaded
+        + overhead(account, unit).unwrap_or_default();
     Some(Span::between(compacts_at, used))
 }
 

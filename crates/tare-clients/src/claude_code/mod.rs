@@ -23,11 +23,12 @@ mod skill_listing;
 mod texts;
 mod tool_search;
 mod tools;
+mod transcripts;
 mod version;
 
 use std::path::Path;
 
-use tare_stream::{Item, ItemKind, Scope, Unit, Warning};
+use tare_stream::{Item, ItemKind, Scope, Unit, Usage, Warning};
 
 use crate::{Askable, Client, Context, Deferral, Entry, Model, Presenter, Remedy};
 use setup::Setup;
@@ -128,6 +129,10 @@ impl Client for ClaudeCode {
         items.extend(memory::list(&setup, warnings));
         items.extend(auto_memory::item(&setup, warnings));
         items
+    }
+
+    fn usage(&self, cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Usage> {
+        transcripts::usage(cx, warnings)
     }
 
     fn deferral<'a>(

@@ -60,7 +60,7 @@ impl<'a> Loading<'a> {
             auto_compact_window,
             auto_compact_threshold,
             threshold_share: decision.threshold_share,
-            own_deferrable: has_threshold.then(|| own_deferrable(&setup, generation)),
+            own_deferrable: Some(own_deferrable(&setup, generation)),
             pool_discount: has_threshold.then_some(POOL_DISCOUNT),
             deferral_cost: Some(setup.rule(&SEARCH_TOOL)[generation]),
             own_cost: own_cost(&setup),

@@ -134,7 +134,7 @@ pub struct Posture {
     pub auto_compact_threshold: Option<u64>,
     /// In `threshold` mode, the share of `context_window` (0.1 is 10%) at which it defers.
     pub threshold_share: Option<f64>,
-    /// In `threshold` mode, the client's own tools in the pool, in its tokens.
+    /// The client's own tools that it can defer, in its tokens. They are part of a threshold's pool.
     pub own_deferrable: Option<Range>,
     /// In `threshold` mode, what the client takes off the API's count of the pool. That count
     /// includes the model's tool-use overhead.

@@ -16,6 +16,7 @@ pub use increase::Increase;
 
 use crate::amount::{Amount, LARGEST};
 use crate::ledger::{Costs, Ledger, Source};
+use crate::stream::Stream;
 use crate::totals::ALLOWANCE;
 
 /// The version of the baseline format.
@@ -103,6 +104,18 @@ impl Baseline {
 
     pub fn clients(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
+    }
+
+    /// A source that the baseline has items from, and that was left out of this stream's pipe.
+    /// All of those items would pass for savings.
+    pub fn missing_source(&self, stream: &Stream) -> Option<&'static str> {
+        let keys = || self.0.values().flat_map(|snapshot| snapshot.items.keys());
+        let ran = |filter| stream.filters.contains(filter);
+        match (ran("mcp-capture"), ran("agent-listing")) {
+            (true, false) if keys().any(|key| key.server.is_none()) => Some("agent-listing"),
+            (false, true) if keys().any(|key| key.server.is_some()) => Some("mcp-capture"),
+            _ => None,
+        }
     }
 
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {

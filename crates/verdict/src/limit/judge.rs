@@ -48,6 +48,7 @@ impl Limit {
         let size = if is_floor { format!("at least {}", grouped(low)) } else { ends(low, high) };
         let said = format!("{}: {size}{}", self.subject(figure), self.after_number(ledger.unit));
         let limit = match self.max {
+            _ if self.is_excepted(figure) => format!("{} (its own)", grouped(max)),
             Size::Percent(_) => format!("{} ({} of the window)", grouped(max), self.max),
             Size::Fixed(_) => grouped(max),
         };
@@ -105,10 +106,9 @@ impl Limit {
         own.copied().unwrap_or(Some(max))
     }
 
-    /// The figures that `max` itself holds.
-    pub fn unexcepted<'r>(&self, reading: &'r Reading) -> impl Iterator<Item = &'r Figure> {
-        let is_excepted = |name: &String| self.except.0.contains_key(name);
-        reading.figures.iter().filter(move |figure| !figure.name.as_ref().is_some_and(is_excepted))
+    /// Whether a figure is held by something other than `max`, or by nothing.
+    pub fn is_excepted(&self, figure: &Figure) -> bool {
+        figure.name.as_ref().is_some_and(|name| self.except.0.contains_key(name))
     }
 
     fn subject(&self, figure: &Figure) -> String {

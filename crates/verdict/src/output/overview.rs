@@ -4,7 +4,7 @@ use tare_stream::text::grouped;
 use tare_stream::{Basis, Load, Posture, Unit, word};
 
 use super::page::{Note, Tone};
-use crate::amount::{ends, from_to};
+use crate::amount::{ends, from_to, some_of};
 use crate::counts::{is_tokens, noun};
 use crate::ledger::Which;
 use crate::report::ClientReport;
@@ -29,6 +29,13 @@ pub fn headline(client: &ClientReport) -> Vec<Note> {
         Note::new("Per request", Tone::Strong, size(total, Which::PerRequest)),
         Note::new("Fully loaded", Tone::Strong, size(total, Which::FullyLoaded)),
     ];
+    if !total.allowed.is_empty() {
+        let text = format!(
+            "both include an allowance, not a measurement, for {}",
+            some_of(&total.allowed)
+        );
+        notes.push(Note::new("Allowed", Tone::Caution, text));
+    }
     if let Some(posture) = &client.ledger.account.posture {
         notes.push(Note::new("Mode", Tone::Plain, mode(posture)));
     }
@@ -38,8 +45,11 @@ pub fn headline(client: &ClientReport) -> Vec<Note> {
     if let Some(room) = total.room {
         let (at_most, left) =
             (if total.floor { "at most " } else { "" }, from_to(room.low, room.high));
-        let own = if total.own_cost.is_some() { "after" } else { "not counting" };
-        let text = format!("{at_most}{left} before auto-compaction, {own} the client's own");
+        let own = match total.own_cost {
+            Some(_) => "after the client's own load",
+            None => "less the client's own prompt and tools",
+        };
+        let text = format!("{at_most}{left} before auto-compaction, {own}");
         notes.push(Note::new("Room", if room.low < 0 { Tone::Bad } else { Tone::Plain }, text));
     }
     notes
