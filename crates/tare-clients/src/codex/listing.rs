@@ -1,7 +1,7 @@
 //! Codex CLI's instruction files and agent roles.
 
 use serde_json::Value;
-use tare_stream::text::{Encoding, utf16_len};
+use tare_stream::text::utf16_len;
 use tare_stream::{Cut, Item, ItemKind, Scope, Warning};
 
 use super::config::Config;
@@ -9,9 +9,8 @@ use super::skills;
 use super::table::{SYNTAX, rules};
 use crate::Context;
 use crate::launch::strings;
-use crate::reach::Text;
 use crate::shared::layer::{Origin, Trust, members};
-use crate::shared::listing::Listing;
+use crate::shared::listing::{Listing, with_its_mark};
 
 /// In each folder, only the first that is there is read.
 const NAMES: [&str; 2] = ["AGENTS.override.md", "AGENTS.md"];
@@ -35,18 +34,13 @@ pub fn list(cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Item> {
     listing.items
 }
 
-/// The client leaves a byte order mark in.
-fn as_read(file: Text) -> String {
-    if file.encoding == Encoding::Utf8Bom { format!("\u{feff}{}", file.text) } else { file.text }
-}
-
 fn user_file(listing: &mut Listing, config: &Config) {
     let mut found = false;
     for path in config.home.iter().flat_map(|home| NAMES.map(|name| home.join(name))) {
         let file = Origin::own(listing.cx, Scope::User, path);
         if found {
             listing.skip(&file, "AGENTS.override.md takes its place");
-        } else if let Some(text) = listing.read(&file).map(as_read) {
+        } else if let Some(text) = listing.read(&file).map(with_its_mark) {
             found = !listing.add_memory(&file, text.trim()).is_excluded();
         }
     }
@@ -65,7 +59,7 @@ fn project_files(listing: &mut Listing, config: &Config) {
             listing.skip(&file, "the project is marked as untrusted");
         } else if room == 0 {
             listing.skip(&file, "the files above it use up `project_doc_max_bytes`");
-        } else if let Some(text) = listing.read(&file).map(as_read) {
+        } else if let Some(text) = listing.read(&file).map(with_its_mark) {
             let kept = if text.trim().is_empty() { 0 } else { text.len().min(room) };
             let sent = String::from_utf8_lossy(&text.as_bytes()[..kept]);
             let cut = Cut { from: utf16_len(&text), to: utf16_len(&sent) };
@@ -83,9 +77,7 @@ fn roles(listing: &mut Listing, config: &Config) {
     let mut folders = Vec::from_iter(
         config.home.iter().map(|home| Origin::own(cx, Scope::User, home.join("agents"))),
     );
-    if config.trust != Trust::Refused {
-        folders.extend(config.in_project(cx, ".codex/agents"));
-    }
+    folders.extend(config.in_project(cx, ".codex/agents"));
     for layer in &config.layers {
         for (name, role) in
             members(&layer.value["agents"]).filter(|role| role.1["description"].is_string())
@@ -97,6 +89,10 @@ fn roles(listing: &mut Listing, config: &Config) {
         for file in listing.below(&folder, ".toml") {
             let Some(text) = listing.read(&file) else { continue };
             let Some(role) = file.parse(cx, &text, SYNTAX, listing.warnings) else { continue };
+            if !role.origin.approved {
+                config.trust.warn_of(cx, &[role], listing.warnings);
+                continue;
+            }
             let Some(name) = role.value["name"].as_str() else { continue };
             let item = add_role(listing, name, &role.origin, &role.value);
             if !["description", "developer_instructions"]

@@ -98,7 +98,10 @@ impl Client for Codex {
             pays_in_full_if: vec![
                 "a flag or a profile picks a model that has no tool search".to_owned(),
             ],
-            unseen: vec!["ChatGPT apps, memories, and text that hooks inject".to_owned()],
+            unseen: vec![
+                "ChatGPT apps, memories, `model_instructions_file`, and text that hooks inject"
+                    .to_owned(),
+            ],
             ..crate::deferral::posture(cx, mode, basis, reason)
         };
         Box::new(ToolSearch {

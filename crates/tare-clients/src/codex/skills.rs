@@ -2,31 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use serde_json::Value;
 use tare_stream::text::Encoding;
-use tare_stream::{ItemKind, Scope};
+use tare_stream::{Item, ItemKind, Scope};
 
-use super::config::Config;
+use super::config::{Config, Plugin};
 use super::present::shortened;
 use super::table::rules;
 use crate::shared::layer::Origin;
 use crate::shared::listing::{Listing, Page, slashed};
 use crate::shared::places::{self, folder_of};
 
-/// A folder of skills. The list numbers those that hold any, and gives paths from them.
-struct Root {
-    folder: Origin,
-    /// The folder that paths are given from.
-    base: PathBuf,
-    /// What goes before each name.
-    prefix: String,
-}
-
-impl From<Origin> for Root {
-    fn from(folder: Origin) -> Self {
-        Self { base: folder.path.clone(), folder, prefix: String::new() }
-    }
-}
+/// A folder of skills, and the plugin that brings it.
+type Root = (Origin, Option<Plugin>);
 
 pub fn list(listing: &mut Listing, config: &Config) {
     let cx = listing.cx;
@@ -36,29 +25,19 @@ pub fn list(listing: &mut Listing, config: &Config) {
     before_own.extend(["$CODEX_HOME/skills", "~/.agents/skills"].into_iter().filter_map(user));
     let managed =
         cx.managed_dir.iter().map(|at| Origin::own(cx, Scope::Managed, at.join("skills")));
-    let mut after_own: Vec<Root> = managed.map(Root::from).collect();
-    after_own.extend(config.plugins(cx, listing.warnings).into_iter().map(|plugin| Root {
-        folder: plugin.part("skills", "skills"),
-        prefix: format!("{}:", plugin.name),
-        base: plugin.market,
-    }));
-    after_own.extend(config.in_project(cx, ".agents/skills").into_iter().map(Root::from));
+    let plain = |folder: Origin| (folder, None);
+    let plugins = config.plugins(cx, listing.warnings).into_iter();
+    let plugins = plugins.map(|plugin| (plugin.part("skills", "skills"), Some(plugin)));
+    let last = config.in_project(cx, ".agents/skills").into_iter().map(plain);
 
-    let mut bases: Vec<PathBuf> = Vec::new();
-    let roots = before_own.into_iter().map(|folder| Some(folder.into()));
-    for root in roots.chain([None]).chain(after_own.into_iter().map(Some)) {
-        let Some(root): Option<Root> = root else {
-            // The built-in skills take a number too.
-            bases.push(PathBuf::new());
-            continue;
-        };
-        for page in listing.skills_below(&root.folder) {
-            if bases.last() != Some(&root.base) {
-                bases.push(root.base.clone());
-            }
-            let file = format!("r{}/{}", bases.len() - 1, slashed(&page.origin.path, &root.base));
-            add(listing, config, &page, &root.prefix, &file);
-        }
+    // Paths are given from numbered folders. The built-in skills' folder takes a number too.
+    let mut bases = IndexSet::new();
+    for folder in before_own {
+        add_root(listing, config, plain(folder), &mut bases);
+    }
+    bases.insert(PathBuf::new());
+    for root in managed.map(plain).chain(plugins).chain(last) {
+        add_root(listing, config, root, &mut bases);
     }
     if *config.get("/skills/include_instructions") == false {
         listing.exclude_all(ItemKind::Skill, "`skills.include_instructions` is false");
@@ -66,11 +45,32 @@ pub fn list(listing: &mut Listing, config: &Config) {
     hold_to_budget(listing, config);
 }
 
+fn add_root(listing: &mut Listing, config: &Config, root: Root, bases: &mut IndexSet<PathBuf>) {
+    let (folder, plugin) = root;
+    let pages = listing.skills_below(&folder, false);
+    let prefix = plugin.as_ref().map_or(String::new(), |plugin| format!("{}:", plugin.name));
+    // Plugins that have one skill each share the number of their marketplace.
+    let base = plugin.filter(|_| pages.len() == 1).map_or(folder.path, |plugin| plugin.market);
+    for page in pages {
+        let number = bases.get_index_of(&base).unwrap_or(bases.len());
+        let file = format!("r{number}/{}", slashed(&page.origin.path, &base));
+        if !add(listing, config, &page, &prefix, &file).is_excluded() {
+            bases.insert(base.clone());
+        }
+    }
+}
+
 fn describes(config: &Config) -> bool {
     *config.get("/features/omit_skill_descriptions") == false
 }
 
-fn add(listing: &mut Listing, config: &Config, page: &Page, prefix: &str, file: &str) {
+fn add<'l>(
+    listing: &'l mut Listing,
+    config: &Config,
+    page: &Page,
+    prefix: &str,
+    file: &str,
+) -> &'l Item {
     let one_line = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
     let name = format!("{prefix}{}", one_line(page.field("name").unwrap_or(page.folder_name())));
     let description = one_line(page.field("description").unwrap_or_default());
@@ -100,6 +100,7 @@ fn add(listing: &mut Listing, config: &Config, page: &Page, prefix: &str, file: 
     } else if is_manual {
         item.exclude("its agents/openai.yaml lets only the user invoke it");
     }
+    item
 }
 
 /// Skills that do not fit are left out: first the user's, and from the end of the alphabet.

@@ -7,7 +7,7 @@ use tare_stream::Warning;
 use super::table::rules;
 use crate::Context;
 use crate::shared::layer::Origin;
-use crate::shared::listing::{imports, sent_path};
+use crate::shared::listing::{imports, sent_path, with_its_mark};
 use crate::shared::places::folder_of;
 
 /// Files that import each other many times over grow as a power of the depth.
@@ -86,7 +86,7 @@ impl Importer<'_> {
         };
         self.bytes += file.text.len();
         self.chain.push(path.clone());
-        let text = self.expand(&file.text, folder_of(&path));
+        let text = self.expand(&with_its_mark(file), folder_of(&path));
         self.chain.pop();
         format!("<!-- Imported from: {target} -->\n{text}\n<!-- End of import from: {target} -->")
     }

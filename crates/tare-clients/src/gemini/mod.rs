@@ -15,7 +15,7 @@ use self::config::Config;
 use crate::shared::layer::{Origin, Trust};
 use crate::shared::places;
 use crate::shared::releases::{nearest, npm_version};
-use crate::shared::tools::{Capped, Names};
+use crate::shared::tools::{Capped, Registry};
 use crate::{Client, Context, Deferral, Entry, Model, Presenter, Remedy};
 
 pub(crate) struct Gemini;
@@ -85,7 +85,7 @@ impl Client for Gemini {
     }
 
     fn presenter<'a>(&self, cx: &'a Context) -> Box<dyn Presenter + 'a> {
-        Box::new(present::Declarations { cx, names: Names::default() })
+        Box::new(present::Declarations { cx, registry: Registry::default() })
     }
 
     fn listing(&self, cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Item> {

@@ -6,14 +6,12 @@ use tare_stream::{Item, Warning};
 use super::table::rules;
 use crate::launch::strings;
 use crate::present::{instructions_item, tool_item};
-use crate::shared::tools::{
-    Names, denied_by, filtered_out, sdk_ordered, sdk_rejection, underscored,
-};
+use crate::shared::tools::{Registry, filtered_out, sdk_ordered, underscored};
 use crate::{Context, Entry, Presenter, Served, ServedTool};
 
 pub struct Declarations<'a> {
     pub cx: &'a Context,
-    pub names: Names,
+    pub registry: Registry,
 }
 
 impl Presenter for Declarations<'_> {
@@ -23,7 +21,6 @@ impl Presenter for Declarations<'_> {
         served: &Served,
         warnings: &mut Vec<Warning>,
     ) -> Vec<Item> {
-        let rejection = sdk_rejection(self.cx, entry, served, warnings);
         let mut items = Vec::new();
         for tool in &served.tools {
             let name = self.name(entry, tool);
@@ -34,15 +31,11 @@ impl Presenter for Declarations<'_> {
             let included =
                 strings(entry.settings.get("includeTools")).any(|it| it.starts_with(&called));
             let only = if included { "" } else { "includeTools" };
-            let denied = denied_by(entry, &name).map(|rule| format!("the rule `{rule}` denies it"));
-            let why = rejection
-                .clone()
-                .or(filtered_out(entry, &tool.name, only, "excludeTools"))
-                .or(denied);
+            let why = filtered_out(entry, &tool.name, only, "excludeTools");
             why.into_iter().for_each(|why| item.exclude(why));
             items.push(item);
         }
-        self.names.settle(&mut items);
+        self.registry.admit(self.cx, entry, served, &mut items, warnings);
         let instructions = served.instructions.as_deref().filter(|text| !text.is_empty());
         items.extend(instructions.map(|text| instructions_item(self.cx, entry, text)));
         items

@@ -148,7 +148,8 @@ fn skills(listing: &mut Listing, config: &Config, permissions: &Permissions) {
         }
     }
     for folder in folders {
-        for page in listing.skills_below(&folder) {
+        let is_borrowed = names.iter().any(|name| folder.path.ends_with(name));
+        for page in listing.skills_below(&folder, is_borrowed) {
             let item = listing.add_tagged_skill(&page);
             if permissions.deny("skill", &item.name) {
                 item.exclude("the permission `skill` denies it");

@@ -17,7 +17,7 @@ use crate::deferral::posture;
 use crate::shared::layer::Origin;
 use crate::shared::places::{self, file_name};
 use crate::shared::releases::{nearest, npm_version, numbers};
-use crate::shared::tools::Names;
+use crate::shared::tools::Registry;
 use crate::{Client, Context, Deferral, Entry, Model, Presenter, Remedy};
 
 const CODE_MODE: &str = "OPENCODE_EXPERIMENTAL_CODE_MODE";
@@ -48,8 +48,7 @@ impl Client for OpenCode {
     }
 
     fn is_set_up(&self, cx: &Context) -> bool {
-        let own = [table::HOME, "$OPENCODE_CONFIG", "$OPENCODE_CONFIG_DIR", "~/.opencode"];
-        places::any_sign(cx, &own, &[table::FILES[0], table::FILES[1], ".opencode"])
+        places::any_sign(cx, &table::SIGNS, &[table::FILES[0], table::FILES[1], ".opencode"])
             || cx.client_variable(config::INLINE).is_some()
     }
 
@@ -89,7 +88,7 @@ impl Client for OpenCode {
     }
 
     fn presenter<'a>(&self, cx: &'a Context) -> Box<dyn Presenter + 'a> {
-        Box::new(present::Tools { cx, names: Names::default() })
+        Box::new(present::Tools { cx, registry: Registry::default() })
     }
 
     fn listing(&self, cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Item> {
@@ -128,8 +127,7 @@ impl Client for OpenCode {
                 "outside Code Mode, OpenCode sends every tool in full",
             )
         };
-        let unseen =
-            "tools written as scripts, plugins, and an organisation's remote configuration";
+        let unseen = "tools written as scripts, plugins, a primary agent's prompt, and an organisation's remote configuration";
         Box::new(Posture { unseen: vec![unseen.to_owned()], ..posture })
     }
 

@@ -7,12 +7,12 @@ use super::table::RELEASES;
 use crate::present::{instructions_item, tool_item};
 use crate::shared::releases::nearest;
 use crate::shared::schema_subset::{reduce, walk};
-use crate::shared::tools::{Names, denied_by, sdk_ordered, sdk_rejection, underscored};
+use crate::shared::tools::{Registry, sdk_ordered, underscored};
 use crate::{Context, Entry, Presenter, Served, ServedTool};
 
 pub struct Tools<'a> {
     pub cx: &'a Context,
-    pub names: Names,
+    pub registry: Registry,
 }
 
 impl Presenter for Tools<'_> {
@@ -22,18 +22,13 @@ impl Presenter for Tools<'_> {
         served: &Served,
         warnings: &mut Vec<Warning>,
     ) -> Vec<Item> {
-        let rejection = sdk_rejection(self.cx, entry, served, warnings);
-        let mut items = Vec::new();
-        for tool in &served.tools {
-            let name = sent_name(&entry.name, &tool.name);
-            let mut item =
-                tool_item(self.cx, entry, tool, &name, tool.description(), &self.schema(tool));
-            let denied = denied_by(entry, &name).map(|rule| format!("the rule `{rule}` denies it"));
-            rejection.clone().or(denied).into_iter().for_each(|why| item.exclude(why));
-            items.push(item);
-        }
+        let item = |tool: &ServedTool| {
+            let name = underscored(&format!("{}_{}", entry.name, tool.name), "-");
+            tool_item(self.cx, entry, tool, &name, tool.description(), &self.schema(tool))
+        };
+        let mut items: Vec<_> = served.tools.iter().map(item).collect();
+        self.registry.admit(self.cx, entry, served, &mut items, warnings);
         let all_dropped = !items.is_empty() && items.iter().all(Item::is_excluded);
-        self.names.settle(&mut items);
         if let Some(text) =
             served.instructions.as_deref().map(str::trim).filter(|text| !text.is_empty())
         {
@@ -75,9 +70,4 @@ impl Tools<'_> {
         });
         schema
     }
-}
-
-/// The name that the model sees.
-pub fn sent_name(server: &str, tool: &str) -> String {
-    underscored(&format!("{server}_{tool}"), "-")
 }

@@ -6,6 +6,19 @@ use crate::shared::releases::Release;
 /// The same on Linux, macOS and Windows.
 pub const HOME: &str = "$XDG_CONFIG_HOME/opencode";
 
+/// Any of these shows that the client is in use. Other programs' installers make its folder too.
+pub const SIGNS: [&str; 9] = [
+    "$XDG_CONFIG_HOME/opencode/opencode.json",
+    "$XDG_CONFIG_HOME/opencode/opencode.jsonc",
+    "$XDG_CONFIG_HOME/opencode/config.json",
+    "$XDG_CONFIG_HOME/opencode/AGENTS.md",
+    "$XDG_CONFIG_HOME/opencode/agent",
+    "$XDG_CONFIG_HOME/opencode/agents",
+    "$OPENCODE_CONFIG",
+    "$OPENCODE_CONFIG_DIR",
+    "~/.opencode",
+];
+
 /// The names of its configuration in any folder, the weaker first.
 pub const FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 

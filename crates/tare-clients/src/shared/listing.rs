@@ -81,13 +81,13 @@ impl<'a> Listing<'a> {
         paths.into_iter().map(|path| folder.at(path)).collect()
     }
 
-    /// The `SKILL.md` files at any depth below a folder, outside hidden folders.
-    pub fn skills_below(&mut self, folder: &Origin) -> Vec<Page> {
+    /// The `SKILL.md` files at any depth below a folder; in hidden folders only if `hidden`.
+    pub fn skills_below(&mut self, folder: &Origin, hidden: bool) -> Vec<Page> {
         let mut files = self.below(folder, "SKILL.md");
         files.retain(|file| {
             let inside = slashed(&file.path, &folder.path);
-            file_name(&file.path) == "SKILL.md"
-                && !inside.split('/').any(|part| part.starts_with('.'))
+            let is_hidden = inside.split('/').any(|part| part.starts_with('.'));
+            file_name(&file.path) == "SKILL.md" && (hidden || !is_hidden)
         });
         files.into_iter().filter_map(|file| self.page(file)).collect()
     }
@@ -180,6 +180,11 @@ impl<'a> Listing<'a> {
     }
 }
 
+/// A file's text for a client that leaves a byte order mark in.
+pub fn with_its_mark(file: Text) -> String {
+    if file.encoding == Encoding::Utf8Bom { format!("\u{feff}{}", file.text) } else { file.text }
+}
+
 /// A path that is part of what is sent. `--project-only` makes it the same on every machine.
 pub fn sent_path(cx: &Context, path: &Path) -> String {
     if cx.project_only { cx.portable_name(path) } else { path.display().to_string() }
@@ -212,4 +217,30 @@ pub fn imports(text: &str) -> Vec<Range<usize>> {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn imports_are_the_words_outside_backticks() {
+        let pieces = [
+            ("@a/é.md", true),
+            ("@./b", true),
+            ("`x @c`", false),
+            ("```\n`@d` @e\n```", false),
+            ("me@f.md", false),
+            ("@_g", false),
+            ("@", false),
+        ];
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..2000 {
+            let chosen: Vec<_> = (0..6).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text = Vec::from_iter(chosen.iter().map(|piece| piece.0)).join(" ");
+            let found = Vec::from_iter(imports(&text).into_iter().map(|word| &text[word]));
+            let wanted = chosen.iter().filter(|piece| piece.1).map(|piece| piece.0);
+            assert_eq!(found, Vec::from_iter(wanted), "{text}");
+        }
+    }
 }

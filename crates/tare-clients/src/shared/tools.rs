@@ -30,7 +30,7 @@ pub fn is_for_apps_only(tool: &Value) -> bool {
 pub const RULES: &str = "tool rules";
 
 /// The pattern that denies a tool. Of the entry's [`RULES`], the last that fits decides.
-pub fn denied_by<'a>(entry: &'a Entry, sent_name: &str) -> Option<&'a str> {
+fn denied_by<'a>(entry: &'a Entry, sent_name: &str) -> Option<&'a str> {
     let rules = entry.settings.get(RULES)?.as_array()?;
     let rule = rules.iter().rfind(|rule| rule[0].as_str().is_some_and(|it| fits(it, sent_name)))?;
     rule[0].as_str().filter(|_| rule[1] == true)
@@ -44,16 +44,37 @@ pub fn underscored(name: &str, also: &str) -> String {
         .collect()
 }
 
-/// The names that a client has taken, for one that keeps the last tool of each name.
+/// The tools of a client that is built on the TypeScript SDK of MCP and keeps them by name.
 #[derive(Default)]
-pub struct Names(HashSet<String>);
+pub struct Registry {
+    names: HashSet<String>,
+}
 
-impl Names {
-    /// Excludes each tool of one server whose name is taken. Between servers, the order in which
-    /// they happen to connect decides; here the first stays.
-    pub fn settle(&mut self, tools: &mut [Item]) {
+impl Registry {
+    /// Excludes those of one server's `tools` that are not sent.
+    pub fn admit(
+        &mut self,
+        cx: &Context,
+        entry: &Entry,
+        served: &Served,
+        tools: &mut [Item],
+        warnings: &mut Vec<Warning>,
+    ) {
+        if let Some(spoiler) = served.tools.iter().find(|tool| !is_well_formed(&tool.value)) {
+            let (title, name) = (cx.client.title(), &spoiler.name);
+            let why = format!("{title} rejects the whole list, since {name} is malformed");
+            warnings.push(
+                cx.warning(format!("server {}: {why}", entry.name)).about_server(&entry.name),
+            );
+            tools.iter_mut().for_each(|tool| tool.exclude(&why));
+        }
+        // Within a server the last of one name stays. Between servers it is the one that happens
+        // to connect last; here it is the first.
         for tool in tools.iter_mut().rev().filter(|tool| !tool.is_excluded()) {
-            if !self.0.insert(tool.sent_name.clone().unwrap_or_default()) {
+            let name = tool.sent_name.clone().unwrap_or_default();
+            if let Some(rule) = denied_by(entry, &name) {
+                tool.exclude(format!("the rule `{rule}` denies it"));
+            } else if !self.names.insert(name) {
                 tool.exclude("another tool is sent under the same name");
             }
         }
@@ -76,21 +97,7 @@ pub fn is_well_formed(tool: &Value) -> bool {
         && ["annotations", "_meta"].iter().all(|key| if_there(tool.get(key), Value::is_object))
 }
 
-/// Why the TypeScript SDK of MCP rejects a whole list, and with it every tool. It warns too.
-pub fn sdk_rejection(
-    cx: &Context,
-    entry: &Entry,
-    served: &Served,
-    warnings: &mut Vec<Warning>,
-) -> Option<String> {
-    let tool = served.tools.iter().find(|tool| !is_well_formed(&tool.value))?;
-    let title = cx.client.title();
-    let why = format!("{title} rejects the whole list, since {} is malformed", tool.name);
-    warnings.push(cx.warning(format!("server {}: {why}", entry.name)).about_server(&entry.name));
-    Some(why)
-}
-
-/// A schema as that SDK hands it on: `type`, `properties` and `required` come first.
+/// A schema as the TypeScript SDK hands it on: `type`, `properties` and `required` come first.
 pub fn sdk_ordered(schema: &Value) -> Map<String, Value> {
     let mut ordered = schema.as_object().cloned().unwrap_or_default();
     for key in ["required", "properties", "type"] {
