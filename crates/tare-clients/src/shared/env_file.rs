@@ -3,7 +3,7 @@
 
 /// The assignments, in order. Any other line is skipped.
 pub fn parse(text: &str) -> Vec<(String, String)> {
-    let text = text.replace("\r\n", "\n");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut pairs = Vec::new();
     let mut rest = text.as_str();
     while !rest.is_empty() {
