@@ -10,7 +10,7 @@ use tare_stream::{
     Used, Warning, word,
 };
 
-use crate::advice::schemas::Repeats;
+use crate::advice::schemas::{Repeats, Served};
 use crate::amount::LARGEST;
 
 /// All that a stream says of one client.
@@ -162,7 +162,8 @@ impl Stream {
                 self.account(&server.client).servers.push(server);
             }
             "warning" => {
-                let warning: Warning = record.view()?;
+                // Several filters may read one broken file, and say the same of it.
+                let warning = Warning { by: None, ..record.view()? };
                 match &warning.client {
                     Some(client) => self.account(client).warnings.insert(warning),
                     None => self.warnings.insert(warning),
@@ -182,6 +183,7 @@ impl Stream {
     fn take_item(&mut self, mut record: Record) -> anyhow::Result<()> {
         // Only advice looks at the text, and it can do without.
         let texts = record.get::<Texts>("text").ok().flatten().unwrap_or_default();
+        let served = record.get::<Served>("definition").ok().flatten();
         record.remove("definition");
         record.remove("text");
         let item: Item = record.view()?;
@@ -193,7 +195,7 @@ impl Stream {
             && item.kind == ItemKind::Tool
             && !item.is_excluded()
         {
-            account.repeats.see(server, &item.name, text);
+            account.repeats.see(server, &item.name, text, served.as_ref());
         }
         account.items.push(item);
         Ok(())

@@ -61,3 +61,16 @@ fn one_tool_over_a_cap_is_a_warning() {
         resolved(&with_tools(client, cap + 1), "").warning(&format!("at most {cap} tools"));
     }
 }
+
+#[test]
+fn the_parameter_that_gemini_cli_adds_is_not_blamed_on_the_server() {
+    let scratch = with_tools("gemini", 40);
+    let tool = |at| {
+        let schema = json!({"type": "object", "properties": {format!("p{at}"): {}}});
+        json!({"name": format!("t{at}"), "inputSchema": schema})
+    };
+    scratch.write("list.json", json!({"tools": Vec::from_iter((0..40).map(tool))}));
+    let stream = resolved(&scratch, "").stdout;
+    let report = scratch.run("verdict", &["--unit", "utf16", "--format", "table"], stream).exits(0);
+    assert!(report.stdout.contains("40 tools") && !report.stdout.contains("repeats parts"));
+}

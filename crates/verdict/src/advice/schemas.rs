@@ -25,6 +25,19 @@ pub struct Repeats {
     shares: IndexMap<(String, String), f64>,
 }
 
+/// The names of a tool's parameters, as served.
+#[derive(Deserialize)]
+pub struct Served {
+    #[serde(rename = "inputSchema")]
+    schema: ServedSchema,
+}
+
+#[derive(Deserialize)]
+struct ServedSchema {
+    #[serde(default)]
+    properties: IndexMap<String, serde::de::IgnoredAny>,
+}
+
 #[derive(Deserialize)]
 struct Sent<'a> {
     #[serde(borrow)]
@@ -42,10 +55,13 @@ struct Parts<'a> {
 
 impl Repeats {
     /// Notes a tool that is sent as `text`.
-    pub fn see(&mut self, server: &str, tool: &str, text: &str) {
+    pub fn see(&mut self, server: &str, tool: &str, text: &str, served: Option<&Served>) {
         let Ok(Sent { input_schema }) = serde_json::from_str(text) else { return };
-        let Parts { properties, definitions } =
+        let Parts { mut properties, definitions } =
             serde_json::from_str(input_schema.get()).unwrap_or_default();
+        // A parameter that the client adds to every tool is not the server's to trim.
+        properties
+            .retain(|name, _| served.is_none_or(|tool| tool.schema.properties.contains_key(name)));
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let large = |part: &RawValue| {
             let part = part.get();
