@@ -25,12 +25,14 @@ impl<'a> Gate<'a> {
         };
         if self.stream.partial && !self.accept_partial {
             Some(
-                "the stream lacks its `begin` and `end`, so parts may be missing; give --partial to accept it as it is",
+                "the stream lacks its `begin` and `end`, so parts may be missing; \
+                 give --partial to accept it as it is",
             )
         } else if !self.stream.has_items() && self.stream.accounts.values().all(is_measured) {
             // With something unmeasured, the gap itself is the better explanation.
             Some(
-                "the stream has no items; see whether mcp-capture and agent-listing were run in the right folder",
+                "the stream has no items; see whether mcp-capture and agent-listing \
+                 were run in the right folder",
             )
         } else {
             None

@@ -1,6 +1,5 @@
 //! Makes the report, with a check for everything that the flags and the budget ask.
 
-use std::fs;
 use std::path::Path;
 
 use tare_stream::Exit;
@@ -11,7 +10,7 @@ use crate::budget::Budget;
 use crate::check::{self, Check, Outcome};
 use crate::gate::Gate;
 use crate::ledger::{Ledger, Which};
-use crate::options::Options;
+use crate::options::{Options, real_path};
 use crate::report::{ClientReport, Report};
 use crate::size::Size;
 
@@ -50,6 +49,9 @@ pub fn report<'a>(
     }
     if let Some(budget) = budget {
         report.checks.extend(budget.judge(gate, &report.clients));
+        if report.checks.is_empty() && options.save.is_none() && options.edit.is_none() {
+            report.unknown("--budget", None, "it has no limit or rule to apply; add one");
+        }
     }
     report.checks.extend(gate.allowances.iter().filter_map(|allowance| allowance.check(stream)));
     if let Some(path) = &options.save
@@ -117,9 +119,8 @@ impl Report<'_> {
             return refuse(&format!("{why}{}", ledger.allowance_hint()));
         }
         // Otherwise running a failed gate again would pass it.
-        let real = |path: &Path| fs::canonicalize(path).ok();
-        if self.exit() != Exit::Fine
-            && baseline.and_then(real).is_some_and(|it| Some(it) == real(path))
+
+        if self.exit() != Exit::Fine && baseline.is_some_and(|it| real_path(it) == real_path(path))
         {
             return refuse("it is the baseline of a gate that did not pass; give --save alone");
         }

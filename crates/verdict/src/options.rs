@@ -1,6 +1,6 @@
 //! What the command line asks for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use tare_stream::flags::Args;
@@ -107,12 +107,17 @@ fn refuse_idle_flags(args: &Args) -> anyhow::Result<()> {
     if let Some([one, other]) = CLASHES.iter().find(|both| both.iter().all(|flag| args.has(flag))) {
         bail!("--{one} and --{other} cannot go together; give one");
     }
-    let saved = args.path("save").and_then(|path| path.canonicalize().ok());
+    let saved = args.path("save").as_deref().and_then(real_path);
     let mut others = args.files().into_iter().chain(args.path("budget"));
-    if saved.is_some() && others.any(|other| other.canonicalize().ok() == saved) {
+    if saved.is_some() && others.any(|other| real_path(&other) == saved) {
         bail!("--save would overwrite the input or the budget; name another file");
     }
     Ok(())
+}
+
+/// A path that is equal for two names of one file, which need not exist yet.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).ok()
 }
 
 fn edit(args: &Args, unit: Option<Unit>) -> anyhow::Result<Option<Edit>> {

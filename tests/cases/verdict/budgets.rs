@@ -72,6 +72,7 @@ fn a_mistake_in_the_file_is_named_and_never_passes() {
         ("[limit.x]\nmax = 5000\n[limit.x]\nmax = 6000", "b.toml:3"),
         ("[limit.x]\nmax = 5000\nexcept = ['s/b']", "needs `each`"),
         ("format = 2\nnovelty = 1", "upgrade"),
+        ("[allowance.s]\nfully_loaded = 5000", "no limit or rule"),
         ("# nothing\n", "holds nothing"),
         ("[limit.x]\nmax = 5000\nserver = 'githib'", "matches nothing"),
         ("[limit.x]\nmax = 5000\nkind = 'skill'\nlevel = 'warn'", "matches nothing"),

@@ -106,9 +106,7 @@ fn a_badge_is_green_only_on_a_pass() {
         (vec![], "", "unknown", "lightgrey"),
     ] {
         let badge = &judge(&records, &format!("--format badge {flags}")).records()[0];
-        assert_eq!(
-            *badge,
-            json!({"schemaVersion": 1, "label": "context tare", "message": message, "color": colour})
-        );
+        let label = json!({"schemaVersion": 1, "label": "context tare"});
+        assert_eq!(*badge, with(label, json!({"message": message, "color": colour})));
     }
 }

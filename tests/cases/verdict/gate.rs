@@ -188,6 +188,7 @@ fn no_flag_is_silently_ignored() {
         "--init",
         "--raise x --budget b",
         "--why x",
+        "--budget b --init --save b",
         "--replaces 5",
         "--price 5",
         "--turns 5 --price NaN",

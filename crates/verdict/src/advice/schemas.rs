@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tare_stream::Load;
 
 use super::Advice;
 use crate::amount::{Amount, counted, scaled};
@@ -92,8 +93,9 @@ pub fn find(ledger: &Ledger) -> Vec<Advice> {
         });
         let repeating: Vec<_> = repeating.collect();
         let [per_request, fully_loaded] = Which::BOTH.map(|which| {
-            let paid =
-                repeating.iter().filter(|(row, _)| row.costs.get(which) == row.costs.fully_loaded);
+            let paid = repeating
+                .iter()
+                .filter(|(row, _)| which == Which::FullyLoaded || row.load != Load::Deferred);
             let sum = paid.map(|(row, share)| scaled(row.costs.fully_loaded.value, *share)).sum();
             Amount::exact(converted(sum, ledger.unit))
         });
@@ -101,7 +103,7 @@ pub fn find(ledger: &Ledger) -> Vec<Advice> {
             let tools = counted(repeating.len() as u64, "tool");
             let message =
                 format!("server {server} repeats parts of other tools' schemas in {tools}");
-            let how = "in the server, merge those tools, or drop the definitions that a tool does not use";
+            let how = "in the server, merge those tools or drop the definitions they do not use";
             let advice =
                 Advice::new(ledger, "repeated-schema", server, Costs { per_request, fully_loaded });
             all.push(Advice { estimated: true, ..advice.saying(message, how.to_owned()) });

@@ -155,7 +155,8 @@ impl Baseline {
             Some(Header { format: FORMAT }) => {}
             Some(Header { format }) => {
                 bail!(
-                    "{name} has format {format}, and this release reads {FORMAT}; upgrade context-tare"
+                    "{name} has format {format}, and this release reads {FORMAT}; \
+                     upgrade context-tare"
                 )
             }
             None => bail!("{name} is not a baseline; write one with verdict --save"),

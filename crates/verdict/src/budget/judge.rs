@@ -56,7 +56,7 @@ impl Budget {
     pub(super) fn fitting(&self, limit: &Limit, need: u64) -> u64 {
         match limit.measure {
             Measure::Tools => need,
-            _ => need + self.headroom.unwrap_or(HEADROOM).of(need),
+            _ => need.saturating_add(self.headroom.unwrap_or(HEADROOM).of(need)),
         }
     }
 

@@ -9,7 +9,6 @@ use crate::counts::{is_tokens, noun};
 use crate::ledger::Which;
 use crate::report::ClientReport;
 use crate::threshold::Threshold;
-use crate::totals::Total;
 
 pub fn title(client: &ClientReport) -> String {
     let total = &client.total;
@@ -26,8 +25,8 @@ pub fn title(client: &ClientReport) -> String {
 pub fn headline(client: &ClientReport) -> Vec<Note> {
     let total = &client.total;
     let mut notes = vec![
-        Note::new("Per request", Tone::Strong, size(total, Which::PerRequest)),
-        Note::new("Fully loaded", Tone::Strong, size(total, Which::FullyLoaded)),
+        Note::new("Per request", Tone::Strong, size(client, Which::PerRequest)),
+        Note::new("Fully loaded", Tone::Strong, size(client, Which::FullyLoaded)),
     ];
     if !total.allowed.is_empty() {
         let text = format!(
@@ -55,16 +54,23 @@ pub fn headline(client: &ClientReport) -> Vec<Note> {
     notes
 }
 
-fn size(total: &Total, which: Which) -> String {
+fn size(client: &ClientReport, which: Which) -> String {
+    let total = &client.total;
+    // An estimate has a likeliest figure, and an undecided load has none.
+    let is_settled =
+        which == Which::FullyLoaded || client.costs.iter().all(|cost| cost.load != Load::Unknown);
     let (amount, unit) = (total.get(which), noun(total.unit));
     let (mut text, shown) = if total.floor {
         (format!("at least {} {unit}", grouped(amount.low)), amount.low)
+    } else if amount.range().is_some() && is_settled {
+        let (value, range) = (grouped(amount.value), ends(amount.low, amount.high));
+        (format!("about {value} {unit} ({range})"), amount.value)
     } else {
         (format!("{} {unit}", ends(amount.low, amount.high)), amount.high)
     };
     if let Some(window) = total.context_window.filter(|_| is_tokens(total.unit)) {
         let percent = shown as f64 * 100.0 / window as f64;
-        let up_to = if amount.low == shown { "" } else { "up to " };
+        let up_to = if total.floor || is_settled { "" } else { "up to " };
         text += &match percent {
             0.0 => String::new(),
             ..0.05 => ", under 0.1% of the window".to_owned(),
@@ -93,7 +99,8 @@ fn threshold(threshold: &Threshold) -> String {
             format!("{} over, so tools are deferred", from_to(distance.low, distance.high))
         }
         Some(false) => {
-            format!("{} short, so tools are loaded", from_to(-distance.high, -distance.low))
+            let [low, high] = [distance.high, distance.low].map(i64::saturating_neg);
+            format!("{} short, so tools are loaded", from_to(low, high))
         }
         None if *floor => "what was not measured could carry it over".to_owned(),
         None => "it could go either way".to_owned(),

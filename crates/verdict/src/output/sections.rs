@@ -38,7 +38,7 @@ pub fn clients(report: &Report, top: usize) -> Vec<Block> {
         page.push(Block::Notes("Bill", client.bill.iter().flat_map(extras::bill).collect()));
         let advice = shortlist(client.advice.iter().map(extras::advice).collect(), top);
         page.push(Block::Notes("Advice, by what it saves per request", advice));
-        page.push(Block::Notes("", overview::small_print(client)));
+        page.push(Block::Notes("Notes", overview::small_print(client)));
     }
     if report.clients.is_empty() {
         let warnings = report.stream.warnings.iter();

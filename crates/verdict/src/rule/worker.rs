@@ -41,7 +41,8 @@ pub fn ask(code: &str, inputs: Vec<Value>) -> anyhow::Result<Vec<bool>> {
     let Ok(answer) = answer else {
         let memory = MEMORY_BYTES >> 30;
         bail!(
-            "it did not finish within {CPU_SECONDS} s, {memory} GiB and its stack; see whether it loops"
+            "it did not finish within {CPU_SECONDS} s, {memory} GiB and its stack; \
+             see whether it loops"
         );
     };
     answer.map_err(anyhow::Error::msg)
