@@ -40,9 +40,8 @@ struct Counted {
 }
 
 /// What names an item. The order of the fields is the order of the file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
-    #[serde(skip_serializing_if = "Option::is_none")]
     server: Option<String>,
     of: String,
     name: String,
@@ -53,8 +52,10 @@ struct Key {
 #[serde(tag = "kind", rename = "item")]
 struct Line {
     client: String,
-    #[serde(flatten)]
-    key: Key,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    server: Option<String>,
+    of: String,
+    name: String,
     load: Load,
     per_request: u64,
     fully_loaded: u64,
@@ -127,7 +128,9 @@ impl Baseline {
             for (key, (load, Costs { per_request, fully_loaded })) in &snapshot.items {
                 out.write(&Line {
                     client: client.clone(),
-                    key: key.clone(),
+                    server: key.server.clone(),
+                    of: key.of.clone(),
+                    name: key.name.clone(),
                     load: *load,
                     per_request: per_request.value,
                     fully_loaded: fully_loaded.value,
@@ -184,7 +187,8 @@ impl Baseline {
             let snapshot = clients.get_mut(&line.client);
             let snapshot = snapshot.ok_or_else(|| damaged(record, "its client has no line"))?;
             let costs = Costs { per_request, fully_loaded };
-            if snapshot.items.insert(line.key, (line.load, costs)).is_some() {
+            let key = Key { server: line.server, of: line.of, name: line.name };
+            if snapshot.items.insert(key, (line.load, costs)).is_some() {
                 return Err(damaged(record, "this item is there twice"));
             }
         }
