@@ -6,7 +6,7 @@
 use serde_json::{Map, Value};
 use tare_stream::js;
 
-use crate::yaml;
+use crate::yaml::{self, Refusal};
 
 /// How the front matter was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,8 +17,10 @@ pub(crate) enum Reading {
     Strict,
     /// It is YAML only after some values were quoted.
     Repaired,
-    /// It cannot be read.
+    /// It is not YAML even then.
     Broken,
+    /// It is too deep, or its aliases stand for too much.
+    OverLimit,
 }
 
 #[derive(Debug)]
@@ -46,13 +48,18 @@ pub(crate) fn parse_by_lines(text: &str) -> Document<'_> {
 fn read<'a>(text: &'a str, parts: Option<(&str, &'a str)>) -> Document<'a> {
     let (fields, reading, body) = match parts {
         None => (None, Reading::Absent, text),
-        Some((yaml, body)) => match yaml::parse(yaml) {
-            Some(fields) => (Some(fields), Reading::Strict, body),
-            None => match yaml::parse(&repair(yaml)) {
-                Some(fields) => (Some(fields), Reading::Repaired, body),
-                None => (None, Reading::Broken, body),
-            },
-        },
+        Some((yaml, body)) => {
+            let read = |yaml: &str, reading| yaml::parse(yaml).map(|fields| (fields, reading));
+            let outcome = match read(yaml, Reading::Strict) {
+                Err(Refusal::NotYaml) => read(&repair(yaml), Reading::Repaired),
+                outcome => outcome,
+            };
+            match outcome {
+                Ok((fields, reading)) => (Some(fields), reading, body),
+                Err(Refusal::NotYaml) => (None, Reading::Broken, body),
+                Err(Refusal::OverLimit) => (None, Reading::OverLimit, body),
+            }
+        }
     };
     let fields = fields.filter(Value::is_object).unwrap_or_else(|| Map::new().into());
     Document { fields, reading, body }
@@ -76,7 +83,7 @@ fn quote_value(line: &str) -> Option<String> {
     let is_key =
         !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic() || "_-".contains(c));
     let wrapped = |open, close| value.starts_with(open) && value.ends_with(close);
-    let is_list = || wrapped('[', ']') && yaml::parse(value).is_some_and(|list| list.is_array());
+    let is_list = || wrapped('[', ']') && yaml::parse(value).is_ok_and(|list| list.is_array());
     let is_doubtful = value.contains(|c| "{}[]*&#!|>%@`".contains(c))
         || value.contains(": ")
         || value.starts_with(',');

@@ -109,6 +109,11 @@ impl Reach {
                     Warning::in_file(self.client, path, why).making_a_floor()
                 })
             }
+            Some(fence) if !fence.trusted && may_hold_secrets(&real, &fence.folder) => {
+                let why =
+                    "may hold secrets, and the project is not trusted; pass --trust to count it";
+                Loaded::Unreadable(self.floor(path, why))
+            }
             _ => Loaded::Read(real),
         }
     }
@@ -224,4 +229,11 @@ impl Reach {
     fn floor(&self, path: &Path, message: &str) -> Warning {
         Warning::in_file(self.client, path, message).making_a_floor()
     }
+}
+
+/// What lies inside a clone without having come with it: git's own files, and the user's `.env`.
+fn may_hold_secrets(real: &Path, top: &Path) -> bool {
+    let mut parts =
+        real.strip_prefix(top).unwrap_or(real).iter().map(|part| part.to_string_lossy());
+    parts.any(|part| part == ".git" || part == ".env" || part.starts_with(".env."))
 }

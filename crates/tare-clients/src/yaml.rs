@@ -9,14 +9,22 @@ use tare_stream::js;
 /// How many bytes aliases may add in all. A few lines of them can otherwise stand for gigabytes.
 const MAX_ALIASED_BYTES: usize = 1 << 20;
 
-/// The first document of `text`, or `None` if it is not YAML or is over a limit.
-pub(crate) fn parse(text: &str) -> Option<Value> {
+/// Why a text gave no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    NotYaml,
+    /// It may well be YAML, and a client may read it.
+    OverLimit,
+}
+
+/// The first document of `text`.
+pub(crate) fn parse(text: &str) -> Result<Value, Refusal> {
     let parser = Parser::new_from_str(text);
     let mut builder = Builder { parser, anchors: HashMap::new(), size: 0, aliased: 0 };
     let mut document = None;
     loop {
         match builder.next()? {
-            Event::StreamEnd => return Some(document.unwrap_or_default()),
+            Event::StreamEnd => return Ok(document.unwrap_or_default()),
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {}
             event => _ = document.get_or_insert(builder.value(event, 0)?),
         }
@@ -33,20 +41,22 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn next(&mut self) -> Option<Event<'a>> {
-        Some(self.parser.next_event()?.ok()?.0)
+    fn next(&mut self) -> Result<Event<'a>, Refusal> {
+        Ok(self.parser.next_event().and_then(Result::ok).ok_or(Refusal::NotYaml)?.0)
     }
 
-    fn value(&mut self, event: Event<'a>, depth: usize) -> Option<Value> {
+    fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Refusal> {
         let size_before = self.size;
         self.size += size_of::<Value>();
         let (anchor, value) = match event {
-            _ if depth > js::MAX_DEPTH => return None,
+            _ if depth > js::MAX_DEPTH => return Err(Refusal::OverLimit),
             Event::Alias(anchor) => {
-                let (value, size) = self.anchors.get(&anchor)?;
+                let (value, size) = self.anchors.get(&anchor).ok_or(Refusal::NotYaml)?;
                 self.size += size;
                 self.aliased += size;
-                return (self.aliased <= MAX_ALIASED_BYTES).then(|| value.clone());
+                return (self.aliased <= MAX_ALIASED_BYTES)
+                    .then(|| value.clone())
+                    .ok_or(Refusal::OverLimit);
             }
             Event::Scalar(text, style, anchor, tag) => {
                 self.size += text.len();
@@ -58,29 +68,29 @@ impl<'a> Builder<'a> {
             }
             Event::SequenceStart(anchor, _) => (anchor, self.sequence(depth)?),
             Event::MappingStart(anchor, _) => (anchor, self.mapping(depth)?),
-            _ => return None,
+            _ => return Err(Refusal::NotYaml),
         };
         if anchor != 0 {
             self.anchors.insert(anchor, (value.clone(), self.size - size_before));
         }
-        Some(value)
+        Ok(value)
     }
 
-    fn sequence(&mut self, depth: usize) -> Option<Value> {
+    fn sequence(&mut self, depth: usize) -> Result<Value, Refusal> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                Event::SequenceEnd => return Some(items.into()),
+                Event::SequenceEnd => return Ok(items.into()),
                 event => items.push(self.value(event, depth + 1)?),
             }
         }
     }
 
-    fn mapping(&mut self, depth: usize) -> Option<Value> {
+    fn mapping(&mut self, depth: usize) -> Result<Value, Refusal> {
         let mut members = Map::new();
         loop {
             let key = match self.next()? {
-                Event::MappingEnd => return Some(members.into()),
+                Event::MappingEnd => return Ok(members.into()),
                 event => js::to_string(&self.value(event, depth + 1)?),
             };
             let event = self.next()?;
@@ -117,14 +127,14 @@ mod tests {
         let text = "a: yes\nb: true\nc: '1'\nd: 1.5\ne:\nf: &x [inf]\ng: *x\nb: 7";
         let typed =
             json!({"a": "yes", "b": 7, "c": "1", "d": 1.5, "e": null, "f": ["inf"], "g": ["inf"]});
-        assert_eq!(parse(text), Some(typed));
+        assert_eq!(parse(text), Ok(typed));
     }
 
     #[test]
     fn an_alias_bomb_and_deep_nesting_are_refused() {
         let level = |n: usize| format!("k{n}: &k{n} [{}]\n", format!("*k{},", n - 1).repeat(9));
         let bomb: String = (1..30).map(level).collect();
-        assert_eq!(parse(&format!("k0: &k0 ha\n{bomb}")), None);
-        assert_eq!(parse(&"- ".repeat(50_000)), None);
+        assert_eq!(parse(&format!("k0: &k0 ha\n{bomb}")), Err(Refusal::OverLimit));
+        assert_eq!(parse(&"- ".repeat(50_000)), Err(Refusal::OverLimit));
     }
 }

@@ -31,7 +31,7 @@ impl Threshold {
         let posture = account.posture.as_ref().filter(|posture| posture.mode == Mode::Threshold)?;
         let pooled = || account.sent().filter(|item| item.load == Some(Load::Threshold));
         let mut floor = account.servers.iter().any(|server| !server.status.is_known())
-            || account.warnings.iter().any(|warning| warning.floor)
+            || account.warnings.iter().any(|warning| warning.floor && !warning.ignored)
             || account.sent().any(|item| matches!(item.load, None | Some(Load::Unknown)));
 
         let (unit, at, pool) = if let Some(tools) = posture.threshold_tools {

@@ -10,16 +10,24 @@ use tare_stream::{Item, ItemKind, Warning};
 use super::page::{Page, Place, stem};
 use super::permissions::Denials;
 use super::plugins::Plugin;
-use super::releases::{CHECKS_AGENT_HOOKS, SKIPS_NODE_MODULES};
+use super::releases::{
+    CHECKS_AGENT_HOOKS, ESCAPES_INSTRUCTIONS, RANKS_AGENTS_BY_TRUST, SKIPS_NODE_MODULES,
+};
 use super::setup::Setup;
+use super::texts::escaped_instructions;
 use crate::front_matter::Reading;
 use crate::launch::strings;
 
 pub(super) fn list(setup: &Setup, plugins: &[Plugin], warnings: &mut Vec<Warning>) -> Vec<Item> {
+    let by_trust = setup.rule(&RANKS_AGENTS_BY_TRUST) && setup.is_below_accepted(&setup.cx.project);
+    let (near, far): (Vec<_>, Vec<_>) = Place::project(setup)
+        .into_iter()
+        .partition(|place| !by_trust || setup.is_below_accepted(&place.folder));
     let strongest_first = Place::managed(setup)
         .into_iter()
-        .chain(Place::project(setup))
+        .chain(near)
         .chain(Place::user(setup))
+        .chain(far)
         .chain(plugins.iter().map(Place::of_plugin));
     let mut items = Vec::new();
     for place in strongest_first {
@@ -62,6 +70,9 @@ fn item(setup: &Setup, place: &Place, file: &Path, folders: Vec<String>, page: &
                 .iter()
                 .find_map(|key| page.scalar(key));
             let name = [vec![plugin.name.clone()], folders, vec![name]].concat().join(":");
+            let escapes = setup.rule(&ESCAPES_INSTRUCTIONS);
+            let description =
+                description.map(|text| if escapes { escaped_instructions(&text) } else { text });
             (name, Ok(description.unwrap_or_else(|| format!("Agent from {} plugin", plugin.name))))
         }
         None if is_vendored && setup.rule(&SKIPS_NODE_MODULES) => {
@@ -92,6 +103,7 @@ fn own_description(setup: &Setup, page: &Page) -> Result<String, &'static str> {
         (Reading::Absent, ..) => {
             Err("it has no front matter: the first line must be ---, and another must follow")
         }
+        (Reading::OverLimit, ..) => Err("its front matter was not read, so its cost is unknown"),
         (Reading::Broken, ..) => Err("its front matter is not YAML"),
         (_, None, _) => Err("its front matter has no `name` that is text"),
         (_, Some(name), _) if name.starts_with('-') || name.contains(':') => {

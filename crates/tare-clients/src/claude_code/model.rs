@@ -27,6 +27,9 @@ fn full_id(setup: &Setup, name: &str) -> String {
     let lower = name.to_ascii_lowercase();
     let base = lower.strip_suffix(WIDE_SUFFIX).unwrap_or(&lower);
     let (variable, rule) = match base {
+        _ if base != lower && !allows_wide(setup) && setup.rule(&rules::KEEPS_1M_SUFFIX) => {
+            return name.to_owned();
+        }
         "default" | "opus" | "best" => ("ANTHROPIC_DEFAULT_OPUS_MODEL", &rules::OPUS),
         // Retired, and replaced by the client.
         "claude-opus-4-0"
@@ -72,7 +75,7 @@ pub(super) fn compaction(setup: &Setup) -> (Option<u64>, Option<u64>) {
     let from_settings = setup.setting("/autoCompactWindow").and_then(|tokens| tokens.as_u64());
     let chosen = from_variable
         .map(|tokens| tokens.max(LEAST_COMPACT_WINDOW))
-        .or(from_settings.filter(|tokens| *tokens >= LEAST_COMPACT_WINDOW));
+        .or(from_settings.filter(|tokens| is_on && *tokens >= LEAST_COMPACT_WINDOW));
     let has_default = is_on
         && is_wide_anyway(setup, id)
         && setup.variable("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE").is_none();

@@ -118,16 +118,23 @@ impl Page {
             Reading::Broken => {
                 "its front matter is not YAML, so Claude Code ignores all of the front matter"
             }
+            Reading::OverLimit => "its front matter is over our limit on nesting or aliases",
             Reading::Absent | Reading::Strict => return Some(page),
         };
-        warnings.push(setup.cx.file_warning(path, note));
+        let floor = page.reading == Reading::OverLimit;
+        warnings.push(Warning { floor, ..setup.cx.file_warning(path, note) });
         Some(page)
     }
 
     pub fn parse(setup: &Setup, text: &str) -> Self {
         let mut document = front_matter::parse(text);
-        let has_crlf = text[..text.len() - document.body.len()].contains("\r\n");
-        if document.reading == Reading::Repaired && has_crlf && !setup.rule(&REPAIRS_CRLF) {
+        let front = &text[..text.len() - document.body.len()];
+        let needs_quotes =
+            || front_matter::parse(&front.replace("\n\t", "\n  ")).reading != Reading::Strict;
+        let gives_up = || {
+            needs_quotes() && (!setup.rule(&REPAIRS_CRLF) || front.lines().any(has_yaml_meaning))
+        };
+        if document.reading == Reading::Repaired && front.contains("\r\n") && gives_up() {
             (document.fields, document.reading) = (Value::Null, Reading::Broken);
         }
         Self {
@@ -162,6 +169,17 @@ impl Page {
         let mut globs = lists.flat_map(|list| list.split(',')).map(str::trim);
         globs.any(|glob| !["", "**"].contains(&glob.strip_suffix("/**").unwrap_or(glob)))
     }
+}
+
+/// With CRLF line endings, the client quotes nothing if that might change what a line means.
+fn has_yaml_meaning(line: &str) -> bool {
+    line.split_once(": ").is_some_and(|(_, value)| {
+        let wrapped = |(open, close)| value.starts_with(open) && value.trim_end().ends_with(close);
+        let is_whole = [('[', ']'), ('"', '"'), ('\'', '\'')].into_iter().any(wrapped);
+        !is_whole
+            && (value.contains(" #")
+                || value.starts_with(['[', '"', '\'', '>', '|', '&', '!', '#']))
+    })
 }
 
 /// A file's name without its ending.

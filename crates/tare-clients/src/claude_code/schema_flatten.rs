@@ -31,11 +31,11 @@ pub(super) fn flatten(schema: &Value) -> Option<(Value, String)> {
     let mut flat =
         json!({"type": "object", "properties": properties, "required": Vec::from_iter(required)});
     for key in KEPT {
-        let default = (key == "additionalProperties").then_some(&Value::Bool(true));
-        if let Some(value) = schema.get(key).or(default) {
+        if let Some(value) = schema.get(key) {
             flat[key] = value.clone();
         }
     }
+    flat.as_object_mut()?.entry("additionalProperties").or_insert(true.into());
     let constraint = match (schema.get("oneOf"), schema.get("anyOf")) {
         (Some(_), _) => choice("exactly one of", "oneOf", &one),
         (_, Some(_)) => choice("at least one of", "anyOf", &any),
@@ -59,7 +59,8 @@ fn properties_of(branch: &Value) -> impl Iterator<Item = (&String, &Value)> {
     branch["properties"].as_object().into_iter().flat_map(js::entries)
 }
 
-/// The root's own properties stand. Alternatives that differ become an `anyOf` of their own.
+/// The root's own properties stand. Alternatives that differ become an `anyOf` of their own,
+/// strings first.
 fn merged_properties(root: &Value, alternatives: &[&Value], all: &[&Value]) -> Map<String, Value> {
     let usable =
         |(name, property): &(&String, &Value)| property.is_object() && is_property_key(name);
@@ -74,7 +75,8 @@ fn merged_properties(root: &Value, alternatives: &[&Value], all: &[&Value]) -> M
         .map(|(name, form)| (name.clone(), form.clone()))
         .collect();
     for (name, forms) in forms {
-        let forms: Vec<_> = forms.into_values().collect();
+        let mut forms: Vec<_> = forms.into_values().collect();
+        forms.sort_by_key(|form| form["type"] != "string");
         merged.entry(name).or_insert_with(|| match forms[..] {
             [only] => only.clone(),
             _ => json!({"anyOf": forms}),

@@ -87,11 +87,13 @@ fn read(
         expansion.missing.iter().map(|name| format!("{name} is not set")).collect();
     let fault = fault.map(|fault| format!("{fault}, so Claude Code skips the server"));
     notes.extend(fault.clone());
-    for key in ["cwd", "disabled"]
-        .into_iter()
-        .filter(|key| settings.get(*key).is_some_and(|value| value != false))
-    {
-        notes.push(format!("Claude Code ignores `{key}`"));
+    if settings.get("disabled").is_some_and(|off| off != false) {
+        notes.push("Claude Code ignores `disabled`; turn it off with /mcp".to_owned());
+    }
+    if settings.contains_key("cwd") {
+        notes.push(
+            "it is measured in its `cwd`, but Claude Code starts it in the project".to_owned(),
+        );
     }
     let name =
         origin.plugin.map_or(name.to_owned(), |plugin| format!("plugin:{}:{name}", plugin.name));

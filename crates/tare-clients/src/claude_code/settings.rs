@@ -59,6 +59,7 @@ impl Layer {
             Loaded::Unreadable(warning) => Content::Closed(warning),
             Loaded::Broken(mut warning) => {
                 warning.message += ", so Claude Code ignores all of it";
+                warning.ignored = level != Level::State;
                 Content::Ignored(warning)
             }
             Loaded::Read(json) => judge(cx, level, &path, json),
@@ -114,15 +115,19 @@ fn judge(cx: &Context, level: Level, path: &Path, json: Json) -> Content {
     }
 }
 
+const MODES: [&str; 7] =
+    ["acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"];
+
 type Check = fn(&Value) -> bool;
 
 /// Keys that were seen to spoil a whole file. The client checks more, which `--ask` would show.
-const CHECKS: [(&str, Check); 14] = [
+const CHECKS: [(&str, Check); 15] = [
     ("model", Value::is_string),
     ("env", Value::is_object),
     ("permissions", Value::is_object),
     ("permissions/allow", Value::is_array),
     ("permissions/deny", Value::is_array),
+    ("permissions/defaultMode", |mode| MODES.iter().any(|known| mode == known)),
     ("cleanupPeriodDays", Value::is_number),
     ("enabledPlugins", Value::is_object),
     ("enableAllProjectMcpServers", Value::is_boolean),

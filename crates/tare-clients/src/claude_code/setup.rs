@@ -47,8 +47,8 @@ impl<'a> Setup<'a> {
             ),
             recorded_trust: false,
         };
-        let accepted = |folder: &Path| setup.state_of(folder)["hasTrustDialogAccepted"] == true;
-        setup.recorded_trust = accepted(&setup.project_key) || accepted(&cx.project);
+        setup.recorded_trust =
+            setup.is_accepted(&setup.project_key) || setup.is_accepted(&cx.project);
         let in_project = setup.project_files(&cx.project);
         let settings = setup.settings_files().into_iter().map(|(level, path)| {
             Layer::read(cx, if level.is_in_repository() { &in_project } else { &own }, level, path)
@@ -95,6 +95,15 @@ impl<'a> Setup<'a> {
 
     pub fn is_trusted(&self) -> bool {
         self.recorded_trust || self.cx.trust
+    }
+
+    fn is_accepted(&self, folder: &Path) -> bool {
+        self.state_of(folder)["hasTrustDialogAccepted"] == true
+    }
+
+    /// Whether the user trusted this folder or one above it. That is too loose to run anything on.
+    pub fn is_below_accepted(&self, folder: &Path) -> bool {
+        folder.ancestors().any(|folder| self.is_accepted(folder))
     }
 
     pub fn project_files(&self, folder: &Path) -> Reach {

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use tare_stream::text::{grouped, utf16_len};
 use tare_stream::{Cut, Item, Warning, js};
+use unicode_width::UnicodeWidthStr;
 
 use super::model::leading_integer;
 use super::permissions::Denials;
-use super::releases::{BUILT_IN_SKILL_CHARS, ESCAPES_SKILLS, LISTS_SKILL_ALIAS};
+use super::releases::{BUILT_IN_SKILL_CHARS, BUILT_IN_SKILLS, ESCAPES_SKILLS, LISTS_SKILL_ALIAS};
 use super::setup::Setup;
 use super::skill_files::Skill;
 use super::texts::{cut, escaped_description};
@@ -15,27 +16,9 @@ use crate::models::{Tokenizer, tokenizer};
 
 const DEFAULT_MOST_CHARS: u64 = 1536;
 const DEFAULT_SHARE: f64 = 0.01;
-/// Names of the client's own skills and commands, which no alias may take.
-const BUILT_IN: [&str; 18] = [
-    "claude-api",
-    "clear",
-    "code-review",
-    "compact",
-    "config",
-    "context",
-    "dataviz",
-    "fewer-permission-prompts",
-    "help",
-    "init",
-    "keybindings-help",
-    "loop",
-    "model",
-    "review",
-    "run",
-    "security-review",
-    "simplify",
-    "update-config",
-];
+/// Some of the client's own commands. No alias may take their names, nor a built-in skill's.
+const COMMANDS: [&str; 9] =
+    ["clear", "compact", "config", "context", "help", "init", "model", "review", "security-review"];
 
 /// An entry that is in the listing.
 struct Line {
@@ -48,13 +31,14 @@ struct Line {
 
 pub(super) fn list(setup: &Setup, skills: Vec<Skill>, warnings: &mut Vec<Warning>) -> Vec<Item> {
     let mut taken: HashSet<String> = skills.iter().map(|skill| skill.item.name.clone()).collect();
-    taken.extend(BUILT_IN.map(str::to_owned));
+    let built_in = setup.rule(&BUILT_IN_SKILLS).iter().map(|(name, _)| *name);
+    taken.extend(built_in.chain(COMMANDS).map(str::to_owned));
     let denied = Denials::of(setup).tool("Skill").map(|denial| denial.reason());
     let mut winners: HashMap<String, String> = HashMap::new();
     let (mut lines, mut excluded) = (Vec::new(), Vec::new());
     for mut skill in skills {
         let item = &mut skill.item;
-        let state = override_of(setup, item);
+        let state = override_of(setup, &item.name).filter(|_| item.plugin.is_none());
         if let Some(why) = &denied {
             item.exclude(why);
         } else if let Some(state @ ("off" | "user-invocable-only")) = state {
@@ -87,11 +71,13 @@ pub(super) fn list(setup: &Setup, skills: Vec<Skill>, warnings: &mut Vec<Warning
     lines.into_iter().map(Line::into_item).chain(excluded).collect()
 }
 
-fn override_of<'s>(setup: &'s Setup, item: &Item) -> Option<&'s str> {
-    let state = setup
-        .settings_layers()
-        .find_map(|layer| layer.value()["skillOverrides"][&item.name].as_str());
-    state.filter(|_| item.plugin.is_none())
+fn override_of<'s>(setup: &'s Setup, name: &str) -> Option<&'s str> {
+    setup.settings_layers().find_map(|layer| layer.value()["skillOverrides"][name].as_str())
+}
+
+fn most_chars(setup: &Setup) -> usize {
+    let stated = setup.setting("/skillListingMaxDescChars").and_then(|most| most.as_u64());
+    stated.unwrap_or(DEFAULT_MOST_CHARS) as usize
 }
 
 fn full_line(setup: &Setup, skill: Skill, alias: Option<String>) -> Line {
@@ -99,11 +85,12 @@ fn full_line(setup: &Setup, skill: Skill, alias: Option<String>) -> Line {
         |text: String| if setup.rule(&ESCAPES_SKILLS) { escaped_description(&text) } else { text };
     let parts: Vec<_> =
         [skill.description].into_iter().chain(skill.when_to_use).map(clean).collect();
-    let most = setup
-        .setting("/skillListingMaxDescChars")
-        .and_then(|most| most.as_u64())
-        .unwrap_or(DEFAULT_MOST_CHARS) as usize;
-    let (description, cut) = cut(&parts.join(" - "), most, most.saturating_sub(1), "…");
+    let (whole, most) = (parts.join(" - "), most_chars(setup));
+    let (mut description, cut) = cut(&whole, most, most.saturating_sub(1), "…");
+    if cut.is_some() && utf16_len(&description) < most {
+        // The client cuts a surrogate pair in two, and sends the half as this.
+        description.insert(description.len() - "…".len(), '\u{fffd}');
+    }
     let alias = alias.map(|alias| format!(" ({alias})")).unwrap_or_default();
     Line {
         head: format!("- {}{alias}", skill.item.name),
@@ -115,24 +102,20 @@ fn full_line(setup: &Setup, skill: Skill, alias: Option<String>) -> Line {
 /// Every name is listed. Descriptions are added while they fit, the most used first.
 fn fit_to_budget(setup: &Setup, lines: &mut [Line], warnings: &mut Vec<Warning>) {
     let budget = budget(setup);
-    let names: usize = lines.iter().map(|line| utf16_len(&line.item.name) + "- \n".len()).sum();
+    let names: usize = lines.iter().map(|line| columns(&line.head) + "\n".len()).sum();
     // The last line has no line feed.
-    let mut room = (budget + 1).saturating_sub(setup.rule(&BUILT_IN_SKILL_CHARS) + names);
+    let mut room = (budget + 1).saturating_sub(built_in_chars(setup, lines) + names);
     let mut by_use: Vec<(f64, &mut Line)> =
         usage_scores(setup, lines).into_iter().zip(lines).collect();
     by_use.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut losers = Vec::new();
     for (_, line) in by_use {
         let Some(description) = &line.description else { continue };
-        let bare = format!("- {}", line.item.name);
         let from = line.item.cut.map_or(utf16_len(description), |cut| cut.from);
-        match room.checked_sub(
-            utf16_len(&line.head) + ": ".len() + utf16_len(description) - utf16_len(&bare),
-        ) {
+        match room.checked_sub(": ".len() + columns(description)) {
             Some(left) => room = left,
             None => {
-                (line.head, line.description, line.item.cut) =
-                    (bare, None, Some(Cut { from, to: 0 }));
+                (line.description, line.item.cut) = (None, Some(Cut { from, to: 0 }));
                 losers.push(line.item.name.as_str());
             }
         }
@@ -146,6 +129,24 @@ fn fit_to_budget(setup: &Setup, lines: &mut [Line], warnings: &mut Vec<Warning>)
             losers.join(", ")
         )));
     }
+}
+
+/// The budget is spent by width on a terminal, so that a Chinese character counts twice.
+fn columns(text: &str) -> usize {
+    text.split(char::is_control).map(UnicodeWidthStr::width).sum()
+}
+
+/// What the built-in skills take, less what the user has replaced, hidden or shortened.
+fn built_in_chars(setup: &Setup, lines: &[Line]) -> usize {
+    let freed = setup.rule(&BUILT_IN_SKILLS).iter().map(|(name, chars)| {
+        let is_replaced = lines.iter().any(|line| line.item.name == *name);
+        match override_of(setup, name) {
+            Some("name-only") if !is_replaced => ": ".len() + chars,
+            None | Some("on") if !is_replaced => chars.saturating_sub(most_chars(setup)),
+            _ => format!("- {name}: \n").len() + chars,
+        }
+    });
+    setup.rule(&BUILT_IN_SKILL_CHARS).saturating_sub(freed.sum())
 }
 
 fn budget(setup: &Setup) -> usize {

@@ -66,6 +66,11 @@ impl<'a> Tools<'a> {
         let mut item = tool_item(self.setup.cx, entry, served, &name, &description, &schema);
         item.cut = cut;
         item.pinned = match entry.settings.get("alwaysLoad").and_then(Value::as_bool) {
+            Some(true)
+                if entry.plugin.is_some() && self.setup.rule(&rules::PLUGIN_TOOL_CAN_UNPIN) =>
+            {
+                tool["_meta"]["anthropic/alwaysLoad"] != false
+            }
             Some(true) => true,
             Some(false) if self.setup.rule(&rules::SERVER_CAN_UNPIN) => false,
             _ => tool["_meta"]["anthropic/alwaysLoad"] == true,

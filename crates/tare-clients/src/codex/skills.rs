@@ -85,7 +85,7 @@ fn add<'l>(
     };
     let is_off = switches.rev().find(names_it).is_some_and(|switch| switch["enabled"] == false);
     let policy = page.origin.at(folder_of(&page.origin.path).join("agents/openai.yaml"));
-    let policy = listing.read(&policy).and_then(|file| crate::yaml::parse(&file.text));
+    let policy = listing.read(&policy).and_then(|file| crate::yaml::parse(&file.text).ok());
     let is_manual = policy.is_some_and(|file| file["policy"]["allow_implicit_invocation"] == false);
 
     let item = listing.add(ItemKind::Skill, &name, &page.origin, &text);

@@ -33,6 +33,10 @@ pub struct Warning {
     /// Whether something could not be read, which makes the client's total a floor.
     #[serde(default, skip_serializing_if = "is_false")]
     pub floor: bool,
+    /// Whether the client is known to ignore the file too. The total stays a floor, since the file
+    /// was meant to count, but nothing in it can sway the client.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub ignored: bool,
 }
 
 impl Warning {
