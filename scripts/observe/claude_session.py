@@ -1,11 +1,12 @@
 """Run the Claude Code at CLAUDE_BIN on one made-up case, and keep all that it sends and says.
 
-A case has `files`, `links`, `env`, `cwd`, `model` and `count_tokens`. Files below `managed/`
-appear where the client looks for managed settings, in a private mount that nothing else sees.
+A case has `files`, `links`, `encodings`, `env`, `cwd`, `model` and `count_tokens`. Files below
+`managed/` appear where the client looks for them, in a private mount that nothing else sees.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -73,8 +74,13 @@ def converse(case: Json, cwd: Path, env: dict[str, str]) -> Json:
         return {"usage": usage}
 
 
+def slug(root: Path) -> str:
+    """The folder as it stands in the names that the client gives to projects."""
+    return re.sub("[^A-Za-z0-9]", "-", str(root))
+
+
 def run(case: Json, root: Path) -> Json:
-    lay_out(case, root)
+    lay_out(json.loads(json.dumps(case).replace("{SLUG}", slug(root))), root)
     mount_managed(root)
     api = Api(root, lambda _: case.get("count_tokens"))
     cwd, env = root / case.get("cwd", "project"), api.client_environment() | environment(case, root)
@@ -90,6 +96,7 @@ if __name__ == "__main__":
     given = json.load(sys.stdin)
     if "--inside" in sys.argv:
         text = json.dumps(run(given["case"], Path(given["root"])))
+        text = text.replace(slug(Path(given["root"])), "{SLUG}")
         print(text.replace(given["root"], "{ROOT}").replace(str(MANAGED), "{ROOT}/managed"))
     else:
         print(json.dumps(observe(given)))

@@ -7,9 +7,9 @@ from sandbox import Json
 # What follows a listing: the next of the client's own paragraphs, or the end of its block.
 AFTER_LISTING = (
     r"\n\n(?:When you launch|The following|Today's date|<system-reminder>|<total_tokens>"
-    r"|# MCP Server)|\n?</system-reminder>|\Z"
+    r"|# MCP Server|# Unavailable MCP)|\n</system-reminder>|\Z"
 )
-AFTER_FILE = r"\n+Contents of \{ROOT\}|\n+# (?:currentDate|userEmail)|\n*</system-reminder>"
+AFTER_FILE = r"\n+Contents of \{ROOT\}|\n+# (?:currentDate|userEmail)|\n+</system-reminder>"
 # Built-in commands that the client's own answer does not name as such.
 UNLISTED_BUILT_INS = {"init", "review", "security-review"}
 

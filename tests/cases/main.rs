@@ -1,10 +1,13 @@
 //! Tests of the built filters. Each runs them in a scratch folder with a cleared environment.
 
 mod capture;
+mod claude_code;
 mod clients;
 mod corpus;
 mod counting;
 mod makefile;
+mod manual;
+mod pipeline;
 mod plain_counting;
 mod usage;
 mod verdict;

@@ -1,5 +1,6 @@
 //! Runs the built filters in a scratch folder, cut off from this machine's home and settings.
 
+mod case;
 mod outcome;
 mod scratch;
 
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+pub use case::{cases, utf16};
 pub use outcome::Outcome;
 pub use scratch::Scratch;
 

@@ -35,6 +35,15 @@ impl Scratch {
         Self { _folder: folder, root, env: Vec::new() }
     }
 
+    /// A machine whose project is a copy of the sample.
+    pub fn with_sample() -> Self {
+        let scratch = Self::new();
+        let mut copy = Command::new("cp");
+        copy.arg("-R").arg(checkout().join("tests/sample/project")).arg(scratch.root());
+        assert!(copy.status().expect("cp runs").success(), "the sample cannot be copied");
+        scratch
+    }
+
     /// The top folder.
     pub fn root(&self) -> &Path {
         &self.root
