@@ -8,6 +8,7 @@ mod client;
 mod codex;
 mod context;
 mod deferral;
+mod distinct;
 mod documented;
 mod entry;
 mod front_matter;

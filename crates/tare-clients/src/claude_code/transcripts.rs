@@ -1,16 +1,17 @@
 //! Counts requests and calls in Claude Code's transcripts. Nothing but names and numbers is kept.
 
-use std::collections::{BTreeMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use indexmap::IndexSet;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tare_stream::{InputTokens, Usage, Used, Warning, os};
 
 use super::setup::user_paths;
 use crate::Context;
+use crate::distinct::{Distinct, Figures};
 
 /// A longer line is a tool's result or an attachment: no answer of a model comes near it.
 const LONGEST_LINE: u64 = 8 << 20;
@@ -33,6 +34,10 @@ pub(super) fn usage(cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Usage> {
             Err(error) => unread.push(cx.file_warning(&path, &format!("cannot be read: {error}"))),
         }
     }
+    let totals = tally.totals().unwrap_or_else(|error| {
+        unread.push(cx.warning(format!("cannot use a temporary file ({error}); set TMPDIR")));
+        Totals::default()
+    });
     let usage = |of, name, count, input| Usage {
         client: cx.client.id().to_owned(),
         of,
@@ -46,7 +51,7 @@ pub(super) fn usage(cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Usage> {
         warnings.extend(unread.into_iter().map(|warning| Warning { floor: false, ..warning }));
         warnings
             .push(cx.warning("not all transcripts were read, so there is no count of requests"));
-    } else if tally.requests == 0 {
+    } else if totals.requests == 0 {
         warnings.push(
             cx.file_warning(
                 &folder,
@@ -54,10 +59,10 @@ pub(super) fn usage(cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Usage> {
             ),
         );
     } else {
-        all.push(usage(Used::Requests, None, tally.requests, Some(tally.input)));
+        all.push(usage(Used::Requests, None, totals.requests, Some(totals.input)));
     }
     all.extend(
-        tally.calls.into_iter().map(|((of, name), count)| usage(of, Some(name), count, None)),
+        totals.calls.into_iter().map(|((of, name), count)| usage(of, Some(name), count, None)),
     );
     all
 }
@@ -108,14 +113,22 @@ struct Target {
 }
 
 #[derive(Default)]
-struct Tally {
-    /// Hashes of ids. A message takes a line for each of its blocks, and a fork repeats them all.
-    seen: HashSet<u64>,
-    hasher: RandomState,
+struct Totals {
     requests: u64,
     input: InputTokens,
     calls: BTreeMap<(Used, String), u64>,
 }
+
+#[derive(Default)]
+struct Tally {
+    /// A message takes a line for each of its blocks, and a fork repeats them all. The figures are
+    /// [`REQUEST`] and its input, or an index into `called`.
+    events: Distinct,
+    called: IndexSet<(Used, String)>,
+    failure: Option<io::Error>,
+}
+
+const REQUEST: u64 = u64::MAX;
 
 impl Tally {
     /// Gives the number of damaged lines.
@@ -151,10 +164,8 @@ impl Tally {
                 let texts = blocks(message.content)?.into_iter().filter_map(|block| block.text);
                 let command =
                     texts.chain(message.content).find_map(|text| typed_command(text.get()));
-                if let Some(command) =
-                    command.filter(|_| self.is_new("command", line.uuid.as_deref()))
-                {
-                    self.count(Used::Skill, command);
+                if let Some(command) = command {
+                    self.call(line.uuid.as_deref(), Used::Skill, command);
                 }
                 Ok(())
             }
@@ -167,45 +178,58 @@ impl Tally {
         if message.model.as_deref() == Some("<synthetic>") {
             return Ok(());
         }
-        if self.is_new("message", message.id.as_deref()) {
-            let (reported, sum) = (message.usage.unwrap_or_default(), &mut self.input);
-            for (sum, more) in [
-                (&mut sum.uncached, reported.input_tokens),
-                (&mut sum.cache_read, reported.cache_read_input_tokens),
-                (&mut sum.cache_write, reported.cache_creation_input_tokens),
-            ] {
-                *sum = sum.saturating_add(more.unwrap_or(0));
-            }
-            self.requests += 1;
-        }
+        let input = message.usage.unwrap_or_default();
+        let [uncached, read, written] =
+            [input.input_tokens, input.cache_read_input_tokens, input.cache_creation_input_tokens]
+                .map(Option::unwrap_or_default);
+        self.note(message.id.as_deref(), [REQUEST, uncached, read, written]);
         for block in blocks(message.content)? {
             let Some(tool) = block.name.filter(|_| block.kind == "tool_use") else { continue };
-            if !self.is_new("call", block.id.as_deref()) {
-                continue;
-            }
             let target = || serde_json::from_str::<Target>(block.input?.get()).ok();
             let (of, name) = match tool.as_str() {
                 "Agent" | "Task" => (Used::Agent, target().and_then(|it| it.subagent_type)),
                 "Skill" | "SlashCommand" => (Used::Skill, target().and_then(|it| it.skill)),
                 _ => (Used::Tool, Some(tool)),
             };
-            name.iter().for_each(|name| self.count(of, name));
+            name.iter().for_each(|name| self.call(block.id.as_deref(), of, name));
         }
         Ok(())
     }
 
-    fn is_new(&mut self, what: &str, id: Option<&str>) -> bool {
-        id.is_none_or(|id| self.seen.insert(self.hasher.hash_one((what, id))))
+    fn note(&mut self, id: Option<&str>, figures: Figures) {
+        if let Err(error) = self.events.add(id.map(|id| (figures[0], id)), figures) {
+            self.failure = Some(error);
+        }
     }
 
-    fn count(&mut self, of: Used, name: &str) {
+    fn totals(self) -> io::Result<Totals> {
+        self.failure.map_or(Ok(()), Err)?;
+        let mut totals = Totals::default();
+        self.events.for_each(|[what, figures @ ..]| {
+            match self.called.get_index(what as usize) {
+                Some(called) => *totals.calls.entry(called.clone()).or_default() += 1,
+                None => {
+                    let InputTokens { uncached, cache_read, cache_write } = &mut totals.input;
+                    for (sum, more) in [uncached, cache_read, cache_write].into_iter().zip(figures)
+                    {
+                        *sum = sum.saturating_add(more);
+                    }
+                    totals.requests += 1;
+                }
+            }
+        })?;
+        Ok(totals)
+    }
+
+    fn call(&mut self, id: Option<&str>, of: Used, name: &str) {
         // A command may have a slash in front and its arguments behind.
         let name = match name.strip_prefix('/') {
             Some(command) => command.split_whitespace().next().unwrap_or_default(),
             None => name,
         };
         if (1..=LONGEST_NAME).contains(&name.len()) {
-            *self.calls.entry((of, name.to_owned())).or_default() += 1;
+            let (index, _) = self.called.insert_full((of, name.to_owned()));
+            self.note(id, [index as u64, 0, 0, 0]);
         }
     }
 }
