@@ -60,6 +60,16 @@ fn a_stream_cut_down_by_jq_passes_no_gate_even_through_later_filters() {
 }
 
 #[test]
+fn a_skipped_server_is_no_saving_for_growth_to_hide_behind() {
+    let scratch = Scratch::with_sample();
+    scratch.shell("context-tare --trust --unit utf16 --save base").exits(0);
+    let gate =
+        "context-tare --trust --unit utf16 --baseline base --max-increase 0 --skip warehouse";
+    scratch.shell(gate).exits(0);
+    scratch.shell(&format!("echo Mind. >>CLAUDE.md; {gate}")).exits(1);
+}
+
+#[test]
 fn counting_and_resolving_work_in_either_order() {
     let scratch = Scratch::with_sample();
     let usual = total(&scratch, &STAGES.join(" | "));

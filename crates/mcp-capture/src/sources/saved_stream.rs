@@ -9,7 +9,6 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tare_stream::{Item, Reader, Record, Server, Status, Values, Warning, js, word};
 
-use super::selection::LEFT_OUT;
 use super::{Group, Source};
 use crate::COMMAND;
 use crate::capture::{Capture, Tools};
@@ -94,7 +93,7 @@ impl SavedStream {
             "begin" => self.was_captured |= is_ours()?,
             "warning" if is_ours()? => {
                 let warning: Warning = record.view()?;
-                if warning.floor || warning.message.starts_with(LEFT_OUT) {
+                if warning.floor || !warning.left_out.is_empty() {
                     self.gaps.push(warning);
                 }
             }

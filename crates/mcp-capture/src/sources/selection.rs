@@ -2,12 +2,10 @@
 
 use anyhow::bail;
 use globset::GlobMatcher;
+use tare_stream::Warning;
 
 use super::Group;
 use crate::flags::Settings;
-
-/// How the warning starts.
-pub const LEFT_OUT: &str = "--server or --skip left these out of every total";
 
 /// Leaves out the servers that were not asked for, and says so in the stream.
 pub fn apply(settings: &Settings, groups: &mut [Group]) -> anyhow::Result<()> {
@@ -36,8 +34,8 @@ pub fn apply(settings: &Settings, groups: &mut [Group]) -> anyhow::Result<()> {
                 warning.server.as_ref().is_none_or(|server| !left_out.contains(server))
             });
             let names = left_out.join(", ");
-            let message = format!("{LEFT_OUT}: {names}");
-            group.warnings.push(group.cx.warning(message));
+            let message = format!("--server or --skip left these out of every total: {names}");
+            group.warnings.push(Warning { left_out, ..group.cx.warning(message) });
         }
     }
     Ok(())

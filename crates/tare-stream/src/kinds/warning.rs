@@ -30,6 +30,9 @@ pub struct Warning {
     pub column: Option<usize>,
     /// What is the matter. It makes sense without the other fields.
     pub message: String,
+    /// The servers that `--server` or `--skip` kept out of the stream.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// Whether something could not be read, which makes the client's total a floor.
     #[serde(default, skip_serializing_if = "is_false")]
     pub floor: bool,

@@ -108,7 +108,8 @@ impl Baseline {
         let keys: BTreeSet<&Key> = before.items.keys().chain(now.items.keys()).collect();
         let allowed: BTreeSet<String> = keys.iter().copied().filter_map(allowed).collect();
         let silent = ledger.account.servers.iter().filter(|server| !server.status.is_known());
-        let silent: BTreeSet<&String> = silent.map(|server| &server.name).collect();
+        let left_out = ledger.account.warnings.iter().flat_map(|warning| &warning.left_out);
+        let silent: BTreeSet<&String> = silent.map(|server| &server.name).chain(left_out).collect();
         let all_is_in_doubt = ledger.gaps.iter().any(|gap| gap.server.is_none());
 
         let mut growth = Which::BOTH.map(|which| Growth::from(before, which));
