@@ -15,8 +15,9 @@ from urllib.parse import urlsplit
 import client_codex
 import client_gemini
 import client_opencode
+import recordings
 from client_driver import API
-from sandbox import HERE, Json, environment, in_namespace, lay_out
+from sandbox import Json, environment, in_namespace, lay_out
 
 DRIVERS = {
     "codex": client_codex.DRIVER,
@@ -69,14 +70,6 @@ def observe(client: str, modules: str, case: Json) -> Json:
     return {"refused": True}
 
 
-def unordered(observed: Json) -> Json:
-    """Servers connect, and folders are read, in no fixed order."""
-    return {
-        field: sorted(value, key=json.dumps) if isinstance(value, list) else value
-        for field, value in observed.items()
-    }
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(prog="record-clients", description=__doc__)
     parser.add_argument("client", choices=DRIVERS)
@@ -89,28 +82,20 @@ def main() -> int:
     if not manifest.is_file():
         parser.error(f"{manifest} is missing; install the client there with npm")
     version = json.loads(manifest.read_bytes())["version"]
-    file = HERE.parents[1] / "tests/observed" / f"{options.client}.ndjson"
-    cases = [json.loads(line) for line in file.read_bytes().splitlines()]
+    file = recordings.FOLDER / f"{options.client}.ndjson"
+    cases = recordings.load(file)
     chosen = [case for case in cases if re.search(options.only, case["name"])]
     if not chosen:
         parser.error("--only matches no case")
 
-    changed = 0
-    for case in chosen:
+    def run(case: Json) -> Json:
         job = {"client": options.client, "modules": str(modules), "case": case}
-        now = unordered(in_namespace(Path(__file__), job))
-        observed = case.setdefault("observed", {})
-        before: Json = observed.get(version) or next(reversed(observed.values()), {})
-        fields = [f for f in before | now if json.dumps(before.get(f)) != json.dumps(now.get(f))]
-        if fields:
-            changed += 1
-            print(f"{case['name']}: {', '.join(fields)} changed", flush=True)
-        observed[version] = now
-    print(f"{len(chosen) - changed} of {len(chosen)} cases are unchanged on {version}")
+        return in_namespace(Path(__file__), job)
+
+    changed = recordings.record(chosen, version, run, jobs=1)
     if options.check:
         return 1 if changed else 0
-    lines = "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in cases)
-    file.write_text(lines, encoding="utf-8")
+    recordings.save(file, cases)
     return 0
 
 

@@ -9,7 +9,7 @@ mod recorded;
 mod trust;
 
 use serde_json::{Value, json};
-use tare_tests::{Outcome, Scratch, checkout};
+use tare_tests::{Outcome, Scratch, checkout, utf16};
 
 /// Each client, a file of the user's that it reads on Linux, and the one in a project.
 const CLIENTS: [(&str, &str, Option<&str>); 10] = [
@@ -92,10 +92,6 @@ fn column(outcome: &Outcome, kind: &str, field: &str) -> Vec<String> {
         .iter()
         .map(|record| record[field].as_str().unwrap_or("-").to_owned())
         .collect()
-}
-
-fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
 fn was_started(scratch: &Scratch) -> bool {

@@ -2,30 +2,13 @@
 
 use std::process::Command;
 
-use tare_tests::needed;
+use tare_tests::{cases, needed};
 
 use super::*;
 
-fn lay_out(case: &Value) -> Scratch {
-    let mut scratch = Scratch::new();
-    let replay = checkout().join("scripts/observe/replay_server.py");
-    for (name, content) in case["files"].as_object().unwrap() {
-        let text = content.as_str().map_or_else(|| content.to_string(), str::to_owned);
-        scratch.write(name, text.replace("{REPLAY}", &replay.to_string_lossy()));
-        if case["encodings"][name] == "utf-16" {
-            scratch.write_bytes(name, &utf16(&scratch.read(name)));
-        }
-    }
-    for (name, value) in case["env"].as_object().unwrap() {
-        scratch.env(name, value.as_str().unwrap());
-    }
-    std::fs::create_dir_all(scratch.path(case["cwd"].as_str().unwrap_or("project"))).unwrap();
-    scratch
-}
-
 /// How a case differs from its recording, if it does.
 fn difference(client: &str, case: &Value, version: &str, observed: &Value) -> Option<String> {
-    let scratch = lay_out(case);
+    let scratch = Scratch::for_case(case);
     let model = case["model"].as_str().map_or(String::new(), |model| format!("--model {model}"));
     // OpenCode trusts every folder. The other two have a record of their own, which we must find.
     let trust = if client == "opencode" { "--trust" } else { "" };
@@ -34,7 +17,7 @@ fn difference(client: &str, case: &Value, version: &str, observed: &Value) -> Op
         "--client {client} --client-version {version} --project {{ROOT}}/{folder} {model} {trust}"
     );
     let mut stream = resolved(&scratch, &flags);
-    stream.stdout = stream.stdout.replace(&*scratch.root().to_string_lossy(), "{ROOT}");
+    stream.stdout = scratch.as_recorded(&stream.stdout);
 
     // These cases hold a rewriting that is not modelled, and must be owned up to.
     if let Some(words) = case["warned"].as_str() {
@@ -70,13 +53,12 @@ fn difference(client: &str, case: &Value, version: &str, observed: &Value) -> Op
 }
 
 fn replay(client: &str) {
-    let file = std::fs::read_to_string(checkout().join(format!("tests/observed/{client}.ndjson")))
-        .unwrap();
-    assert!(file.lines().count() >= 15);
+    let all = cases(&checkout().join(format!("tests/observed/{client}.ndjson")));
+    assert!(all.len() >= 15);
     let mut found = Vec::new();
-    for case in file.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    for case in &all {
         for (version, observed) in case["observed"].as_object().expect("the case is recorded") {
-            let difference = difference(client, &case, version, observed);
+            let difference = difference(client, case, version, observed);
             found.extend(difference.map(|it| format!("{} on {version}: {it:.1500}", case["name"])));
         }
     }

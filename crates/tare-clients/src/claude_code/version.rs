@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::releases::Version;
 use crate::Context;
+use crate::shared::releases::{on_path, package_version};
 
 /// Where its installers put the command, below the home folder.
 const IN_HOME: [&str; 2] =
@@ -13,11 +14,7 @@ const RELEASES: &str = ".local/share/claude/versions";
 
 pub(super) fn installed(cx: &Context) -> Option<String> {
     let home = cx.home.as_deref()?;
-    let on_path = || {
-        let mut commands =
-            std::env::split_paths(cx.variable("PATH")?).map(|folder| folder.join("claude"));
-        of_program(cx, &commands.find(|command| command.is_absolute() && command.is_file())?)
-    };
+    let on_path = || of_program(cx, &on_path(cx, "claude")?);
     let in_home = || {
         let kept = || cx.own_files().children(&home.join(RELEASES), &mut Vec::new());
         let newest_kept = || kept().iter().filter_map(|path| named_for(path)).max();
@@ -34,13 +31,8 @@ pub(super) fn installed(cx: &Context) -> Option<String> {
 /// From the npm package that holds the program, or else from the name of its file or folder.
 fn of_program(cx: &Context, program: &Path) -> Option<Version> {
     let real = program.canonicalize().ok()?;
-    let from_manifest = |folder: &Path| {
-        let manifest =
-            cx.own_files().json(&folder.join("package.json")).ok(&mut Vec::new())?.object;
-        let is_ours = manifest.get("name")?.as_str()?.starts_with("@anthropic-ai/claude-code");
-        Version::parse(manifest.get("version")?.as_str()?).filter(|_| is_ours)
-    };
-    let in_package = real.ancestors().skip(1).take(2).find_map(from_manifest);
+    let in_package = package_version(cx, &real, "@anthropic-ai/claude-code")
+        .and_then(|text| Version::parse(&text));
     in_package.or_else(|| real.ancestors().take(2).find_map(named_for))
 }
 

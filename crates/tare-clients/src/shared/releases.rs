@@ -1,6 +1,6 @@
 //! Which release of a client is installed, and how well its rules are known.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tare_stream::{Basis, Warning};
 
@@ -43,11 +43,23 @@ pub fn numbers(version: &str) -> Vec<u64> {
 
 /// The version of the npm `package` that the `command` on PATH belongs to.
 pub fn npm_version(cx: &Context, command: &str, package: &str) -> Option<String> {
-    let real = |folder: PathBuf| folder.join(command).canonicalize().ok();
-    let program = std::env::split_paths(cx.variable("PATH")?).find_map(real)?;
-    program.ancestors().skip(1).take(3).find_map(|folder| {
+    package_version(cx, &on_path(cx, command)?, package)
+}
+
+/// The real file behind a command.
+pub fn on_path(cx: &Context, command: &str) -> Option<PathBuf> {
+    let folders = std::env::split_paths(cx.variable("PATH")?).filter(|folder| folder.is_absolute());
+    folders
+        .filter_map(|folder| folder.join(command).canonicalize().ok())
+        .find(|real| real.is_file())
+}
+
+/// The version of the npm package that holds a file, if its name starts with `package`: a build
+/// for one platform has a longer name.
+pub fn package_version(cx: &Context, file: &Path, package: &str) -> Option<String> {
+    file.ancestors().skip(1).take(3).find_map(|folder| {
         let manifest = cx.own_files().json(&folder.join("package.json")).ok(&mut Vec::new())?;
         let version = manifest.object.get("version")?.as_str()?;
-        (manifest.object.get("name")? == package).then(|| version.to_owned())
+        manifest.object.get("name")?.as_str()?.starts_with(package).then(|| version.to_owned())
     })
 }
