@@ -132,6 +132,7 @@ impl Stream {
     }
 
     fn take(&mut self, mut record: Record) -> anyhow::Result<()> {
+        record.refuse_launch()?;
         match record.kind() {
             "begin" => {
                 self.filters.extend(record.get::<String>("by")?);
@@ -141,10 +142,6 @@ impl Stream {
             "total" | "cost" | "check" => {
                 bail!("{}: this is verdict's own output; give it its input", record.place())
             }
-            "launch" => bail!(
-                "{}: a `launch` record has to go through `mcp-capture -` first",
-                record.place()
-            ),
             "client" => {
                 let client = ClientRecord { trust: false, ..record.view()? };
                 let account = self.account(&client.client);

@@ -68,9 +68,11 @@ fn own_tokens(account: &Account) -> Unit {
 }
 
 fn with_own_part(added: Amount, account: &Account, posture: &Posture, unit: Unit) -> Amount {
-    let own = posture.own_deferrable.map(spread).unwrap_or_default();
+    let stated = posture.own_deferrable.map(|own| (own, posture.pool_discount.unwrap_or(0)));
+    let on_record = || account.knowledge().pool_terms(account.version(), account.model());
+    let (own, discount) = stated.or_else(on_record).unwrap_or_default();
     let overhead = overhead(account, unit).unwrap_or_default();
-    (added + own + overhead).map(|pool| pool.saturating_sub(posture.pool_discount.unwrap_or(0)))
+    (added + spread(own) + overhead).map(|pool| pool.saturating_sub(discount))
 }
 
 /// What the API adds once to a request that has tools. It is on record only for Claude.

@@ -87,3 +87,10 @@ fn a_schema_is_found_where_it_is_repeated_whole_or_in_part() {
     assert!((1017..=1018).contains(&found["per_request"].as_u64().unwrap()), "{found}");
     assert_eq!(advice(&[first]), [""; 0]);
 }
+
+#[test]
+fn pinned_tools_are_what_deferral_would_still_save() {
+    let pinned = with(tool("s/a", 900, "upfront"), json!({"pinned": true}));
+    let advice = judge(&[posture("defers-all"), pinned], "").exits(0).one("advice");
+    assert_eq!((&advice["topic"], &advice["per_request"]), (&json!("pinned-tools"), &json!(896)));
+}

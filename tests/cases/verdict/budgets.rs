@@ -132,3 +132,12 @@ fn too_much_slack_and_a_client_without_a_limit_warn() {
     let budget = "[limit.x]\nmax = 1000\nclient = 'claude-code'";
     under_budget(&usual_and([other]), budget).exits(0).complains("no limit");
 }
+
+#[test]
+fn an_allowance_does_not_make_a_misspelt_item_match() {
+    let budget =
+        "[allowance.dead]\nfully_loaded = 5\n[limit.one]\nmax = 10\neach = 'item'\nitem = 'tpyo'\n";
+    under_budget(&usual_and([server("dead", "failed")]), budget)
+        .exits(2)
+        .complains("matches nothing");
+}

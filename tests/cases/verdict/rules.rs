@@ -34,8 +34,10 @@ fn only_exactly_one_true_passes() {
         (".tools <", "expected"),
         (".per_reqest <= 100", "did you mean `per_request`?"),
         (".room.low <= 100", "needs a number, and got null"),
-        ("100 >= .name", "needs a number, and got null"),
-        ("all(.changes[]; .fully_loaded < 5)", "null"),
+        ("100 >= .version", "needs a number, and got null"),
+        ("all(.changes[]; .fully_loaded < 5)", "--baseline"),
+        (".changes | length == 0", "--baseline"),
+        ("all(.servers[]; .load != \"upfront\")", "no `load` at that level"),
     ] {
         assert_on(&usual(), code).exits(2).complains(said);
     }
@@ -52,9 +54,13 @@ fn a_rule_that_runs_away_is_stopped() {
 #[test]
 fn a_rule_over_a_floor_never_passes_and_fails_only_if_more_would_not_help() {
     let floor = usual_and([server("dead", "failed")]);
-    for (code, status) in
-        [("true", 2), (".fully_loaded < 5000", 2), (".tools > 5", 2), (".fully_loaded < 5", 1)]
-    {
+    for (code, status) in [
+        ("true", 2),
+        (".fully_loaded < 5000", 2),
+        (".tools > 5", 2),
+        (".tools == 6", 2),
+        (".fully_loaded < 5", 1),
+    ] {
         assert_on(&floor, code).exits(status);
     }
     assert_on(&[posture("defers-all")], "true").exits(2);
@@ -107,6 +113,6 @@ fn every_field_that_a_rule_sees_can_be_named_and_is_in_the_manual() {
     for name in names.split_whitespace() {
         assert!(words.contains(&name), "the manual lacks {name}");
     }
-    let all: Vec<String> = names.split_whitespace().map(|name| format!(".{name}")).collect();
+    let all: Vec<String> = names.split_whitespace().map(|name| format!(".{name}?")).collect();
     ask(&format!("[{}] | true", all.join(", "))).exits(0);
 }

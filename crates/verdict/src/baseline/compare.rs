@@ -111,11 +111,13 @@ impl Baseline {
         let left_out = ledger.account.warnings.iter().flat_map(|warning| &warning.left_out);
         let silent: BTreeSet<&String> = silent.map(|server| &server.name).chain(left_out).collect();
         let all_is_in_doubt = ledger.gaps.iter().any(|gap| gap.server.is_none());
+        let is_narrowed = ledger.account.warnings.iter().any(|it| !it.left_out_scopes.is_empty());
 
         let mut growth = Which::BOTH.map(|which| Growth::from(before, which));
         for key in keys {
             let (was, is) = (before.items.get(key).copied(), now.items.get(key).copied());
-            let in_doubt = all_is_in_doubt || key.server.iter().any(|it| silent.contains(it));
+            let in_doubt = all_is_in_doubt
+                || key.server.as_ref().map_or(is_narrowed, |it| silent.contains(it));
             let [old, new] = [was, is].map(|side| side.map(|it| it.1).unwrap_or_default());
             let is_unmeasured = in_doubt && was.is_some() && new == Costs::default();
             if !is_unmeasured && !key.server.iter().any(|server| allowed.contains(server)) {

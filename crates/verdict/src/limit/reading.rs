@@ -48,8 +48,11 @@ impl Limit {
             _ => self.sent(ledger, &mut gaps),
         };
         let is_unmeasured_server = |gap: &Gap| gap.server.is_some();
-        let matched =
-            self.is_whole() || !entries.is_empty() || gaps.iter().any(is_unmeasured_server);
+        // An allowance fits any item's name, a misspelt one too.
+        let is_match = |entry: &Entry| entry.is_item || self.item.is_none();
+        let matched = self.is_whole()
+            || entries.iter().any(is_match)
+            || gaps.iter().any(is_unmeasured_server);
 
         let mut groups: Vec<(Option<String>, Vec<Entry>)> = Vec::new();
         match self.each {

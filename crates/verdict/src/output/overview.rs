@@ -42,8 +42,8 @@ pub fn headline(client: &ClientReport) -> Vec<Note> {
         notes.push(Note::new("Threshold", Tone::Plain, threshold(pool)));
     }
     if let Some(room) = total.room {
-        let (at_most, left) =
-            (if total.floor { "at most " } else { "" }, from_to(room.low, room.high));
+        let (at_most, least) = if total.floor { ("at most ", room.high) } else { ("", room.low) };
+        let left = from_to(least, room.high);
         let own = match total.own_cost {
             Some(_) => "after the client's own load",
             None => "less the client's own prompt and tools",

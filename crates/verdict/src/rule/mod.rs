@@ -60,8 +60,13 @@ impl Rule {
         }
         let answers = worker::ask(&self.assert, view::cases(client)?)?;
         let code = self.assert.trim();
+        // What is missing could make any other rule true, such as that some tool is there.
+        let is_ceiling = || {
+            let answer = view::weightless(client).and_then(|view| worker::ask(code, vec![view]));
+            answer.is_ok_and(|answer| answer == [true])
+        };
         Ok(match ledger.shortfall() {
-            _ if !answers.contains(&true) => {
+            missing if !answers.contains(&true) && (missing.is_none() || is_ceiling()) => {
                 let false_one = || format!("`{code}` is false");
                 (Outcome::Fail, self.message.clone().unwrap_or_else(false_one))
             }

@@ -11,7 +11,12 @@ use super::view::FIELDS;
 /// The fields of the objects that `to_entries` and `match` make.
 const BUILT_IN: &str = "key value offset length string captures";
 
-/// Refuses fields that the report does not have, and makes `<`, `<=`, `>` and `>=` refuse all but
+/// Reads a field that must be there. It is on one line, so as not to move the user's own.
+const FIELD: &str = r#"def _field($key): if type == "object" and (has($key) | not) then error("no field \($key)") else .[$key] end; "#;
+/// After these words a `.name` starts a path, rather than going on with one.
+const KEYWORDS: &str = "and catch elif else foreach if or reduce then try";
+
+/// Refuses fields that the report does not have, or not where a path starts, and makes `<`, `<=`, `>` and `>=` refuse all but
 /// numbers. `code` must already be known to compile.
 pub fn tightened(code: &str) -> anyhow::Result<String> {
     let tree = Lexer::new(code).lex().unwrap_or_default();
@@ -27,12 +32,16 @@ pub fn tightened(code: &str) -> anyhow::Result<String> {
         }
     }
 
-    // Only numbers can be subtracted from or negated, and both bind tighter than a comparison.
-    let (mut strict, mut done) = (String::new(), 0);
-    for sign in found.comparisons {
-        let at = sign.as_ptr().addr() - code.as_ptr().addr();
-        strict += &format!("{} - 0 {sign} - - ", &code[done..at]);
-        done = at + sign.len();
+    let (mut strict, mut done) = (FIELD.to_owned(), 0);
+    for token in found.guarded {
+        let at = token.as_ptr().addr() - code.as_ptr().addr();
+        strict += &code[done..at];
+        strict += &match token.strip_prefix('.') {
+            Some(name) => format!("(_field(\"{name}\"))"),
+            // Only numbers can be subtracted from or negated, and both bind tighter than this.
+            None => format!(" - 0 {token} - - "),
+        };
+        done = at + token.len();
     }
     Ok(strict + &code[done..])
 }
@@ -42,7 +51,8 @@ struct Found<'a> {
     read: Vec<&'a str>,
     /// The keys of objects that the expression itself builds.
     made: Vec<&'a str>,
-    comparisons: Vec<&'a str>,
+    /// The comparisons, and the fields that start a path, in the order of the text.
+    guarded: Vec<&'a str>,
 }
 
 impl<'a> Found<'a> {
@@ -59,9 +69,16 @@ impl<'a> Found<'a> {
                 }
             }
             match kind {
-                Tok::Sym if matches!(*text, "<" | "<=" | ">" | ">=") => self.comparisons.push(text),
+                Tok::Sym if matches!(*text, "<" | "<=" | ">" | ">=") => self.guarded.push(text),
                 Tok::Sym if !matches!(*text, "." | "..") => {
-                    self.read.extend(text.strip_prefix('.'))
+                    self.read.extend(text.strip_prefix('.'));
+                    let starts_path =
+                        tokens[..at].last().is_none_or(|Token(last, kind)| match kind {
+                            Tok::Sym => !last.starts_with(['.', '?']),
+                            _ => KEYWORDS.split(' ').any(|word| word == *last),
+                        });
+                    self.guarded
+                        .extend(Some(*text).filter(|text| starts_path && text.starts_with('.')));
                 }
                 Tok::Block(inner) => {
                     if before == Some(".") && inner.len() == 2 {
@@ -116,6 +133,8 @@ mod tests {
             r#".name == "a < b" and "\(1 < 2)" == "true""#,
             "{size: .tools, tools} | .size <= .tools",
             ".tools as $all | [.items[].low] | add < $all",
+            "reduce .items[] as $item (0; . + $item.low) == 2 and (.model | .name) == null",
+            "del(.items) | .tools += 1 | .tools == 8",
             ".items[0] | to_entries[0].value > 1",
         ] {
             assert_eq!(run(code).unwrap(), "true", "{code}");
@@ -136,6 +155,8 @@ mod tests {
             ".items[0].tools < 100",
             r#".tools < "5""#,
             ".items > 5",
+            ".low != 2",
+            "all(.items[]; .tools != 7)",
         ] {
             assert!(run(code).is_err(), "{code}");
         }

@@ -22,19 +22,21 @@ enum Case {
     Most,
     /// What was not measured is as large as can be.
     Boundless,
+    /// Not a way in which they may stand: every size is zero.
+    Weightless,
 }
 
 impl Case {
     fn pick<T>(self, value: T, low: T, high: T) -> T {
         match self {
-            Self::AsReported => value,
+            Self::AsReported | Self::Weightless => value,
             Self::Least => low,
             Self::Most | Self::Boundless => high,
         }
     }
 
     fn size(self, amount: Amount) -> u64 {
-        self.pick(amount.value, amount.low, amount.high)
+        if self == Self::Weightless { 0 } else { self.pick(amount.value, amount.low, amount.high) }
     }
 }
 
@@ -50,6 +52,11 @@ pub fn cases(client: &ClientReport) -> anyhow::Result<Vec<Value>> {
     cases.into_iter().map(|case| view(client, case, is_undecided)).collect()
 }
 
+/// The view with nothing weighing anything. A rule that is true of it is a ceiling.
+pub fn weightless(client: &ClientReport) -> anyhow::Result<Value> {
+    view(client, Case::Weightless, false)
+}
+
 fn view(client: &ClientReport, case: Case, is_undecided: bool) -> anyhow::Result<Value> {
     let (total, ledger) = (&client.total, &client.ledger);
     let sized = |mut value: Value, size: &dyn Fn(Which) -> u64| {
@@ -60,7 +67,7 @@ fn view(client: &ClientReport, case: Case, is_undecided: bool) -> anyhow::Result
     let unseen = if case == Case::Boundless { LARGEST } else { 0 };
     let size = |which| case.size(total.get(which)).saturating_add(unseen);
     let mut view = sized(to_value(total)?, &size);
-    view["tools"] = (total.tools + unseen).into();
+    view["tools"] = (case.size(Amount::exact(total.tools)) + unseen).into();
     if let Some(window) = total.window_share.and(total.context_window) {
         view["window_share"] = (size(Which::PerRequest) as f64 / window as f64).into();
     }
@@ -83,7 +90,8 @@ fn view(client: &ClientReport, case: Case, is_undecided: bool) -> anyhow::Result
     let servers = ledger.account.servers.iter().map(|server| {
         let rows = || ledger.rows.iter().filter(|row| row.server() == Some(&server.name));
         let unseen = if server.status.is_known() { 0 } else { unseen };
-        let tools = rows().filter(|row| row.is_tool()).count() as u64 + unseen;
+        let tools =
+            case.size(Amount::exact(rows().filter(|row| row.is_tool()).count() as u64)) + unseen;
         let about = json!({
             "name": server.name, "status": server.status, "reason": server.reason,
             "scope": server.scope, "plugin": server.plugin, "tools": tools,
@@ -93,9 +101,10 @@ fn view(client: &ClientReport, case: Case, is_undecided: bool) -> anyhow::Result
     view["servers"] = servers.collect();
     view["warnings"] = ledger.account.warnings.iter().map(|it| it.message.as_str()).collect();
 
-    // Null without a baseline, so that a rule about changes is an error and not a pass.
-    view["changes"] = to_value(client.comparison.as_ref().map(|since| &since.changes))?;
+    // Absent without a baseline, so that a rule about changes is an error and not a pass.
+    view.as_object_mut().and_then(|fields| fields.shift_remove("increase"));
     if let Some(since) = &client.comparison {
+        view["changes"] = to_value(&since.changes)?;
         for (field, which) in ["per_request", "fully_loaded"].into_iter().zip(Which::BOTH) {
             let (value, Span { low, high }) = since.growth(which);
             view["increase"][field] =

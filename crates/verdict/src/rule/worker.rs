@@ -82,6 +82,15 @@ fn truth(program: &Program, input: Val) -> anyhow::Result<bool> {
 /// Puts an error that comes from [`tightened`] in terms of what the user wrote.
 fn reworded(error: anyhow::Error) -> anyhow::Error {
     let text = error.to_string();
+    match text.trim_matches('"').strip_prefix("no field ") {
+        Some(name @ ("changes" | "increase")) => {
+            return anyhow!("`{name}` needs a --baseline in the rule's unit");
+        }
+        Some(name) => {
+            return anyhow!("there is no `{name}` at that level; see RULES in man verdict");
+        }
+        None => {}
+    }
     let between = |start, end| text.strip_prefix(start)?.strip_suffix(end);
     match between("cannot calculate ", " - 0").or_else(|| between("cannot use ", " as number")) {
         Some(value) => anyhow!("it needs a number, and got {value:.60}"),
