@@ -67,6 +67,8 @@ fn a_skipped_server_is_no_saving_for_growth_to_hide_behind() {
         "context-tare --trust --unit utf16 --baseline base --max-increase 0 --skip warehouse";
     scratch.shell(gate).exits(0);
     scratch.shell(&format!("echo Mind. >>CLAUDE.md; {gate}")).exits(1);
+    let narrowed = scratch.shell(&format!("{gate} --scope user")).exits(0);
+    assert!(narrowed.all("change").iter().all(|change| change["change"] == "unmeasured"));
 }
 
 #[test]
@@ -124,6 +126,15 @@ fn a_bad_line_is_named_by_every_reader() {
         ("verdict saved", "saved:2"),
     ] {
         assert!(!scratch.shell(command).exits(2).complains(place).stderr.contains("hush"));
+    }
+}
+
+#[test]
+fn no_filter_passes_on_a_launch_record() {
+    let launch = json!({"kind": "launch", "name": "x", "command": "sh", "args": ["hush"]});
+    for (filter, args) in FILTERS[1..].iter().zip([&["-"][..], &[], &[], &[]]) {
+        let outcome = Scratch::new().run(filter, args, launch.to_string()).exits(2);
+        assert!(!outcome.complains("mcp-capture -").stdout.contains("hush"), "{filter}");
     }
 }
 

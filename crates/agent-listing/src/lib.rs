@@ -3,13 +3,14 @@
 mod flags;
 mod summary;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::{anyhow, bail};
 pub use flags::COMMAND;
 use tare_clients::{Context, Options};
 use tare_stream::flags::Args;
-use tare_stream::{ClientRecord, Exit, Input, Reader, Scope, Writer, word};
+use tare_stream::{ClientRecord, Exit, Input, Reader, Scope, Warning, Writer, word};
 
 const SCOPES: [Scope; 5] =
     [Scope::Managed, Scope::User, Scope::Project, Scope::Local, Scope::Plugin];
@@ -54,6 +55,7 @@ fn pass_on(options: &Options, out: &mut Writer<impl Write>) -> anyhow::Result<Ve
     let mut reader = Reader::new(vec![Input::Stdin]);
     let mut contexts: Vec<Context> = Vec::new();
     while let Some(mut record) = reader.next_for(out)? {
+        record.refuse_launch()?;
         match record.kind() {
             "client" => {
                 let cx = options.adopt_and_complete(&mut record)?;
@@ -83,8 +85,14 @@ fn list(
 ) -> anyhow::Result<()> {
     let mut warnings = Vec::new();
     let mut items = cx.client.listing(cx, &mut warnings);
-    if !scopes.is_empty() {
-        items.retain(|item| item.scope.is_some_and(|scope| scopes.contains(&scope)));
+    let is_unwanted = |scope: &Scope| !scopes.is_empty() && !scopes.contains(scope);
+    let dropped = items.extract_if(.., |item| item.scope.as_ref().is_some_and(is_unwanted));
+    let left_out_scopes =
+        Vec::from_iter(BTreeSet::from_iter(dropped.filter_map(|item| item.scope)));
+    if !left_out_scopes.is_empty() {
+        let names = Vec::from_iter(left_out_scopes.iter().map(word)).join(", ");
+        let warning = cx.warning(format!("--scope left these scopes out of every total: {names}"));
+        warnings.push(Warning { left_out_scopes, ..warning });
     }
     let summary = summary::of_agents(cx, &mut items, &mut warnings);
     items.iter().try_for_each(|item| out.write(item))?;

@@ -16,6 +16,8 @@ pub(crate) struct Answered {
     posture: Posture,
     /// The items of the stream, by the name that the answer would give them.
     seen: BTreeSet<(ItemKind, String)>,
+    /// How many skills are counted.
+    skills: usize,
     /// Those that we count and the client does not have.
     unlisted: Vec<String>,
     /// Tools that the client places otherwise than was predicted.
@@ -72,6 +74,7 @@ impl Answered {
             answer,
             posture,
             seen: BTreeSet::new(),
+            skills: 0,
             unlisted: Vec::new(),
             moved: Vec::new(),
         }
@@ -114,9 +117,9 @@ impl Deferral for Answered {
 
     fn place(&mut self, item: &Item) -> Placement {
         let name = answer_name(item);
-        self.note_excluded(item);
+        self.seen.insert((item.kind, name.to_owned()));
         let predicted = self.prediction.place(item);
-        // The client's answer also lists what a deny rule keeps out of the request.
+        // The client's answer also lists agents that a deny rule keeps out of the request.
         if predicted.load == Load::Excluded {
             return predicted;
         }
@@ -128,6 +131,10 @@ impl Deferral for Answered {
                 self.listed(kind).is_none_or(|names| names.iter().any(|listed| *listed == name))
             }
         };
+        if item.kind == ItemKind::Skill {
+            self.skills += 1;
+            self.seen.extend(item.path.clone().map(|path| (item.kind, path)));
+        }
         if !is_listed {
             self.unlisted.push(name.to_owned());
         }
@@ -135,7 +142,10 @@ impl Deferral for Answered {
     }
 
     fn note_excluded(&mut self, item: &Item) {
-        self.seen.insert((item.kind, answer_name(item).to_owned()));
+        // Anything else that we leave out and the client lists is missing from the total.
+        if self.prediction.place(item).load == Load::Excluded {
+            self.seen.insert((item.kind, answer_name(item).to_owned()));
+        }
     }
 
     fn closing_warnings(&mut self) -> Vec<Warning> {
@@ -144,6 +154,11 @@ impl Deferral for Answered {
             let is_new = |name: &&String| !self.seen.contains(&(kind, (*name).clone()));
             missing.extend(self.listed(kind).into_iter().flatten().filter(is_new).cloned());
         }
+        // A skill may be listed under another name than ours, so only a surplus proves anything.
+        let skills = self.answer.skills.iter().filter(|all| all.len() > self.skills).flatten();
+        missing.extend(
+            skills.filter(|key| !self.seen.contains(&(ItemKind::Skill, (*key).clone()))).cloned(),
+        );
         let warn = |said: &str, names: &[String]| {
             let more = if names.len() > MOST_NAMED {
                 format!(" and {} more", names.len() - MOST_NAMED)
@@ -160,7 +175,7 @@ impl Deferral for Answered {
             &self.moved,
         ));
         warnings.extend(
-            warn("the client loads what is not in this stream", &missing)
+            warn("the client loads what this stream does not count", &missing)
                 .map(Warning::making_a_floor),
         );
         warnings

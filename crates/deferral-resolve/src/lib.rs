@@ -48,6 +48,7 @@ struct Resolver<W: Write> {
 
 impl<W: Write> Resolver<W> {
     fn take(&mut self, mut record: Record) -> anyhow::Result<()> {
+        record.refuse_launch()?;
         match record.kind() {
             "client" => {
                 let cx = self.options.adopt_and_complete(&mut record)?;

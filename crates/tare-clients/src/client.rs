@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tare_stream::{Item, Scope, Unit, Usage, Warning};
+use tare_stream::{Item, Range, Scope, Unit, Usage, Warning};
 
 use crate::present::AsServed;
 use crate::{Askable, Context, Deferral, Entry, Presenter};
@@ -36,6 +36,8 @@ pub enum Remedy<'a> {
     TurnDeferralOff,
     /// Load the tools of one server up front.
     PinServer(&'a str),
+    /// Let the tools of one server be deferred.
+    UnpinServer(&'a str),
 }
 
 /// One coding client. No method starts a process or writes a file.
@@ -60,6 +62,12 @@ pub trait Client: Sync {
     /// any other may be a secret.
     fn obeys(&self, _variable: &str) -> bool {
         false
+    }
+
+    /// Whether a variable changes which items there are, or their text. A what-if on one has to
+    /// be given to the first filter.
+    fn shapes_items(&self, variable: &str) -> bool {
+        self.obeys(variable)
     }
 
     /// Whether its files show that it is in use here.
@@ -108,6 +116,11 @@ pub trait Client: Sync {
         _warnings: &mut Vec<Warning>,
     ) -> Box<dyn Deferral + 'a> {
         crate::deferral::none_on_record(cx)
+    }
+
+    /// Its own tools in a threshold's pool, and what it takes off the pool's count.
+    fn pool_terms(&self, _version: Option<&str>, _model: Option<&str>) -> Option<(Range, u64)> {
+        None
     }
 
     /// How to ask the client itself, if it can be asked.

@@ -115,7 +115,9 @@ impl Context {
     /// the client or by `--trust`, nothing that they link to or import may lie outside it.
     pub(crate) fn project_files(&self, folder: &Path, trusted: bool) -> Reach {
         let root = self.root();
-        let top = if folder.starts_with(root) { root } else { folder };
+        // A repository of dotfiles in the home folder is not the project's own.
+        let holds_home = self.home.as_ref().is_some_and(|home| home.starts_with(root));
+        let top = if folder.starts_with(root) && !holds_home { root } else { folder };
         match (self.project_only, trusted || self.trust) {
             (false, true) => self.own_files(),
             (_, trusted) => Reach::within(self.client.id(), top, trusted),

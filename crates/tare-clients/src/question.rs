@@ -50,6 +50,8 @@ pub struct Answer {
     pub tools: Option<BTreeMap<String, AnsweredTool>>,
     /// The names of its agents, without the built-in ones.
     pub agents: Option<Vec<String>>,
+    /// Its skills, without the built-in ones: each one's path, or else its name.
+    pub skills: Option<Vec<String>>,
     /// The paths of its instruction files.
     pub memory: Option<Vec<String>>,
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use indexmap::IndexMap;
 use serde::de::value::MapDeserializer;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,17 @@ impl Record {
     /// Where it was read.
     pub fn place(&self) -> &Place {
         &self.place
+    }
+
+    /// Fails on a `launch` record. Passing one on would leak its secrets, and dropping it would
+    /// hide a server.
+    pub fn refuse_launch(&self) -> anyhow::Result<()> {
+        let place = &self.place;
+        ensure!(
+            self.kind != "launch",
+            "{place}: a `launch` record has to go through `mcp-capture -` first"
+        );
+        Ok(())
     }
 
     /// A typed view of the whole record, such as [`crate::Item`].

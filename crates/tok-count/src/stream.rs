@@ -28,16 +28,12 @@ impl Stream {
     pub fn run(mut self, mut reader: Reader, out: impl Write) -> anyhow::Result<Exit> {
         let mut out = Writer::begin(COMMAND.name, out)?;
         while let Some(mut record) = reader.next_for(&mut out)? {
+            record.refuse_launch()?;
             let mut warning = None;
             match record.kind() {
                 "client" => warning = self.models.see(&mut record)?,
                 // An earlier count's warning is written again if it still holds.
                 "warning" if record.get::<Value>("by")? == Some(COMMAND.name.into()) => continue,
-                // It may hold secrets, and dropping it would hide a server.
-                "launch" => bail!(
-                    "{}: a `launch` record has to go through `mcp-capture -` first",
-                    record.place()
-                ),
                 _ => self.count(&mut record)?,
             }
             if !self.keep_text {

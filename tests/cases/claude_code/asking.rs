@@ -17,6 +17,8 @@ fn answer() -> Value {
         "isAutoCompactEnabled": true,
         "categories": [{"name": "System prompt", "tokens": 2000}, {"name": "System tools", "tokens": 11_000}],
         "toolSearch": {"enabled": true, "mode": "tst"},
+        "agents": [],
+        "skills": {"skillFrontmatter": [{"name": "loop", "source": "built-in"}]},
         "mcpTools": [tool("mcp__fig__one"), tool("mcp__fig__two")],
     });
     json!({"type": "control_response", "response": {"subtype": "success", "request_id": "context-tare-1", "response": usage}})
@@ -79,7 +81,21 @@ fn the_answer_wins_and_each_disagreement_is_a_warning() {
         [&outcome.named("tool", "one")["load"], &outcome.named("tool", "two")["load"]],
         ["upfront", "excluded"]
     );
-    assert_eq!(outcome.warning("not in this stream: mcp__connector__x")["floor"], true);
+    assert_eq!(outcome.warning("does not count: mcp__connector__x")["floor"], true);
+}
+
+#[test]
+fn what_we_exclude_or_miss_and_the_client_lists_makes_a_floor() {
+    let scratch = answering(&[
+        ("agents", json!([{"agentType": "mute"}, {"agentType": "denied"}])),
+        ("skills/skillFrontmatter/0", json!({"name": "kit:new", "source": "plugin"})),
+    ]);
+    scratch.write("home/.claude/agents/a.md", "---\nname: mute\n---\n");
+    scratch.write("home/.claude/agents/b.md", page("denied", "Denied"));
+    scratch.write(USER_SETTINGS, json!({"permissions": {"deny": ["Agent(denied)"]}}));
+    let outcome =
+        scratch.shell("mcp-capture | agent-listing - | deferral-resolve --answer ../frames");
+    assert_eq!(outcome.exits(0).warning("does not count: mute, kit:new")["floor"], true);
 }
 
 #[test]

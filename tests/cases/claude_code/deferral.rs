@@ -82,6 +82,8 @@ fn surprises_are_warned_of() {
     resolve(&scratch, &[])
         .warning("this file has a trailing comma, so Claude Code ignores all of it");
     resolve(&scratch, &["--set=ENABLE_TOOL_SEARCH=AUTO"]).warning("takes to mean: always defer");
+    scratch.write("home/.claude.json", "{\"env\": {},}");
+    resolve(&scratch, &[]).warning("Claude Code does not start with that");
     let newer = resolve(&scratch, &["--client-version=2.2.0"]);
     newer.warning("the rules of 2.1.358 are used");
     assert_eq!(newer.one("posture")["basis"], "inferred");
@@ -173,6 +175,7 @@ fn a_flag_that_contradicts_the_stream_is_refused() {
         "--model haiku",
         "--home {ROOT}",
         "--project-only",
+        "--set CLAUDE_CODE_DISABLE_CLAUDE_MDS=1",
         "--set ENABLE_TOOL_SEARCH=false",
         "--set CLAUDE_CODE_DISABLE_1M_CONTEXT=1",
     ] {
@@ -182,6 +185,10 @@ fn a_flag_that_contradicts_the_stream_is_refused() {
             .complains("first filter");
     }
     scratch.shell(&format!("{first} | deferral-resolve --model opus --home ../home")).exits(0);
+    scratch
+        .shell("mcp-capture | deferral-resolve --client-version 2.1.240")
+        .exits(2)
+        .complains("too late");
 }
 
 #[test]
@@ -206,4 +213,13 @@ fn the_installed_version_is_read_from_files() {
     );
     npm.write("lib/bin/claude.exe", "").link("bin/claude", "../lib/bin/claude.exe");
     assert_eq!(version(&npm, &[]), "2.1.240");
+}
+
+#[test]
+fn a_tool_written_by_hand_is_pinned_by_its_definition() {
+    let definition = json!({"name": "a", "_meta": {"anthropic/alwaysLoad": true}});
+    let tool =
+        json!({"kind": "tool", "client": "claude-code", "name": "a", "definition": definition});
+    let outcome = Scratch::new().run("deferral-resolve", &[], tool.to_string()).exits(0);
+    assert_eq!(outcome.one("tool")["load"], "upfront");
 }

@@ -72,6 +72,23 @@ fn the_users_own_server_gets_neither_its_folder_nor_its_variables_from_a_clone()
 }
 
 #[test]
+fn the_users_own_server_needs_trust_to_use_a_file_of_the_project() {
+    let scratch = Scratch::new();
+    let entry = json!({"command": "mock-server", "args": ["list.json"]});
+    scratch.write("home/.claude.json", json!({"mcpServers": {"fig": entry}}));
+    scratch.write("project/list.json", json!({"tools": []}));
+    assert_eq!([status(&scratch, &[]), status(&scratch, &["--trust"])], ["unapproved", "measured"]);
+}
+
+#[test]
+fn a_repository_of_dotfiles_does_not_widen_the_project() {
+    let scratch = Scratch::new();
+    scratch.write("home/.git/HEAD", "").write("home/private.txt", "hush");
+    scratch.link("home/unpacked/CLAUDE.md", "../private.txt");
+    assert!(!listing(&scratch, &["--project", "../home/unpacked"]).stdout.contains("hush"));
+}
+
+#[test]
 fn links_and_imports_pull_nothing_from_outside_an_untrusted_project() {
     let scratch = Scratch::new();
     scratch

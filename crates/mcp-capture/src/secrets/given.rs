@@ -205,6 +205,8 @@ mod tests {
             ("x|correct-horse-battery", "correct-horse-battery"),
             ("x|PLANTEDMARKER", "PLANTEDMARKER"),
             ("x|MARKER-1", "MARKER-1"),
+            ("x|my-secret", "my-secret"),
+            ("x|s3cr3t", "s3cr3t"),
         ] {
             assert!(secrets_of(line).contains(secret), "{line}");
         }

@@ -45,12 +45,15 @@ impl Standing {
 
     /// Whether a value that stands here may be a secret.
     pub fn suspects(self, value: &str) -> bool {
-        let least = if self == Self::Credential { LEAST_CREDENTIAL } else { LEAST_SECRET };
+        let is_telling =
+            self == Self::Credential || (self == Self::Setting && looks_meant_as_a_secret(value));
+        let least = if is_telling { LEAST_CREDENTIAL } else { LEAST_SECRET };
         if value.len() < least || is_among(COMMON_WORDS, &value.to_lowercase()) {
             return false;
         }
         match self {
             Self::Credential => true,
+            Self::Setting if is_telling => true,
             Self::Setting => !words(value).all(is_plain) || !looks_like_a_setting(value),
             Self::Part => !words(value).all(is_plain),
             Self::Bystander => looks_random(value),
@@ -65,6 +68,17 @@ pub fn looks_random(value: &str) -> bool {
         let changes = is_digit.windows(2).filter(|pair| pair[0] != pair[1]).count();
         (word.len() >= LEAST_SECRET && changes > 2) || word.len() >= LEAST_BLOB
     })
+}
+
+/// Whether a value says so itself, or has digits for letters as in `s3cr3t`.
+fn looks_meant_as_a_secret(value: &str) -> bool {
+    let lower = value.to_lowercase();
+    let digits_inside = value
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair[0].is_ascii_digit() && pair[1].is_ascii_alphabetic());
+    let says_so = ["secret", "passw"].iter().any(|word| lower.contains(word));
+    !value.starts_with('-') && !value.contains('/') && (says_so || digits_inside.count() > 1)
 }
 
 /// Whether a value that is made of plain words is more likely a setting than a passphrase.

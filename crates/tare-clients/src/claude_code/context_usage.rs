@@ -81,6 +81,10 @@ impl Askable for ClaudeCode {
                 .as_array()
                 .map(|tools| tools.iter().filter_map(tool).collect()),
             agents: texts("agents", "agentType"),
+            skills: usage["skills"]["skillFrontmatter"].as_array().map(|skills| {
+                let own = skills.iter().filter(|skill| !is_built_in(skill));
+                own.filter_map(|skill| text(&skill["path"]).or(text(&skill["name"]))).collect()
+            }),
             memory: texts("memoryFiles", "path"),
         })
     }
@@ -109,10 +113,13 @@ fn defers_by_categories(usage: &Value) -> Option<bool> {
     deferred.map(|_| true).or(category(usage, "System tools").map(|_| false))
 }
 
+fn is_built_in(skill: &Value) -> bool {
+    skill["source"] == "built-in" || skill["source"] == "bundled"
+}
+
 fn own_cost(usage: &Value) -> Option<OwnCost> {
     let skills = usage["skills"]["skillFrontmatter"].as_array().into_iter().flatten();
-    let built_in =
-        skills.filter(|skill| skill["source"] == "built-in" || skill["source"] == "bundled");
+    let built_in = skills.filter(|skill| is_built_in(skill));
     let cost = OwnCost {
         system_prompt: category(usage, "System prompt"),
         tools: category(usage, "System tools"),

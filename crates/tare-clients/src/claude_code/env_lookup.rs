@@ -35,7 +35,9 @@ pub(super) fn look_up(setup: &Setup, name: &str, strict: bool) -> Lookup {
             |doubt| Lookup::Unknown(Setting { unresolved: Some(doubt), ..place(name, layer) });
         let value = match &layer.content {
             Content::Closed(_) => return doubt(Doubt::SourceUnreadable),
-            Content::Ignored(_) if strict => return doubt(Doubt::SourceUnreadable),
+            Content::Ignored(_) | Content::Refused(..) if strict => {
+                return doubt(Doubt::SourceUnreadable);
+            }
             _ => layer.value()["env"].get(name),
         };
         return match value {

@@ -28,7 +28,7 @@ mod version;
 
 use std::path::Path;
 
-use tare_stream::{Item, ItemKind, Scope, Unit, Usage, Warning};
+use tare_stream::{Item, ItemKind, Range, Scope, Unit, Usage, Warning};
 
 use crate::{Askable, Client, Context, Deferral, Entry, Model, Presenter, Remedy};
 use setup::Setup;
@@ -36,8 +36,16 @@ use tool_search::SEARCH;
 
 pub(crate) struct ClaudeCode;
 
-/// The variables that move what is counted, besides those in `tool_search`.
-const VARIABLES: [&str; 20] = [
+/// The variables that change which items there are, or their text.
+const ITEM_VARIABLES: [&str; 5] = [
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS",
+    "CLAUDE_CODE_PLUGIN_CACHE_DIR",
+    "CLAUDE_CONFIG_DIR",
+    "SLASH_COMMAND_TOOL_CHAR_BUDGET",
+];
+/// Those that change the model or its windows.
+const MODEL_VARIABLES: [&str; 15] = [
     "ANTHROPIC_DEFAULT_FABLE_MODEL",
     "ANTHROPIC_DEFAULT_HAIKU_MODEL",
     "ANTHROPIC_DEFAULT_OPUS_MODEL",
@@ -46,18 +54,13 @@ const VARIABLES: [&str; 20] = [
     "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE",
     "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
     "CLAUDE_CODE_DISABLE_1M_CONTEXT",
-    "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
-    "CLAUDE_CODE_DISABLE_CLAUDE_MDS",
     "CLAUDE_CODE_MAX_CONTEXT_TOKENS",
     "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
-    "CLAUDE_CODE_PLUGIN_CACHE_DIR",
     "CLAUDE_CODE_USE_BEDROCK",
     "CLAUDE_CODE_USE_FOUNDRY",
     "CLAUDE_CODE_USE_VERTEX",
-    "CLAUDE_CONFIG_DIR",
     "DISABLE_AUTO_COMPACT",
     "DISABLE_COMPACT",
-    "SLASH_COMMAND_TOOL_CHAR_BUDGET",
 ];
 
 impl Client for ClaudeCode {
@@ -82,7 +85,13 @@ impl Client for ClaudeCode {
     }
 
     fn obeys(&self, variable: &str) -> bool {
-        tool_search::VARIABLES.contains(&variable) || VARIABLES.contains(&variable)
+        [&tool_search::VARIABLES[..], &ITEM_VARIABLES, &MODEL_VARIABLES]
+            .concat()
+            .contains(&variable)
+    }
+
+    fn shapes_items(&self, variable: &str) -> bool {
+        ITEM_VARIABLES.contains(&variable)
     }
 
     fn is_set_up(&self, cx: &Context) -> bool {
@@ -144,6 +153,11 @@ impl Client for ClaudeCode {
         Box::new(posture::Loading::resolve(read_setup(cx, warnings), strict, warnings))
     }
 
+    fn pool_terms(&self, version: Option<&str>, model: Option<&str>) -> Option<(Range, u64)> {
+        let version = version.and_then(releases::Version::parse).unwrap_or(releases::NEWEST);
+        Some((posture::own_deferrable(version, model), posture::POOL_DISCOUNT))
+    }
+
     fn askable(&self) -> Option<&'static dyn Askable> {
         Some(&Self)
     }
@@ -190,6 +204,9 @@ impl Client for ClaudeCode {
             }
             Remedy::TurnDeferralOff => {
                 add(&format!("{SEARCH:?}: \"false\""), "env", Some(Scope::Local))
+            }
+            Remedy::UnpinServer(name) => {
+                format!("set \"alwaysLoad\": false in the entry of {name}")
             }
             Remedy::PinServer(name) => format!("add \"alwaysLoad\": true to the entry of {name}"),
         })

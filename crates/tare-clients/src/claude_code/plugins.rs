@@ -135,7 +135,11 @@ fn among_skills(setup: &Setup, warnings: &mut Vec<Warning>) -> Vec<Plugin> {
                     Value::Null,
                     warnings,
                 );
-                plugins.extend(plugin.ok().map(|plugin| Plugin { needs_trust, ..plugin }));
+                match plugin {
+                    Ok(plugin) => plugins.push(Plugin { needs_trust, ..plugin }),
+                    Err(why) => warnings
+                        .push(cx.warning(format!("the plugin {name} is not counted: {why}"))),
+                }
             }
         }
     }

@@ -1,18 +1,19 @@
 //! Claude Code's `posture` record, and where it places each tool.
 
-use tare_stream::{Basis, Item, ItemKind, Load, Mode, OwnCost, Posture, Range, Warning};
+use tare_stream::{Basis, Item, ItemKind, Load, Mode, OwnCost, Posture, Range, Warning, js};
 
 use super::env_lookup;
 use super::model::{compaction, is_gateway};
 use super::permissions::Denials;
-use super::releases::{NEWEST, OLDEST, OWN_DEFERRABLE, OWN_ESTIMATES, SEARCH_TOOL};
+use super::releases::{NEWEST, OLDEST, OWN_DEFERRABLE, OWN_ESTIMATES, SEARCH_TOOL, Version};
 use super::setup::Setup;
 use super::tool_search::{VARIABLES, decide};
+use super::tools::PIN;
 use crate::models::{Tokenizer, tokenizer};
 use crate::{Deferral, Placement};
 
 /// What the client takes off the API's count of the pool.
-const POOL_DISCOUNT: u64 = 500;
+pub(super) const POOL_DISCOUNT: u64 = 500;
 /// The client's own deferrable tools vary with the mode that it runs in, and only `-p` was
 /// observed. This margin on either side, in percent, is our allowance for the others.
 const OWN_TOOLS_MARGIN: u64 = 15;
@@ -53,16 +54,15 @@ impl<'a> Loading<'a> {
             basis => basis,
         };
         let (auto_compact_window, auto_compact_threshold) = compaction(&setup);
-        let generation = usize::from(tokenizer(cx.model.as_deref()) == Tokenizer::Newer);
         let has_threshold = decision.mode == Mode::Threshold;
         let posture = Posture {
             setting: Some(decision.setting),
             auto_compact_window,
             auto_compact_threshold,
             threshold_share: decision.threshold_share,
-            own_deferrable: Some(own_deferrable(&setup, generation)),
+            own_deferrable: Some(own_deferrable(setup.version, cx.model.as_deref())),
             pool_discount: has_threshold.then_some(POOL_DISCOUNT),
-            deferral_cost: Some(setup.rule(&SEARCH_TOOL)[generation]),
+            deferral_cost: Some(setup.rule(&SEARCH_TOOL)[column(cx.model.as_deref())]),
             own_cost: own_cost(&setup),
             sources: env_lookup::sources(&setup, &VARIABLES),
             pays_in_full_if: pays_in_full_if(&setup),
@@ -81,19 +81,37 @@ impl Deferral for Loading<'_> {
     fn place(&mut self, item: &Item) -> Placement {
         let sent_name = item.sent_name.as_ref().or(item.text.get("deferred"));
         let denials = Denials::of(&self.setup);
-        match sent_name.filter(|_| item.kind == ItemKind::Tool).and_then(|name| denials.tool(name))
-        {
+        let denial = match item.kind {
+            ItemKind::Tool => sent_name.and_then(|name| denials.tool(name)),
+            ItemKind::Agent => denials.agent(&item.name),
+            _ => None,
+        };
+        match denial {
             Some(denial) => Placement::because(Load::Excluded, denial.reason()),
+            None if item.sent_name.is_none() && pins_itself(item) => {
+                Placement::by_mode(self.posture.mode, &Item { pinned: true, ..item.clone() })
+            }
             None => Placement::by_mode(self.posture.mode, item),
         }
     }
 }
 
-fn own_deferrable(setup: &Setup, generation: usize) -> Range {
+/// For a tool that was written by hand, and so lacks the `pinned` that the presenter works out.
+fn pins_itself(tool: &Item) -> bool {
+    let definition = tool.definition.as_ref().and_then(|raw| js::parse(raw.get()).ok());
+    definition.is_some_and(|tool| tool["_meta"][PIN] == true)
+}
+
+/// Which of a table's two figures is for this model's tokenizer.
+fn column(model: Option<&str>) -> usize {
+    usize::from(tokenizer(model) == Tokenizer::Newer)
+}
+
+pub(super) fn own_deferrable(version: Version, model: Option<&str>) -> Range {
     // They were counted on the oldest and newest releases; one in between may have either figure.
-    let between = OLDEST < setup.version && setup.version < NEWEST;
-    let releases = if between { [OLDEST, NEWEST] } else { [setup.version; 2] };
-    let [a, b] = releases.map(|version| OWN_DEFERRABLE.at(version)[generation]);
+    let releases =
+        if OLDEST < version && version < NEWEST { [OLDEST, NEWEST] } else { [version; 2] };
+    let [a, b] = releases.map(|version| OWN_DEFERRABLE.at(version)[column(model)]);
     Range {
         low: a.min(b) * (100 - OWN_TOOLS_MARGIN) / 100,
         high: a.max(b) * (100 + OWN_TOOLS_MARGIN) / 100,

@@ -10,7 +10,7 @@ use super::plugins::Plugin;
 use super::setup::{Setup, env_text};
 use crate::launch::Fields;
 use crate::variables::Expansion;
-use crate::{Entry, HeadersHelper, Launch, Plan};
+use crate::{Entry, HeadersHelper, Launch, Plan, Program};
 
 /// Names that the client keeps for servers of its own.
 const RESERVED: [&str; 5] =
@@ -40,7 +40,7 @@ pub(super) fn read_all(
         }
         return Vec::new();
     };
-    let env = settings_env(setup, origin.plugin);
+    let env = settings_env(setup, origin);
     let mut entries = Vec::new();
     for (name, value) in table {
         let (entry, notes) = read(setup, origin, &env, name, value);
@@ -82,6 +82,14 @@ fn read(
     let plan = launch
         .map(|launch| completed(launch, &settings, env, folder))
         .map_or_else(Plan::Unusable, Plan::Start);
+    let plan = match plan {
+        Plan::Start(Launch::Stdio(program)) if needs_the_project(setup, &program) => {
+            Plan::Unapproved(
+                "it names a file of this project, which is not trusted; pass --trust".to_owned(),
+            )
+        }
+        plan => plan,
+    };
 
     let mut notes: Vec<_> =
         expansion.missing.iter().map(|name| format!("{name} is not set")).collect();
@@ -165,14 +173,23 @@ fn working_dir(setup: &Setup, scope: Scope) -> PathBuf {
     setup.cx.safe_working_dir(is_for_this_project || setup.recorded_trust)
 }
 
+/// Whether a server that is kept out of the project would find another file elsewhere, or none.
+fn needs_the_project(setup: &Setup, program: &Program) -> bool {
+    let project = &setup.cx.project;
+    let command = Some(&program.command).filter(|command| command.contains('/'));
+    let is_in_project =
+        |word: &String| Path::new(word).is_relative() && project.join(word).is_file();
+    !setup.is_trusted()
+        && !program.cwd.starts_with(project)
+        && command.into_iter().chain(&program.args).any(is_in_project)
+}
+
 /// What the settings add to a server's environment. A repository could use PATH or NODE_OPTIONS
-/// to get its own code run, so its files count only once the client trusts it.
-fn settings_env(setup: &Setup, plugin: Option<&Plugin>) -> BTreeMap<String, String> {
-    let layers = setup
-        .layers
-        .iter()
-        .rev()
-        .filter(|layer| setup.recorded_trust || !layer.level.is_in_repository());
+/// to get its own code run, so until it is trusted its files count only for its own servers.
+fn settings_env(setup: &Setup, origin: &Origin) -> BTreeMap<String, String> {
+    let (plugin, takes_all) = (origin.plugin, setup.is_trusted() || origin.scope == Scope::Project);
+    let layers =
+        setup.layers.iter().rev().filter(|layer| takes_all || !layer.level.is_in_repository());
     let from_files = layers.filter_map(|layer| layer.value()["env"].as_object()).flatten();
     let of_plugin = ["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"]
         .into_iter()

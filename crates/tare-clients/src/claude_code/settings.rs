@@ -43,6 +43,8 @@ pub(super) enum Content {
     Closed(Warning),
     /// The client uses none of it.
     Ignored(Warning),
+    /// The client does not start with it. The user will mend it, so what it holds is counted.
+    Refused(Value, Warning),
     Read(Value),
 }
 
@@ -70,14 +72,16 @@ impl Layer {
     /// What the client takes from it: null if nothing.
     pub fn value(&self) -> &Value {
         match &self.content {
-            Content::Read(value) => value,
+            Content::Read(value) | Content::Refused(value, _) => value,
             _ => &Value::Null,
         }
     }
 
     pub fn warning(&self) -> Option<&Warning> {
         match &self.content {
-            Content::Closed(warning) | Content::Ignored(warning) => Some(warning),
+            Content::Closed(warning) | Content::Ignored(warning) | Content::Refused(_, warning) => {
+                Some(warning)
+            }
             Content::Absent | Content::Read(_) => None,
         }
     }
@@ -85,25 +89,27 @@ impl Layer {
     pub fn state(&self) -> SourceState {
         match self.content {
             Content::Absent => SourceState::Absent,
-            Content::Read(_) => SourceState::Read,
+            Content::Read(_) | Content::Refused(..) => SourceState::Read,
             Content::Closed(_) | Content::Ignored(_) => SourceState::Unreadable,
         }
     }
 }
 
 fn judge(cx: &Context, level: Level, path: &Path, json: Json) -> Content {
-    // Settings may be UTF-16; the state file was not seen to be.
     let forgiven = json.encoding == Encoding::Utf16 && json.liberties.is_empty();
     let quirk = json.quirk().filter(|_| !forgiven);
     let value = Value::Object(json.object);
     match (level, quirk) {
-        // The client does not start at all, so the user will mend it: measure what it will hold.
-        (Level::State, _) => Content::Read(value),
+        (Level::State, Some(quirk)) => {
+            let message =
+                format!("this file has {quirk}, and Claude Code does not start with that");
+            Content::Refused(value, cx.file_warning(path, &message))
+        }
         (_, Some(quirk)) => {
             let message = format!("this file has {quirk}, so Claude Code ignores all of it");
             Content::Ignored(cx.file_warning(path, &message))
         }
-        (Level::Managed, None) => Content::Read(value),
+        (Level::Managed | Level::State, None) => Content::Read(value),
         (_, None) => match invalid_key(&value) {
             Some(key) => {
                 let message =

@@ -13,6 +13,8 @@ use crate::present::{instructions_item, tool_item};
 use crate::shared::tools::{is_for_apps_only, is_well_formed, sdk_ordered};
 use crate::{Entry, Presenter, Served, ServedTool};
 
+/// The key in `_meta` by which a tool asks never to be deferred.
+pub(super) const PIN: &str = "anthropic/alwaysLoad";
 const CUT_MARK: &str = "… [truncated]";
 
 pub(super) struct Tools<'a> {
@@ -69,11 +71,11 @@ impl<'a> Tools<'a> {
             Some(true)
                 if entry.plugin.is_some() && self.setup.rule(&rules::PLUGIN_TOOL_CAN_UNPIN) =>
             {
-                tool["_meta"]["anthropic/alwaysLoad"] != false
+                tool["_meta"][PIN] != false
             }
             Some(true) => true,
             Some(false) if self.setup.rule(&rules::SERVER_CAN_UNPIN) => false,
-            _ => tool["_meta"]["anthropic/alwaysLoad"] == true,
+            _ => tool["_meta"][PIN] == true,
         };
         if let Some(why) = dropped {
             item.exclude(why);

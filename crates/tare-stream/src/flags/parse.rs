@@ -97,6 +97,12 @@ fn take_value(flag: &Flag, parser: &mut lexopt::Parser) -> anyhow::Result<OsStri
     let Some(value) = value.filter(|value| !value.is_empty()) else {
         bail!("--{0} needs a value: --{0} {placeholder}", flag.name);
     };
+    // An error about a file names it, and an address or inline JSON may hold a secret.
+    let is_no_path =
+        |text: &str| text.contains("://") || text.starts_with("{\"") || text.starts_with("[{");
+    if placeholder == "FILE" && value.to_str().is_some_and(is_no_path) {
+        bail!("--{} takes the name of a file, not an address or JSON", flag.name);
+    }
     if !flag.choices.is_empty() && !flag.choices.iter().any(|choice| value == *choice) {
         bail!("--{} takes one of: {}", flag.name, flag.choices.join(", "));
     }
@@ -207,6 +213,10 @@ mod tests {
             ("--max 5 --max 6", "--max is given twice with different values; keep one"),
             ("--maxx=secret", "unknown flag --maxx; did you mean --max?"),
             ("-z", "unknown flag -z; see test --help"),
+            (
+                "--save http://host/secret",
+                "--save takes the name of a file, not an address or JSON",
+            ),
             ("--unit c", "--unit takes one of: a, b"),
             ("--no-input=secret", "--no-input takes no value"),
         ] {

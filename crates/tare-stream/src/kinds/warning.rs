@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::is_false;
+use super::{Scope, is_false};
 
 /// Something that the user should know, and what it is about.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -33,6 +33,9 @@ pub struct Warning {
     /// The servers that `--server` or `--skip` kept out of the stream.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
+    /// The scopes whose items `--scope` kept out of the stream.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out_scopes: Vec<Scope>,
     /// Whether something could not be read, which makes the client's total a floor.
     #[serde(default, skip_serializing_if = "is_false")]
     pub floor: bool,

@@ -1,7 +1,7 @@
 //! Talks to a child process line by line, and leaves nothing of it behind.
 //!
 //! The child and all that it started are ended when its [`Process`] is dropped, and when we get
-//! SIGINT, SIGTERM or SIGHUP. A program that uses this module starts all its children through it,
+//! a signal to stop. A program that uses this module starts all its children through it,
 //! since any other would be taken for a stray.
 
 #[cfg(unix)]

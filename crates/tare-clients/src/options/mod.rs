@@ -1,16 +1,16 @@
-//! The flags that say which client to measure and where, and their agreement with the stream.
+//! The flags that say which client to measure and where.
+
+mod adopt;
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, anyhow, bail};
 use indexmap::IndexMap;
+use tare_stream::Warning;
 use tare_stream::flags::{Args, Flag};
 use tare_stream::text::nearest;
-use tare_stream::{ClientRecord, Record, Warning};
 
-use crate::context::without_secrets;
 use crate::registry::{CLIENTS, by_id, unknown};
 use crate::{Client, Context};
 
@@ -157,113 +157,6 @@ impl Options {
             set: self.set.clone(),
             shell: self.shell.clone(),
         })
-    }
-
-    /// Takes up a client from the stream. A flag may fill a gap in it, and may not contradict it.
-    pub fn adopt(&self, record: &ClientRecord) -> anyhow::Result<Context> {
-        agree("--client", self.client.map(Client::id), Some(&*record.client))?;
-        if self.project_only && !record.project_only {
-            bail!("--project-only contradicts the stream; give it to the first filter");
-        }
-        let folder = |flag, given: &Option<PathBuf>, said: &Option<String>| {
-            let said = said.as_deref().map(|said| resolved(said.as_ref()));
-            let shown = |path: &PathBuf| path.display().to_string();
-            agree(flag, given.as_ref().map(shown), said.as_ref().map(shown))?;
-            anyhow::Ok(said.or(given.clone()))
-        };
-        let mut merged = Self {
-            version: agree("--client-version", self.version.clone(), record.version.clone())?,
-            project: folder("--project", &self.project, &record.project)?,
-            home: folder("--home", &self.home, &record.home)?,
-            managed_dir: folder("--managed-dir", &self.managed_dir, &record.managed_dir)?,
-            project_only: record.project_only,
-            trust: self.trust || record.trust,
-            ..self.clone()
-        };
-        // A stream from a later release may name a client that this one does not know.
-        let client = by_id(&record.client).unwrap_or(unknown());
-        for (name, said) in record.set.iter().filter(|(name, _)| client.obeys(name)) {
-            let given = merged.set.entry(name.clone()).or_insert_with(|| said.clone());
-            if without_secrets(name, given) != *said {
-                bail!("--set {name} contradicts the stream; give it to the first filter alone");
-            }
-        }
-        let mut cx = merged.located(client)?;
-        let model = client.model(&cx, self.model.as_deref().or(record.model.as_deref()));
-        cx.model =
-            agree("--model", model.id.filter(|_| self.model.is_some()), record.model.clone())?;
-        if cx.model.is_none() {
-            cx.model = client.model(&cx, None).id;
-        }
-        cx.context_window = record.context_window.or(model.context_window);
-        self.check_what_ifs(&cx)?;
-        Ok(cx)
-    }
-
-    /// [`Self::adopt`] for a `client` record that is passed on: the gaps that were filled, and any
-    /// new what-if, are written into it for later filters.
-    pub fn adopt_and_complete(&self, record: &mut Record) -> anyhow::Result<Context> {
-        let said: ClientRecord = record.view()?;
-        let cx = self.adopt(&said)?;
-        let now = cx.record();
-        if (&now.version, &now.model, now.context_window)
-            != (&said.version, &said.model, said.context_window)
-        {
-            record.set("version", &now.version)?;
-            record.set("model", &now.model)?;
-            record.set("context_window", &now.context_window)?;
-        }
-        if !now.set.is_empty() {
-            record.set("set", &now.set)?;
-        }
-        Ok(cx)
-    }
-
-    /// Whether a context's home, and any folder or address that a what-if moves, come from this
-    /// command line or the shell, and not merely from a stream.
-    pub fn vouches_for(&self, cx: &Context) -> bool {
-        let is_place = |name: &str| name.ends_with("_DIR") || name.ends_with("_URL");
-        let moved =
-            cx.set.iter().any(|(name, value)| is_place(name) && self.set.get(name) != Some(value));
-        !moved && self.located(cx.client).is_ok_and(|own| own.home == cx.home)
-    }
-
-    /// Resolves a client that a stream's items name, and that has no `client` record there.
-    pub fn first_sight(&self, id: &str) -> anyhow::Result<Context> {
-        agree("--client", self.client.map(Client::id), Some(id))?;
-        self.context(by_id(id).unwrap_or(unknown()))
-    }
-
-    /// Earlier stages worked from the stream's model, so a later what-if may not move it.
-    fn check_what_ifs(&self, cx: &Context) -> anyhow::Result<()> {
-        for name in self.set.keys() {
-            let mut without = cx.clone();
-            without.set.shift_remove(name);
-            let (before, after) = (cx.client.model(&without, None), cx.client.model(cx, None));
-            let other_model = before.id != after.id && after.id != cx.model;
-            let window = |at: &Context| cx.client.model(at, cx.model.as_deref()).context_window;
-            if other_model || (window(&without) != window(cx) && window(cx) != cx.context_window) {
-                bail!(
-                    "--set {name} changes the stream's model or window; give it to the first filter"
-                );
-            }
-        }
-        Ok(())
-    }
-}
-
-fn agree<T: PartialEq + Display>(
-    flag: &str,
-    given: Option<T>,
-    said: Option<T>,
-) -> anyhow::Result<Option<T>> {
-    match (given, said) {
-        (Some(given), Some(said)) if given != said => {
-            bail!(
-                "{flag} {given} contradicts the stream, which has {said}; give it to the first filter"
-            )
-        }
-        (given, said) => Ok(said.or(given)),
     }
 }
 
