@@ -54,8 +54,9 @@ tare-tighten:
 
 .DEFAULT_GOAL := $(tare_goal)
 
-# Run by itself, it also answers to the names without their prefix.
-ifeq ($(words $(MAKEFILE_LIST)),1)
+# Run by itself, it also answers to the names without their prefix. The list of makefiles is
+# then one file's name, which may have spaces in it.
+ifeq ($(call tare_has,$(strip $(MAKEFILE_LIST))),yes)
 .DEFAULT_GOAL := tare-report
 .PHONY: report check baseline init raise tighten
 report check baseline init raise tighten: %: tare-%
