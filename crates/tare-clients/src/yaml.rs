@@ -6,8 +6,8 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 use serde_json::{Map, Value};
 use tare_stream::js;
 
-/// How many bytes aliases may add in all. A few lines of them can otherwise stand for gigabytes.
-const MAX_ALIASED_BYTES: usize = 1 << 20;
+/// How many bytes anchors and aliases may copy. A few lines could otherwise stand for gigabytes.
+const MAX_COPIED_BYTES: usize = 1 << 20;
 
 /// Why a text gave no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub(crate) enum Refusal {
 /// The first document of `text`.
 pub(crate) fn parse(text: &str) -> Result<Value, Refusal> {
     let parser = Parser::new_from_str(text);
-    let mut builder = Builder { parser, anchors: HashMap::new(), size: 0, aliased: 0 };
+    let mut builder = Builder { parser, anchors: HashMap::new(), size: 0, copied: 0 };
     let mut document = None;
     loop {
         match builder.next()? {
@@ -37,7 +37,7 @@ struct Builder<'a> {
     anchors: HashMap<usize, (Value, usize)>,
     /// Roughly how many bytes the values so far take.
     size: usize,
-    aliased: usize,
+    copied: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -51,12 +51,10 @@ impl<'a> Builder<'a> {
         let (anchor, value) = match event {
             _ if depth > js::MAX_DEPTH => return Err(Refusal::OverLimit),
             Event::Alias(anchor) => {
-                let (value, size) = self.anchors.get(&anchor).ok_or(Refusal::NotYaml)?;
+                let size = self.anchors.get(&anchor).ok_or(Refusal::NotYaml)?.1;
                 self.size += size;
-                self.aliased += size;
-                return (self.aliased <= MAX_ALIASED_BYTES)
-                    .then(|| value.clone())
-                    .ok_or(Refusal::OverLimit);
+                self.allow_copy(size)?;
+                return Ok(self.anchors[&anchor].0.clone());
             }
             Event::Scalar(text, style, anchor, tag) => {
                 self.size += text.len();
@@ -71,9 +69,15 @@ impl<'a> Builder<'a> {
             _ => return Err(Refusal::NotYaml),
         };
         if anchor != 0 {
+            self.allow_copy(self.size - size_before)?;
             self.anchors.insert(anchor, (value.clone(), self.size - size_before));
         }
         Ok(value)
+    }
+
+    fn allow_copy(&mut self, size: usize) -> Result<(), Refusal> {
+        self.copied += size;
+        if self.copied <= MAX_COPIED_BYTES { Ok(()) } else { Err(Refusal::OverLimit) }
     }
 
     fn sequence(&mut self, depth: usize) -> Result<Value, Refusal> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
+use indexmap::IndexMap;
 use tare_stream::{Item, ItemKind, Scope, Warning, js};
 
 use super::page::Page;
@@ -34,7 +35,7 @@ struct Loader<'a> {
     warnings: &'a mut Vec<Warning>,
     excludes: GlobSet,
     seen: HashSet<PathBuf>,
-    items: Vec<Item>,
+    items: IndexMap<PathBuf, Item>,
 }
 
 pub(super) fn list(setup: &Setup, warnings: &mut Vec<Warning>) -> Vec<Item> {
@@ -43,7 +44,8 @@ pub(super) fn list(setup: &Setup, warnings: &mut Vec<Warning>) -> Vec<Item> {
         .list("/claudeMdExcludes")
         .filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok());
     let excludes = GlobSet::new(globs).unwrap_or_default();
-    let mut loader = Loader { setup, warnings, excludes, seen: HashSet::new(), items: Vec::new() };
+    let mut loader =
+        Loader { setup, warnings, excludes, seen: HashSet::new(), items: IndexMap::new() };
     let own = |scope| Route { scope, reach: cx.own_files(), is_rule: false };
     if let Some(folder) = &cx.managed_dir {
         loader.load(&folder.join("CLAUDE.md"), &own(Scope::Managed), 0);
@@ -57,10 +59,10 @@ pub(super) fn list(setup: &Setup, warnings: &mut Vec<Warning>) -> Vec<Item> {
     if setup.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
         loader
             .items
-            .iter_mut()
+            .values_mut()
             .for_each(|item| item.exclude("CLAUDE_CODE_DISABLE_CLAUDE_MDS is set"));
     }
-    loader.items
+    loader.items.into_values().collect()
 }
 
 impl Loader<'_> {
@@ -155,8 +157,7 @@ impl Loader<'_> {
         }
         let is_sent = !item.is_excluded();
         // A file that was too deep by one route may be near enough by another.
-        self.items.retain(|earlier| earlier.path != item.path);
-        self.items.push(item);
+        self.items.insert(path.to_owned(), item);
         for mention in markdown::imports(&text) {
             if let Some(target) = self.target(&mention, &real) {
                 self.import(&target, route, level + 1);
@@ -221,9 +222,9 @@ impl Loader<'_> {
     fn skip(&mut self, path: &Path, route: &Route, why: &str) {
         let mut item = self.item(path, route);
         let is_new = path.canonicalize().is_ok_and(|real| !self.seen.contains(&real));
-        if is_new && self.items.iter().all(|earlier| earlier.path != item.path) {
+        if is_new && !self.items.contains_key(path) {
             item.exclude(why);
-            self.items.push(item);
+            self.items.insert(path.to_owned(), item);
         }
     }
 
