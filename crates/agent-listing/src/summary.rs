@@ -2,13 +2,11 @@
 
 use serde::Serialize;
 use tare_clients::Context;
-use tare_stream::text::grouped;
+use tare_stream::text::{grouped, some_of};
 use tare_stream::{Item, ItemKind, UNKNOWN_CLIENT, Warning};
 
 const LONG_DESCRIPTION_CHARS: usize = 500;
 const ADVISORY_PERCENT: u64 = 2;
-/// How many long descriptions a warning names. Each is flagged in its own record.
-const MOST_NAMED: usize = 5;
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename = "summary")]
@@ -76,18 +74,9 @@ impl Summary {
                 grouped(excess)
             )
         });
-        let (named, others) =
-            self.long_descriptions.split_at(self.long_descriptions.len().min(MOST_NAMED));
-        let long = (!named.is_empty()).then(|| {
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", others.len())
-            };
-            format!(
-                "agents with a description over {LONG_DESCRIPTION_CHARS} characters: {}{more}",
-                named.join(", ")
-            )
+        let long = (!self.long_descriptions.is_empty()).then(|| {
+            let names = some_of(&self.long_descriptions);
+            format!("agents with a description over {LONG_DESCRIPTION_CHARS} characters: {names}")
         });
         over.into_iter().chain(long)
     }

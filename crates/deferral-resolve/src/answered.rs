@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use tare_clients::{Answer, Context, Deferral, Placement, models};
+use tare_stream::text::some_of;
 use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, Setting, Warning, word};
-
-/// How many names a warning lists.
-const MOST_NAMED: usize = 8;
 
 pub(crate) struct Answered {
     cx: &'static Context,
@@ -160,13 +158,7 @@ impl Deferral for Answered {
             skills.filter(|key| !self.seen.contains(&(ItemKind::Skill, (*key).clone()))).cloned(),
         );
         let warn = |said: &str, names: &[String]| {
-            let more = if names.len() > MOST_NAMED {
-                format!(" and {} more", names.len() - MOST_NAMED)
-            } else {
-                String::new()
-            };
-            let named = names[..names.len().min(MOST_NAMED)].join(", ");
-            (!names.is_empty()).then(|| self.cx.warning(format!("{said}: {named}{more}")))
+            (!names.is_empty()).then(|| self.cx.warning(format!("{said}: {}", some_of(names))))
         };
         let mut warnings = self.prediction.closing_warnings();
         warnings.extend(warn("the client does not list what was predicted", &self.unlisted));

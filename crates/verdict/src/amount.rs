@@ -123,16 +123,6 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
-/// Writes `a, b, c and 9 more`.
-pub fn some_of(names: &[String]) -> String {
-    match names.split_at_checked(3) {
-        Some((first, rest)) if rest.len() > 1 => {
-            format!("{} and {} more", first.join(", "), rest.len())
-        }
-        _ => names.join(", "),
-    }
-}
-
 /// `whole` times `factor`, rounded down. The factor is taken to nine decimals, so that 29% of 100
 /// is 29, which it is not in floating point.
 pub fn scaled(whole: u64, factor: f64) -> u64 {

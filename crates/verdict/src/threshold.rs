@@ -15,6 +15,9 @@ pub struct Threshold {
     pub unit: &'static str,
     /// The pool at which the client defers; the least, if it is known only as a range.
     pub at: u64,
+    /// The most, which only a sentence needs.
+    #[serde(skip)]
+    pub at_most: u64,
     /// The pool, with the client's own part.
     pub pool: Range,
     /// The pool less the threshold, at both ends.
@@ -55,7 +58,7 @@ impl Threshold {
             _ => None,
         };
         let pool = Range { low: pool.low, high: pool.high };
-        Some(Self { unit, at: at.low, pool, distance, floor, crosses })
+        Some(Self { unit, at: at.low, at_most: at.high, pool, distance, floor, crosses })
     }
 }
 

@@ -10,6 +10,7 @@ use super::releases::{LOCATES_MEMORY_CUT, QUOTES_AUTO_MEMORY};
 use super::setup::Setup;
 use super::texts::cut;
 use crate::markdown;
+use crate::shared::tools::filled;
 
 const MOST_LINES: usize = 200;
 const MOST_CHARS: usize = 25_000;
@@ -67,8 +68,7 @@ pub(super) fn item(setup: &Setup, warnings: &mut Vec<Warning>) -> Option<Item> {
 }
 
 fn usual_folder(setup: &Setup) -> Option<PathBuf> {
-    let name =
-        super::texts::identifier(&setup.project_key.to_string_lossy(), '-').replace('_', "-");
+    let name = filled(&setup.project_key.to_string_lossy(), "", '-');
     Some(setup.config_dir.as_ref()?.join("projects").join(name).join("memory"))
 }
 

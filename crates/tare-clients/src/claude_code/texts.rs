@@ -9,6 +9,8 @@ use serde_json::Value;
 use tare_stream::Cut;
 use tare_stream::text::{utf16_len, utf16_prefix};
 
+use crate::shared::tools::filled;
+
 fn category(character: char) -> GeneralCategory {
     CodePointMapData::<GeneralCategory>::new().get(character)
 }
@@ -45,12 +47,9 @@ fn normalised_text(text: &str) -> String {
     text
 }
 
-/// A name as it may stand in a tool's: `_` for each UTF-16 unit that may not.
+/// A name as it may stand in another: `filler` for each UTF-16 unit that may not.
 pub(super) fn identifier(name: &str, filler: char) -> String {
-    let keep = |unit: u16| {
-        u8::try_from(unit).ok().filter(|b| b.is_ascii_alphanumeric() || b"_-".contains(b))
-    };
-    name.encode_utf16().map(|unit| keep(unit).map_or(filler, char::from)).collect()
+    filled(name, "_-", filler)
 }
 
 /// If `text` is longer than `most`, its first `kept` units and the mark.

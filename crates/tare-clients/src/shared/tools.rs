@@ -38,9 +38,14 @@ fn denied_by<'a>(entry: &'a Entry, sent_name: &str) -> Option<&'a str> {
 
 /// Puts `_` for each UTF-16 unit that is not an ASCII letter, a digit, `_` or one of `also`.
 pub fn underscored(name: &str, also: &str) -> String {
+    filled(name, also, '_')
+}
+
+/// Puts `filler` for each UTF-16 unit that is not an ASCII letter, a digit or one of `also`.
+pub fn filled(name: &str, also: &str, filler: char) -> String {
     let kept = |c: &char| c.is_ascii_alphanumeric() || also.contains(*c);
     name.encode_utf16()
-        .map(|unit| char::from_u32(unit.into()).filter(kept).unwrap_or('_'))
+        .map(|unit| char::from_u32(unit.into()).filter(kept).unwrap_or(filler))
         .collect()
 }
 

@@ -9,10 +9,9 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use serde::Serialize;
 use tare_clients::Remedy;
-use tare_stream::text::grouped;
+use tare_stream::text::{grouped, some_of};
 use tare_stream::{Cut, Server, Status, Unit};
 
-use crate::amount::some_of;
 use crate::ledger::{Costs, Ledger, Row, Which};
 use crate::stream::describe;
 

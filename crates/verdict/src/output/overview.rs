@@ -1,10 +1,10 @@
 //! The sentences that open a client's part of the page, and those that qualify it.
 
-use tare_stream::text::grouped;
+use tare_stream::text::{grouped, some_of};
 use tare_stream::{Basis, Load, Posture, Unit, word};
 
 use super::page::{Note, Tone};
-use crate::amount::{ends, from_to, some_of};
+use crate::amount::{ends, from_to};
 use crate::counts::{is_tokens, noun};
 use crate::ledger::Which;
 use crate::report::ClientReport;
@@ -93,7 +93,7 @@ fn mode(posture: &Posture) -> String {
 }
 
 fn threshold(threshold: &Threshold) -> String {
-    let Threshold { unit, at, pool, distance, floor, crosses } = threshold;
+    let Threshold { unit, at, at_most, pool, distance, floor, crosses } = threshold;
     let outcome = match crosses {
         Some(true) => {
             format!("{} over, so tools are deferred", from_to(distance.low, distance.high))
@@ -109,7 +109,7 @@ fn threshold(threshold: &Threshold) -> String {
         "tools" => ("tools", ""),
         _ => ("tokens", " with the client's own"),
     };
-    let (pool, at) = (ends(pool.low, pool.high), grouped(*at));
+    let (pool, at) = (ends(pool.low, pool.high), ends(*at, *at_most));
     format!("the pool is {pool} {unit}{own}, against {at}: {outcome}")
 }
 

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
+use tare_stream::text::some_of;
 use tare_stream::{ItemKind, Load, Status, word};
 
 use super::page::{Block, Line, Note, Table, Tone, clipped};
 use super::{extras, overview};
-use crate::amount::{Amount, counted, some_of};
+use crate::amount::{Amount, counted};
 use crate::check::{Check, Outcome};
 use crate::ledger::{Row, Which};
 use crate::report::{ClientReport, Report};
