@@ -1,10 +1,10 @@
 //! Where a variable gets its value, or why that cannot be told.
 
 use serde_json::Value;
-use tare_stream::{Doubt, Setting, Source, SourceState};
+use tare_stream::{Doubt, Setting, Source, SourceState, js};
 
 use super::settings::{Content, Layer};
-use super::setup::{Setup, env_text};
+use super::setup::Setup;
 use crate::host_of;
 
 /// What one variable comes to.
@@ -46,7 +46,7 @@ pub(super) fn look_up(setup: &Setup, name: &str, strict: bool) -> Lookup {
                 doubt(Doubt::SourcesDisagree)
             }
             Some(value) if strict && !value.is_string() => doubt(Doubt::ValueUnreadable),
-            Some(value) => found(name, &env_text(value), layer.level.name(), Some(layer)),
+            Some(value) => found(name, &js::to_string(value), layer.level.name(), Some(layer)),
         };
     }
     shell.map_or(Lookup::Unset, |value| found(name, value, "shell", None))

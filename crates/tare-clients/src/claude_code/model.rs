@@ -39,6 +39,12 @@ fn full_id(setup: &Setup, name: &str) -> String {
         "sonnet" | "opusplan" => ("ANTHROPIC_DEFAULT_SONNET_MODEL", &rules::SONNET),
         "haiku" => ("ANTHROPIC_DEFAULT_HAIKU_MODEL", &rules::HAIKU),
         "fable" => ("ANTHROPIC_DEFAULT_FABLE_MODEL", &rules::FABLE),
+        _ if base != lower
+            && is_wide_anyway(setup, base)
+            && !setup.rule(&rules::KEEPS_1M_SUFFIX) =>
+        {
+            return base.to_owned();
+        }
         _ => return name.to_owned(),
     };
     let id = setup.variable(variable).unwrap_or_else(|| setup.rule(rule).to_owned());

@@ -166,7 +166,7 @@ pub(super) const FABLE: Rule<&str> = Rule(&[
     from(257, "claude-fable-5-1"),
     from(321, "claude-fable-5-2"),
 ]);
-/// Whether an alias keeps `[1m]` for a model that has that window anyway.
+/// Whether `[1m]` is kept for a model that has that window anyway.
 pub(super) const KEEPS_1M_SUFFIX: Rule<bool> = Rule(&[at_first(true), from(283, false)]);
 /// Whether such a model keeps its window behind a gateway without the suffix.
 pub(super) const WIDE_BEHIND_GATEWAY: Rule<bool> = Rule(&[at_first(false), from(285, true)]);

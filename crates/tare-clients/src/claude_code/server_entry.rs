@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
-use tare_stream::{Scope, Warning};
+use tare_stream::{Scope, Warning, js};
 
 use super::plugins::Plugin;
-use super::setup::{Setup, env_text};
+use super::setup::Setup;
 use crate::launch::Fields;
 use crate::variables::Expansion;
 use crate::{Entry, HeadersHelper, Launch, Plan, Program};
@@ -195,7 +195,7 @@ fn settings_env(setup: &Setup, origin: &Origin) -> BTreeMap<String, String> {
         .into_iter()
         .filter_map(|name| Some((name.to_owned(), plugin?.variable(setup, name)?)));
     from_files
-        .map(|(name, value)| (name.clone(), env_text(value)))
+        .map(|(name, value)| (name.clone(), js::to_string(value)))
         .chain(of_plugin)
         .chain(setup.cx.set.clone())
         .collect()

@@ -144,8 +144,9 @@ impl<'a> Setup<'a> {
     /// A variable as the client sees it, unless it is empty: `--set`, the files, then the shell.
     pub fn variable(&self, name: &str) -> Option<String> {
         let what_if = self.cx.set.get(name).cloned();
-        let from_files =
-            || self.layers.iter().find_map(|layer| layer.value()["env"].get(name)).map(env_text);
+        let from_files = || {
+            self.layers.iter().find_map(|layer| layer.value()["env"].get(name)).map(js::to_string)
+        };
         let shell = || self.cx.client_variable(name).map(str::to_owned);
         what_if.or_else(from_files).or_else(shell).filter(|value| !value.is_empty())
     }
@@ -166,11 +167,6 @@ impl<'a> Setup<'a> {
             )));
         }
     }
-}
-
-/// A value in an `env` block, as it reaches the environment.
-pub(super) fn env_text(value: &Value) -> String {
-    if value.is_null() { String::new() } else { js::to_string(value) }
 }
 
 pub(super) fn is_truthy(value: &str) -> bool {

@@ -138,6 +138,9 @@ fn columns(text: &str) -> usize {
 
 /// What the built-in skills take, less what the user has replaced, hidden or shortened.
 fn built_in_chars(setup: &Setup, lines: &[Line]) -> usize {
+    if setup.setting("/disableBundledSkills").is_some_and(|off| off == true) {
+        return 0;
+    }
     let freed = setup.rule(&BUILT_IN_SKILLS).iter().map(|(name, chars)| {
         let is_replaced = lines.iter().any(|line| line.item.name == *name);
         match override_of(setup, name) {
