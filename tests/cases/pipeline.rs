@@ -191,6 +191,7 @@ fn the_script_gives_each_flag_to_its_filter() {
 fn the_script_fails_if_any_stage_does() {
     let scratch = Scratch::with_sample();
     scratch.run("context-tare", &["--trust", "--max", "1"], "").exits(1);
+    scratch.run("context-tare", &["--clinet"], "").exits(2).complains("did you mean --client?");
     for flags in [
         &["--client", "nope"][..],
         &["--scope", "nope"],

@@ -123,7 +123,9 @@ fn a_raise_records_from_to_date_and_reason_and_keeps_comments() {
         text.split_once("[[history.fully_loaded]]\nfrom = 1050\nto = 1260\ndate = 2").unwrap();
     assert_eq!(record.lines().nth(1), Some("why = \"new-skill\""));
     run(&scratch, &heavier, "--raise tools --why x").exits(2).complains("needs no raise");
-    run(&scratch, &heavier, "--raise tols --why x").exits(2).complains("did you mean tools?");
+    run(&scratch, &heavier, "--raise tols --why x")
+        .exits(2)
+        .complains("one of: per_request, fully_loaded, each_tool, tools");
 }
 
 #[test]

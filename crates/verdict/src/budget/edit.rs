@@ -9,7 +9,7 @@ use toml_edit::{ArrayOfTables, Datetime, DocumentMut, InlineTable, Item, Table, 
 
 use super::{Budget, init};
 use crate::check::Level;
-use crate::gate::{Gate, did_you_mean};
+use crate::gate::Gate;
 use crate::size::Size;
 
 /// What the command line asks to have done to the budget.
@@ -71,7 +71,8 @@ impl Budget {
         let known = || guarded.keys().chain(self.history.keys()).map(String::as_str);
         let spellings = ["", "rule.", "allowance."].map(|table| format!("{table}{given}"));
         let Some(name) = spellings.into_iter().find(|name| known().any(|it| it == name)) else {
-            bail!("the budget has no {given}{}", did_you_mean(given, known()));
+            let names = Vec::from_iter(guarded.keys().map(String::as_str)).join(", ");
+            bail!("the budget has no {given}; give --raise one of: {names}");
         };
         let is_pending = self.last_entry(&name).is_none()
             || self.tampering().iter().any(|check| check.name == name);
