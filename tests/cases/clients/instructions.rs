@@ -31,6 +31,19 @@ fn cursor_sends_rules_that_always_apply_and_the_descriptions_of_optional_ones() 
 }
 
 #[test]
+fn front_matter_too_large_to_read_makes_the_total_a_floor() {
+    let level = |n: usize| format!("k{n}: &k{n} [{}]\n", format!("*k{},", n - 1).repeat(9));
+    let aliases: String = (1..30).map(level).collect();
+    let scratch = machine();
+    scratch.write(
+        "project/.cursor/rules/a.mdc",
+        format!("---\nalwaysApply: true\nk0: &k0 ha\n{aliases}---\nRules."),
+    );
+    let outcome = scratch.run("agent-listing", &["--client", "cursor"], "").exits(0);
+    assert_eq!(outcome.warning("a.mdc")["floor"], true);
+}
+
+#[test]
 fn vs_code_sends_the_files_that_apply_everywhere() {
     let files = [
         ("project/.github/copilot-instructions.md", ""),

@@ -61,7 +61,7 @@ impl<'a> Listing<'a> {
     pub fn page(&mut self, origin: Origin) -> Option<Page> {
         let Text { text, encoding } = self.read(&origin)?;
         let Document { fields, reading, body } = front_matter::parse_by_lines(&text);
-        if reading == Reading::Broken {
+        if matches!(reading, Reading::Broken | Reading::OverLimit) {
             let message = "its front matter cannot be read, so what is sent of it is not known";
             self.warnings.push(self.cx.file_warning(&origin.path, message).making_a_floor());
         }
