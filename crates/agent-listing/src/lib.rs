@@ -64,7 +64,7 @@ fn pass_on(options: &Options, out: &mut Writer<impl Write>) -> anyhow::Result<Ve
                     contexts.push(cx);
                 }
             }
-            "begin" if record.get::<String>("by")?.as_deref() == Some(COMMAND.name) => {
+            "begin" if record.is_by(COMMAND.name)? => {
                 bail!(
                     "{}: this stream is already listed, and would count everything twice",
                     record.place()

@@ -176,7 +176,7 @@ impl Deferral for Answered {
 
 fn answer_name(item: &Item) -> &str {
     let own = match item.kind {
-        ItemKind::Tool => item.sent_name.as_ref().or(item.text.get("deferred")),
+        ItemKind::Tool => item.called_as(),
         ItemKind::Memory => item.path.as_ref(),
         _ => None,
     };

@@ -57,7 +57,7 @@ impl<W: Write> Resolver<W> {
             }
             // A stream that was resolved before is resolved afresh, which is how what-ifs are run.
             "posture" => return Ok(()),
-            "warning" if record.get::<String>("by")?.as_deref() == Some(COMMAND.name) => {
+            "warning" if record.is_by(COMMAND.name)? => {
                 return Ok(());
             }
             kind if ItemKind::of(kind).is_some() => self.place(&mut record)?,

@@ -148,6 +148,16 @@ impl Context {
     pub(crate) fn file_warning(&self, path: &Path, message: &str) -> Warning {
         Warning::in_file(self.client.id(), path, message)
     }
+
+    /// A warning about one of this client's servers. The message starts with its name.
+    pub fn server_warning(&self, server: &str, note: &str) -> Warning {
+        self.warning(format!("server {server}: {note}")).about_server(server)
+    }
+
+    /// A warning about a server's entry in one of this client's files.
+    pub(crate) fn entry_warning(&self, path: &Path, server: &str, note: &str) -> Warning {
+        self.file_warning(path, &format!("server {server}: {note}")).about_server(server)
+    }
 }
 
 /// A what-if as the stream may carry it: a URL keeps only its host.

@@ -104,9 +104,8 @@ fn read_entry(
         .not_strings
         .into_iter()
         .map(|key| format!("`{key}` is not a string, which some clients refuse"));
-    for note in not_strings.chain(expansion.missing.iter().map(|name| format!("{name} is not set")))
-    {
-        warnings.push(cx.file_warning(file, &format!("server {name}: {note}")).about_server(name));
+    for note in not_strings.chain(expansion.notes()) {
+        warnings.push(cx.entry_warning(file, name, &note));
     }
     Entry { path: Some(file.to_owned()), secrets: expansion.secrets, ..Entry::given(name, plan) }
 }

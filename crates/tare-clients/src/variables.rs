@@ -31,6 +31,11 @@ pub(crate) struct Expansion {
 }
 
 impl Expansion {
+    /// What to tell the user about each name that had no value.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.missing.iter().map(|name| format!("{name} is not set"))
+    }
+
     pub fn expand(&mut self, text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
         let Ok(expanded) = substitute::<std::convert::Infallible>(text, "${", |inside| {
             let (name, default) = match inside.split_once(":-") {

@@ -91,6 +91,11 @@ impl Record {
         serde_json::from_str(raw.get()).map_err(|error| self.bad_field(key, &error))
     }
 
+    /// Whether its `by` field names this filter.
+    pub fn is_by(&self, filter: &str) -> anyhow::Result<bool> {
+        Ok(self.get::<String>("by")?.as_deref() == Some(filter))
+    }
+
     /// Adds a field at the end, or replaces it where it stands.
     pub fn set(&mut self, key: &str, value: &impl Serialize) -> anyhow::Result<()> {
         self.fields.insert(key.to_owned(), to_raw_value(value)?);

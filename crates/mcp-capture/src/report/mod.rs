@@ -53,9 +53,7 @@ pub fn write_group(
         };
         out.write(&server_record(cx.client.id(), entry, &capture, list, &secrets))?;
         items.iter().try_for_each(|item| out.write(item))?;
-        let notes = capture.notes.iter().map(|note| {
-            cx.warning(format!("server {}: {note}", entry.name)).about_server(&entry.name)
-        });
+        let notes = capture.notes.iter().map(|note| cx.server_warning(&entry.name, note));
         notes.chain(warnings).try_for_each(|warning| out.warn(warning))?;
     }
     Ok(())

@@ -88,10 +88,9 @@ pub fn read(file: &Path, bytes: Vec<u8>, group: &mut Group) -> anyhow::Result<Ve
 
 impl SavedStream {
     fn take(&mut self, record: &Record) -> anyhow::Result<()> {
-        let is_ours = || anyhow::Ok(record.get::<String>("by")? == Some(COMMAND.name.into()));
         match record.kind() {
-            "begin" => self.was_captured |= is_ours()?,
-            "warning" if is_ours()? => {
+            "begin" => self.was_captured |= record.is_by(COMMAND.name)?,
+            "warning" if record.is_by(COMMAND.name)? => {
                 let warning: Warning = record.view()?;
                 if warning.floor || !warning.left_out.is_empty() {
                     self.gaps.push(warning);

@@ -32,10 +32,7 @@ impl Upstream {
                     upstream.launches.push(record);
                     continue;
                 }
-                "begin" => {
-                    upstream.was_captured |=
-                        record.get::<String>("by")? == Some(COMMAND.name.into());
-                }
+                "begin" => upstream.was_captured |= record.is_by(COMMAND.name)?,
                 "client" => upstream.adopt(options, &record.view()?)?,
                 "server" => {
                     let Server { client, name, .. } = record.view()?;

@@ -1,6 +1,5 @@
 //! Claude Code's listing of agents.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::Value;
@@ -15,6 +14,7 @@ use super::releases::{
 };
 use super::setup::Setup;
 use super::texts::escaped_instructions;
+use super::winners::Winners;
 use crate::front_matter::Reading;
 use crate::launch::strings;
 
@@ -43,17 +43,11 @@ pub(super) fn list(setup: &Setup, plugins: &[Plugin], warnings: &mut Vec<Warning
         }
     }
     let denials = Denials::of(setup);
-    let mut winners: HashMap<String, String> = HashMap::new();
+    let mut winners = Winners::default();
     for item in items.iter_mut().filter(|item| !item.is_excluded()) {
-        if let Some(winner) = winners.get(&item.name) {
-            item.exclude(format!("{winner} has the same name"));
-            continue;
-        }
-        winners.insert(
-            item.name.clone(),
-            setup.cx.portable_name(item.path.as_deref().unwrap_or_default().as_ref()),
-        );
-        if let Some(denial) = denials.agent(&item.name) {
+        if winners.admit(setup.cx, item)
+            && let Some(denial) = denials.agent(&item.name)
+        {
             item.exclude(denial.reason());
         }
     }

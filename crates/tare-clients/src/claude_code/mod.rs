@@ -25,6 +25,7 @@ mod tool_search;
 mod tools;
 mod transcripts;
 mod version;
+mod winners;
 
 use std::path::Path;
 

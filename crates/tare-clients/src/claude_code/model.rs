@@ -121,7 +121,7 @@ pub(super) fn is_gateway(url: &str) -> bool {
     host_of(url).is_none_or(|host| host != "api.anthropic.com")
 }
 
-fn is_behind_gateway(setup: &Setup) -> bool {
+pub(super) fn is_behind_gateway(setup: &Setup) -> bool {
     setup.variable("ANTHROPIC_BASE_URL").is_some_and(|url| is_gateway(&url))
 }
 

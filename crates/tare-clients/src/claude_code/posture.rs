@@ -3,7 +3,7 @@
 use tare_stream::{Basis, Item, ItemKind, Load, Mode, OwnCost, Posture, Range, Warning, js};
 
 use super::env_lookup;
-use super::model::{compaction, is_gateway};
+use super::model::{compaction, is_behind_gateway};
 use super::permissions::Denials;
 use super::releases::{NEWEST, OLDEST, OWN_DEFERRABLE, OWN_ESTIMATES, SEARCH_TOOL, Version};
 use super::setup::Setup;
@@ -79,7 +79,7 @@ impl Deferral for Loading<'_> {
     }
 
     fn place(&mut self, item: &Item) -> Placement {
-        let sent_name = item.sent_name.as_ref().or(item.text.get("deferred"));
+        let sent_name = item.called_as();
         let denials = Denials::of(&self.setup);
         let denial = match item.kind {
             ItemKind::Tool => sent_name.and_then(|name| denials.tool(name)),
@@ -126,8 +126,7 @@ fn own_cost(setup: &Setup) -> Option<OwnCost> {
 }
 
 fn pays_in_full_if(setup: &Setup) -> Vec<String> {
-    let behind_gateway = setup.variable("ANTHROPIC_BASE_URL").is_some_and(|url| is_gateway(&url));
-    let gateway = behind_gateway
+    let gateway = is_behind_gateway(setup)
         .then_some("the gateway at ANTHROPIC_BASE_URL does not accept deferred tools");
     gateway.into_iter().chain(PAYS_IN_FULL_IF).map(str::to_owned).collect()
 }

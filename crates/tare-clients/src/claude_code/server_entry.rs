@@ -44,11 +44,7 @@ pub(super) fn read_all(
     let mut entries = Vec::new();
     for (name, value) in table {
         let (entry, notes) = read(setup, origin, &env, name, value);
-        let warn = |note| {
-            cx.file_warning(origin.path, &format!("server {}: {note}", entry.name))
-                .about_server(&entry.name)
-        };
-        warnings.extend(notes.into_iter().map(warn));
+        warnings.extend(notes.iter().map(|note| cx.entry_warning(origin.path, &entry.name, note)));
         entries.push(entry);
     }
     entries
@@ -91,8 +87,7 @@ fn read(
         plan => plan,
     };
 
-    let mut notes: Vec<_> =
-        expansion.missing.iter().map(|name| format!("{name} is not set")).collect();
+    let mut notes: Vec<_> = expansion.notes().collect();
     let fault = fault.map(|fault| format!("{fault}, so Claude Code skips the server"));
     notes.extend(fault.clone());
     if settings.get("disabled").is_some_and(|off| off != false) {

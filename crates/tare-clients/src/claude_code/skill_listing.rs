@@ -1,6 +1,6 @@
 //! Writes Claude Code's listing of skills, within the budget that the client gives it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use tare_stream::text::{grouped, utf16_len};
 use tare_stream::{Cut, Item, Warning, js};
@@ -12,6 +12,7 @@ use super::releases::{BUILT_IN_SKILL_CHARS, BUILT_IN_SKILLS, ESCAPES_SKILLS, LIS
 use super::setup::Setup;
 use super::skill_files::Skill;
 use super::texts::{cut, escaped_description};
+use super::winners::Winners;
 use crate::models::{Tokenizer, tokenizer};
 
 const DEFAULT_MOST_CHARS: u64 = 1536;
@@ -34,7 +35,7 @@ pub(super) fn list(setup: &Setup, skills: Vec<Skill>, warnings: &mut Vec<Warning
     let built_in = setup.rule(&BUILT_IN_SKILLS).iter().map(|(name, _)| *name);
     taken.extend(built_in.chain(COMMANDS).map(str::to_owned));
     let denied = Denials::of(setup).tool("Skill").map(|denial| denial.reason());
-    let mut winners: HashMap<String, String> = HashMap::new();
+    let mut winners = Winners::default();
     let (mut lines, mut excluded) = (Vec::new(), Vec::new());
     for mut skill in skills {
         let item = &mut skill.item;
@@ -43,17 +44,11 @@ pub(super) fn list(setup: &Setup, skills: Vec<Skill>, warnings: &mut Vec<Warning
             item.exclude(why);
         } else if let Some(state @ ("off" | "user-invocable-only")) = state {
             item.exclude(format!("skillOverrides sets it to {state}"));
-        } else if let Some(winner) = winners.get(&item.name) {
-            item.exclude(format!("{winner} has the same name"));
         }
-        if item.is_excluded() {
+        if item.is_excluded() || !winners.admit(setup.cx, item) {
             excluded.push(skill.item);
             continue;
         }
-        winners.insert(
-            item.name.clone(),
-            setup.cx.portable_name(item.path.as_deref().unwrap_or_default().as_ref()),
-        );
         let shows = |alias: &String| {
             setup.rule(&LISTS_SKILL_ALIAS)
                 && !alias.contains(js::is_space)

@@ -44,11 +44,11 @@ impl<'a> Namespaces<'a> {
                 item.set_upfront(sent.to_string());
                 if cut {
                     let message = format!(
-                        "server {}: the schema of {} is over {limit} bytes, so Codex CLI strips its \
+                        "the schema of {} is over {limit} bytes, so Codex CLI strips its \
                          descriptions and then its detail; `tool_input_schema_max_bytes` moves the limit",
-                        entry.name, tool.name
+                        tool.name
                     );
-                    warnings.push(self.cx.warning(message).about_server(&entry.name));
+                    warnings.push(self.cx.server_warning(&entry.name, &message));
                 }
             }
             None => item.exclude("Codex CLI cannot read its schema"),
@@ -89,12 +89,9 @@ impl<'a> Namespaces<'a> {
         if deferred {
             self.summaries_bytes += heading.text["deferred"].len() + 1;
         } else if scripted {
-            let message = format!(
-                "server {}: with this model its tools are sent as TypeScript declarations; they \
-                 are counted as JSON, which is close and not exact",
-                entry.name
-            );
-            warnings.push(self.cx.warning(message).about_server(&entry.name));
+            let message = "with this model its tools are sent as TypeScript declarations; they \
+                           are counted as JSON, which is close and not exact";
+            warnings.push(self.cx.server_warning(&entry.name, message));
         }
         if before <= room && self.summaries_bytes > room {
             warnings.push(self.cx.warning(format!(

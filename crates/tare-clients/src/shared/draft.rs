@@ -165,11 +165,10 @@ impl Draft {
             }
         };
         let Variables { expansion, .. } = variables;
-        notes.extend(expansion.missing.iter().map(|name| format!("{name} is not set")));
+        notes.extend(expansion.notes());
         notes.dedup();
         for note in notes {
-            let message = format!("server {}: {note}", self.name);
-            warnings.push(cx.file_warning(&self.origin.path, &message).about_server(&self.name));
+            warnings.push(cx.entry_warning(&self.origin.path, &self.name, &note));
         }
         Entry {
             scope: self.origin.scope,

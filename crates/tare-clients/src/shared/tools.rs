@@ -68,9 +68,7 @@ impl Registry {
         if let Some(spoiler) = served.tools.iter().find(|tool| !is_well_formed(&tool.value)) {
             let (title, name) = (cx.client.title(), &spoiler.name);
             let why = format!("{title} rejects the whole list, since {name} is malformed");
-            warnings.push(
-                cx.warning(format!("server {}: {why}", entry.name)).about_server(&entry.name),
-            );
+            warnings.push(cx.server_warning(&entry.name, &why));
             tools.iter_mut().for_each(|tool| tool.exclude(&why));
         }
         // Within a server the last of one name stays. Between servers it is the one that happens

@@ -209,6 +209,11 @@ impl Item {
         }
     }
 
+    /// The name that the client calls a tool by: `sent_name`, or else its deferred text.
+    pub fn called_as(&self) -> Option<&String> {
+        self.sent_name.as_ref().or(self.text.get("deferred"))
+    }
+
     /// Whether the client drops it. Such an item may have no text, and so no counts.
     pub fn is_excluded(&self) -> bool {
         self.load == Some(Load::Excluded)
