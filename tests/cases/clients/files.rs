@@ -188,3 +188,28 @@ fn values_of_any_kind_in_any_key_end_without_a_panic() {
         assert_eq!(resolved(&scratch, "").all("posture").len(), CLIENTS.len());
     }
 }
+
+#[test]
+fn a_broken_file_of_other_settings_is_named_too() {
+    for (client, file) in [
+        ("vscode", "project/.vscode/settings.json"),
+        ("vscode", "home/.config/Code/User/settings.json"),
+        ("copilot", "home/.copilot/settings.json"),
+        ("copilot", "home/.copilot/config.json"),
+    ] {
+        let scratch = machine();
+        scratch.write(user_file(client), config(client, "fig"));
+        let gate = "context-tare --model claude-opus-5 --unit utf16 --max-per-request 9999";
+        scratch.write(file, "{\n\"a\": 1}").shell(gate).exits(0);
+        // It may be the one that turns deferral off.
+        let report = scratch.write(file, "{\n\"a\" 1}").shell(gate).exits(2);
+        assert_eq!(report.warning(file)["line"], 2, "{file}");
+    }
+}
+
+#[test]
+fn a_posture_alone_names_the_broken_file_that_could_decide_it() {
+    let (scratch, file) = (machine(), user_file("codex"));
+    scratch.write(file, "model = gpt-4.1\n");
+    assert_eq!(scratch.run("deferral-resolve", &["-n"], "").exits(0).warning(file)["line"], 1);
+}

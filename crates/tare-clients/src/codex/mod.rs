@@ -92,7 +92,7 @@ impl Client for Codex {
             ),
         };
         let basis = nearest(cx, table::RELEASES).basis(cx, warnings);
-        let config = Config::load(cx, &mut Vec::new());
+        let config = Config::load(cx, warnings);
         let posture = Posture {
             sources: config.layers.iter().rev().map(|layer| layer.source(&["/model"])).collect(),
             pays_in_full_if: vec![

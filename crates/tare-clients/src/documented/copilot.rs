@@ -21,6 +21,8 @@ use crate::shared::tools::underscored;
 use crate::{Context, Entry, Remedy};
 
 pub const SERVERS: &[&str] = &["$COPILOT_HOME/mcp-config.json"];
+/// Settings have moved from the second file to the first.
+const SETTINGS: [&str; 2] = ["$COPILOT_HOME/settings.json", "$COPILOT_HOME/config.json"];
 const USER: Format = Format { forms: &[Form::Braced, Form::Bare], ..Format::USUAL };
 const PROJECT: Format = Format { may_be_bare: true, ..USER };
 
@@ -38,6 +40,7 @@ pub(crate) static COPILOT: Profile = Profile {
         (Place::User(SERVERS), Owner::Own, USER),
         (Place::Downward(&[".github/mcp.json", ".mcp.json"]), Owner::Shared, PROJECT),
     ],
+    settings: &[Place::User(&[SETTINGS[0]]), Place::User(&[SETTINGS[1]])],
     signs: (
         &["$COPILOT_HOME/config.json", "$COPILOT_HOME/copilot-instructions.md"],
         &[".github/mcp.json"],
@@ -71,10 +74,11 @@ pub(crate) static COPILOT: Profile = Profile {
     ..Profile::NO_RECORD
 };
 
-/// Settings have moved from the second file to the first.
 fn setting(cx: &Context, key: &str) -> Value {
-    let files = ["$COPILOT_HOME/settings.json", "$COPILOT_HOME/config.json"];
-    files.iter().find_map(|file| user_settings(cx, &[file]).get(key).cloned()).unwrap_or_default()
+    SETTINGS
+        .iter()
+        .find_map(|file| user_settings(cx, &[file]).get(key).cloned())
+        .unwrap_or_default()
 }
 
 fn trusts(cx: &Context) -> bool {

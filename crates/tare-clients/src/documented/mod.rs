@@ -118,6 +118,11 @@ impl Client for Profile {
         _: bool,
         warnings: &mut Vec<Warning>,
     ) -> Box<dyn Deferral + 'a> {
+        for &place in self.settings {
+            for file in self.origins(cx, place, warnings) {
+                file.reach.json(&file.path).ok(warnings);
+            }
+        }
         let posture =
             Posture { unseen: vec![self.unseen.to_owned()], ..(self.posture)(cx, warnings) };
         Box::new(Capped::new(cx, posture, self.cap))
@@ -165,8 +170,8 @@ impl Presenter for ByProfile<'_> {
     }
 }
 
-/// The first of the user's `places` that exists, or else null. It is not a file of servers, so a
-/// fault in it leaves the client's defaults.
+/// The first of the user's `places` that exists, or else null. A fault in it leaves the client's
+/// defaults, so list the file in the profile, which reports that.
 fn user_settings(cx: &Context, places: &[&str]) -> serde_json::Value {
     let file = places::existing(cx, places).into_iter().next();
     let json = file.and_then(|path| cx.own_files().json(&path).ok(&mut Vec::new()));

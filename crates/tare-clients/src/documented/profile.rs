@@ -52,6 +52,8 @@ pub struct Profile {
     pub variables: &'static [&'static str],
     /// Its files of servers, the weakest first.
     pub files: &'static [(Place, Owner, Format)],
+    /// Its files of other settings. Rules read them quietly, and a fault in one is told once.
+    pub settings: &'static [Place],
     /// Other things that only this client reads: the user's, and the project's.
     pub signs: (&'static [&'static str], &'static [&'static str]),
     /// Whether its files hold other settings too, and so show nothing unless they list servers.
@@ -85,6 +87,7 @@ impl Profile {
         unit: Unit::O200k,
         variables: &[],
         files: &[],
+        settings: &[],
         signs: (&[], &[]),
         holds_other_settings: false,
         trusts: |_| false,

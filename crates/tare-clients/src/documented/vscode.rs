@@ -37,6 +37,8 @@ macro_rules! in_profile {
 }
 
 const NAMED_PROFILES: &[&str] = in_profile!("profiles/*/mcp.json");
+const USER_SETTINGS: &[&str] = in_profile!("settings.json");
+const PROJECT_SETTINGS: &str = ".vscode/settings.json";
 const TOOL_SEARCH: &str = "github.copilot.chat.anthropic.toolSearchTool.enabled";
 
 pub(crate) static VSCODE: Profile = Profile {
@@ -49,6 +51,7 @@ pub(crate) static VSCODE: Profile = Profile {
         (Place::Project(".mcp.json"), Owner::Shared, PORTABLE),
         (Place::Project(".vscode/mcp.json"), Owner::Own, OWN),
     ],
+    settings: &[Place::User(USER_SETTINGS), Place::Project(PROJECT_SETTINGS)],
     signs: (NAMED_PROFILES, &[]),
     sent_name,
     adjust,
@@ -86,9 +89,9 @@ fn adjust(cx: &Context, _: &Entry, description: &str, item: &mut Item) {
 
 /// A setting of the workspace, or else of the user.
 fn setting(cx: &Context, key: &str) -> Value {
-    let file = cx.project_files(&cx.project, false).json(&cx.project.join(".vscode/settings.json"));
+    let file = cx.project_files(&cx.project, false).json(&cx.project.join(PROJECT_SETTINGS));
     let own = file.ok(&mut Vec::new()).and_then(|mut file| file.object.remove(key));
-    own.unwrap_or_else(|| user_settings(cx, in_profile!("settings.json"))[key].clone())
+    own.unwrap_or_else(|| user_settings(cx, USER_SETTINGS)[key].clone())
 }
 
 fn by_model(cx: &Context, warnings: &mut Vec<Warning>) -> Posture {
