@@ -9,9 +9,11 @@ use std::io::Write;
 
 use anyhow::bail;
 pub use flags::COMMAND;
+
+const EXCLUDED_BY: &str = "excluded_by";
 use tare_clients::{Context, Deferral, Options};
 use tare_stream::flags::Args;
-use tare_stream::{ClientRecord, Exit, Input, Item, ItemKind, Reader, Record, Writer};
+use tare_stream::{ClientRecord, Exit, Input, Item, ItemKind, Load, Reader, Record, Writer};
 
 use crate::answered::Answered;
 use crate::ask::Asking;
@@ -67,6 +69,10 @@ impl<W: Write> Resolver<W> {
     }
 
     fn place(&mut self, record: &mut Record) -> anyhow::Result<()> {
+        // Our own ruling may no longer hold. An earlier filter's cannot be made again here.
+        if record.get::<String>(EXCLUDED_BY)?.as_deref() == Some(COMMAND.name) {
+            record.set("load", &Load::Unknown)?;
+        }
         let item: Item = record.view()?;
         if !self.clients.contains_key(&item.client) {
             // The stream was written by hand or cut down, and has no record of this client.
@@ -84,6 +90,10 @@ impl<W: Write> Resolver<W> {
         match placement.reason {
             Some(reason) => record.set("reason", &reason)?,
             None => record.remove("reason"),
+        }
+        match placement.load {
+            Load::Excluded => record.set(EXCLUDED_BY, &COMMAND.name)?,
+            _ => record.remove(EXCLUDED_BY),
         }
         Ok(())
     }

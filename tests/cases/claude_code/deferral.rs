@@ -223,3 +223,19 @@ fn a_tool_written_by_hand_is_pinned_by_its_definition() {
     let outcome = Scratch::new().run("deferral-resolve", &[], tool.to_string()).exits(0);
     assert_eq!(outcome.one("tool")["load"], "upfront");
 }
+
+#[test]
+fn a_tool_that_is_no_longer_denied_counts_again_when_a_stream_is_resolved_afresh() {
+    let scratch = with_server();
+    scratch.write(USER_SETTINGS, json!({"permissions": {"deny": ["mcp__fig__one"]}}));
+    scratch.write("home/.claude/agents/nameless.md", "No front matter.");
+    let saved = scratch.shell("mcp-capture | agent-listing - | deferral-resolve").exits(0);
+    let again = || scratch.run("deferral-resolve", &[], &saved.stdout).exits(0);
+    assert_eq!(again().named("tool", "one"), saved.named("tool", "one"));
+    assert_eq!(again().named("tool", "one")["load"], "excluded");
+
+    scratch.write(USER_SETTINGS, "{}");
+    let tool = again().named("tool", "one");
+    assert_eq!((&tool["load"], tool.get("reason")), (&json!("deferred"), None));
+    assert_eq!(again().one("agent")["load"], "excluded");
+}
