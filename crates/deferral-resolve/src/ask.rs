@@ -11,7 +11,6 @@ use tare_stream::flags::Args;
 use tare_stream::os::process::{Heard, Process};
 use tare_stream::{Values, files, js, text};
 
-const DEFAULT_SECONDS: f64 = 60.0;
 const MAX_FRAME_BYTES: usize = 16 << 20;
 
 /// Where an answer comes from.
@@ -35,17 +34,13 @@ impl Asking {
                 Ok(Some(Self::Saved { name, frames: text::decode(&bytes).0 }))
             }
             (true, None) => {
-                let seconds = args.parsed("timeout")?.unwrap_or(DEFAULT_SECONDS);
-                if !(seconds > 0.0 && seconds <= 86_400.0) {
-                    bail!("--timeout takes a number of seconds above 0, up to a day");
-                }
                 // It is started in the project, where a relative path would mean another file.
                 let is_path = |program: &PathBuf| program.components().count() > 1;
                 let program = match args.path("client-bin") {
                     Some(program) if is_path(&program) => Some(std::path::absolute(program)?),
                     name => name,
                 };
-                Ok(Some(Self::Client { program, timeout: Duration::from_secs_f64(seconds) }))
+                Ok(Some(Self::Client { program, timeout: args.timeout()? }))
             }
         }
     }

@@ -1,7 +1,6 @@
 //! The command line.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use globset::{Glob, GlobMatcher};
@@ -10,8 +9,6 @@ use tare_stream::flags::{Args, Command, Flag};
 
 use crate::mcp::{Asking, Era};
 
-const DEFAULT_TIMEOUT_SECONDS: f64 = 60.0;
-const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 const DEFAULT_JOBS: usize = 8;
 /// Each job holds three pipes, and 1,024 open files is a common limit.
 const MAX_JOBS: usize = 256;
@@ -74,11 +71,6 @@ impl Settings {
             !(reads_stdin && saved.contains(&"-".into())),
             "- and --from - cannot both read standard input"
         );
-        let seconds = args.parsed("timeout")?.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
-        ensure!(
-            seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS,
-            "--timeout takes seconds, above 0 and up to {MAX_TIMEOUT_SECONDS}"
-        );
         let jobs = args.parsed("jobs")?.unwrap_or(DEFAULT_JOBS);
         ensure!(jobs > 0, "--jobs must be at least 1");
         let era = args.text("era")?.map(|era| match &*era {
@@ -95,11 +87,7 @@ impl Settings {
             name: args.text("name")?,
             only: globs(args, "server")?,
             skip: globs(args, "skip")?,
-            asking: Asking {
-                timeout: Duration::from_secs_f64(seconds),
-                era,
-                twice: args.has("twice"),
-            },
+            asking: Asking { timeout: args.timeout()?, era, twice: args.has("twice") },
             jobs: jobs.min(MAX_JOBS),
         })
     }

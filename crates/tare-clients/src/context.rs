@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use tare_stream::{ClientRecord, Item, ItemKind, Warning};
 
 use crate::reach::Reach;
+use crate::shared::places::slashed;
 use crate::{Client, host_of};
 
 /// All that a client's rules may look at, besides files.
@@ -87,7 +88,6 @@ impl Context {
 
     /// A path that reads the same on every machine: from the root, from `~`, or else whole.
     pub fn portable_name(&self, path: &Path) -> String {
-        let slashed = |rest: &Path| rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let below = |top: Option<&Path>| Some(slashed(path.strip_prefix(top?).ok()?));
         let root = self.root();
         let in_home = below(self.home.as_deref()).map(|rest| format!("~/{rest}"));

@@ -7,7 +7,7 @@ use tare_stream::{Basis, Mode, UNKNOWN_CLIENT, Warning};
 
 use crate::deferral::posture;
 use crate::launch::Fields;
-use crate::variables::Expansion;
+use crate::variables::{Expansion, refuse_prompt};
 use crate::{Client, Context, Deferral, Entry, Plan};
 
 pub(crate) struct Unknown;
@@ -89,9 +89,7 @@ fn read_entry(
     let mut expansion = Expansion::default();
     let lookup = |name: &str| cx.variable(name.trim_start_matches("env:")).map(str::to_owned);
     let mut expand = |text: &str| {
-        if text.contains("${input:") {
-            return Err("one of its values is asked for at a prompt".to_owned());
-        }
+        refuse_prompt(text)?;
         Ok(expansion.expand(text, lookup))
     };
     let mut fields = Fields::new(&settings, &mut expand);

@@ -21,6 +21,16 @@ pub(crate) fn substitute<E>(
     Ok(done + rest)
 }
 
+/// Fails on a value that an editor would ask the user for, with the reason to give.
+pub(crate) fn refuse_prompt(text: &str) -> Result<(), String> {
+    if text.contains("${input:") {
+        return Err("one of its values is asked for at a prompt (`${input:…}`); to measure it, \
+                    take that value from a variable instead"
+            .to_owned());
+    }
+    Ok(())
+}
+
 /// Expands `${NAME}` and `${NAME:-default}`, and remembers what it did.
 #[derive(Default)]
 pub(crate) struct Expansion {

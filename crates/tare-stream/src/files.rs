@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
@@ -42,6 +42,11 @@ pub fn read_whole(input: impl Read, size: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// A path that is equal for two names of one file, which need not exist yet.
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+}
+
 /// Whether [`write_atomically`] may replace a file that is already there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Existing {
@@ -54,7 +59,7 @@ pub enum Existing {
 /// Writes a file so that a reader sees all of the old content or all of the new.
 pub fn write_atomically(path: &Path, content: &[u8], existing: Existing) -> anyhow::Result<()> {
     let write = || -> io::Result<()> {
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let target = real_path(path);
         let old = fs::metadata(&target).ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return Err(io::Error::other("it is not a regular file"));

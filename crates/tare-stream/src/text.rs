@@ -98,6 +98,13 @@ fn is_obeyed(character: char) -> bool {
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// The line and the column, both from 1, of the byte at `offset`.
+pub fn position(text: &str, offset: usize) -> (usize, usize) {
+    let mut lines = text[..text.floor_char_boundary(offset)].rsplit('\n');
+    let column = lines.next().unwrap_or_default().chars().count() + 1;
+    (lines.count() + 1, column)
+}
+
 /// Writes 12345 as `12,345`.
 pub fn grouped(number: u64) -> String {
     let digits = number.to_string();

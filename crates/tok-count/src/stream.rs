@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::bail;
 use indexmap::IndexMap;
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 use tare_clients::models::Tokenizer;
 use tare_stream::{Exit, ItemKind, Reader, Record, Status, Texts, UNKNOWN_CLIENT, Writer, js};
 
@@ -33,7 +33,7 @@ impl Stream {
             match record.kind() {
                 "client" => warning = self.models.see(&mut record)?,
                 // An earlier count's warning is written again if it still holds.
-                "warning" if record.get::<Value>("by")? == Some(COMMAND.name.into()) => continue,
+                "warning" if record.is_by(COMMAND.name)? => continue,
                 _ => self.count(&mut record)?,
             }
             if !self.keep_text {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use tare_stream::Exit;
+use tare_stream::files::real_path;
 
 use crate::advice;
 use crate::baseline::{Baseline, Change};
@@ -10,7 +11,7 @@ use crate::budget::Budget;
 use crate::check::{self, Check, Outcome};
 use crate::gate::Gate;
 use crate::ledger::{Ledger, Which};
-use crate::options::{Options, real_path};
+use crate::options::Options;
 use crate::report::{ClientReport, Report};
 use crate::size::Size;
 

@@ -1,8 +1,9 @@
 //! What the command line asks for.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::bail;
+use tare_stream::files::real_path;
 use tare_stream::flags::Args;
 use tare_stream::{Input, Unit};
 
@@ -107,17 +108,12 @@ fn refuse_idle_flags(args: &Args) -> anyhow::Result<()> {
     if let Some([one, other]) = CLASHES.iter().find(|both| both.iter().all(|flag| args.has(flag))) {
         bail!("--{one} and --{other} cannot go together; give one");
     }
-    let saved = args.path("save").as_deref().and_then(real_path);
+    let saved = args.path("save").as_deref().map(real_path);
     let mut others = args.files().into_iter().chain(args.path("budget"));
-    if saved.is_some() && others.any(|other| real_path(&other) == saved) {
+    if saved.is_some_and(|saved| others.any(|other| real_path(&other) == saved)) {
         bail!("--save would overwrite the input or the budget; name another file");
     }
     Ok(())
-}
-
-/// A path that is equal for two names of one file, which need not exist yet.
-pub fn real_path(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).ok()
 }
 
 fn edit(args: &Args, unit: Option<Unit>) -> anyhow::Result<Option<Edit>> {

@@ -1,7 +1,7 @@
 //! Claude Code's instruction files: CLAUDE.md in each scope, rules, AGENTS.md and their imports.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 use indexmap::IndexMap;
@@ -12,6 +12,7 @@ use super::releases::{IMPORTS_BEFORE_PUNCTUATION, READS_AGENTS_MD};
 use super::setup::Setup;
 use crate::markdown;
 use crate::reach::Reach;
+use crate::shared::places::without_dots;
 
 /// A file and the imports below it make at most this many levels.
 const MOST_LEVELS: usize = 5;
@@ -232,14 +233,4 @@ impl Loader<'_> {
         let item = self.setup.cx.item(ItemKind::Memory, &self.setup.cx.portable_name(path));
         Item { scope: Some(route.scope), path: Some(path.display().to_string()), ..item }
     }
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut done, part| {
-        match part {
-            Component::ParentDir => _ = done.pop(),
-            part => done.push(part),
-        }
-        done
-    })
 }

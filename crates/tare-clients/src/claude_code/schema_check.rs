@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
+use crate::shared::schema_subset::TYPES;
 
 /// What is wrong with a schema, to follow "its schema".
 pub(super) fn fault(schema: &Value) -> Option<String> {

@@ -9,7 +9,7 @@ use tare_stream::{Scope, Warning, js};
 use super::plugins::Plugin;
 use super::setup::Setup;
 use crate::launch::Fields;
-use crate::variables::Expansion;
+use crate::variables::{Expansion, refuse_prompt};
 use crate::{Entry, HeadersHelper, Launch, Plan, Program};
 
 /// Names that the client keeps for servers of its own.
@@ -67,9 +67,7 @@ fn read(
             .or_else(|| setup.cx.variable(name).map(str::to_owned))
     };
     let mut expand = |text: &str| {
-        if text.contains("${input:") {
-            return Err("one of its values is a prompt, which only VS Code shows".to_owned());
-        }
+        refuse_prompt(text)?;
         Ok(expansion.expand(text, lookup))
     };
     let mut fields = Fields::new(&settings, &mut expand);

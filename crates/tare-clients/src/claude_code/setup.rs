@@ -10,6 +10,7 @@ use super::settings::{Layer, Level};
 use crate::Context;
 use crate::launch::strings;
 use crate::reach::Reach;
+use crate::shared::places::slashed;
 
 pub(super) struct Setup<'a> {
     pub cx: &'a Context,
@@ -124,7 +125,7 @@ impl<'a> Setup<'a> {
     }
 
     fn state_of(&self, folder: &Path) -> &Value {
-        &self.state()["projects"][folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")]
+        &self.state()["projects"][slashed(folder)]
     }
 
     pub fn settings_layers(&self) -> impl DoubleEndedIterator<Item = &Layer> {

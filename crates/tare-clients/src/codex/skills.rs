@@ -11,7 +11,7 @@ use super::config::{Config, Plugin};
 use super::present::shortened;
 use super::table::rules;
 use crate::shared::layer::Origin;
-use crate::shared::listing::{Listing, Page, slashed};
+use crate::shared::listing::{Listing, Page};
 use crate::shared::places::{self, folder_of};
 
 /// A folder of skills, and the plugin that brings it.
@@ -53,7 +53,7 @@ fn add_root(listing: &mut Listing, config: &Config, root: Root, bases: &mut Inde
     let base = plugin.filter(|_| pages.len() == 1).map_or(folder.path, |plugin| plugin.market);
     for page in pages {
         let number = bases.get_index_of(&base).unwrap_or(bases.len());
-        let file = format!("r{number}/{}", slashed(&page.origin.path, &base));
+        let file = format!("r{number}/{}", places::way_down(&base, &page.origin.path));
         if !add(listing, config, &page, &prefix, &file).is_excluded() {
             bases.insert(base.clone());
         }

@@ -1,6 +1,6 @@
 //! The `@path` imports of Gemini CLI's instruction files, which are put in where they stand.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use tare_stream::Warning;
 
@@ -8,7 +8,7 @@ use super::table::rules;
 use crate::Context;
 use crate::shared::layer::Origin;
 use crate::shared::listing::{imports, sent_path, with_its_mark};
-use crate::shared::places::folder_of;
+use crate::shared::places::{folder_of, without_dots};
 
 /// Files that import each other many times over grow as a power of the depth.
 const MAX_IMPORTS: usize = 10_000;
@@ -90,17 +90,4 @@ impl Importer<'_> {
         self.chain.pop();
         format!("<!-- Imported from: {target} -->\n{text}\n<!-- End of import from: {target} -->")
     }
-}
-
-/// Resolves `.` and `..` by the letter, as Node does.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }

@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::config::Config;
 use crate::shared::layer::{Origin, members, merge, merged, setting};
-use crate::shared::listing::{Listing, slashed};
+use crate::shared::listing::Listing;
+use crate::shared::places::way_down;
 use crate::shared::tools::fits;
 
 /// Each agent's settings and the last file that adds to them, by name.
@@ -26,7 +27,7 @@ pub fn read(listing: &mut Listing, config: &Config) -> Agents {
     for folder in config.folders.iter().flat_map(|at| ["agent", "agents"].map(|name| at.join(name)))
     {
         for file in listing.below(&folder, ".md") {
-            let name = slashed(&file.path.with_extension(""), &folder.path);
+            let name = way_down(&folder.path, &file.path.with_extension(""));
             if let Some(page) = listing.page(file) {
                 add(page.field("name").unwrap_or(&name), &page.origin, &page.front);
             }

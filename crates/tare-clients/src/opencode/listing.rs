@@ -11,8 +11,8 @@ use super::table::RELEASES;
 use crate::Context;
 use crate::launch::strings;
 use crate::shared::layer::{Layer, Origin};
-use crate::shared::listing::{Listing, slashed};
-use crate::shared::places::{self, file_name};
+use crate::shared::listing::Listing;
+use crate::shared::places::{self, file_name, way_down};
 use crate::shared::releases::nearest;
 
 /// The client's own agents. An entry with such a name only adjusts one.
@@ -111,7 +111,7 @@ fn matching(listing: &mut Listing, folder: Origin, pattern: &str) -> Vec<Origin>
                 Some(glob) if is_deep => {
                     let files = listing.below(&folder, "").into_iter();
                     next.extend(
-                        files.filter(|file| glob.is_match(slashed(&file.path, &folder.path))),
+                        files.filter(|file| glob.is_match(way_down(&folder.path, &file.path))),
                     );
                 }
                 Some(glob) => {

@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use anyhow::bail;
+use tare_stream::files::real_path;
 use tare_stream::{ClientRecord, Record};
 
-use super::{Options, resolved};
+use super::Options;
 use crate::context::without_secrets;
 use crate::registry::{by_id, unknown};
 use crate::{Client, Context};
@@ -22,7 +23,7 @@ impl Options {
         let client = by_id(&record.client).unwrap_or(unknown());
         self.check_in_time(client, record)?;
         let folder = |flag, given: &Option<PathBuf>, said: &Option<String>| {
-            let said = said.as_deref().map(|said| resolved(said.as_ref()));
+            let said = said.as_deref().map(|said| real_path(said.as_ref()));
             let shown = |path: &PathBuf| path.display().to_string();
             agree(flag, given.as_ref().map(shown), said.as_ref().map(shown))?;
             anyhow::Ok(said.or(given.clone()))

@@ -3,11 +3,12 @@
 mod adopt;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, anyhow, bail};
 use indexmap::IndexMap;
 use tare_stream::Warning;
+use tare_stream::files::real_path;
 use tare_stream::flags::{Args, Flag};
 use tare_stream::text::nearest;
 
@@ -74,7 +75,7 @@ impl Options {
                 Some(path) if !path.is_dir() => {
                     bail!("--{flag}: {} is not a folder", path.display())
                 }
-                path => Ok(path.as_deref().map(resolved)),
+                path => Ok(path.as_deref().map(real_path)),
             }
         };
         let version = args.text("client-version")?;
@@ -91,7 +92,7 @@ impl Options {
             model: args.text("model")?,
             project: existing("project")?,
             home: existing("home")?,
-            managed_dir: args.path("managed-dir").as_deref().map(resolved),
+            managed_dir: args.path("managed-dir").as_deref().map(real_path),
             project_only: args.has("project-only"),
             set: args.texts("set")?.into_iter().map(assignment).collect::<anyhow::Result<_>>()?,
             shell,
@@ -138,7 +139,7 @@ impl Options {
         };
         let shell_home = ["HOME", "USERPROFILE"].iter().find_map(|name| self.shell.get(*name));
         let shell_home =
-            shell_home.filter(|home| !home.is_empty()).map(|home| resolved(home.as_ref()));
+            shell_home.filter(|home| !home.is_empty()).map(|home| real_path(home.as_ref()));
         let home = self.home.clone().or(shell_home);
         if home.is_none() && !self.project_only && client.id() != unknown().id() {
             bail!("HOME is not set; give --home DIR, or --project-only");
@@ -170,10 +171,6 @@ fn named_client(id: &str) -> anyhow::Result<&'static dyn Client> {
             ids.join(", ")
         )
     })
-}
-
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
 /// The host name of a URL, which is all of it that may be shown.

@@ -8,7 +8,7 @@ use super::draft::Reading;
 use super::layer::Origin;
 use super::{env_file, places};
 use crate::reach::Loaded;
-use crate::variables::{Expansion, substitute};
+use crate::variables::{Expansion, refuse_prompt, substitute};
 use crate::{Context, Plan};
 
 /// Why one of the user's own servers needs the project to be trusted.
@@ -62,13 +62,7 @@ impl<'a> Variables<'a> {
 
     /// One string with its references replaced, or why the server cannot be started.
     pub fn expand(&mut self, text: &str) -> Result<String, String> {
-        if text.contains("${input:") {
-            return Err(
-                "one of its values is asked for at a prompt (`${input:…}`); to measure it, \
-                        take that value from a variable instead"
-                    .to_owned(),
-            );
-        }
+        refuse_prompt(text)?;
         if self.has(Form::NoDollar) {
             let text = substitute(text, "{env:", |name| {
                 Ok::<_, String>(self.variable(name).or(Some(String::new())))

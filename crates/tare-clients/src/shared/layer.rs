@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 use tare_stream::json::{Liberty, SyntaxError};
-use tare_stream::text::Encoding;
+use tare_stream::text::{Encoding, position};
 use tare_stream::{Scope, Source, SourceState, Warning};
 
 use crate::Context;
@@ -145,13 +145,11 @@ impl Origin {
                 Loaded::Read(Json { object, encoding: file.encoding, liberties: Vec::new() })
             }
             Err(error) => {
-                let before = file.text.get(..error.span().map_or(0, |span| span.start));
-                let mut lines = before.unwrap_or_default().rsplit('\n');
-                let column = lines.next().unwrap_or_default().chars().count() + 1;
+                let (line, column) =
+                    position(&file.text, error.span().map_or(0, |span| span.start));
                 // The bare message names what was expected, and quotes no value.
                 let message = error.message().replace('\n', "; ");
-                self.reach
-                    .broken(&self.path, &SyntaxError { message, line: lines.count() + 1, column })
+                self.reach.broken(&self.path, &SyntaxError { message, line, column })
             }
         }
     }

@@ -9,7 +9,7 @@ use tare_stream::text::{Encoding, utf16_len};
 use tare_stream::{Item, ItemKind, Warning};
 
 use super::layer::Origin;
-use super::places::file_name;
+use super::places::{file_name, way_down};
 use crate::Context;
 use crate::front_matter::{self, Document, Reading};
 use crate::reach::Text;
@@ -85,7 +85,7 @@ impl<'a> Listing<'a> {
     pub fn skills_below(&mut self, folder: &Origin, hidden: bool) -> Vec<Page> {
         let mut files = self.below(folder, "SKILL.md");
         files.retain(|file| {
-            let inside = slashed(&file.path, &folder.path);
+            let inside = way_down(&folder.path, &file.path);
             let is_hidden = inside.split('/').any(|part| part.starts_with('.'));
             file_name(&file.path) == "SKILL.md" && (hidden || !is_hidden)
         });
@@ -188,12 +188,6 @@ pub fn with_its_mark(file: Text) -> String {
 /// A path that is part of what is sent. `--project-only` makes it the same on every machine.
 pub fn sent_path(cx: &Context, path: &Path) -> String {
     if cx.project_only { cx.portable_name(path) } else { path.display().to_string() }
-}
-
-/// The way from `folder` down to `path`, with `/` between its parts.
-pub fn slashed(path: &Path, folder: &Path) -> String {
-    let inside = path.strip_prefix(folder).unwrap_or(path);
-    inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Where the words of the form `@path` are, outside backticks.

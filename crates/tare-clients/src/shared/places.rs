@@ -3,7 +3,7 @@
 //! The layouts of Linux, macOS and Windows are all tried under the one home folder, so a home that
 //! was copied from another system can be measured with `--home`.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::Context;
 
@@ -94,4 +94,26 @@ pub fn file_name(path: &Path) -> &str {
 /// The folder that holds a file.
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
+}
+
+/// Resolves `.` and `..` by the letter, as Node does.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            part => plain.push(part),
+        }
+    }
+    plain
+}
+
+/// A path with `/` between its parts.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// The way from `folder` down to `path`, [`slashed`].
+pub fn way_down(folder: &Path, path: &Path) -> String {
+    slashed(path.strip_prefix(folder).unwrap_or(path))
 }

@@ -27,7 +27,8 @@ impl Holds {
 /// The keywords that join schemas.
 pub const COMBINERS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 
-const TYPES: [&str; 7] = ["string", "number", "boolean", "integer", "object", "array", "null"];
+/// The types that JSON Schema has.
+pub const TYPES: [&str; 7] = ["string", "number", "boolean", "integer", "object", "array", "null"];
 
 /// The type that a schema without one gets from its keywords. The first match wins.
 const HINTS: [(&str, &[&str]); 4] = [

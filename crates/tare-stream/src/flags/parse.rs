@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::{anyhow, bail};
 use lexopt::Arg;
@@ -157,6 +158,15 @@ impl Args {
     /// The flag's value, as text.
     pub fn text(&self, name: &str) -> anyhow::Result<Option<String>> {
         self.parsed(name)
+    }
+
+    /// The value of `--timeout`, which is in seconds. The default is a minute.
+    pub fn timeout(&self) -> anyhow::Result<Duration> {
+        let seconds = self.parsed("timeout")?.unwrap_or(60.0);
+        if !(seconds > 0.0 && seconds <= 86_400.0) {
+            bail!("--timeout takes seconds, above 0 and up to a day");
+        }
+        Ok(Duration::from_secs_f64(seconds))
     }
 
     /// The operands on both sides of `--`, for a filter whose operands are files.

@@ -5,7 +5,6 @@ mod history;
 mod init;
 mod judge;
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
@@ -69,8 +68,11 @@ impl Budget {
         }
 
         let shown = path.display();
+        // The parser's own report would quote the line.
         let placed = |error: toml_edit::de::Error| {
-            anyhow!("{shown}{}: {}", position(&text, error.span()), error.message())
+            let place = error.span().map(|span| text::position(&text, span.start));
+            let place = place.map(|(line, column)| format!(":{line}:{column}"));
+            anyhow!("{shown}{}: {}", place.unwrap_or_default(), error.message())
         };
         // Read first, since a later format may have keys that this release would refuse.
         let Version { format } = toml_edit::de::from_str(&text).map_err(placed)?;
@@ -102,11 +104,4 @@ impl Budget {
     pub fn allowances(&self) -> impl Iterator<Item = Allowance> {
         self.allowance.values().cloned()
     }
-}
-
-/// `:LINE:COLUMN`. The parser's own report would quote the line.
-fn position(text: &str, span: Option<Range<usize>>) -> String {
-    let Some(before) = span.and_then(|span| text.get(..span.start)) else { return String::new() };
-    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-    format!(":{}:{column}", before.matches('\n').count() + 1)
 }
