@@ -1,0 +1,21 @@
+//! Expansion must change nothing but references, and know every value that it puts in.
+#![no_main]
+
+#[path = "../../crates/tare-clients/src/shared/env_file.rs"]
+mod env_file;
+#[path = "../../crates/tare-clients/src/variables.rs"]
+mod variables;
+
+use variables::{Expansion, substitute};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    for open in ["${", "{env:", "{file:"] {
+        assert_eq!(substitute::<()>(text, open, |_| Ok(None)).as_deref(), Ok(text));
+    }
+    let pairs = env_file::parse(text);
+    let lookup = |name: &str| pairs.iter().find(|pair| pair.0 == name).map(|pair| pair.1.clone());
+    let mut expansion = Expansion::default();
+    let expanded = expansion.expand(text, lookup);
+    assert!(expansion.secrets.iter().all(|secret| expanded.contains(secret)));
+    assert!(!expansion.secrets.is_empty() || expanded == text);
+});
