@@ -9,12 +9,13 @@ TARE_BASELINE ?= context-tare.baseline
 # How much either total may grow over the baseline, as N or N%. Empty only shows the changes.
 TARE_MAX_INCREASE ?=
 TARE_FORMAT ?= table
-# More flags for mcp-capture, such as --client or --model, and for verdict.
+# More flags for mcp-capture, such as --client or --model, for tok-count and for verdict.
 TARE_FLAGS ?=
+TARE_COUNT_FLAGS ?=
 TARE_VERDICT_FLAGS ?=
 
-tare_pipeline = mcp-capture $(1) $(TARE_FLAGS) | agent-listing - | tok-count | deferral-resolve \
-	| verdict --format $(TARE_FORMAT) $(TARE_VERDICT_FLAGS)
+tare_pipeline = mcp-capture $(1) $(TARE_FLAGS) | agent-listing - | tok-count $(TARE_COUNT_FLAGS) \
+	| deferral-resolve | verdict --format $(TARE_FORMAT) $(TARE_VERDICT_FLAGS)
 # The same numbers on every machine. It starts the servers that the repository names.
 tare_gate = $(call tare_pipeline,--project-only --trust)
 tare_budget = --budget "$(TARE_BUDGET)"

@@ -98,3 +98,13 @@ fn entries_that_differ_only_in_their_environment_are_both_paid_for() {
     scratch.write("project/context-tare.toml", "[limit.all]\nunit = 'o200k'\nmax = 500");
     make(&scratch, "tare-check", 1).complains("over the limit of 500");
 }
+
+#[test]
+fn a_budget_can_be_in_a_unit_that_is_not_counted_by_default() {
+    let scratch = repository();
+    serve(&scratch, &[]);
+    scratch.write("project/CLAUDE.md", "Café");
+    scratch.write("project/context-tare.toml", "unit = 'bytes'\n[limit.all]\nmax = 4");
+    make(&scratch, "tare-check", 2).complains("tok-count --unit bytes");
+    make(&scratch, "tare-check TARE_COUNT_FLAGS='--unit bytes'", 1).complains("5 bytes, 1 over");
+}
