@@ -51,7 +51,7 @@ def changes(before: Json, now: Json) -> list[str]:
 
 def record(cases: list[Json], version: str, observe: Callable[[Json], Json], jobs: int) -> int:
     """Add what `version` sends to each case, print what changed, and count the changed cases."""
-    changed = 0
+    changed, known = 0, sum(bool(case.get("observed")) for case in cases)
     with ThreadPoolExecutor(jobs) as pool:
         for case, now in zip(cases, pool.map(observe, cases), strict=True):
             observed = case.setdefault("observed", {})
@@ -60,5 +60,8 @@ def record(cases: list[Json], version: str, observe: Callable[[Json], Json], job
                 print(f"{case['name']}: {change}", flush=True)
             changed += bool(found)
             observed[version] = now
-    print(f"{len(cases) - changed} of {len(cases)} cases are unchanged on {version}")
+    if known:
+        print(f"{known - changed} of {known} cases are unchanged on {version}")
+    if known < len(cases):
+        print(f"{len(cases) - known} cases have no earlier recording to compare with")
     return changed

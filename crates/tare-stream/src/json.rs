@@ -36,6 +36,8 @@ pub fn describe(error: &serde_json::Error) -> String {
     let text = text.rsplit_once(" at line ").map_or(&*text, |(before, _)| before);
     let quotes_input = text.starts_with("invalid ") || text.starts_with("unknown variant");
     match text.rsplit_once(", expected ") {
+        Some((_, "u64" | "usize")) => "expected a whole number, 0 or more".to_owned(),
+        Some((_, "f64")) => "expected a number".to_owned(),
         Some((_, wanted)) if quotes_input => format!("expected {wanted}"),
         _ => text.to_owned(),
     }
@@ -146,7 +148,7 @@ mod tests {
     #[test]
     fn a_type_error_does_not_quote_the_value() {
         let error = serde_json::from_str::<u64>("\"secret\"").unwrap_err();
-        assert_eq!(describe(&error), "expected u64");
+        assert_eq!(describe(&error), "expected a whole number, 0 or more");
     }
 
     #[test]
