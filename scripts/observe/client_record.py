@@ -24,6 +24,14 @@ DRIVERS = {
     "gemini": client_gemini.DRIVER,
     "opencode": client_opencode.DRIVER,
 }
+MANAGED = ["/etc/codex", "/etc/gemini-cli", "/etc/opencode"]
+
+
+def hide_managed() -> None:
+    """Cover this machine's managed settings, with mounts that only the namespace sees."""
+    for folder in MANAGED:
+        if Path(folder).exists():
+            subprocess.run(["mount", "-t", "tmpfs", "tmpfs", folder], check=True)
 
 
 def serve(bodies: list[str]) -> None:
@@ -48,6 +56,7 @@ def observe(client: str, modules: str, case: Json) -> Json:
     """Run one case. This is called inside the namespace."""
     driver = DRIVERS[client]
     bodies: list[str] = []
+    hide_managed()
     serve(bodies)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         root = Path(folder).resolve()
