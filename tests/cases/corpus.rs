@@ -38,9 +38,14 @@ fn every_list_has_its_published_hash_and_o200k_count() {
     let (scratch, lists) = (Scratch::new(), lists_with("sha256"));
     assert_eq!(lists.len(), 55);
     for (path, published) in lists {
-        let server = count(&scratch, &path, "o200k").one("server");
-        assert_eq!(server["sha256"], published["sha256"], "{path}");
-        assert_eq!(server["tokens"]["wire"]["o200k"], published["o200k_wire"], "{path}");
+        // A live server's usual arguments must not be taken for secrets and cut from its list.
+        for args in [&["--from", &path][..], &["--", "mock-server", &path, "-y", "stdio", "true"]] {
+            let stream = scratch.run("mcp-capture", args, "").exits(0).stdout;
+            let server = scratch.run("tok-count", &["--unit=o200k"], stream).one("server");
+            assert_eq!(server["status"], "measured", "{path}");
+            assert_eq!(server["sha256"], published["sha256"], "{path}");
+            assert_eq!(server["tokens"]["wire"]["o200k"], published["o200k_wire"], "{path}");
+        }
     }
 }
 

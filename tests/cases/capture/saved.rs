@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tare_tests::{Outcome, Scratch, needed};
+use tare_tests::{Outcome, Scratch};
 
 use super::{SHA_A, WIRE_A, assert_status, capture, capture_config, names, tool};
 
@@ -138,28 +138,4 @@ fn lists_with_one_name_are_kept_apart() {
 fn a_list_can_be_piped_in() {
     let outcome = Scratch::new().run("mcp-capture", &["--from", "-", "--name=fig"], WIRE_A);
     assert_eq!(outcome.exits(0).named("server", "fig")["sha256"], SHA_A);
-}
-
-#[test]
-#[ignore = "needs TARE_CORPUS"]
-fn published_lists_have_their_published_hashes_and_counts() {
-    let scratch = Scratch::new();
-    let files = fs::read_dir(needed("TARE_CORPUS")).unwrap().map(|entry| entry.unwrap().path());
-    let lists: Vec<_> =
-        files.filter(|path| path.extension().is_some_and(|it| it == "json")).collect();
-    assert!(!lists.is_empty());
-    for path in lists.iter().map(|path| path.canonicalize().unwrap()) {
-        let list: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-        let path = path.to_str().unwrap();
-        for args in [&["--from", path][..], &["--", "mock-server", path, "-y", "stdio", "true"]] {
-            let stream = capture(&scratch, args).stdout;
-            let server = scratch.run("tok-count", &["--unit=o200k"], stream).one("server");
-            assert_eq!(server["status"], "measured", "{path}");
-            assert_eq!(server["sha256"], list["published"]["sha256"], "{path}");
-            assert_eq!(
-                server["tokens"]["wire"]["o200k"], list["published"]["o200k_wire"],
-                "{path}"
-            );
-        }
-    }
 }
