@@ -45,11 +45,8 @@ impl Options {
         }
         let mut cx = merged.located(client)?;
         let model = client.model(&cx, self.model.as_deref().or(record.model.as_deref()));
-        cx.model =
-            agree("--model", model.id.filter(|_| self.model.is_some()), record.model.clone())?;
-        if cx.model.is_none() {
-            cx.model = client.model(&cx, None).id;
-        }
+        let asked = model.id.clone().filter(|_| self.model.is_some());
+        cx.model = agree("--model", asked, record.model.clone())?.or(model.id);
         cx.context_window = record.context_window.or(model.context_window);
         self.check_what_ifs(&cx)?;
         Ok(cx)
@@ -108,13 +105,18 @@ impl Options {
 
     /// Earlier stages worked from the stream's model, so a later what-if may not move it.
     fn check_what_ifs(&self, cx: &Context) -> anyhow::Result<()> {
+        if self.set.is_empty() {
+            return Ok(());
+        }
+        // Each of these reads the client's settings.
+        let id_in = |at: &Context| cx.client.model(at, None).id;
+        let window_in = |at: &Context| cx.client.model(at, cx.model.as_deref()).context_window;
+        let (id, window) = (id_in(cx), window_in(cx));
         for name in self.set.keys() {
             let mut without = cx.clone();
             without.set.shift_remove(name);
-            let (before, after) = (cx.client.model(&without, None), cx.client.model(cx, None));
-            let other_model = before.id != after.id && after.id != cx.model;
-            let window = |at: &Context| cx.client.model(at, cx.model.as_deref()).context_window;
-            if other_model || (window(&without) != window(cx) && window(cx) != cx.context_window) {
+            let moves_model = id != cx.model && id_in(&without) != id;
+            if moves_model || (window != cx.context_window && window_in(&without) != window) {
                 bail!(
                     "--set {name} changes the stream's model or window; give it to the first filter"
                 );
