@@ -1,7 +1,7 @@
 //! tok-count as the `wc` of tokens.
 
 use serde_json::{Value, json};
-use tare_tests::{Outcome, Scratch};
+use tare_tests::{Outcome, Scratch, utf16};
 
 fn counts(out: &Outcome, unit: &str) -> Vec<Value> {
     out.records().iter().map(|record| record["tokens"]["upfront"][unit].clone()).collect()
@@ -11,8 +11,9 @@ fn counts(out: &Outcome, unit: &str) -> Vec<Value> {
 fn raw_gives_one_record_for_each_file_however_it_is_encoded() {
     let scratch = Scratch::new();
     let text = "hello, world";
-    let utf16: Vec<_> = "\u{feff}hello, world".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    scratch.write("project/é a", format!("\u{feff}{text}")).write_bytes("project/wide", &utf16);
+    scratch
+        .write("project/é a", format!("\u{feff}{text}"))
+        .write_bytes("project/wide", &utf16(text));
     scratch.write("project/empty", "");
     let out = scratch.run("tok-count", &["--raw", "é a", "wide", "-", "empty"], text).exits(0);
     assert_eq!(counts(&out, "o200k"), [3, 3, 3, 0]);

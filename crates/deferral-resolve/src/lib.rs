@@ -9,14 +9,14 @@ use std::io::Write;
 
 use anyhow::bail;
 pub use flags::COMMAND;
-
-const EXCLUDED_BY: &str = "excluded_by";
 use tare_clients::{Context, Deferral, Options};
 use tare_stream::flags::Args;
 use tare_stream::{ClientRecord, Exit, Input, Item, ItemKind, Load, Reader, Record, Writer};
 
 use crate::answered::Answered;
 use crate::ask::Asking;
+
+const EXCLUDED_BY: &str = "excluded_by";
 
 /// Runs the filter, writing its stream to `out`.
 pub fn run(args: &Args, out: impl Write) -> anyhow::Result<Exit> {

@@ -150,8 +150,7 @@ fn the_installed_version_is_read_and_one_not_observed_is_said_so() {
     let scratch = machine();
     scratch.write("npm/package.json", json!({"name": "@google/gemini-cli", "version": "0.99.1"}));
     scratch.write("npm/bundle/gemini.js", "");
-    std::os::unix::fs::symlink(scratch.path("npm/bundle/gemini.js"), scratch.path("bin/gemini"))
-        .unwrap();
+    scratch.link("bin/gemini", "{ROOT}/npm/bundle/gemini.js");
     let stream = resolved(&scratch, "--client gemini");
     assert_eq!(stream.one("client")["version"], "0.99.1");
     assert_eq!(stream.one("posture")["basis"], "inferred");

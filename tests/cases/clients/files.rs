@@ -84,8 +84,7 @@ fn a_number_in_env_reaches_the_server_with_a_warning_except_in_vs_code() {
 #[test]
 fn spaces_split_neither_a_command_nor_an_argument() {
     let scratch = machine();
-    scratch.write("project/my tools/keep", "");
-    std::os::unix::fs::symlink("/bin/sh", scratch.path("project/my tools/mock")).unwrap();
+    scratch.link("project/my tools/mock", "/bin/sh");
     let fig = json!({"command": "./my tools/mock", "args": ["{ROOT}/serve.sh", "a b"]});
     scratch.write("project/.cursor/mcp.json", json!({"mcpServers": {"fig": fig}}));
     assert_eq!(capture(&scratch, &["--trust"]).one("server")["status"], "measured");

@@ -1,7 +1,5 @@
 //! A cloned repository can neither make us run its commands nor read files outside it.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
 
 #[test]
@@ -98,9 +96,8 @@ fn nothing_outside_an_untrusted_project_reaches_the_stream() {
         ),
     ];
     for (target, names) in links {
-        for link in names.split(' ').map(|name| scratch.path(&format!("project/{name}"))) {
-            std::fs::create_dir_all(link.parent().unwrap()).unwrap();
-            symlink(scratch.path("home/private").join(target), link).unwrap();
+        for name in names.split(' ') {
+            scratch.link(&format!("project/{name}"), &format!("{{ROOT}}/home/private/{target}"));
         }
     }
     let imports = "@../home/private/key @{ROOT}/home/private/key @AGENTS.md";

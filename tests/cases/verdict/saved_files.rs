@@ -33,7 +33,7 @@ fn the_files_read_the_same_however_they_are_saved() {
         |text| format!("\u{feff}{text}").into_bytes(),
         |text| text.replace('\n', "\r\n").into_bytes(),
         |text| format!("\n\n{}", text.replace("}\n", "}\n\n").trim_end()).into_bytes(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| tare_tests::utf16(&text),
         |text| text.replace("{\"kind\"", "{\n  \"kind\"").into_bytes(),
     ];
     for way in ways {

@@ -16,7 +16,7 @@ use super::setup::Setup;
 use super::texts::escaped_instructions;
 use super::winners::Winners;
 use crate::front_matter::Reading;
-use crate::launch::strings;
+use crate::launch::string_or_strings;
 
 pub(super) fn list(setup: &Setup, plugins: &[Plugin], warnings: &mut Vec<Warning>) -> Vec<Item> {
     let by_trust = setup.rule(&RANKS_AGENTS_BY_TRUST) && setup.is_below_accepted(&setup.cx.project);
@@ -137,7 +137,7 @@ fn tools(setup: &Setup, fields: &Value) -> String {
 /// Names are parted by commas or spaces, except within parentheses. `None` is every tool.
 fn tool_list(field: Option<&Value>) -> Option<Vec<String>> {
     let mut names = Vec::new();
-    for list in field?.as_str().into_iter().chain(strings(field)) {
+    for list in string_or_strings(field?) {
         let mut in_parentheses = false;
         let parts = list.split(|character| {
             in_parentheses = character == '(' || (in_parentheses && character != ')');

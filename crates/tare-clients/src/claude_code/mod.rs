@@ -31,6 +31,7 @@ use std::path::Path;
 
 use tare_stream::{Item, ItemKind, Range, Scope, Unit, Usage, Warning};
 
+use crate::shared::places::is_there;
 use crate::{Askable, Client, Context, Deferral, Entry, Model, Presenter, Remedy};
 use setup::Setup;
 use tool_search::SEARCH;
@@ -103,7 +104,7 @@ impl Client for ClaudeCode {
         let in_repository = cx.folders_upward().filter(|folder| folder.starts_with(cx.root()));
         let project = in_repository
             .flat_map(|folder| [".mcp.json", ".claude", "CLAUDE.md"].map(|name| folder.join(name)));
-        own.chain(managed).chain(project).any(|path| path.symlink_metadata().is_ok())
+        own.chain(managed).chain(project).any(|path| is_there(&path))
     }
 
     fn owns_config(&self, path: &Path) -> bool {

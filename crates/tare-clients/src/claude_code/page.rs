@@ -10,6 +10,7 @@ use super::plugins::Plugin;
 use super::releases::REPAIRS_CRLF;
 use super::setup::Setup;
 use crate::front_matter::{self, Reading};
+use crate::launch::string_or_strings;
 use crate::reach::Reach;
 
 /// A `.claude` folder, the user's own folder, or a plugin's.
@@ -164,8 +165,7 @@ impl Page {
 
     /// Whether `paths` limits it to the times when certain files are worked on.
     pub fn is_conditional(&self) -> bool {
-        let paths = &self.fields["paths"];
-        let lists = paths.as_str().into_iter().chain(crate::launch::strings(Some(paths)));
+        let lists = string_or_strings(&self.fields["paths"]);
         let mut globs = lists.flat_map(|list| list.split(',')).map(str::trim);
         globs.any(|glob| !["", "**"].contains(&glob.strip_suffix("/**").unwrap_or(glob)))
     }

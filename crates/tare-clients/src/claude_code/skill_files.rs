@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use tare_stream::files::real_path;
 use tare_stream::{Item, ItemKind, Warning, js};
 
 use super::page::{Page, Place, stem};
 use super::plugins::Plugin;
 use super::setup::{Setup, is_truthy};
 use super::texts::{cut, identifier};
+use crate::shared::places::is_there;
 
 const SKILL_FILE: &str = "SKILL.md";
 
@@ -63,7 +65,7 @@ impl Finder<'_> {
         for child in place.reach.children(folder, self.warnings) {
             let name = child.file_name().unwrap_or_default().to_string_lossy();
             let file = child.join(SKILL_FILE);
-            if file.symlink_metadata().is_err() {
+            if !is_there(&file) {
                 self.explain_misplaced(place, &child);
             } else if let Some(page) = self.read(place, &file) {
                 let name =
@@ -157,8 +159,7 @@ impl Finder<'_> {
 
     /// A file that several links or paths lead to is listed once.
     fn read(&mut self, place: &Place, file: &Path) -> Option<Page> {
-        let is_new =
-            self.files_read.insert(file.canonicalize().unwrap_or_else(|_| file.to_owned()));
+        let is_new = self.files_read.insert(real_path(file));
         is_new.then(|| Page::read(self.setup, &place.reach, file, self.warnings))?
     }
 

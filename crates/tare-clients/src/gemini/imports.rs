@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tare_stream::Warning;
+use tare_stream::files::real_path;
 
 use super::table::rules;
 use crate::Context;
@@ -18,7 +19,7 @@ const MAX_IMPORTED_BYTES: usize = 16 << 20;
 pub fn expand(cx: &Context, file: &Origin, text: &str, warnings: &mut Vec<Warning>) -> String {
     let folder = folder_of(&file.path);
     let top = folder.ancestors().find(|at| at.join(".git").exists()).unwrap_or(folder);
-    let top = top.canonicalize().unwrap_or_else(|_| top.to_owned());
+    let top = real_path(top);
     let mut importer = Importer { cx, file, top, chain: Vec::new(), count: 0, bytes: 0, warnings };
     let expanded = importer.expand(text, folder);
     if importer.is_spent() {

@@ -7,7 +7,7 @@ use super::config::Config;
 use super::imports;
 use super::table::rules;
 use crate::Context;
-use crate::launch::strings;
+use crate::launch::string_or_strings;
 use crate::shared::layer::{Layer, Origin, Trust, members};
 use crate::shared::listing::{Listing, Page};
 use crate::shared::places::{self, file_name, folder_of};
@@ -27,21 +27,17 @@ pub fn list(cx: &Context, warnings: &mut Vec<Warning>) -> Vec<Item> {
     listing.items
 }
 
-fn one_or_many(value: &Value) -> Vec<&str> {
-    value.as_str().into_iter().chain(strings(Some(value))).collect()
-}
-
 fn beside(manifest: &Layer, name: &str) -> Origin {
     manifest.origin.at(folder_of(&manifest.origin.path).join(name))
 }
 
 fn instruction_files(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
     let cx = listing.cx;
-    let mut names = one_or_many(config.get("/context/fileName"));
+    let mut names = Vec::from_iter(string_or_strings(config.get("/context/fileName")));
     names.push("GEMINI.md");
     let root = match config.get("/context/memoryBoundaryMarkers") {
         Value::Null => cx.root(),
-        markers => places::marked_root(cx, &one_or_many(markers)),
+        markers => places::marked_root(cx, &Vec::from_iter(string_or_strings(markers))),
     };
     let trusted = config.trust == Trust::Given;
     let project =
@@ -50,7 +46,7 @@ fn instruction_files(listing: &mut Listing, config: &Config, extensions: &[Layer
     let mut files: Vec<_> =
         folders.flat_map(|folder| names.iter().map(move |name| folder.join(name))).collect();
     for manifest in extensions {
-        let named = one_or_many(&manifest.value["contextFileName"]);
+        let named = Vec::from_iter(string_or_strings(&manifest.value["contextFileName"]));
         let names = if named.is_empty() { vec!["GEMINI.md"] } else { named };
         files.extend(names.into_iter().map(|name| beside(manifest, name)));
     }

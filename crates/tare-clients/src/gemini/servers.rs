@@ -8,7 +8,7 @@ use tare_stream::Warning;
 use super::config::Config;
 use super::present::prefix;
 use super::table::SYNTAX;
-use crate::launch::strings;
+use crate::launch::{string_or_strings, strings};
 use crate::shared::dialect::Form;
 use crate::shared::draft::{Clash, Draft, Drafts, Reading};
 use crate::shared::layer::{Layer, Syntax, Trust, members, merge};
@@ -166,7 +166,7 @@ fn rules<'a>(
             Some(name) if name == server || name == "*" => &prefix,
             Some(_) => continue,
         };
-        let tools = rule["toolName"].as_str().into_iter().chain(strings(rule.get("toolName")));
+        let tools = string_or_strings(&rule["toolName"]);
         rules.extend(
             tools.map(|tool| json!([format!("{start}{tool}"), rule["decision"] == "deny"])),
         );
