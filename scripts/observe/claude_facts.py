@@ -1,6 +1,6 @@
 """The facts about a set-up that change Claude Code's own load, and how to bring each about.
 
-crates/tare-clients/src/clients/claude_code/own_load/facts.rs works out the same facts from a
+crates/tare-clients/src/claude_code/own/facts.rs works out the same facts from a
 user's settings. Each tool of the client's also has a fact, `no-NAME`, which a deny rule sets.
 """
 

@@ -23,7 +23,7 @@ from claude_summary import main_request, texts
 from own_table import Counts, Row
 from sandbox import HERE, Json
 
-TABLE = HERE.parents[1] / "crates/tare-clients/src/clients/claude_code/own_load/table.tsv"
+TABLE = HERE.parents[1] / "crates/tare-clients/src/claude_code/own/table.tsv"
 # The default model has the short prompt of the newer models. This one has the long prompt.
 OLDER_MODEL = "claude-opus-4-6"
 VERSIONS = {

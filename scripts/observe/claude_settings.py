@@ -2,7 +2,7 @@
 
 The client's schema says where to look, but the client forgives much that the schema forbids. So
 each wrong value is put in a file, and the running client is asked whether it took that file.
-`crates/tare-clients/src/clients/claude_code/settings_checks.rs` describes the table.
+`crates/tare-clients/src/claude_code/config/settings_checks.rs` describes the table.
 """
 
 import json
@@ -16,7 +16,7 @@ from typing import Any
 from claude_session import observe
 from sandbox import HERE, Json
 
-TABLE = HERE.parents[1] / "crates/tare-clients/src/clients/claude_code/settings_checks.tsv"
+TABLE = HERE.parents[1] / "crates/tare-clients/src/claude_code/config/settings_checks.tsv"
 SAMPLES: Json = {
     "null": None,
     "boolean": True,

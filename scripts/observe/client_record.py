@@ -15,7 +15,7 @@ import recordings
 from client_list import DRIVERS
 from sandbox import HERE, Json
 
-TABLES = HERE.parents[1] / "crates/tare-clients/src/clients"
+TABLES = HERE.parents[1] / "crates/tare-clients/src"
 
 
 def request_of(client: str, modules: Path, case: Json) -> Json:
@@ -63,7 +63,7 @@ def main() -> int:
     version = json.loads(manifest.read_bytes())["version"]
     if options.own_load:
         rows = client_own_load.rows(DRIVERS[client], lambda it: request_of(client, modules, it))
-        own_table.write(TABLES / client / "own_load.tsv", version, rows, options.own_load)
+        own_table.write(TABLES / client / "own.tsv", version, rows, options.own_load)
         return 0
 
     file = recordings.FOLDER / f"{client}.ndjson"

@@ -1,11 +1,11 @@
 //! Any Markdown file must part into an object and the end of its text, without a panic.
 #![no_main]
 
-#[path = "../../crates/tare-clients/src/files/front_matter.rs"]
+#[path = "../../crates/tare-setup/src/files/front_matter.rs"]
 mod front_matter;
-#[path = "../../crates/tare-clients/src/files/markdown.rs"]
+#[path = "../../crates/tare-setup/src/files/markdown.rs"]
 mod markdown;
-#[path = "../../crates/tare-clients/src/files/yaml.rs"]
+#[path = "../../crates/tare-setup/src/files/yaml.rs"]
 mod yaml;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -3,12 +3,12 @@
 
 use std::io::Write;
 
-use tare_clients::request::{transcripts, weight};
+use tare_setup::request::{transcripts, weight};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(bytes).unwrap();
-    for client in transcripts::keepers() {
+    for client in tare_clients::CLIENTS {
         if let Ok(recorded) = transcripts::read(client, &file, "fuzz") {
             weight(client, &recorded);
         }

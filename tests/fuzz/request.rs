@@ -2,7 +2,8 @@
 #![no_main]
 
 use serde_json::json;
-use tare_clients::request::{LogEntry, har, weight};
+use tare_request::{LogEntry, har};
+use tare_setup::request::weight;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut parts = text.split('\0');
@@ -22,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let in_har = har::entries(text).into_iter().flatten();
     for entry in values.map(|value| LogEntry::of(&value)).chain(in_har) {
         let LogEntry::Request(recorded) = entry else { continue };
-        for client in tare_clients::request::probe::clients() {
+        for client in tare_clients::CLIENTS {
             weight(client, &recorded);
         }
     }

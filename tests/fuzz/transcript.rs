@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 
 use tare_cli::Env;
 use tare_cli::flags::{Command, Invocation};
-use tare_clients::{CLIENT_FLAGS, Options, Period};
+use tare_clients::{CLIENT_FLAGS, Options};
+use tare_setup::Period;
 
 static COMMAND: Command = Command { name: "fuzz", summary: "", usage: &[], flags: &[CLIENT_FLAGS] };
 

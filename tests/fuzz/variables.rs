@@ -1,9 +1,9 @@
 //! Expansion must change nothing but references, and know every value that it puts in.
 #![no_main]
 
-#[path = "../../crates/tare-clients/src/files/env_file.rs"]
+#[path = "../../crates/tare-setup/src/files/env_file.rs"]
 mod env_file;
-#[path = "../../crates/tare-clients/src/servers/variables.rs"]
+#[path = "../../crates/tare-setup/src/servers/variables.rs"]
 mod variables;
 
 use variables::{Expansion, substitute};

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use tare_cli::flags::Args;
 use tare_cli::os::process::{Process, Unfinished};
 use tare_cli::temporary::Folder;
-use tare_clients::{Hook, HookLaunch, HookOutput, HookPermit, Options, Setup};
+use tare_clients::Options;
+use tare_setup::{Hook, HookLaunch, HookOutput, HookPermit, Setup};
 use tare_stream::Item;
 use tare_stream::text::utf16_len;
 

@@ -16,7 +16,8 @@ use anyhow::{anyhow, bail};
 pub use flags::COMMAND;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit, Filter};
-use tare_clients::{Offered, Options, Setup};
+use tare_clients::Options;
+use tare_setup::{Offered, Setup};
 use tare_stream::{ClientRecord, Input, Reader, Scope, Stdin, Warning, Writer, word};
 
 const SCOPES: [Scope; 5] =

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use tare_cli::wording::{grouped, some_of};
-use tare_clients::Context;
+use tare_setup::Context;
 use tare_stream::{Item, ItemKind, UNKNOWN_CLIENT};
 
 const LONG_DESCRIPTION_CHARS: usize = 500;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZeroU64;
 
 use tare_cli::flags::Args;
-use tare_clients::{Period, Setup};
+use tare_setup::{Period, Setup};
 use tare_stream::{Item, Need, Needed, Writer};
 
 /// What the command line asks about use.

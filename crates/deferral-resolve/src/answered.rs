@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 
 use tare_cli::wording::some_of;
-use tare_clients::{Answer, Context, Placement};
+use tare_setup::{Answer, Context, Placement};
 use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, Setting, Warning, word};
 use tare_tokens::models;
 

@@ -9,7 +9,8 @@ use anyhow::{Context as _, bail};
 use tare_cli::flags::Args;
 use tare_cli::os::process::{Heard, Process};
 use tare_cli::{Env, files};
-use tare_clients::{Answer, Askable, Context, Options, Setup};
+use tare_clients::Options;
+use tare_setup::{Answer, Askable, Context, Setup};
 use tare_stream::{Values, js, text};
 
 const MAX_FRAME_BYTES: usize = 16 << 20;

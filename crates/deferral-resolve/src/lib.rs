@@ -16,7 +16,8 @@ use anyhow::bail;
 pub use flags::COMMAND;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit, Filter};
-use tare_clients::{Options, Setup};
+use tare_clients::Options;
+use tare_setup::Setup;
 use tare_stream::{ClientRecord, Input, Item, ItemKind, Load, Reader, Record, Stdin, Writer};
 
 use crate::answered::Answered;

@@ -1,6 +1,6 @@
 //! What a client's files say that it loads.
 
-use tare_clients::{Context, Placement, Setup};
+use tare_setup::{Context, Placement, Setup};
 use tare_stream::{Item, ItemKind, Load, Posture};
 
 /// One client's way of loading: predicted, or corrected by the client's own answer.
@@ -29,7 +29,7 @@ pub(crate) struct Prediction {
 
 impl Prediction {
     pub fn new(setup: Box<dyn Setup>, strict: bool) -> Self {
-        let settings_files = tare_clients::settings_files(&*setup);
+        let settings_files = tare_setup::settings_files(&*setup);
         Self { posture: Posture { settings_files, ..setup.posture(strict) }, setup, tools: 0 }
     }
 }

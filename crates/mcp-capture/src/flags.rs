@@ -7,7 +7,8 @@ use anyhow::{Context, anyhow, bail, ensure};
 use globset::{Glob, GlobMatcher};
 use tare_cli::Env;
 use tare_cli::flags::{Args, Command, Flag};
-use tare_clients::{CLIENT_FLAGS, Options, Remote, Transport};
+use tare_clients::{CLIENT_FLAGS, Options};
+use tare_setup::{Remote, Transport};
 
 use crate::address::parse_address;
 use crate::auth::Keyring;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tare_clients::{Handshake, Launch, Network, Setup, StatedVersion};
+use tare_setup::{Handshake, Launch, Network, Setup, StatedVersion};
 
 /// All that a server's answer may depend on. Equal inquiries share one answer.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context as _, anyhow, bail, ensure};
 use tare_cli::wording::shell_word;
 use tare_cli::{Env, exit};
-use tare_clients::{Context, Disposition, Launch, Remote, ServerEntry, Setup};
+use tare_setup::{Context, Disposition, Launch, Remote, ServerEntry, Setup};
 use tare_stream::{Scope, Stdin, UNKNOWN_CLIENT, Writer};
 
 use crate::address::parse_address;

@@ -10,7 +10,7 @@ use anyhow::Context;
 use indexmap::IndexMap;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tare_cli::os::process;
-use tare_clients::Launch;
+use tare_setup::Launch;
 use tare_stream::Status;
 use tare_stream::text::printable;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tare_clients::request::{Block, Request, Role};
+use tare_request::{Block, Request, Role};
 use tare_stream::{Api, Item, ItemKind, Load};
 use tare_tokens::models::Scale;
 use tare_tokens::{Counter, Part, ShownTool, Tally};

@@ -9,8 +9,9 @@ use anyhow::{Context, anyhow, bail};
 use indexmap::IndexMap;
 use tare_cli::os;
 use tare_cli::wording::grouped;
-use tare_clients::Client;
-use tare_clients::request::{self, LogEntry, Weight, har, transcripts};
+use tare_request::{LogEntry, har};
+use tare_setup::Client;
+use tare_setup::request::{self, Weight, transcripts};
 use tare_stream::text::{self, Encoding};
 use tare_stream::{RequestSource, Values};
 
@@ -76,7 +77,8 @@ impl RequestPicker {
     fn offer_entry(&mut self, entry: LogEntry) {
         match entry {
             LogEntry::Request(recorded) => {
-                let client = self.client.unwrap_or_else(|| recorded.sender());
+                let client =
+                    self.client.unwrap_or_else(|| tare_clients::sender_of(&recorded.request));
                 self.offer(RealRequest::new(client, *recorded, RequestSource::File));
             }
             LogEntry::Unreadable => self.unreadable += 1,
@@ -89,7 +91,7 @@ impl RequestPicker {
             entries.for_each(|entry| self.offer_entry(entry));
             return Ok(());
         }
-        let value = request::parse(value).map_err(anyhow::Error::msg)?;
+        let value = tare_request::parse(value).map_err(anyhow::Error::msg)?;
         let members = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
         members.iter().for_each(|member| self.offer_entry(LogEntry::of(member)));
         Ok(())
@@ -152,7 +154,9 @@ fn read_one(path: &Path, mut choice: RequestPicker) -> anyhow::Result<RealReques
     file.by_ref().take(START_BYTES).read_to_end(&mut start).with_context(cannot_read)?;
     let (decoded, encoding) = text::decode(&start);
 
-    if let Some(keeper) = transcripts::keeper_of(&decoded) {
+    if let Some(keeper) =
+        tare_clients::CLIENTS.iter().copied().find(|it| transcripts::start_like(it, &decoded))
+    {
         if choice.nth.is_some() {
             bail!("{name} is a transcript, and --nth is only for a HAR file or a log of requests");
         }

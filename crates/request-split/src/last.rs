@@ -4,14 +4,16 @@ use anyhow::Context;
 use jiff::Timestamp;
 use tare_cli::exit::complain;
 use tare_clients::Options;
-use tare_clients::request::transcripts;
+use tare_setup::request::transcripts;
 use tare_stream::RequestSource;
 
 use crate::prediction::PredictedStream;
 use crate::{COMMAND, RealRequest};
 
 pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<RealRequest> {
-    let client = options.client.or(transcripts::keepers().next());
+    let client = options
+        .client
+        .or(tare_clients::CLIENTS.iter().copied().find(|it| transcripts::are_read(it)));
     let client = client.context("no client's transcripts can be read")?;
     let recorded = transcripts::newest(&*prediction.open(options, client)?)?;
 

@@ -2,7 +2,7 @@
 //!
 //! A source gives a [`RealRequest`] request: `files` reads saved ones, `last` takes one from the
 //! client's transcripts, and `probe` has the client send one. The client's rules, in
-//! [`tare_clients::request`], cut it into pieces.
+//! [`tare_setup::request`], cut it into pieces.
 //! `conversation` counts the messages, whose text is never written. `merge` lays the pieces over a
 //! `Prediction`, which may be empty, and `output` writes the stream.
 
@@ -22,8 +22,9 @@ use anyhow::bail;
 pub use flags::COMMAND;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit, Filter};
-use tare_clients::request::Recorded;
-use tare_clients::{Client, Options};
+use tare_clients::Options;
+use tare_request::Recorded;
+use tare_setup::Client;
 use tare_stream::{RequestSource, Stdin};
 
 use crate::output::StreamOutput;
@@ -46,7 +47,7 @@ pub struct RealRequest {
 
 impl RealRequest {
     fn new(client: &'static Client, mut recorded: Recorded, source: RequestSource) -> Self {
-        recorded.describe(client);
+        client.describe(&mut recorded);
         Self { client, recorded, source, notes: Vec::new() }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
-use tare_clients::request::Piece;
+use tare_setup::request::Piece;
 use tare_stream::{Item, ItemKind, Load, Record, Status};
 
 /// The fields that are worked out from a predicted text, and so do not hold for the real one.

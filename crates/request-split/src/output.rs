@@ -4,8 +4,10 @@ use std::io::Write;
 
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit};
-use tare_clients::request::{Itemised, Piece, Recorded, itemise};
-use tare_clients::{Options, Setup};
+use tare_clients::Options;
+use tare_request::Recorded;
+use tare_setup::Setup;
+use tare_setup::request::{Itemised, Piece, itemise};
 use tare_stream::{
     Basis, ClientRecord, Item, ItemKind, Load, Mode, Posture, RequestRecord, RequestSource, Server,
     Status, Warning, Writer,

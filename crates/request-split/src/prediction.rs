@@ -1,6 +1,7 @@
 //! The predicted stream that `-` reads.
 
-use tare_clients::{Client, Options, Setup};
+use tare_clients::Options;
+use tare_setup::{Client, Setup};
 use tare_stream::{ClientRecord, Input, Reader, Record, Stdin};
 
 /// It is empty when there is nothing to merge with.

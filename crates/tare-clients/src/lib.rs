@@ -1,56 +1,84 @@
-//! What is known of each coding client: where its files are, what it sends, and when.
+//! The list of clients, what is known of each, and the flags that choose among them.
 //!
-//! There are four roles. A [`Client`] is a table of what holds for one client on any machine.
-//! [`Options`] reads the command line and the shell into a [`Context`]: the folders, variables and
-//! model of one run. Opening a client in a context reads its settings, once, and gives a [`Setup`].
-//! Filters ask the `Setup` for [`ServerEntry`]s, items and a posture, and then take the warnings
-//! that have gathered in its context.
-//!
-//! Inside, `clients/` has a file or folder for each client, and nothing outside it knows a client's
-//! name. The clients are built from `files/` (guarded reading, and settings laid over each other),
-//! `servers/` (entries, variables and tools) and `listing/` (agents, skills and instruction files).
-//! `by_table/` is what a `Setup` does for a client that overrides nothing. [`request`] reads
-//! what a client really sent, and cuts it into the same items. `own_load/` has the recorded sizes
-//! of a client's own prompt and tools, `usage/` the evidence of what is used, and `remedy/` the
-//! edits that cut the load.
+//! Each client has a file or a folder, and is built from the parts in `tare-setup`. [`Options`]
+//! reads the command line and the shell, and opens the clients that they name.
 
-mod by_table;
-mod client;
-mod clients;
-mod context;
-mod deferral;
-mod files;
-mod hook;
-mod listing;
+mod claude_code;
+mod claude_desktop;
+mod cline;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod opencode;
 mod options;
-mod own_load;
-mod question;
-mod release;
-mod remedy;
-pub mod request;
-mod servers;
-mod setup;
-mod usage;
+mod pi;
+mod qwen;
+mod unknown;
+mod vscode;
+mod windsurf;
+mod zed;
 
-pub use client::Client;
-pub use clients::{by_id, owner_of, unknown};
-pub use context::Context;
-pub use deferral::Placement;
-pub use hook::{Hook, HookLaunch, HookOutput, HookPermit};
-pub use options::{CLIENT_FLAGS, Options};
-pub use own_load::Offered;
-pub use question::{Answer, AnsweredTool, Askable, Question};
-pub use release::numbers as release_numbers;
-pub use remedy::{
-    Edit, Feature, Levers, Merge, Remedy, Situation, Trap, join_settings, settings_files,
-};
-pub use servers::entry::{
-    Disposition, HeadersHelper, Launch, Program, Remote, ServerEntry, Transport,
-};
-pub use servers::handshake::{Handshake, Paging, StatedVersion};
-pub use servers::network::{Network, Variable, host_of};
-pub use servers::oauth_app::OauthApp;
-pub use servers::policy::ToolPolicy;
-pub use servers::present::{Served, ServedTool};
-pub use setup::{ChosenModel, Setup};
-pub use usage::{Day, Evidence, Period};
+use std::path::Path;
+
+use tare_request::Request;
+use tare_setup::Client;
+
+pub use self::options::{CLIENT_FLAGS, Options};
+
+/// Every known client, in the order of a report. The first is assumed when none is set up.
+pub static CLIENTS: &[&Client] = &[
+    &claude_code::CLAUDE_CODE,
+    &claude_desktop::CLAUDE_DESKTOP,
+    &cursor::CURSOR,
+    &vscode::VSCODE,
+    &windsurf::WINDSURF,
+    &codex::CODEX,
+    &gemini::GEMINI,
+    &opencode::OPENCODE,
+    &copilot::COPILOT,
+    &zed::ZED,
+    &cline::CLINE,
+    &pi::PI,
+    &qwen::QWEN,
+];
+
+/// The client of servers that no known client configures.
+pub fn unknown() -> &'static Client {
+    &unknown::UNKNOWN
+}
+
+/// The client with this id, which may be `unknown`.
+pub fn by_id(id: &str) -> Option<&'static Client> {
+    CLIENTS.iter().copied().chain([unknown()]).find(|client| client.id() == id)
+}
+
+/// The client that a file named with `--config` belongs to, or else the unknown one.
+pub fn owner_of(config: &Path) -> &'static Client {
+    let config = std::path::absolute(config).unwrap_or_else(|_| config.to_owned());
+    CLIENTS.iter().copied().find(|client| client.owns_config(&config)).unwrap_or(unknown())
+}
+
+/// The client that sent a request, or else the unknown one.
+pub fn sender_of(request: &Request) -> &'static Client {
+    // Some clients open with the words of an earlier one in the list, to be served as it is.
+    CLIENTS.iter().copied().rfind(|client| client.has_marked(request)).unwrap_or(unknown())
+}
+
+#[cfg(test)]
+mod tests {
+    use regex::Regex;
+    use tare_setup::request::cut::Layout;
+
+    #[test]
+    fn every_table_of_headings_compiles() {
+        for client in super::CLIENTS {
+            let Some(Layout::Headings(headings)) = client.requests.map(|own| &own.layout) else {
+                continue;
+            };
+            for pattern in headings.lists.iter().flat_map(|list| [list.whole, list.entry]) {
+                assert!(Regex::new(pattern).is_ok(), "{}: {pattern}", client.id());
+            }
+        }
+    }
+}

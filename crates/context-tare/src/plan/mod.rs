@@ -13,7 +13,7 @@ use tare_cli::flags::{Args, Flag};
 use tare_cli::temporary::Folder;
 use tare_cli::wording::shell_word;
 use tare_cli::{Env, Exit};
-use tare_clients::Merge;
+use tare_setup::Merge;
 use tare_stream::Stdin;
 use verdict::Job;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tare_cli::Env;
 use tare_cli::flags::Args;
-use tare_clients::OauthApp;
+use tare_setup::OauthApp;
 use url::Url;
 
 use super::app::App;

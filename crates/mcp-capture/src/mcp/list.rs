@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-use tare_clients::Paging;
+use tare_setup::Paging;
 use tare_stream::json::compact;
 
 use super::greeting::complete;

@@ -11,7 +11,7 @@ mod session;
 use std::time::{Duration, Instant};
 
 use tare_cli::Env;
-use tare_clients::{Launch, Remote};
+use tare_setup::{Launch, Remote};
 use tare_stream::Status;
 
 use crate::address::parse_address;

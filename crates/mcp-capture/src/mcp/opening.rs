@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use tare_cli::Env;
-use tare_clients::{Program, Transport};
+use tare_setup::{Program, Transport};
 
 use super::greeting;
 use super::session::Session;

@@ -1,7 +1,7 @@
 //! A server's list, with secrets taken out.
 
 use serde_json::value::RawValue;
-use tare_clients::{Served, ServedTool};
+use tare_setup::{Served, ServedTool};
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind, Status, js, json};
 

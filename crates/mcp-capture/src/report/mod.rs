@@ -9,7 +9,7 @@ use std::io::Write;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use tare_cli::Env;
-use tare_clients::{Disposition, Setup};
+use tare_setup::{Disposition, Setup};
 use tare_stream::{Counts, Server, Status, Texts, Writer};
 
 use crate::capture::{Capture, Terms};

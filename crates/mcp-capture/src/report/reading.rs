@@ -3,7 +3,7 @@
 //! This works from a capture's terms, so it also holds for a list that was saved for another
 //! client.
 
-use tare_clients::{Client, Paging};
+use tare_setup::{Client, Paging};
 use tare_stream::{Item, ItemKind, UNKNOWN_CLIENT};
 
 use crate::capture::{Capture, Stop};

@@ -19,7 +19,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::Context;
 use tare_cli::Env;
-use tare_clients::{Disposition, Launch, ServerEntry};
+use tare_setup::{Disposition, Launch, ServerEntry};
 
 use crate::capture::Capture;
 use crate::object::Object;

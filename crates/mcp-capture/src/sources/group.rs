@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
-use tare_clients::{Disposition, Launch, ServerEntry, Setup, host_of};
+use tare_setup::{Disposition, Launch, ServerEntry, Setup, host_of};
 use tare_stream::Warning;
 
 use crate::capture::Capture;

@@ -13,7 +13,8 @@ use std::path::Path;
 
 use anyhow::{Context as _, bail, ensure};
 use tare_cli::files;
-use tare_clients::{Client, Launch, Options, Program};
+use tare_clients::Options;
+use tare_setup::{Client, Launch, Program};
 use tare_stream::{Stdin, UNKNOWN_CLIENT, Writer};
 
 use crate::flags::CommandLine;

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context as _, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tare_clients::Context;
+use tare_setup::Context;
 use tare_stream::{Item, Reader, Record, Server, Status, Values, Warning, js, word};
 
 use super::group::Target;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context as _, bail, ensure};
 use tare_cli::files;
-use tare_clients::{Context, Disposition};
+use tare_setup::{Context, Disposition};
 use tare_stream::{js, json};
 
 use super::group::{ClientServers, the_servers};

@@ -5,7 +5,8 @@ use std::io::Write;
 use anyhow::{anyhow, bail};
 use serde_json::{Map, Value};
 use tare_cli::wording::nearest;
-use tare_clients::{Client, Context, Launch, Options, ServerEntry};
+use tare_clients::Options;
+use tare_setup::{Client, Context, Launch, ServerEntry};
 use tare_stream::{ClientRecord, Input, Reader, Record, Server, Stdin, Writer};
 
 use super::group::{ClientServers, unnamed};

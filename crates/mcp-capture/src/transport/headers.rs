@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::{Map, Value};
 use tare_cli::Env;
 use tare_cli::os::process::{Process, Unfinished, shell};
-use tare_clients::{HeadersHelper, Remote};
+use tare_setup::{HeadersHelper, Remote};
 use tare_stream::js;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;

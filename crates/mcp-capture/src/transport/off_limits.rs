@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf, is_separator};
 
 use tare_cli::files::real_path;
 use tare_cli::{Env, os};
-use tare_clients::Program;
+use tare_setup::Program;
 use url::Url;
 
 /// A working tree, and the copy of another revision that is measured in its place.

@@ -1,6 +1,6 @@
 //! Whether a request goes through a proxy, and through which.
 
-use tare_clients::Network;
+use tare_setup::Network;
 use ureq::{Proxy, ProxyProtocol};
 use url::Url;
 

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use tare_cli::Env;
 use tare_cli::os::process::{Heard, Process};
-use tare_clients::Program;
+use tare_setup::Program;
 
 use super::link::{Link, Outgoing};
 use crate::failure::{Cause, Failure, Reason};

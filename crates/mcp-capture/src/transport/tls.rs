@@ -10,7 +10,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 use tare_cli::files;
-use tare_clients::{Network, Variable};
+use tare_setup::{Network, Variable};
 use tare_stream::text;
 use ureq::tls::{Certificate, ClientCert, PrivateKey, TlsConfig};
 

@@ -1,7 +1,7 @@
 //! What the listener replies, in the format of each API. No reply ever calls a tool.
 
 use serde_json::{Value, json};
-use tare_clients::request::Request;
+use tare_request::Request;
 use tare_stream::Api;
 
 pub const JSON: &str = "application/json";

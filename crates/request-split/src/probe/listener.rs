@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use tare_clients::request::{LARGEST_BODY, Request, parse};
+use tare_request::{LARGEST_BODY, Request, parse};
 use tiny_http::{Header, Method, Response, Server};
 
 use super::answer;

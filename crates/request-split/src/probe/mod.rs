@@ -14,8 +14,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{anyhow, bail, ensure};
 use tare_cli::flags::Args;
 use tare_cli::{Env, temporary};
-use tare_clients::request::probe::{self, Start};
-use tare_clients::{Client, Options};
+use tare_clients::Options;
+use tare_setup::Client;
+use tare_setup::request::probe::{self, Start};
 use tare_stream::RequestSource;
 
 use self::listener::Listener;
@@ -69,8 +70,11 @@ pub fn find(
     let recorded = waiting.main_request(&mut run, &*setup)?;
     drop(run);
 
-    let sender =
-        if command.is_some() { options.client.unwrap_or(recorded.sender()) } else { client };
+    let sender = if command.is_some() {
+        options.client.unwrap_or(tare_clients::sender_of(&recorded.request))
+    } else {
+        client
+    };
     let mut found = RealRequest::new(sender, recorded, RequestSource::Probe);
     if command.is_none() {
         found.recorded.headless = Some(!start.on_terminal);
@@ -99,17 +103,17 @@ fn client(
     prediction: &PredictedStream,
 ) -> anyhow::Result<&'static Client> {
     let name = program.and_then(Path::file_stem).and_then(|name| name.to_str());
-    let by_program = probe::clients().find(|client| probe::program(client) == name);
+    let by_program = can_be_probed().find(|client| probe::program(client) == name);
     if is_command {
         return Ok(by_program.or(options.client).unwrap_or(tare_clients::unknown()));
     }
-    let in_stream = || probe::clients().find(|client| prediction.client(client.id()).is_some());
+    let in_stream = || can_be_probed().find(|client| prediction.client(client.id()).is_some());
     let candidates = match options.client.or(by_program).or_else(in_stream) {
         Some(client) => vec![client],
         None => options.setups()?.iter().map(|setup| setup.context().client).collect(),
     };
     candidates.iter().copied().find(|client| probe::program(client).is_some()).ok_or_else(|| {
-        let ids: Vec<_> = probe::clients().map(Client::id).collect();
+        let ids: Vec<_> = can_be_probed().map(Client::id).collect();
         anyhow!(
             "--probe cannot start {}; give --client with one of {}, or -- COMMAND",
             candidates.first().map_or("this client", |client| client.title()),
@@ -128,4 +132,8 @@ fn for_command(start: Start, client: &Client) -> anyhow::Result<Start> {
         );
     }
     Ok(Start { on_terminal: false, takes_tried: false, ..start })
+}
+
+fn can_be_probed() -> impl Iterator<Item = &'static Client> {
+    tare_clients::CLIENTS.iter().copied().filter(|client| probe::program(client).is_some())
 }

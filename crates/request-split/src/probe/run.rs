@@ -15,8 +15,8 @@ use anyhow::Context as _;
 use nix::pty::{Winsize, openpty};
 use tare_cli::Env;
 use tare_cli::os::process::Process;
-use tare_clients::Context;
-use tare_clients::request::probe::Start;
+use tare_setup::Context;
+use tare_setup::request::probe::Start;
 
 /// A shell's status when it cannot run a program.
 const NOT_STARTED: [i32; 2] = [126, 127];

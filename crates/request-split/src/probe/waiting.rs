@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
-use tare_clients::Setup;
-use tare_clients::request::probe::PROMPT;
-use tare_clients::request::{self, Recorded};
+use tare_request::Recorded;
+use tare_setup::Setup;
+use tare_setup::request;
+use tare_setup::request::probe::PROMPT;
 use tare_stream::Status;
 
 use super::listener::Listener;
@@ -57,7 +58,7 @@ impl Waiting<'_> {
             };
             fault = arrival.request.as_ref().err().copied().or(fault);
             let Ok(mut recorded) = arrival.request.clone().map(Recorded::new) else { continue };
-            recorded.describe(client);
+            client.describe(&mut recorded);
             if recorded.request.tools.is_empty() || recorded.is_side {
                 let both = [recorded].into_iter().chain(without_tools);
                 let real = both.filter(|it| !it.request.is_trial && !it.is_side);
@@ -94,8 +95,10 @@ impl Waiting<'_> {
             return Ok(recorded);
         }
         // A client whose tools are all turned off is known by its prompt.
-        let is_main =
-            |it: &Recorded| self.is_command || it.sender().id() == client.id() && run.has_ended();
+        let is_main = |it: &Recorded| {
+            self.is_command
+                || tare_clients::sender_of(&it.request).id() == client.id() && run.has_ended()
+        };
         let mut without_tools = without_tools.filter(is_main);
         let stopped = match run.has_ended() {
             true => "it then failed",

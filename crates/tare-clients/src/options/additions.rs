@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 use tare_cli::flags::Args;
+use tare_setup::{Client, Context};
 use tare_stream::ClientRecord;
-
-use crate::{Client, Context};
 
 /// The largest file of `--try`. Ten thousand deny rules take a tenth of this.
 const MAX_TRY_BYTES: u64 = 4 << 20;

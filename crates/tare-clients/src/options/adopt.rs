@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use tare_cli::files::real_path;
+use tare_setup::context::without_secrets;
+use tare_setup::{Client, Context, Setup};
 use tare_stream::{ClientRecord, Record};
 
 use super::Options;
 use super::additions::{check_applied, too_late};
 use super::versions::Versions;
-use crate::clients::{by_id, unknown};
-use crate::context::without_secrets;
-use crate::{Client, Context, Setup};
+use crate::{by_id, unknown};
 
 /// How the names end of the variables that send a client to another file, folder or address, or
 /// make it trust one.

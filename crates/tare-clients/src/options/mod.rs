@@ -15,14 +15,14 @@ use tare_cli::Env;
 use tare_cli::files::real_path;
 use tare_cli::flags::{Args, Flag};
 use tare_cli::wording::nearest;
+use tare_setup::files::places;
+use tare_setup::files::reach::ConfigCache;
+use tare_setup::{Client, Context, Setup};
 use tare_stream::Warning;
 
 use self::additions::Additions;
 use self::versions::Versions;
-use crate::clients::{CLIENTS, by_id, unknown};
-use crate::files::places;
-use crate::files::reach::ConfigCache;
-use crate::{Client, Context, Setup};
+use crate::{CLIENTS, by_id, unknown};
 
 /// The flags of every filter that looks at a client's files.
 pub const CLIENT_FLAGS: &[Flag] = &[

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use tare_cli::files::real_path;
+use tare_setup::Client;
+use tare_setup::remedy::settings_files;
 
 use super::Options;
-use crate::Client;
-use crate::clients::CLIENTS;
-use crate::remedy::settings_files;
+use crate::CLIENTS;
 
 impl Options {
     /// The client that takes settings or servers from this file, or would if it were there.

@@ -2,9 +2,9 @@
 
 use anyhow::ensure;
 use tare_cli::flags::Args;
+use tare_setup::Client;
 
 use super::named_client;
-use crate::Client;
 
 /// Each release, and the client that it is for, if only one.
 #[derive(Clone, Default)]

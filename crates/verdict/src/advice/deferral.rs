@@ -1,7 +1,7 @@
 //! Where deferring tools would save, and where it costs.
 
 use tare_cli::wording::counted;
-use tare_clients::{Levers, Remedy};
+use tare_setup::{Levers, Remedy};
 use tare_stream::{Load, Mode, Posture};
 
 use super::record::{Advice, Topic};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use tare_clients::Edit;
+use tare_setup::Edit;
 use tare_stream::Unit;
 
 use crate::ledger::book::Ledger;

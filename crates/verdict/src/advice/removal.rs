@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use tare_clients::{Edit, Merge, Remedy, join_settings};
+use tare_setup::{Edit, Merge, Remedy, join_settings};
 use tare_stream::{Item, ItemKind, Load, Mode, Server, Shortening, Status};
 
 use super::record::{Advice, Topic};

@@ -1,7 +1,7 @@
 //! Descriptions and instruction files that their author could shorten.
 
 use tare_cli::wording::{grouped, some_of};
-use tare_clients::{Edit, Levers};
+use tare_setup::{Edit, Levers};
 use tare_stream::{Item, ItemKind, Load, Shortening, Unit};
 
 use super::record::{Advice, Topic};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tare_cli::wording::counted;
-use tare_clients::Evidence;
+use tare_setup::Evidence;
 use tare_stream::{ItemKind, Load, Needed};
 
 use super::record::{Advice, Topic};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tare_cli::wording::counted;
-use tare_clients::Evidence;
+use tare_setup::Evidence;
 use tare_stream::{Item, Needed, Server, Usage};
 
 use crate::ledger::account::Account;

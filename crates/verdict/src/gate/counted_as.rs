@@ -1,7 +1,7 @@
 //! How a client was counted when a budget was written.
 
 use serde::Deserialize;
-use tare_clients::release_numbers;
+use tare_setup::release_numbers;
 use tare_stream::Unit;
 
 use crate::ledger::account::Account;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use anyhow::bail;
 use indexmap::{IndexMap, IndexSet};
-use tare_clients::{Client, Edit, Evidence, Remedy, Situation};
+use tare_setup::{Client, Edit, Evidence, Remedy, Situation};
 use tare_stream::{
     ClientRecord, Item, ItemKind, Need, Needed, Posture, RequestRecord, Server, Status, Unit,
     Usage, Used, Warning, word,

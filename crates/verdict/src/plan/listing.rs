@@ -1,6 +1,6 @@
 //! Lowers the budget of the skill listing, which is the only way to cut one skill of a plugin.
 
-use tare_clients::{Evidence, Remedy};
+use tare_setup::{Evidence, Remedy};
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind, Needed, Unit};
 

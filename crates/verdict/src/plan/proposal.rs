@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use tare_cli::wording::counted;
-use tare_clients::{Evidence, Merge, Remedy, join_settings};
+use tare_setup::{Evidence, Merge, Remedy, join_settings};
 use tare_stream::{Item, ItemKind, Load, Mode, Needed, Scope};
 
 use super::record::Cut;

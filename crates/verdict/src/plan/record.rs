@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use tare_clients::Merge;
+use tare_setup::Merge;
 use tare_stream::Unit;
 
 use crate::advice::{Advice, Topic};

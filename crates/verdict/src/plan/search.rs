@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 use tare_cli::wording::{grouped, some_of};
-use tare_clients::{Merge, Trap, join_settings};
+use tare_setup::{Merge, Trap, join_settings};
 
 use super::listing;
 use super::proposal::{CutPart, Proposal};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, bail};
-use tare_clients::{Evidence, Merge};
+use tare_setup::{Evidence, Merge};
 use tare_stream::{Item, Needed};
 
 use crate::advice::removal::has_only_its_name;

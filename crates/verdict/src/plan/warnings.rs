@@ -1,7 +1,7 @@
 //! What a user might expect of a plan, and will not get.
 
 use serde_json::Value;
-use tare_clients::{Evidence, Remedy};
+use tare_setup::{Evidence, Remedy};
 use tare_stream::{Mode, Needed, Status};
 
 use crate::advice;

@@ -1,0 +1,269 @@
+//! What must stay although nothing may have called it: what instructions and the used agents and
+//! skills name, what the client's own parts depend on, and plugins that work unasked.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde_json::Value;
+use tare_setup::Evidence;
+use tare_setup::files::places::{folder_of, is_there};
+use tare_setup::files::values::string_or_strings;
+use tare_stream::{Item, ItemKind, Need, Needed, Usage, word};
+
+use crate::claude_code::config::ClaudeCode;
+use crate::claude_code::listing::page::parse_page;
+use crate::claude_code::plugins::Plugin;
+use crate::claude_code::plugins::checks::Dependency;
+use crate::claude_code::transcript;
+
+/// The part of the client's prompt that explains its automatic memory.
+pub const MEMORY_PROMPT: &str = "memory";
+
+/// No more of one skill's further pages are read.
+const MOST_PAGES: usize = 200;
+
+/// One of the client's own parts, and those without which it does not work.
+const COMPANIONS: &[((Needed, &str), Needed, &[&str])] = &[
+    // Without this skill, the Workflow tool carries the skill's whole text.
+    ((Needed::Tool, "Workflow"), Needed::Skill, &["workflow-authoring"]),
+    ((Needed::Skill, "workflow-authoring"), Needed::Tool, &["Workflow"]),
+    ((Needed::Skill, "loop"), Needed::Tool, &["ScheduleWakeup", "CronCreate", "Monitor"]),
+    ((Needed::Skill, "schedule"), Needed::Tool, &["RemoteTrigger"]),
+    ((Needed::Skill, "code-review"), Needed::Tool, &["ReportFindings"]),
+    ((Needed::Skill, "statusline"), Needed::Agent, &["statusline-setup"]),
+    ((Needed::Tool, "CronCreate"), Needed::Tool, &["CronList", "CronDelete"]),
+    ((Needed::Tool, "EnterWorktree"), Needed::Tool, &["ExitWorktree"]),
+    ((Needed::Tool, "SendMessage"), Needed::Tool, &["ListAgents"]),
+    ((Needed::Tool, "EnterPlanMode"), Needed::Agent, &["Explore", "Plan"]),
+    ((Needed::Tool, "ExitPlanMode"), Needed::Agent, &["Explore", "Plan"]),
+];
+
+/// What a plugin can have that works without a call: its key in the manifest, its usual file, and
+/// its name in a sentence.
+const WORKS_UNASKED: [(&str, &str, &str); 8] = [
+    ("hooks", "hooks/hooks.json", "hooks"),
+    ("lspServers", ".lsp.json", "a language server"),
+    ("monitors", "monitors", "monitors"),
+    ("outputStyles", "output-styles", "output styles"),
+    ("settings", "settings.json", "settings"),
+    ("themes", "themes", "themes"),
+    ("workflows", "workflows", "workflows"),
+    ("bin", "bin", "programs"),
+];
+
+struct NeedFinder<'a> {
+    setup: &'a ClaudeCode,
+    evidence: Evidence,
+    /// The listed agents and skills and the client's own tools, by name and by bare name.
+    by_name: HashMap<&'a str, Vec<(Needed, &'a Item)>>,
+    found: Vec<Need>,
+}
+
+/// `kept` is what the user asked to keep, whose needs count too.
+pub fn find(setup: &ClaudeCode, items: &[Item], usage: &[Usage], kept: &[Need]) -> Vec<Need> {
+    let mut by_name: HashMap<&str, Vec<_>> = HashMap::new();
+    let callable = items.iter().filter_map(|item| Some((Evidence::sort_of(item)?, item)));
+    for (of, item) in callable.filter(|(of, _)| *of != Needed::Prompt) {
+        let bare = item.name.rsplit_once(':').map(|(_, name)| name);
+        for name in [&*item.name].into_iter().chain(bare) {
+            by_name.entry(name).or_default().push((of, item));
+        }
+    }
+    let mut finder =
+        NeedFinder { setup, evidence: Evidence::new(usage, kept), by_name, found: vec![] };
+    setup.plugins().iter().for_each(|plugin| finder.of_plugin(plugin));
+    for layer in setup.settings.weakest_first() {
+        finder.of_settings(&layer.value);
+    }
+    finder.of_memory();
+    finder.of_aliases(items);
+    for file in items.iter().filter(|item| item.kind == ItemKind::Memory && !item.is_excluded()) {
+        finder.of_text(file, file.text.get("upfront").map_or("", String::as_str));
+    }
+    finder.follow(items);
+    finder.found
+}
+
+impl NeedFinder<'_> {
+    fn need(&mut self, of: Needed, name: &str, why: impl FnOnce() -> String) {
+        if self.evidence.add(of, name) {
+            let client = self.setup.cx.client.id().to_owned();
+            self.found.push(Need { client, of, name: name.to_owned(), why: why(), by: None });
+        }
+    }
+
+    fn of_plugin(&mut self, plugin: &Plugin) {
+        let path = |file: &str| plugin.root.path.join(file);
+        let has = |(key, file, _): &&(&str, &str, &str)| {
+            plugin.declared(key).next().is_some() || is_there(&path(file))
+        };
+        if let Some((.., what)) = WORKS_UNASKED.iter().find(has) {
+            self.need(Needed::Plugin, &plugin.id, || format!("it has {what}"));
+        }
+        for file in ["settings.json", "hooks/hooks.json"] {
+            if let Some(json) = plugin.root.reach.json(&path(file)).quietly() {
+                self.of_settings(&json.object.into());
+            }
+        }
+        plugin.declared("settings").for_each(|settings| self.of_settings(settings));
+        let entries = plugin.declared("dependencies").filter_map(Value::as_array).flatten();
+        for dependency in entries.filter_map(|entry| Dependency::read(plugin, entry)) {
+            self.found.push(Need {
+                client: self.setup.cx.client.id().to_owned(),
+                of: Needed::Plugin,
+                name: dependency.id,
+                why: format!("the plugin {} depends on it", plugin.id),
+                by: Some(plugin.id.clone()),
+            });
+        }
+    }
+
+    fn of_settings(&mut self, settings: &Value) {
+        if let Some(agent) = settings["agent"].as_str() {
+            self.need(Needed::Agent, agent, || "it is the main agent".to_owned());
+        }
+        if settings["ultracode"] == true {
+            self.need(Needed::Tool, "Workflow", || "the setting ultracode needs it".to_owned());
+        }
+        let events = settings["hooks"].as_object().into_iter().flat_map(|events| events.values());
+        let groups = events.filter_map(Value::as_array).flatten();
+        for hook in groups.filter_map(|group| group["hooks"].as_array()).flatten() {
+            if let Some(server) = hook["server"].as_str() {
+                self.need(Needed::Server, server, || "a hook calls it".to_owned());
+            }
+        }
+    }
+
+    /// The automatic memory is in use if the client has ever saved one, in any project.
+    fn of_memory(&mut self) {
+        let cx = &self.setup.cx;
+        let children = |folder: &Path| cx.own_files().children_quietly(folder);
+        let mut projects = transcript::folders(cx).into_iter().flat_map(|folder| children(&folder));
+        if self.setup.setting("/autoMemoryDirectory").is_some()
+            || projects.any(|project| !children(&project.join("memory")).is_empty())
+        {
+            self.need(Needed::Prompt, MEMORY_PROMPT, || "memories have been saved".to_owned());
+        }
+    }
+
+    /// A skill may have been called by the name in its front matter, which the listing shows as
+    /// `- FOLDER (NAME): …`.
+    fn of_aliases(&mut self, items: &[Item]) {
+        for item in items.iter().filter(|item| item.kind == ItemKind::Skill) {
+            let head = format!("- {} (", item.name);
+            let rest = item.text.get("upfront").and_then(|text| text.strip_prefix(&head));
+            let Some((alias, _)) = rest.and_then(|rest| rest.split_once(')')) else { continue };
+            if self.evidence.wants(&Item::new(ItemKind::Skill, &item.client, alias)) {
+                self.need(Needed::Skill, &item.name, || format!("it is called as {alias}"));
+            }
+        }
+    }
+
+    /// Adds what each wanted thing needs, then what those need, until nothing is new.
+    fn follow(&mut self, items: &[Item]) {
+        let has_a_file = |item: &&Item| matches!(item.kind, ItemKind::Agent | ItemKind::Skill);
+        let mut unread: Vec<&Item> = items.iter().filter(has_a_file).collect();
+        loop {
+            let known = self.found.len();
+            let wanted = Vec::from_iter(unread.extract_if(.., |item| self.evidence.wants(item)));
+            wanted.into_iter().for_each(|item| self.of_file(item));
+            for ((user_of, user), of, names) in COMPANIONS {
+                let mut part = Item::new(ItemKind::Builtin, "", user);
+                part.of = Some(word(user_of));
+                if self.evidence.wants(&part) {
+                    let why = || format!("the {} {user} needs it", word(user_of));
+                    names.iter().for_each(|name| self.need(*of, name, why));
+                }
+            }
+            if self.found.len() == known {
+                return;
+            }
+        }
+    }
+
+    fn of_file(&mut self, item: &Item) {
+        // The listing has read this file already, so it lies within reach.
+        let Some(path) = item.path.as_deref().map(Path::new) else { return };
+        let Some(file) = self.setup.cx.own_files().text(path).quietly() else { return };
+        let place = self.setup.in_project(&self.setup.cx.project, "").at(path.to_owned());
+        let fields = parse_page(self.setup, place, &file.text).fields;
+        let why = || format!("the {} {} names it", word(&item.kind), item.name);
+        for (key, of) in [
+            ("skills", Needed::Skill),
+            ("agent", Needed::Agent),
+            ("mcpServers", Needed::Server),
+            ("tools", Needed::Tool),
+            ("allowed-tools", Needed::Tool),
+        ] {
+            for name in string_or_strings(&fields[key]).flat_map(|list| list.split([',', ' '])) {
+                let name = name.trim();
+                let is_known = of == Needed::Server || self.by_name.contains_key(name);
+                if is_known && !name.is_empty() {
+                    self.need(of, name, why);
+                }
+            }
+        }
+        if !fields["memory"].is_null() {
+            self.need(Needed::Prompt, MEMORY_PROMPT, why);
+        }
+        self.of_text(item, &file.text);
+        // A skill's folder holds the further pages that it sends the model to.
+        if path.ends_with("SKILL.md") {
+            let (cx, files) = (&self.setup.cx, self.setup.cx.own_files());
+            let (pages, _) = cx.catching_warnings(|| files.files_below(cx, folder_of(path), ".md"));
+            for page in pages.iter().filter(|page| *page != path).take(MOST_PAGES) {
+                files.text(page).quietly().into_iter().for_each(|it| self.of_text(item, &it.text));
+            }
+        }
+    }
+
+    /// Adds what a text of `item` names.
+    fn of_text(&mut self, item: &Item, text: &str) {
+        let why = || format!("the {} {} names it", word(&item.kind), item.name);
+        // Instructions are about everything, so there an agent's name may be a mere word too.
+        let is_about_work = item.kind != ItemKind::Memory;
+        // Other plugins may have something of its name, which it does not thereby mention.
+        let own_name = item.name.rsplit(':').next();
+        let others = words(text).into_iter().filter(|(name, _)| Some(*name) != own_name);
+        for (name, is_marked) in others {
+            match name.strip_prefix("mcp__").map(|rest| rest.split_once("__")) {
+                Some(Some(_)) => self.need(Needed::Tool, name, why),
+                Some(None) => self.need(Needed::Tool, &format!("{name}__*"), why),
+                None => {}
+            }
+            for (of, other) in self.by_name.get(name).cloned().unwrap_or_default() {
+                // Skills and tools have names such as `run` and `Workflow`, which prose has too.
+                let is_prose = name.chars().skip(1).all(|letter| letter.is_lowercase());
+                if (of == Needed::Agent && is_about_work || is_marked || !is_prose)
+                    && !std::ptr::eq(item, other)
+                {
+                    self.need(of, &other.name, why);
+                }
+            }
+        }
+    }
+}
+
+/// The words of a text, each with whether it is set apart as a name: after a slash or a quote, or
+/// beside the word "skill", "tool" or "agent".
+fn words(text: &str) -> Vec<(&str, bool)> {
+    let is_part = |letter: char| letter.is_alphanumeric() || "_-:*".contains(letter);
+    let mut words: Vec<(&str, bool)> = Vec::new();
+    let mut is_quoted = false;
+    for piece in text.split_inclusive(|letter| !is_part(letter)) {
+        let whole = piece.trim_end_matches(|letter| !is_part(letter));
+        let word = whole.trim_start_matches(['*', '_']).trim_end_matches(':');
+        let word = if word.ends_with("_*") { word } else { word.trim_end_matches(['*', '_', ':']) };
+        if !word.is_empty() {
+            words.push((word, is_quoted || whole.starts_with('*')));
+        }
+        is_quoted = piece.ends_with(['/', '`', '"', '\'', '(']);
+    }
+    let is_label =
+        |word: &str| ["skill", "tool", "agent"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    for at in 1..words.len() {
+        words[at].1 |= is_label(words[at - 1].0);
+        words[at - 1].1 |= is_label(words[at].0);
+    }
+    words
+}

@@ -1,0 +1,180 @@
+//! The agent that the `agent` setting makes the main one. Its body replaces the client's prompt,
+//! and its front matter picks the model and the tools.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+use tare_setup::files::client_file::ClientFile;
+use tare_setup::files::fingerprint::fingerprint;
+use tare_setup::listing::page::Page;
+use tare_stream::{Item, Scope, Warning, js};
+
+use super::agents::{self, ToolLists};
+use super::auto_memory;
+use crate::claude_code::config::ClaudeCode;
+use crate::claude_code::config::permissions::parts;
+use crate::claude_code::plugins::Plugin;
+
+/// The client's own agents, whose prompts are not on record.
+const BUILT_IN: [&str; 6] =
+    ["Explore", "Plan", "claude", "claude-code-guide", "general-purpose", "statusline-setup"];
+
+pub struct MainAgent {
+    pub name: String,
+    /// Its file, whose `origin` is the setting that chose it.
+    pub page: Page,
+    /// The tools that it names. `None` is every tool.
+    pub tools: Option<HashSet<String>>,
+    pub has_memory: bool,
+    disallowed: HashSet<String>,
+    /// The names in `Agent(…)` among its tools. None means every agent.
+    subagents: HashSet<String>,
+}
+
+impl MainAgent {
+    pub fn find(setup: &ClaudeCode) -> Option<Self> {
+        let cx = &setup.cx;
+        let (wanted, origin) = chosen(setup)?;
+        // The listing warns of what is wrong with the agents' files.
+        let (mut all, _) = cx.catching_warnings(|| agents::find(setup));
+        all.retain(|(item, _)| !item.is_excluded());
+        let short =
+            |item: &Item| item.name.strip_suffix(&wanted).is_some_and(|it| it.ends_with(':'));
+        let exact = all.iter().position(|(item, _)| item.name == wanted);
+        let Some(at) = exact.or_else(|| all.iter().position(|(item, _)| short(item))) else {
+            cx.warn(missing(setup, &wanted, &origin));
+            return None;
+        };
+        let (item, mut page) = all.swap_remove(at);
+        page.file.origin = Some(origin);
+        page.file.since_revision = Some(2);
+        let ToolLists { allowed, denied } = ToolLists::of(setup, &page.fields);
+        let bare = |rules: &[String]| rules.iter().map(|rule| parts(rule).0.to_owned()).collect();
+        let lists = allowed.iter().filter_map(|rule| match parts(rule) {
+            ("Agent", names) => names,
+            _ => None,
+        });
+        Some(Self {
+            name: item.name,
+            subagents: lists.flat_map(|list| list.split(',')).map(|it| it.trim().into()).collect(),
+            tools: (!allowed.is_empty()).then(|| bare(&allowed)),
+            disallowed: bare(&denied),
+            has_memory: agents::has_memory(setup, &page.fields),
+            page,
+        })
+    }
+
+    /// Whether it has a tool, built in or from a server.
+    pub fn may_use(&self, tool: &str) -> bool {
+        let server = tool.strip_prefix("mcp__").and_then(|rest| Some(rest.split_once("__")?.0));
+        let whole_server = server.map(|name| [format!("mcp__{name}"), format!("mcp__{name}__*")]);
+        let is_in = |list: &HashSet<String>| {
+            list.contains(tool) || whole_server.iter().flatten().any(|rule| list.contains(rule))
+        };
+        let is_ruled_out =
+            is_in(&self.disallowed) || (server.is_some() && self.disallowed.contains("mcp__*"));
+        !is_ruled_out && self.tools.as_ref().is_none_or(is_in)
+    }
+
+    /// Whether another agent is listed to it.
+    pub fn may_start(&self, agent: &str) -> bool {
+        self.may_use("Agent") && (self.subagents.is_empty() || self.subagents.contains(agent))
+    }
+
+    /// Whether its body stands in place of the client's prompt. An empty one does not.
+    pub fn replaces_prompt(&self) -> bool {
+        !js::trim(&self.page.body).is_empty()
+    }
+
+    pub fn model(&self) -> Option<String> {
+        self.page.scalar("model").filter(|model| !model.eq_ignore_ascii_case("inherit"))
+    }
+
+    /// Its `hooks` or `mcpServers`, if the client acts on them.
+    pub fn addition(&self, setup: &ClaudeCode, key: &str) -> &Value {
+        match self.page.file.scope {
+            Scope::Plugin => &Value::Null,
+            Scope::Project if !setup.is_trusted_when_running() => &Value::Null,
+            _ => &self.page.fields[key],
+        }
+    }
+
+    /// Its body, its notes and its first prompt.
+    pub fn items(&self, setup: &ClaudeCode) -> Vec<Item> {
+        let (cx, file) = (&setup.cx, &self.page.file);
+        let mut body = js::trim(&self.page.body).to_owned();
+        if let Some(plugin) = setup.plugins().iter().find(|it| Some(&it.id) == file.plugin.as_ref())
+        {
+            body = plugin.with_folders(setup, &body);
+        }
+        let mut items = Vec::new();
+        if self.replaces_prompt() {
+            items.push(file.injected(cx, "agent-body", &self.name, body));
+        }
+        items.extend(self.notes(setup));
+        if let Some(prompt) = self.page.scalar("initialPrompt").filter(|_| file.plugin.is_none()) {
+            if prompt.starts_with('/') || prompt.split_whitespace().any(|it| it.starts_with('@')) {
+                let warning = cx.not_measured(
+                    format!("agent-prompt:{}", self.name),
+                    format!(
+                        "the initialPrompt of the main agent {} names a command or a file, whose \
+                         text is not counted",
+                        self.name
+                    ),
+                    "measure a real request with --probe",
+                );
+                cx.warn(Warning { fingerprint: Some(fingerprint([&prompt])), ..warning });
+            }
+            items.push(file.injected(cx, "agent-prompt", &self.name, prompt));
+        }
+        items
+    }
+
+    /// The start of the MEMORY.md that its `memory` field gives it.
+    fn notes(&self, setup: &ClaudeCode) -> Option<Item> {
+        let cx = &setup.cx;
+        let in_project = |folder| setup.in_project(&cx.project, folder);
+        let folder = match self.page.field("memory").filter(|_| self.has_memory)? {
+            "project" => in_project(".claude/agent-memory"),
+            "local" => {
+                ClientFile { scope: Scope::Local, ..in_project(".claude/agent-memory-local") }
+            }
+            _ => ClientFile::own(cx, Scope::User, setup.config_dir.as_ref()?.join("agent-memory")),
+        };
+        let mut file = folder.join(&self.name.replace(':', "-")).join("MEMORY.md");
+        if file.scope == Scope::Local {
+            file = file.personal(&setup.cx)?;
+        }
+        file.origin = Some(format!("`memory` in {}", cx.portable_name(&self.page.file.path)));
+        let notes = file.reach.text(&file.path).ok(cx)?.text;
+        let (text, cut) = auto_memory::shortened(setup, js::trim(&notes));
+        (!text.is_empty())
+            .then(|| Item { cut, ..file.injected(cx, "agent-memory", &self.name, text) })
+    }
+}
+
+/// The name that is asked for, and by what. A plugin's choice gives way to any file of settings.
+fn chosen(setup: &ClaudeCode) -> Option<(String, String)> {
+    let by_plugin = |plugin: &Plugin| {
+        Some((plugin.main_agent()?, format!("the setting `agent` of the plugin {}", plugin.id)))
+    };
+    let choice = match setup.settings.find("/agent") {
+        Some((name, layer)) => (name.as_str()?.to_owned(), setup.origin("agent", layer)),
+        None => setup.plugins().iter().rev().find_map(by_plugin)?,
+    };
+    Some(choice).filter(|(name, _)| !name.is_empty())
+}
+
+fn missing(setup: &ClaudeCode, name: &str, origin: &str) -> Warning {
+    if !BUILT_IN.contains(&name) {
+        return setup.cx.warning(format!(
+            "{origin} names the agent {name}, which was not found; the usual prompt is counted"
+        ));
+    }
+    let warning = setup.cx.not_measured(
+        format!("agent:{name}"),
+        format!("{origin} names the built-in agent {name}, whose prompt is not on record"),
+        "measure a real request with --probe",
+    );
+    Warning { fingerprint: Some(fingerprint([name])), ..warning }
+}

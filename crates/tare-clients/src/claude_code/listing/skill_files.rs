@@ -1,0 +1,222 @@
+//! Finds Claude Code's skills and commands, in the order of its listing.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use tare_cli::files::real_path;
+use tare_setup::files::places::{is_there, stem};
+use tare_setup::listing::page::Page;
+use tare_stream::{Item, ItemKind, js};
+
+use super::page::{ContentFolder, is_conditional, parse_page, read_page};
+use super::workflows;
+use crate::claude_code::config::{ClaudeCode, is_truthy};
+use crate::claude_code::plugins::Plugin;
+use crate::claude_code::texts::{cut, identifier};
+
+const SKILL_FILE: &str = "SKILL.md";
+
+/// A skill or a command, before the listing's rules are applied to it.
+pub struct Skill {
+    pub item: Item,
+    /// The name in its front matter, as it would be shown.
+    pub alias: Option<String>,
+    pub description: String,
+    pub when_to_use: Option<String>,
+    /// Whether its description is sent without being cleaned, as a workflow's is.
+    pub is_verbatim: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum SkillForm {
+    Skill,
+    Command,
+}
+
+struct SkillFinder<'a> {
+    setup: &'a ClaudeCode,
+    found: Vec<Skill>,
+    files_read: HashSet<PathBuf>,
+}
+
+pub fn find(setup: &ClaudeCode) -> Vec<Skill> {
+    let mut finder = SkillFinder { setup, found: Vec::new(), files_read: HashSet::new() };
+    let places = |sort| {
+        let own = ContentFolder::managed(setup).into_iter().chain(ContentFolder::user(setup, sort));
+        own.chain(ContentFolder::project(setup, sort))
+    };
+    for place in places("skills") {
+        finder.skills_in(&place, &place.folder.path.join("skills"));
+    }
+    let first_command = finder.found.len();
+    for place in places("commands") {
+        finder.commands_in(&place, &place.folder.path.join("commands"));
+    }
+    finder.found[first_command..].sort_by_cached_key(|command| command.item.name.to_lowercase());
+    finder.found.extend(setup.cx.reading_newer_source(|| workflows::find(setup)));
+    for plugin in setup.plugins() {
+        finder.plugin_commands(plugin);
+    }
+    for plugin in setup.plugins() {
+        finder.plugin_skills(plugin);
+    }
+    finder.found
+}
+
+impl SkillFinder<'_> {
+    fn skills_in(&mut self, place: &ContentFolder, folder: &Path) {
+        for child in place.folder.reach.children(&self.setup.cx, folder) {
+            let name = child.file_name().unwrap_or_default().to_string_lossy();
+            let file = child.join(SKILL_FILE);
+            if !is_there(&file) {
+                self.explain_misplaced(place, &child);
+            } else if let Some(page) = self.read(place, &file) {
+                let name =
+                    if place.plugin.is_some() { identifier(&name, '-') } else { name.into_owned() };
+                self.add(place, SkillForm::Skill, &[], &name, &page);
+            }
+        }
+    }
+
+    /// People want to know why a skill is missing, so near misses are listed as excluded.
+    fn explain_misplaced(&mut self, place: &ContentFolder, child: &Path) {
+        if child.join(".claude-plugin").exists() {
+            return;
+        }
+        let cx = &self.setup.cx;
+        let (files, _) = cx.catching_warnings(|| place.markdown_files(cx, child));
+        for (file, folders) in files {
+            let is_loose = file == child && child.extension().is_some_and(|ending| ending == "md");
+            if is_loose || is_skill_file(&file) {
+                let name = folders.last().cloned().unwrap_or_else(|| stem(child).to_owned());
+                let mut item = place.folder.at(file).item(cx, ItemKind::Skill, &name);
+                item.exclude(
+                    "a skill must be at skills/NAME/SKILL.md, at that depth and in those capitals",
+                );
+                self.found.push(Skill {
+                    item,
+                    alias: None,
+                    description: String::new(),
+                    when_to_use: None,
+                    is_verbatim: false,
+                });
+            }
+        }
+    }
+
+    fn commands_in(&mut self, place: &ContentFolder, path: &Path) {
+        let files = place.markdown_files(&self.setup.cx, path);
+        let skill_folders: HashSet<_> = files
+            .iter()
+            .filter(|(file, _)| is_skill_file(file))
+            .map(|(file, _)| file.parent())
+            .collect();
+        for (file, folders) in &files {
+            // A folder with a skill file is one command, and its other files are that command's own.
+            let (name, folders) = match folders.split_last() {
+                Some((folder, above)) if is_skill_file(file) => (folder.clone(), above),
+                Some(_) if skill_folders.contains(&file.parent()) => continue,
+                _ => (stem(file).to_owned(), &folders[..]),
+            };
+            if let Some(page) = self.read(place, file) {
+                self.add(place, SkillForm::Command, folders, &name, &page);
+            }
+        }
+    }
+
+    fn plugin_commands(&mut self, plugin: &Plugin) {
+        let place = ContentFolder::of_plugin(plugin);
+        for path in plugin.paths("commands", "commands") {
+            self.commands_in(&place, &path);
+        }
+        for (name, command) in plugin.named_commands() {
+            let file = command["source"].as_str().and_then(|path| plugin.inside(path));
+            let page = match &file {
+                Some(file) => read_page(self.setup, place.folder.at(file.to_owned())),
+                None => command["content"]
+                    .as_str()
+                    .map(|text| parse_page(self.setup, plugin.root.clone(), text)),
+            };
+            let Some(mut page) = page else { continue };
+            if let Some(description) = command.get("description") {
+                page.fields["description"] = description.clone();
+            }
+            self.add(&place, SkillForm::Command, &[], name, &page);
+        }
+    }
+
+    fn plugin_skills(&mut self, plugin: &Plugin) {
+        let place = ContentFolder::of_plugin(plugin);
+        for folder in plugin.skill_paths() {
+            let file = folder.join(SKILL_FILE);
+            if !file.is_file() {
+                self.skills_in(&place, &folder);
+            } else if let Some(page) = self.read(&place, &file) {
+                let name = page.text("name").unwrap_or_else(|| stem(&folder).to_owned());
+                self.add(&place, SkillForm::Skill, &[], &identifier(&name, '-'), &page);
+            }
+        }
+    }
+
+    /// A file that several links or paths lead to is listed once.
+    fn read(&mut self, place: &ContentFolder, file: &Path) -> Option<Page> {
+        let is_new = self.files_read.insert(real_path(file));
+        is_new.then(|| read_page(self.setup, place.folder.at(file.to_owned())))?
+    }
+
+    fn add(
+        &mut self,
+        place: &ContentFolder,
+        form: SkillForm,
+        folders: &[String],
+        name: &str,
+        page: &Page,
+    ) {
+        let prefix: String = place
+            .plugin
+            .map(|plugin| &plugin.name)
+            .into_iter()
+            .chain(folders)
+            .map(|part| format!("{part}:"))
+            .collect();
+        let mut item = page.file.item(&self.setup.cx, ItemKind::Skill, &format!("{prefix}{name}"));
+        let when_to_use = page.text("when_to_use");
+        let stated = page.scalar("description");
+        if page.text("disable-model-invocation").is_some_and(|switch| is_truthy(&switch)) {
+            item.exclude("it has disable-model-invocation, so only the user can call it");
+        }
+        match place.plugin {
+            Some(_) if stated.is_none() && when_to_use.is_none() => {
+                item.exclude("a plugin's entry is listed only if it has a description")
+            }
+            None if form == SkillForm::Skill && is_conditional(page) => {
+                item.exclude("it has `paths`, so it is listed only once such a file is touched")
+            }
+            None if form == SkillForm::Skill && name == "synced" => {
+                item.exclude("the folder name `synced` is reserved")
+            }
+            _ => {}
+        }
+        let has_alias = form == SkillForm::Skill || place.plugin.is_some();
+        let alias = page
+            .text("name")
+            .filter(|_| has_alias)
+            .map(|alias| format!("{prefix}{}", alias.strip_prefix(&prefix).unwrap_or(&alias)));
+        let description = stated.unwrap_or_else(|| first_line(&page.body, form));
+        self.found.push(Skill { item, alias, description, when_to_use, is_verbatim: false });
+    }
+}
+
+fn is_skill_file(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE))
+}
+
+/// What stands in for a missing description.
+fn first_line(body: &str, form: SkillForm) -> String {
+    let Some(line) = body.split('\n').map(js::trim).find(|line| !line.is_empty()) else {
+        return if form == SkillForm::Skill { "Skill" } else { "Custom command" }.to_owned();
+    };
+    let after_marks = line.trim_start_matches('#');
+    let is_heading = after_marks != line && after_marks.starts_with(js::is_space);
+    cut(if is_heading { js::trim(after_marks) } else { line }, 100, 97, "...").0
+}

@@ -1,0 +1,74 @@
+//! Saved workflows: scripts whose `meta` joins the listing of skills.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use tare_setup::files::js_literal::Script;
+use tare_setup::files::places::stem;
+use tare_stream::{Item, ItemKind};
+
+use super::page::ContentFolder;
+use super::skill_files::Skill;
+use crate::claude_code::config::ClaudeCode;
+use crate::claude_code::config::switch::Switch::{Setting, Variable};
+
+pub const SWITCH: &str = "CLAUDE_CODE_DISABLE_WORKFLOWS";
+const FOLDER: &str = "workflows";
+
+/// The setting or variable that turns workflows off, if one does.
+pub fn why_off(setup: &ClaudeCode) -> Option<String> {
+    [Variable(SWITCH), Setting("enableWorkflows", false), Setting("disableWorkflows", true)]
+        .iter()
+        .find_map(|switch| switch.reason(setup))
+}
+
+/// In the order of the listing: the plugins', then the others by name.
+pub fn find(setup: &ClaudeCode) -> Vec<Skill> {
+    let places = ContentFolder::of_working_tree(setup)
+        .into_iter()
+        .chain(ContentFolder::user(setup, FOLDER))
+        .chain(setup.plugins().iter().map(ContentFolder::of_plugin));
+    let mut found = Vec::new();
+    for place in places {
+        let scripts = |path: PathBuf| match path.is_file() {
+            true => vec![path],
+            false => place.folder.reach.children(&setup.cx, &path),
+        };
+        let files = place.paths_of(FOLDER, FOLDER).into_iter().flat_map(scripts);
+        let files = files.filter(|file| file.extension().is_some_and(|ending| ending == "js"));
+        found.extend(files.filter_map(|file| read(setup, &place, &file)));
+    }
+    found.sort_by_cached_key(|it| it.item.plugin.is_none().then(|| it.item.name.to_lowercase()));
+    found
+}
+
+fn read(setup: &ClaudeCode, place: &ContentFolder, file: &Path) -> Option<Skill> {
+    let script = place.folder.reach.text(file).ok(&setup.cx)?;
+    let meta = meta(&script.text).unwrap_or_default();
+    let text = |key| meta[key].as_str().filter(|text: &&str| !text.is_empty()).map(str::to_owned);
+    let prefix = place.plugin.map(|plugin| format!("{}:", plugin.name)).unwrap_or_default();
+    let name = prefix + &text("name").unwrap_or_else(|| stem(file).to_owned());
+    let item = place.folder.at(file.to_owned()).item(&setup.cx, ItemKind::Skill, &name);
+    let mut item = Item { since_revision: Some(2), ..item };
+    if text("name").and(text("description")).is_none() {
+        item.exclude(
+            "a workflow must begin with `export const meta = {…}`, in which `name` and \
+             `description` are plain strings",
+        );
+    } else if why_off(setup).is_some() {
+        item.exclude("workflows are turned off");
+    }
+    Some(Skill {
+        item,
+        alias: None,
+        description: text("description").unwrap_or_default(),
+        when_to_use: text("whenToUse"),
+        is_verbatim: true,
+    })
+}
+
+fn meta(text: &str) -> Option<Value> {
+    let mut script = Script(text);
+    ["export", "const", "meta", "="].into_iter().try_for_each(|token| script.take(token))?;
+    script.literal()
+}

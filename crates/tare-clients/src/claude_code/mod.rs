@@ -1,0 +1,250 @@
+//! Claude Code. `releases` holds what differs between its releases; the rest are its rules.
+
+mod config;
+mod hooks;
+mod levers;
+mod listing;
+mod own;
+mod plugins;
+mod probe;
+mod releases;
+mod request;
+mod servers;
+mod texts;
+mod transcript;
+
+use std::path::Path;
+
+use tare_setup::files::places::is_there;
+use tare_setup::files::settings::Settings;
+use tare_setup::files::syntax::Syntax;
+use tare_setup::hook::{Hook, HookLaunch, HookOutput, HookPermit};
+use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
+use tare_setup::{
+    Askable, ChosenModel, Client, Context, Period, Placement, Served, ServerEntry, Setup,
+};
+use tare_stream::{Item, Need, Posture, Unit, Usage};
+
+use self::config::{ClaudeCode, model, network, startup, version};
+use self::levers::needs;
+use self::listing::{
+    agents, auto_memory, memory, skill_files, skill_listing, unmeasured, workflows,
+};
+use self::plugins::search;
+use self::servers::{posture, tool_search, tools};
+
+/// The variables that change which items there are, or their text.
+const ITEM_VARIABLES: &[&str] = &[
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS",
+    "CLAUDE_CODE_PLUGIN_CACHE_DIR",
+    "CLAUDE_CONFIG_DIR",
+    "SLASH_COMMAND_TOOL_CHAR_BUDGET",
+    search::FOLDERS,
+    startup::SAFE,
+    startup::SIMPLE,
+    tools::CAP,
+    unmeasured::EXTRA_BODY,
+    workflows::SWITCH,
+    // These change only the client's own load.
+    "CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS",
+    "CLAUDE_CODE_DISABLE_AGENT_VIEW",
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
+    "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS",
+    "CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL",
+    "CLAUDE_CODE_DISABLE_CRON",
+    "CLAUDE_CODE_DISABLE_EXPLORE_PLAN_AGENTS",
+    "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS",
+    "CLAUDE_CODE_DISABLE_WEB_FETCH",
+    "CLAUDE_CODE_EFFORT_LEVEL",
+    "CLAUDE_CODE_ENABLE_TASKS",
+    "CLAUDE_CODE_ENABLE_TODO_TOOLS",
+    "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS",
+    "CLAUDE_CODE_FORK_SUBAGENT",
+    "CLAUDE_CODE_PERFORCE_MODE",
+    "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT",
+    "CLAUDE_CODE_SUBAGENT_MODEL_FORCE",
+    "CLAUDE_CODE_USE_POWERSHELL_TOOL",
+];
+/// Those that change whether tools are deferred, the model or its windows.
+const LOADING_VARIABLES: &[&str] = &[
+    tool_search::SEARCH,
+    tool_search::NO_BETAS,
+    tool_search::BASE_URL,
+    "ANTHROPIC_DEFAULT_FABLE_MODEL",
+    "ANTHROPIC_DEFAULT_HAIKU_MODEL",
+    "ANTHROPIC_DEFAULT_MODEL",
+    "ANTHROPIC_DEFAULT_OPUS_MODEL",
+    "ANTHROPIC_DEFAULT_SONNET_MODEL",
+    "ANTHROPIC_MODEL",
+    "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE",
+    "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
+    "CLAUDE_CODE_DISABLE_1M_CONTEXT",
+    "CLAUDE_CODE_MAX_CONTEXT_TOKENS",
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "CLAUDE_CODE_USE_VERTEX",
+    "DISABLE_AUTO_COMPACT",
+    "DISABLE_COMPACT",
+];
+
+/// Observed.
+const HANDSHAKE: Handshake = Handshake {
+    name: "claude-code",
+    title: Some("Claude Code"),
+    version: StatedVersion::OfRelease("2.1.358"),
+    discovers_first: true,
+    capabilities: r#"{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}"#,
+    paging: Paging::UntilInDoubt,
+    lists_undeclared: false,
+    ..Handshake::NO_RECORD
+};
+
+pub(crate) static CLAUDE_CODE: Client = Client {
+    id: "claude-code",
+    title: "Claude Code",
+    unit: Unit::Claude,
+    open: |cx| Box::new(ClaudeCode::read(cx)),
+    installed_version: version::installed,
+    managed_dir: Some(if cfg!(target_os = "macos") {
+        "/Library/Application Support/ClaudeCode"
+    } else if cfg!(windows) {
+        r"C:\Program Files\ClaudeCode"
+    } else {
+        "/etc/claude-code"
+    }),
+    variables: ITEM_VARIABLES,
+    loading_variables: LOADING_VARIABLES,
+    try_syntax: Some(Syntax::JSON),
+    takes_plugin_dirs: true,
+    other_sign: is_set_up,
+    other_config: |path| {
+        [".mcp.json", ".claude.json", "managed-mcp.json"].iter().any(|name| path.ends_with(name))
+    },
+    tool_policy: |entry, policy| policy.pinned = entry["alwaysLoad"].as_bool(),
+    pool_terms: posture::pool_terms,
+    own_load: Some(own::TABLE),
+    unseen: &["connectors of the claude.ai account", "what the client's own command line adds"],
+    requests: Some(&request::REQUESTS),
+    levers: Some(&levers::LEVERS),
+    handshake: HANDSHAKE,
+    ..Client::NO_RECORD
+};
+
+fn is_set_up(cx: &Context) -> bool {
+    let own = config::user_paths(cx).into_iter().flat_map(|(folder, state)| [folder, state]);
+    let managed = cx.managed_dir.iter().flat_map(|folder| {
+        ["managed-settings.json", "managed-mcp.json", "CLAUDE.md"].map(|name| folder.join(name))
+    });
+    let in_repository = cx.folders_upward().filter(|folder| folder.starts_with(cx.root()));
+    let project = in_repository
+        .flat_map(|folder| [".mcp.json", ".claude", "CLAUDE.md"].map(|name| folder.join(name)));
+    own.chain(managed).chain(project).any(|path| is_there(&path))
+}
+
+impl Setup for ClaudeCode {
+    fn context(&self) -> &Context {
+        &self.cx
+    }
+
+    fn context_mut(&mut self) -> &mut Context {
+        &mut self.cx
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn has_recorded_trust(&self) -> bool {
+        self.recorded_trust
+    }
+
+    fn model(&self, asked: Option<&str>) -> ChosenModel {
+        model::resolve(self, asked)
+    }
+
+    fn servers(&self) -> Vec<ServerEntry> {
+        self.cx.warn_of_settings();
+        self.cx.warn_all(self.plugin_faults.iter().cloned());
+        servers::configured(self)
+    }
+
+    fn has_plugin_in_place_of_enabled(&self) -> bool {
+        search::is_given_for_enabled(self)
+    }
+
+    fn network(&self) -> tare_setup::Network {
+        network::of(self)
+    }
+
+    fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
+        self.cx.warn_of_settings();
+        servers::in_named_file(self, file)
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let mut names_sent = std::mem::take(&mut self.tools_sent);
+        let items = tools::ToolPresenter { setup: self }.present(entry, served, &mut names_sent);
+        self.tools_sent = names_sent;
+        items
+    }
+
+    fn listing(&self) -> Vec<Item> {
+        self.cx.warn_of_settings();
+        self.cx.warn_all(self.plugin_faults.iter().chain(&self.agent_faults).cloned());
+        let mut items = agents::list(self);
+        items.extend(skill_listing::list(self, skill_files::find(self)));
+        items.extend(memory::list(self));
+        items.extend(auto_memory::item(self));
+        if let Some(why) = self.mode.reason() {
+            items.iter_mut().for_each(|item| item.exclude(&why));
+        }
+        self.cx.reading_newer_source(|| {
+            items.extend(self.main_agent().into_iter().flat_map(|agent| agent.items(self)));
+            items.extend(self.output_style().and_then(|style| style.item.clone()));
+        });
+        hooks::mods::warn(self);
+        unmeasured::warn(self);
+        items
+    }
+
+    fn hooks(&self, permit: Option<&HookPermit>) -> Vec<Hook> {
+        self.cx.reading_newer_source(|| hooks::find(self, permit))
+    }
+
+    fn take_hook_output(
+        &self,
+        item: &mut Item,
+        run: (&HookLaunch, &HookOutput),
+        earlier: &[Item],
+    ) -> Result<(), &'static str> {
+        hooks::output::take(self, item, run, earlier)
+    }
+
+    fn own_items(&self, listed: &[Item]) -> Vec<Item> {
+        own::items(self, listed)
+    }
+
+    fn usage(&self, period: Period) -> Vec<Usage> {
+        transcript::usage(&self.cx, period)
+    }
+
+    fn needs(&self, items: &[Item], usage: &[Usage], kept: &[Need]) -> Vec<Need> {
+        needs::find(self, items, usage, kept)
+    }
+
+    fn posture(&self, strict: bool) -> Posture {
+        self.cx.warn_of_settings();
+        posture::resolve(self, strict)
+    }
+
+    fn place(&self, posture: &Posture, item: &Item) -> Placement {
+        posture::place(self, posture.mode, item)
+    }
+
+    fn askable(&self) -> Option<&dyn Askable> {
+        Some(self)
+    }
+}

@@ -1,0 +1,176 @@
+//! Claude Code's own load: its prompt, tools, agents and skills, and its words around the user's.
+//!
+//! `facts` reads from the settings what changes that load, and the recorded table gives the items
+//! for those facts. `entries` then applies the rules for single tools, agents and skills, and
+//! `frames` adds what depends on the user's items, with the paths and settings that `quoted` finds.
+//! `search` says what tool search makes of them.
+
+mod entries;
+mod facts;
+mod frames;
+mod quoted;
+mod search;
+mod sizes;
+
+use std::collections::HashSet;
+
+use tare_cli::wording::grouped;
+use tare_stream::Item;
+
+pub use self::entries::{skill_chars, skill_names};
+use tare_setup::own_load::{RecordedRow, Recording, Recordings};
+
+use self::facts::Facts;
+pub use self::search::{deferrable_tokens, is_cost_of_deferring, place};
+use super::config::ClaudeCode;
+use super::config::model::is_behind_gateway;
+use super::levers::QUOTES_RULES;
+
+/// Written by `scripts/record-claude VERSION --own-load`.
+pub const TABLE: Recordings = Recordings::new(include_str!("table.tsv"));
+
+/// Each of these changes the load in a way that is not on record. Most switch on an experiment.
+pub const UNRECORDED: [&str; 12] = [
+    "CLAUDE_CODE_BISON_CAIRN",
+    "CLAUDE_CODE_BRIEF",
+    "CLAUDE_CODE_COORDINATOR_MODE",
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS",
+    "CLAUDE_CODE_ENABLE_CHAPTERS",
+    "CLAUDE_CODE_LARCH_CISTERN",
+    "CLAUDE_CODE_PEWTER_OWL_TOOL",
+    "CLAUDE_CODE_REMOTE",
+    "CLAUDE_CODE_SNAPPY_PELICAN",
+    "CLAUDE_CODE_TURN_UPDATES",
+    "CLAUDE_CODE_WEB_SEARCH_FAST_ARG",
+    "CLAUDE_CODE_WILLOW_TERN",
+];
+const SHORT_PROMPT: &str = "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT";
+
+pub fn items(setup: &ClaudeCode, listed: &[Item]) -> Vec<Item> {
+    let mut recording = recording(setup);
+    let facts = Facts::of(setup).with_users_items(setup, listed);
+    let mut items = from_table(setup, &recording, &facts);
+    entries::apply_rules(setup, &mut items, listed);
+    entries::fit_skills(setup, &recording, &facts, &mut items, listed);
+    search::leave_out_if_unused(setup, &mut items);
+    frames::complete(setup, &mut items, listed);
+    search::size_for_both_outcomes(setup, &mut items);
+
+    if facts::has_unquoted_rules(setup) && !setup.cx.headless {
+        let message = format!("kept for good, the tried settings may save less: {QUOTES_RULES}");
+        setup.cx.warn(setup.cx.warning(message));
+    }
+
+    let mut unrecorded = UNRECORDED.into_iter().chain(super::servers::posture::PROVIDERS);
+    if let Some(name) = unrecorded.find(|name| setup.is_on(name)) {
+        recording.stands_in_for(format!("a run with {name}"), "a run without it".to_owned());
+    }
+    if setup.agent_faults.iter().any(|fault| fault.floor) {
+        recording.stands_in_for("a built-in main agent".to_owned(), "the usual one".to_owned());
+    }
+    if let Some(fact) = unrecorded_fact(setup, &recording, &facts) {
+        recording.stands_in_for(format!("a set-up with `{fact}`"), "one without it".to_owned());
+    }
+    items.iter_mut().for_each(|item| recording.allow_for_stand_ins(item));
+    setup.cx.warn_all(recording.caveat(setup.cx.client.title).map(|it| setup.cx.warning(it)));
+    items
+}
+
+/// A fact that holds and changes the newest release's load, and that an older recording lacks.
+fn unrecorded_fact(
+    setup: &ClaudeCode,
+    recording: &Recording,
+    facts: &Facts,
+) -> Option<&'static str> {
+    if TABLE.newest_release() == Some(recording.release) {
+        return None;
+    }
+    let recorded: HashSet<_> = recording.rows.iter().flat_map(RecordedRow::facts).collect();
+    let newest = TABLE.nearest(None, setup.cx.model.as_deref(), setup.cx.headless);
+    newest
+        .rows
+        .iter()
+        .flat_map(RecordedRow::facts)
+        .find(|it| !recorded.contains(it) && facts.is_set(it))
+}
+
+/// Names the Artifact tool, unless the settings keep it out. It is in no total, because whether
+/// the client sends it depends on the account and the connection.
+pub fn unseen_tool(setup: &ClaudeCode) -> Option<String> {
+    const TOOL: &str = "Artifact";
+    let says = |key: &str, value: bool| {
+        setup.settings.strongest_first().any(|layer| layer.value[key] == value)
+    };
+    let is_off = says("enableArtifact", false)
+        || says("disableArtifact", true)
+        || setup.is_on("CLAUDE_CODE_DISABLE_ARTIFACT")
+        || setup.variable("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC").is_some()
+        || is_behind_gateway(setup)
+        || entries::why_tool_is_missing(setup, TOOL).is_some();
+    let online = recording(setup).recorded_items(setup.cx.client.id, |fact| fact == "online");
+    let tool = online.iter().find(|item| is(item, "tool", TOOL) && !is_off)?;
+    Some(format!(
+        "the {TOOL} tool, which adds {} tokens where the account has it, unless the setting \
+         enableArtifact is false",
+        grouped(sizes::upfront(tool, "claude"))
+    ))
+}
+
+fn recording(setup: &ClaudeCode) -> Recording {
+    let cx = &setup.cx;
+    let of_model = |model| TABLE.nearest(cx.version.as_deref(), model, cx.headless);
+    let recording = of_model(cx.model.as_deref());
+    // The variable gives a model the other of the client's two styles of prompt.
+    let is_short = recording.rows.iter().any(|row| row.name == "harness");
+    let other = match setup.switch(SHORT_PROMPT) {
+        Some(true) if !is_short => "claude-opus-4-8",
+        Some(false) if is_short => "claude-sonnet-5",
+        _ => return recording,
+    };
+    let mut swapped = recording.with_rows_of(of_model(Some(other)));
+    swapped.stands_in_for(format!("a run with {SHORT_PROMPT}"), other.to_owned());
+    swapped
+}
+
+/// The items that the facts bring. Monitor goes with Bash, unless the main agent asks for it.
+fn brought_by(
+    setup: &ClaudeCode,
+    recording: &Recording,
+    holds: impl Fn(&str) -> bool,
+) -> Vec<Item> {
+    let client = setup.cx.client.id;
+    let mut items = recording.recorded_items(client, &holds);
+    let wanted = setup.main_agent().and_then(|agent| agent.tools.as_ref());
+    if wanted.is_some_and(|it| it.contains("Monitor")) && setup.denials.tool("Bash").is_none() {
+        let is_monitor = |item: &Item| is(item, "tool", "Monitor");
+        let with_bash = recording.recorded_items(client, |fact| fact != "no-Bash" && holds(fact));
+        items.retain(|item| !is_monitor(item));
+        items.extend(with_bash.into_iter().filter(is_monitor));
+    }
+    items
+}
+
+/// The items that the facts bring, and, as excluded ones, those that a setting takes away.
+fn from_table(setup: &ClaudeCode, recording: &Recording, facts: &Facts) -> Vec<Item> {
+    let client = setup.cx.client.id;
+    let mut items = brought_by(setup, recording, |fact| facts.holds(fact));
+    let sent: HashSet<_> = items.iter().map(|item| (item.of.clone(), item.name.clone())).collect();
+    let without_removals = |fact: &str| facts.holds(fact) && facts.why_removed(fact).is_none();
+    for mut item in recording.recorded_items(client, without_removals) {
+        let rows = recording.rows.iter().filter(|row| is(&item, row.of, row.name));
+        let why = rows.flat_map(|row| row.removed_by()).find_map(|fact| facts.why_removed(fact));
+        if let Some(why) = why.filter(|_| !sent.contains(&(item.of.clone(), item.name.clone()))) {
+            item.exclude(why);
+            items.push(item);
+        }
+    }
+    items
+}
+
+fn is(item: &Item, of: &str, name: &str) -> bool {
+    is_of(item, of) && item.name == name
+}
+
+fn is_of(item: &Item, of: &str) -> bool {
+    item.of.as_deref() == Some(of)
+}

@@ -1,0 +1,382 @@
+//! The notes that Claude Code puts among the messages, each known by its opening words.
+//!
+//! Newer models get them in a `system` message, with only a blank line between one and the next.
+//! Sonnet 5 gets each in a `<system-reminder>` there, and older models get those in the user's
+//! message. A note is part of the fixed load the first time that it is sent. A repeat, and any note
+//! that is not known, is conversation.
+
+use std::collections::{HashMap, HashSet};
+
+use tare_request::Block;
+use tare_setup::request::cut::Cuts;
+use tare_stream::{ItemKind, Status};
+
+use super::{files, lists};
+use crate::claude_code::listing::styles;
+
+const REMINDER: &str = "<system-reminder>";
+const OPEN: &str = "<system-reminder>\n";
+const CLOSE: &str = "\n</system-reminder>";
+pub const STYLE: &str = "# Output Style: ";
+
+/// Whether the model has answered yet.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turn {
+    First,
+    Later,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ClientNote {
+    /// One paragraph of the client's own, with the `of` and `name` of its item.
+    Paragraph(&'static str, &'static str),
+    /// Any number of such paragraphs.
+    Passage(&'static str),
+    /// The names of servers that have not connected, and why.
+    Servers(Status),
+    /// A list, with the name of its frame.
+    List(ItemKind, &'static str),
+    /// Instruction files, and facts about the session.
+    Context,
+    Style,
+    StyleReminder,
+    Hook,
+    /// It quotes the user or a file, and so ends whatever came before it.
+    Quotation,
+}
+
+const OPENINGS: &[(&str, ClientNote)] = &[
+    ("# Environment\nYou have been invoked", ClientNote::Paragraph("prompt", "environment")),
+    ("You are powered by the model", ClientNote::Paragraph("prompt", "environment")),
+    ("Today's date is", ClientNote::Paragraph("prompt", "environment")),
+    ("# Language\nAlways respond", ClientNote::Paragraph("prompt", "language")),
+    ("<total_tokens>", ClientNote::Paragraph("prompt", "reminders")),
+    ("Attribution for git commits", ClientNote::Passage("attribution")),
+    ("## Auto mode rules", ClientNote::Passage("auto-mode-rules")),
+    ("## Bash command sandbox", ClientNote::Passage("sandbox")),
+    ("While auto mode is active", ClientNote::Passage("reminders")),
+    ("While bypass permissions mode is active", ClientNote::Passage("reminders")),
+    ("## Auto Mode Active", ClientNote::Passage("reminders")),
+    ("Plan mode is active", ClientNote::Passage("reminders")),
+    ("The following deferred tools are now", ClientNote::List(ItemKind::Tool, "deferred-tools")),
+    ("Available agent types for the", ClientNote::List(ItemKind::Agent, "agents")),
+    ("New agent types are now available", ClientNote::List(ItemKind::Agent, "agents")),
+    ("When you launch multiple agents", ClientNote::Paragraph("frame", "agents")),
+    ("The following skills are available", ClientNote::List(ItemKind::Skill, "skills")),
+    (
+        "# MCP Server Instructions\n\nThe",
+        ClientNote::List(ItemKind::Instructions, "server-instructions"),
+    ),
+    ("The following MCP servers are still connecting", ClientNote::Servers(Status::Incomplete)),
+    ("The following MCP servers are configured but failed", ClientNote::Servers(Status::Failed)),
+    ("The following MCP servers require authentication", ClientNote::Servers(Status::AuthRequired)),
+    ("Treat this as a connection failure", ClientNote::Paragraph("frame", "server-notices")),
+    ("# Unavailable MCP", ClientNote::Passage("reminders")),
+    ("Codebase and user instructions are shown", ClientNote::Context),
+    ("Auto-memory is shown below", ClientNote::Context),
+    ("As you answer the user's questions", ClientNote::Context),
+    (STYLE, ClientNote::Style),
+    ("The user sent a new message", ClientNote::Quotation),
+    ("The user sent the following message", ClientNote::Quotation),
+    ("The user selected", ClientNote::Quotation),
+    ("The user opened the file", ClientNote::Quotation),
+    ("Called the Read tool with", ClientNote::Quotation),
+    ("Result of calling the", ClientNote::Quotation),
+    ("The following tools just became", ClientNote::Quotation),
+    (REMINDER, ClientNote::Quotation),
+];
+
+/// The headings that can follow an output style or servers' instructions in the system prompt.
+const PROMPT_GOES_ON: [&str; 4] =
+    ["# Context management\n", "# Scratchpad", "# Session-specific guidance\n", "gitStatus: This"];
+
+fn opening(text: &str) -> Option<(&'static str, ClientNote)> {
+    let known = OPENINGS.iter().copied().find(|(words, _)| text.starts_with(words));
+    let line = &text[..text.floor_char_boundary(200)];
+    let is_reminder = line.lines().next()?.contains(" output style is active. ");
+    let hook = || hook_opening(text).map(|_| ("hook", ClientNote::Hook));
+    known.or_else(hook).or(is_reminder.then_some(("style reminder", ClientNote::StyleReminder)))
+}
+
+/// What stands inside a text that is one whole reminder, if that starts with a note that we know.
+pub fn known_reminder(text: &str) -> Option<&str> {
+    let inner = text.strip_prefix(OPEN)?.trim_end().strip_suffix(CLOSE)?;
+    opening(inner).filter(|(_, note)| *note != ClientNote::Quotation).map(|_| inner)
+}
+
+/// Whether one of the client's lists stands anywhere in a text.
+pub fn holds_a_list(text: &str) -> bool {
+    OPENINGS
+        .iter()
+        .any(|(words, note)| matches!(note, ClientNote::List(..)) && text.contains(words))
+}
+
+/// The event of the hook whose output starts here, and the length of the words before it.
+fn hook_opening(text: &str) -> Option<(&str, usize)> {
+    let name = &text[..text[..text.floor_char_boundary(200)].find([' ', '\n'])?];
+    let words = [" hook success: ", " hook additional context: "];
+    let words = words.into_iter().find(|words| text[name.len()..].starts_with(words))?;
+    let event = name.split(':').next().filter(|event| event.starts_with(char::is_uppercase))?;
+    Some((event, name.len() + words.len()))
+}
+
+/// A request does not say which hook printed a text, so hooks are numbered within their event.
+pub fn hook_name(event: &str, number: usize) -> String {
+    if number == 1 { event.to_owned() } else { format!("{event} {number}") }
+}
+
+/// Whether this text, which follows a note, is the gap before another.
+pub fn starts_another(after: &str) -> bool {
+    let next = after.trim_start_matches('\n');
+    let goes_on = PROMPT_GOES_ON.iter().any(|heading| next.starts_with(heading));
+    after.starts_with("\n\n") && (goes_on || opening(next).is_some()) || next.is_empty()
+}
+
+/// Where a note ends that may have any number of paragraphs.
+pub fn open_end(text: &str) -> usize {
+    gaps(text).find(|at| starts_another(&text[*at..])).unwrap_or(text.len())
+}
+
+/// The start of each run of blank lines.
+pub fn gaps(text: &str) -> impl Iterator<Item = usize> {
+    text.match_indices("\n\n").map(|(at, _)| at).filter(|at| !text[..*at].ends_with('\n'))
+}
+
+pub fn paragraph_end(text: &str) -> usize {
+    text.find("\n\n").unwrap_or(text.len())
+}
+
+/// Takes the notes out of one request's texts.
+pub struct Notes<'c, 'a> {
+    pub cuts: &'c mut Cuts<'a>,
+    /// The openings of the notes that have been taken.
+    taken: HashSet<&'static str>,
+    /// How many hooks of each event have been taken.
+    hooks: HashMap<String, usize>,
+    /// The item that got the first note of the current text, and so gets its wrapper.
+    first: Option<(&'static str, &'static str)>,
+    /// The `of` of the words around the output style.
+    style_of: &'static str,
+    /// Whether the last hook's output had no known end.
+    hook_is_open: bool,
+    /// Whether text was left to the conversation that may be the rest of a hook's output.
+    pub may_have_cut_hook: bool,
+}
+
+impl<'c, 'a> Notes<'c, 'a> {
+    pub fn new(cuts: &'c mut Cuts<'a>) -> Self {
+        let (taken, hooks) = Default::default();
+        Self {
+            cuts,
+            taken,
+            hooks,
+            first: None,
+            style_of: "frame",
+            hook_is_open: false,
+            may_have_cut_hook: false,
+        }
+    }
+
+    /// Takes the notes out of a text that holds nothing else, and gives those that are conversation.
+    pub fn take(&mut self, text: &str, turn: Turn) -> String {
+        let (mut said, mut rest) = (String::new(), text);
+        (self.first, self.hook_is_open) = (None, false);
+        while !rest.is_empty() {
+            let note = opening(rest);
+            let taken = note.and_then(|note| self.take_note(note, rest, turn));
+            // Nothing shows where a quotation ends, so what looks like a note may be a part of it.
+            self.cuts.hides |= matches!(note, Some((_, ClientNote::Quotation)));
+            let is_unknown = matches!(note, None | Some((REMINDER, _)));
+            self.may_have_cut_hook |= self.hook_is_open && is_unknown && turn == Turn::First;
+            let end = taken.map_or_else(|| open_end(rest), |(end, _)| end);
+            let next = rest.len() - rest[end..].trim_start_matches('\n').len();
+            match taken {
+                Some((_, (of, name))) => {
+                    self.first.get_or_insert((of, name));
+                    self.cuts.own(of, name, &rest[end..next]);
+                }
+                None => said.push_str(&rest[..next]),
+            }
+            rest = &rest[next..];
+        }
+        self.cuts.hides = false;
+        said
+    }
+
+    /// [`Self::take`] for a `system` message, in which each note may be in a reminder of its own.
+    pub fn take_message(&mut self, text: &str, turn: Turn) -> String {
+        if !text.starts_with(OPEN) {
+            return self.take(text, turn);
+        }
+        let (mut said, mut follows_quotation) = (String::new(), false);
+        for part in text.split_inclusive(&format!("{CLOSE}\n\n")) {
+            // A part with no opening tag goes on from a text that had the closing one in it.
+            let inner = part.strip_prefix(OPEN);
+            self.may_have_cut_hook |= self.hook_is_open && inner.is_none() && turn == Turn::First;
+            follows_quotation |=
+                inner.is_none_or(|it| matches!(opening(it), Some((_, ClientNote::Quotation))));
+            let mut part = part.to_owned();
+            self.cuts.hides = follows_quotation;
+            self.take_reminder(&mut part, turn);
+            said += &part;
+        }
+        self.cuts.hides = false;
+        said
+    }
+
+    /// Takes the notes out of a text, if it is one whole reminder.
+    pub fn take_reminder(&mut self, text: &mut String, turn: Turn) {
+        let Some(inner) = known_reminder(text) else { return };
+        let said = self.take(inner, turn);
+        if let Some((of, name)) = self.first {
+            self.cuts.own(of, name, OPEN);
+            self.cuts.own(of, name, &text[OPEN.len() + inner.len()..]);
+            *text = said;
+        }
+    }
+
+    /// When servers connect during a tool call, their lists are added to the call's result.
+    pub fn take_after_result(&mut self, result: &mut [Block]) {
+        let Some(Block::Text(text)) = result.last_mut() else { return };
+        let mut kept = Vec::new();
+        while let Some(at) = text.trim_end().ends_with(CLOSE).then(|| text.rfind(OPEN)).flatten() {
+            let mut reminder = text.split_off(at);
+            if let Some((_, ClientNote::List(..))) = opening(&reminder[OPEN.len()..]) {
+                self.take_reminder(&mut reminder, Turn::Later);
+            }
+            kept.push(reminder);
+        }
+        text.extend(kept.into_iter().rev());
+    }
+
+    /// Older releases have the output style, servers' instructions and git's status in here.
+    pub fn take_system_prompt(&mut self, text: &str) {
+        let (mut start, mut rest) = (0, 0);
+        for at in gaps(text).map(|gap| text.len() - text[gap..].trim_start_matches('\n').len()) {
+            let note = opening(&text[at..])
+                .filter(|(_, note)| matches!(note, ClientNote::Style | ClientNote::List(..)));
+            let is_status = text[at..].starts_with("gitStatus: This");
+            if at < rest || note.is_none() && !is_status {
+                continue;
+            }
+            self.add_prompt(&text[start..at]);
+            let taken = note.and_then(|note| self.take_note(note, &text[at..], Turn::First));
+            start = taken.map_or(at, |(end, _)| at + end);
+            if is_status {
+                self.cuts.own("prompt", "git-status", &text[at..]);
+                start = text.len();
+            }
+            rest = start;
+        }
+        self.add_prompt(&text[start..]);
+    }
+
+    /// The body of an agent that runs as the main one stands here with no heading.
+    fn add_prompt(&mut self, text: &str) {
+        for stretch in self.cuts.take_unmarked(ItemKind::Injected, text) {
+            self.cuts.prompt(stretch);
+        }
+    }
+
+    /// Adds the note that `text` starts with, unless it is conversation. Gives its length, and the
+    /// item of the client's words in it.
+    fn take_note(
+        &mut self,
+        (words, note): (&'static str, ClientNote),
+        text: &str,
+        turn: Turn,
+    ) -> Option<(usize, (&'static str, &'static str))> {
+        let is_repeat = !self.taken.insert(words) && turn == Turn::Later;
+        let mut own = |end: usize, of, name, private: bool| {
+            let piece = self.cuts.piece(ItemKind::Builtin, of, name);
+            piece
+                .append("upfront", &text[..end])
+                .hide_if(private)
+                .open_ended_if(matches!(note, ClientNote::Passage(_)));
+            Some((end, (of, name)))
+        };
+        match note {
+            ClientNote::List(kind, frame) => {
+                if kind == ItemKind::Tool {
+                    // Any that are still connecting are named again after this list.
+                    self.cuts.forget_connecting_servers();
+                }
+                Some((lists::take(kind, frame, text, turn, self.cuts)?, ("frame", frame)))
+            }
+            ClientNote::Hook => Some((self.take_hook(text, turn)?, ("frame", "hooks"))),
+            ClientNote::Servers(status) => {
+                let end = paragraph_end(text);
+                // That servers are connecting holds for a moment only, so it is conversation.
+                let is_fixed = !is_repeat && status != Status::Incomplete;
+                // The reason for a failure may quote an address or a server's words.
+                let taken = if is_fixed { own(end, "frame", "server-notices", true) } else { None };
+                if status == Status::Incomplete {
+                    self.cuts.forget_connecting_servers();
+                }
+                for line in text[..end].lines().skip(1) {
+                    let name = line.split(" (").next().unwrap_or(line);
+                    self.cuts.absent_server(name.split(": ").next().unwrap_or(name), status);
+                }
+                taken
+            }
+            ClientNote::Quotation => None,
+            _ if is_repeat => None,
+            ClientNote::Passage(_) if turn == Turn::Later => None,
+            ClientNote::Passage(name) => own(open_end(text), "prompt", name, false),
+            ClientNote::Paragraph(of, name) => own(paragraph_end(text), of, name, false),
+            ClientNote::StyleReminder => {
+                own(paragraph_end(text), self.style_of, "output-style", false)
+            }
+            ClientNote::Context => Some((text.len(), files::take(text, self.cuts))),
+            ClientNote::Style => {
+                Some((self.take_style(text, turn), (self.style_of, "output-style")))
+            }
+        }
+    }
+
+    fn take_style(&mut self, text: &str, turn: Turn) -> usize {
+        let name = text[STYLE.len()..].lines().next().unwrap_or_default();
+        let known = self.cuts.known.length(ItemKind::Injected, "style", text, starts_another);
+        let style = &text[..known.unwrap_or_else(|| open_end(text))];
+        let is_users = self.cuts.known.unmarked(ItemKind::Injected).any(|item| item.name == name);
+        if styles::BUILT_IN.contains(&name) && !is_users {
+            self.style_of = "prompt";
+            let piece = self.cuts.piece(ItemKind::Builtin, "prompt", "output-style");
+            piece.append("upfront", style).open_ended_if(true).hide_if(turn == Turn::Later);
+        } else {
+            let piece = self.cuts.injected("style", name, style).open_ended_if(known.is_none());
+            piece.hide_if(known.is_none() && turn == Turn::Later);
+        }
+        style.len()
+    }
+
+    /// A hook adds to the fixed load at the start of a session and at the first prompt.
+    fn take_hook(&mut self, text: &str, turn: Turn) -> Option<usize> {
+        let (event, start) = hook_opening(text)?;
+        let is_first_start = event == "SessionStart" && !self.hooks.contains_key(event);
+        if turn == Turn::Later && !is_first_start {
+            return None;
+        }
+        let (mut at, is_shared) = (0, text[..start].ends_with("context: "));
+        loop {
+            let rest = &text[at..];
+            let known = self.cuts.known.length(ItemKind::Injected, "hook", rest, starts_another);
+            let output = &rest[..known.unwrap_or_else(|| open_end(rest))];
+            let number = self.hooks.entry(event.to_owned()).or_default();
+            *number += 1;
+            let name = hook_name(event, *number);
+            let hook = self.cuts.injected("hook", &name, output).hide_if(turn == Turn::Later);
+            // Any other hook is given the prompt, and may print it.
+            hook.open_ended_if(known.is_none()).may_quote |= event != "SessionStart";
+            self.hook_is_open = known.is_none();
+            at += output.len();
+            // The additional contexts of several hooks share one note, each on a line of its own.
+            let after = &text[at..];
+            if !is_shared || !after.starts_with('\n') || after.starts_with("\n\n") {
+                return Some(at);
+            }
+            self.cuts.frame("hooks", "\n");
+            at += 1;
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Claude Code's `posture` record, and where it places each tool.
+
+use tare_setup::Placement;
+use tare_setup::deferral::posture;
+use tare_setup::release::Version;
+use tare_stream::{Basis, Item, ItemKind, Load, Mode, OwnCost, Posture, Range, js};
+use tare_tokens::models::{Tokenizer, tokenizer};
+
+use super::tool_search::{VARIABLES, decide};
+use super::tools::PIN;
+use crate::claude_code::config::model::{compaction, is_behind_gateway};
+use crate::claude_code::config::{ClaudeCode, env_lookup};
+use crate::claude_code::own;
+use crate::claude_code::releases::{NEWEST, OLDEST, OWN_DEFERRABLE, OWN_ESTIMATES, SEARCH_TOOL};
+
+/// What the client takes off the API's count of the pool.
+const POOL_DISCOUNT: u64 = 500;
+/// The client's own deferrable tools vary with the mode that it runs in, and only `-p` was
+/// observed. This margin on either side, in percent, is our allowance for the others.
+const OWN_TOOLS_MARGIN: u64 = 15;
+
+const PAYS_IN_FULL_IF: [&str; 3] = [
+    "the model is deployed on Azure through Foundry",
+    "the model is on Google Cloud and older than the 4.5 generation",
+    "a remote feature flag or a policy that is not in a file turns tool search off",
+];
+
+pub const PROVIDERS: [&str; 3] =
+    ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+
+pub fn resolve(setup: &ClaudeCode, strict: bool) -> Posture {
+    let cx = &setup.cx;
+    let decision = decide(setup, strict);
+    setup.cx.warn_all(decision.surprise.map(|surprise| cx.warning(surprise)));
+    let provider = PROVIDERS.into_iter().find(|name| setup.is_on(name));
+    setup.cx.warn_all(provider.map(|name| {
+        cx.warning(format!(
+            "{name} is set, and that provider was not observed: its default model and window \
+                 may differ; give --model, or check with deferral-resolve --ask"
+        ))
+    }));
+    let is_observed = (OLDEST..=NEWEST).contains(&setup.version) && provider.is_none();
+    let basis = match decision.basis {
+        Basis::Observed if !is_observed => Basis::Inferred,
+        basis => basis,
+    };
+    let (auto_compact_window, auto_compact_threshold) = compaction(setup);
+    let has_threshold = decision.mode == Mode::Threshold;
+    let mut plain = posture(cx, decision.mode, basis, decision.reason);
+    plain.unseen.extend(own::unseen_tool(setup));
+    Posture {
+        blockers: crate::claude_code::levers::blockers(setup, &decision.setting),
+        setting: Some(decision.setting),
+        auto_compact_window,
+        auto_compact_threshold,
+        threshold_share: decision.threshold_share,
+        own_deferrable: Some(own::deferrable_tokens(setup)),
+        pool_discount: has_threshold.then_some(POOL_DISCOUNT),
+        deferral_cost: Some(setup.rule(&SEARCH_TOOL)[column(cx.model.as_deref())]),
+        own_cost: own_cost(setup),
+        sources: env_lookup::sources(setup, &VARIABLES),
+        pays_in_full_if: pays_in_full_if(setup),
+        ..plain
+    }
+}
+
+pub fn place(setup: &ClaudeCode, mode: Mode, item: &Item) -> Placement {
+    let sent_name = item.called_as();
+    let why = match item.kind {
+        ItemKind::Tool => sent_name.and_then(|name| setup.why_removed(name)),
+        ItemKind::Agent => setup.why_unlisted(&item.name),
+        ItemKind::Builtin => return own::place(setup, mode, item),
+        _ => None,
+    };
+    match why {
+        Some(why) => Placement::because(Load::Excluded, why),
+        None if item.sent_name.is_none() && pins_itself(item) => {
+            Placement::by_mode(mode, &Item { pinned: true, ..item.clone() })
+        }
+        None => Placement::by_mode(mode, item),
+    }
+}
+
+/// For a tool that was written by hand, and so lacks the `pinned` that the presenter works out.
+fn pins_itself(tool: &Item) -> bool {
+    let definition = tool.definition.as_ref().and_then(|raw| js::parse(raw.get()).ok());
+    definition.is_some_and(|tool| tool["_meta"][PIN] == true)
+}
+
+/// Which of a table's two figures is for this model's tokenizer.
+fn column(model: Option<&str>) -> usize {
+    usize::from(tokenizer(model) == Tokenizer::Newer)
+}
+
+pub fn pool_terms(version: Option<&str>, model: Option<&str>) -> Option<(Range, u64)> {
+    Some((own_deferrable(version.and_then(Version::parse).unwrap_or(NEWEST), model), POOL_DISCOUNT))
+}
+
+fn own_deferrable(version: Version, model: Option<&str>) -> Range {
+    // They were counted on the oldest and newest releases; one in between may have either figure.
+    let releases =
+        if OLDEST < version && version < NEWEST { [OLDEST, NEWEST] } else { [version; 2] };
+    let [a, b] = releases.map(|version| OWN_DEFERRABLE.at(version)[column(model)]);
+    Range {
+        low: a.min(b) * (100 - OWN_TOOLS_MARGIN) / 100,
+        high: a.max(b) * (100 + OWN_TOOLS_MARGIN) / 100,
+    }
+}
+
+fn own_cost(setup: &ClaudeCode) -> Option<OwnCost> {
+    let model = setup.cx.model.as_deref()?;
+    let row = OWN_ESTIMATES.iter().find(|row| row.0 == setup.version && row.1 == model)?;
+    let [system_prompt, tools, skills] = row.2.map(Some);
+    Some(OwnCost { system_prompt, tools, skills, source: format!("its own estimate on {}", row.0) })
+}
+
+fn pays_in_full_if(setup: &ClaudeCode) -> Vec<String> {
+    let gateway = is_behind_gateway(setup)
+        .then_some("the gateway at ANTHROPIC_BASE_URL does not accept deferred tools");
+    gateway.into_iter().chain(PAYS_IN_FULL_IF).map(str::to_owned).collect()
+}

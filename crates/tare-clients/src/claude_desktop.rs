@@ -1,0 +1,47 @@
+//! Claude Desktop, from the MCP documentation and users' reports up to September 2026.
+
+use tare_setup::client::{Location, Readers, ServerFormat};
+use tare_setup::files::settings::Settings;
+use tare_setup::servers::draft::Draft;
+use tare_setup::servers::handshake::{Handshake, StatedVersion};
+use tare_setup::{Client, Context};
+use tare_stream::Unit;
+
+/// The packaged app on Windows reads its own copy, and not the documented one. No place is on
+/// record for Linux; the last is where Electron apps keep their files.
+const FILES: &[&str] = &[
+    "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
+    "$APPDATA/Claude/claude_desktop_config.json",
+    "~/Library/Application Support/Claude/claude_desktop_config.json",
+    "$XDG_CONFIG_HOME/Claude/claude_desktop_config.json",
+];
+
+/// From the logs in public reports.
+const HANDSHAKE: Handshake = Handshake {
+    name: "claude-ai",
+    version: StatedVersion::Fixed("0.1.0"),
+    capabilities: r#"{"extensions":
+        {"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}"#,
+    ..Handshake::NO_RECORD
+};
+
+pub(crate) static CLAUDE_DESKTOP: Client = Client {
+    id: "claude-desktop",
+    title: "Claude Desktop",
+    unit: Unit::Claude,
+    files: &[(Location::User(FILES), Readers::ThisClient, ServerFormat::USUAL)],
+    adapt,
+    unseen: &["account connectors, desktop extensions, and switches in the app"],
+    turn_off: (Some("remove {server} from mcpServers in claude_desktop_config.json"), None),
+    handshake: HANDSHAKE,
+    ..Client::NO_RECORD
+};
+
+fn adapt(cx: &Context, _: &Settings, draft: &mut Draft) {
+    if draft.settings.is_object() && draft.settings["command"].is_null() {
+        let why = "Claude Desktop skips an entry that has no `command`; add a remote server as a \
+                   connector in the app, or start it through a bridge such as mcp-remote";
+        cx.warn(cx.entry_warning(&draft.file.path, &draft.name, why));
+        draft.disable(why);
+    }
+}

@@ -1,0 +1,162 @@
+//! GitHub Copilot CLI, as 1.0.102 was seen to behave with a provider of the user's own.
+
+mod deferral;
+mod instructions;
+mod own;
+mod present;
+mod repository;
+mod request;
+mod schema;
+mod skills;
+
+use std::path::Path;
+
+use tare_stream::Basis;
+
+pub use self::deferral::is_gpt_with_tool_search;
+use tare_setup::client::{Location, Readers, ServerFormat};
+use tare_setup::files::client_file::ClientFile;
+use tare_setup::files::places;
+use tare_setup::files::settings::Settings;
+use tare_setup::files::syntax::{Stance, Syntax};
+use tare_setup::files::values::strings;
+use tare_setup::release::{Claim, Dated, Version, npm_version};
+use tare_setup::servers::dialect::Form;
+use tare_setup::servers::draft::Draft;
+use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
+use tare_setup::{Client, Context, Remedy};
+
+pub const SERVERS: &[&str] = &["$COPILOT_HOME/mcp-config.json"];
+/// Settings have moved from the first file to the second.
+const SETTINGS: &[Location] = &[
+    Location::User(&["$COPILOT_HOME/config.json"]),
+    Location::User(&["$COPILOT_HOME/settings.json"]),
+];
+const SYNTAX: Syntax = Syntax {
+    byte_order_mark: Stance::Accepts,
+    utf16: Stance::Refuses,
+    numbers: Stance::Refuses,
+    ..Syntax::JSONC
+};
+const USER: ServerFormat =
+    ServerFormat { syntax: SYNTAX, forms: &[Form::Braced, Form::Bare], ..ServerFormat::USUAL };
+const PROJECT: ServerFormat = ServerFormat { may_be_bare: true, ..USER };
+
+/// What may differ from release to release.
+struct Rules {
+    /// It defers once it has this many tools, its own included.
+    tools_to_defer: u64,
+    name_chars: usize,
+    /// How much of a deferred server's instructions stays.
+    summary_chars: usize,
+    import_depth: usize,
+    skill_description_chars: usize,
+    /// The skills that do not fit into this many characters leave only their names.
+    skills_chars: usize,
+}
+
+const RELEASES: Dated<Rules> = Dated(&[Claim(
+    Version(1, 0, 102),
+    Rules {
+        tools_to_defer: 31,
+        name_chars: 64,
+        summary_chars: 160,
+        import_depth: 8,
+        skill_description_chars: 1024,
+        skills_chars: 15_000,
+    },
+    Basis::Observed,
+)]);
+
+/// Observed.
+const HANDSHAKE: Handshake = Handshake {
+    name: "copilot-cli",
+    version: StatedVersion::OfRelease("1.0.102"),
+    discovers_first: true,
+    capabilities: r#"{"sampling":{},"elicitation":{"form":{},"url":{}}}"#,
+    paging: Paging::AllOrNothing,
+    ..Handshake::NO_RECORD
+};
+
+pub(crate) static COPILOT: Client = Client {
+    id: "copilot",
+    title: "Copilot CLI",
+    installed_version: |cx| npm_version(cx, "copilot", "@github/copilot"),
+    variables: &["COPILOT_HOME", "COPILOT_MODEL", instructions::MORE_FOLDERS],
+    files: &[
+        (Location::Downward(&[".github/mcp.json", ".mcp.json"]), Readers::Several, PROJECT),
+        (Location::User(SERVERS), Readers::ThisClient, USER),
+    ],
+    settings: SETTINGS,
+    try_syntax: Some(SYNTAX),
+    signs: (
+        &["$COPILOT_HOME/config.json", "$COPILOT_HOME/copilot-instructions.md"],
+        &[".github/mcp.json"],
+    ),
+    weak_signs: &[".github/copilot-instructions.md", ".github/instructions"],
+    trusts,
+    adapt,
+    tool_policy: |entry, policy| {
+        policy.allow_only(entry, "tools");
+        policy.pinned = (entry["deferTools"] == "never").then_some(true);
+    },
+    present: present::present,
+    model: |cx, settings| {
+        let configured = || settings.get("/model").as_str().map(str::to_owned);
+        let in_shell = cx.client_variable("COPILOT_MODEL").map(str::to_owned);
+        in_shell.or_else(|| repository::model(cx, settings)).or_else(configured)
+    },
+    posture: deferral::by_count,
+    own_load: Some(own::TABLE),
+    own_rules: own::RULES,
+    unseen: &["plugins, and the GitHub server and further tools that a signed-in user gets"],
+    list: |listing, settings| {
+        instructions::list(listing, settings);
+        listing.since_revision_2(|listing| skills::list(listing, settings));
+        repository::warn_of_plugins(listing.cx, settings);
+    },
+    turn_off: (
+        Some("run: copilot mcp disable {server}"),
+        Some("list only the tools that you want, without {tool}, in \"tools\" of {server}"),
+    ),
+    remedies: |remedy| match remedy {
+        Remedy::TurnDeferralOn => {
+            Some("set \"toolSearch\": true in ~/.copilot/settings.json".to_owned())
+        }
+        Remedy::TurnDeferralOff => {
+            Some("set \"toolSearch\": false in ~/.copilot/settings.json".to_owned())
+        }
+        Remedy::PinServer(name) => Some(format!("set \"deferTools\": \"never\" on {name}")),
+        _ => None,
+    },
+    requests: Some(&request::REQUESTS),
+    handshake: HANDSHAKE,
+    ..Client::NO_RECORD
+};
+
+fn trusts(cx: &Context, settings: &Settings) -> bool {
+    let covers = |folder: &str| Path::new(folder).is_absolute() && cx.root().starts_with(folder);
+    ["/trustedFolders", "/trusted_folders"]
+        .iter()
+        .any(|key| strings(Some(settings.get(key))).any(covers))
+}
+
+fn adapt(cx: &Context, settings: &Settings, draft: &mut Draft) {
+    draft.disable_if("disabled", true);
+    if strings(Some(settings.get("/disabledMcpServers"))).any(|name| name == draft.name) {
+        draft.disable("`disabledMcpServers` lists it");
+    }
+    if strings(draft.settings.get("tools")).any(|tool| tool == "*") {
+        draft.take("tools");
+    }
+    let in_home = draft.settings["cwd"].as_str().filter(|cwd| *cwd == "~" || cwd.starts_with("~/"));
+    if let Some(cwd) = in_home.and_then(|cwd| places::resolve(cx, cwd)) {
+        draft.set("cwd", cwd.to_string_lossy());
+    }
+}
+
+/// `name` in each folder from the repository's top down to the project.
+fn in_project(cx: &Context, settings: &Settings, name: &str) -> Vec<ClientFile> {
+    let (folders, trusted) = (places::folders_down(cx, cx.root()), trusts(cx, settings));
+    folders.into_iter().map(|folder| ClientFile::project(cx, folder, name, trusted)).collect()
+}

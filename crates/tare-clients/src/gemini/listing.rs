@@ -1,0 +1,167 @@
+//! Gemini CLI's instruction files, skills and agents.
+
+use serde_json::Value;
+use tare_setup::Context;
+use tare_setup::files::client_file::ClientFile;
+use tare_setup::files::front_matter::Parsed;
+use tare_setup::files::places::{self, file_name, folder_of};
+use tare_setup::files::settings::Layer;
+use tare_setup::files::trust::Trust;
+use tare_setup::files::values::{members, string_or_strings};
+use tare_setup::listing::page::Page;
+use tare_setup::listing::{Listing, imports, own_prompt};
+use tare_stream::{Item, ItemKind, Scope};
+
+use super::config::Config;
+use super::table::rules;
+
+pub fn list(cx: &Context, config: &Config) -> Vec<Item> {
+    let extensions = config.extensions(cx);
+    let mut listing = Listing::new(cx);
+    instruction_files(&mut listing, config, &extensions);
+    skills(&mut listing, config, &extensions);
+    agents(&mut listing, config, &extensions);
+    replace_prompt(&mut listing, config);
+    for item in &mut listing.items {
+        if config.trust == Trust::Refused && item.scope == Some(Scope::Project) {
+            item.exclude("the folder is marked as untrusted");
+        }
+    }
+    listing.items
+}
+
+/// A prompt of the user's own has the lists of skills and agents only where it asks for them.
+fn replace_prompt(listing: &mut Listing, config: &Config) {
+    let env_file = config.env_file(listing.cx);
+    let prompt = own_prompt::add_named_by(listing, "GEMINI_SYSTEM_MD", ".gemini", env_file);
+    for (kind, mark) in [(ItemKind::Skill, "${AgentSkills}"), (ItemKind::Agent, "${SubAgents}")] {
+        if prompt.as_ref().is_some_and(|prompt| !prompt.contains(mark)) {
+            listing.exclude_all(kind, &format!("your own prompt has no {mark}"));
+        }
+    }
+}
+
+fn beside(manifest: &Layer, name: &str) -> ClientFile {
+    manifest.file.at(folder_of(&manifest.file.path).join(name))
+}
+
+fn instruction_files(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
+    let cx = listing.cx;
+    let mut names = Vec::from_iter(string_or_strings(config.settings.get("/context/fileName")));
+    names.push("GEMINI.md");
+    let root = match config.settings.get("/context/memoryBoundaryMarkers") {
+        Value::Null => cx.root(),
+        markers => places::marked_root(cx, &Vec::from_iter(string_or_strings(markers))),
+    };
+    let trusted = config.trust == Trust::Given;
+    let project = places::folders_down(cx, root)
+        .into_iter()
+        .map(|at| ClientFile::project(cx, at, "", trusted));
+    let folders = config.home.iter().cloned().chain(project);
+    let mut files: Vec<_> =
+        folders.flat_map(|folder| names.iter().map(move |name| folder.join(name))).collect();
+    for manifest in extensions {
+        let named = Vec::from_iter(string_or_strings(&manifest.value["contextFileName"]));
+        let names = if named.is_empty() { vec!["GEMINI.md"] } else { named };
+        files.extend(names.into_iter().map(|name| beside(manifest, name)));
+    }
+    let projects = config.state(cx, "projects.json");
+    if let (Some(home), Some(id)) =
+        (&config.home, projects["projects"][&*cx.project.to_string_lossy()].as_str())
+    {
+        files.push(ClientFile {
+            scope: Scope::Local,
+            ..home.join(&format!("tmp/{id}/memory/MEMORY.md"))
+        });
+    }
+    let (depth, refuses) = (rules(cx).import_depth, imports::Refuses::Imported);
+    let style = imports::ImportStyle { depth, refuses, write: imports::as_comments };
+    for file in files {
+        if let Some(read) = listing.read(&file) {
+            let text = imports::expand(cx, &style, &file, &read.text);
+            listing.add_memory(&file, text.trim());
+        }
+    }
+}
+
+fn skills(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
+    let cx = listing.cx;
+    let names = [".gemini/skills", ".agents/skills"];
+    let mut folders: Vec<_> =
+        extensions.iter().map(|manifest| beside(manifest, "skills")).collect();
+    if let Some(home) = places::resolve(cx, "$GEMINI_CLI_HOME") {
+        folders.extend(names.map(|name| ClientFile::own(cx, Scope::User, home.join(name))));
+    }
+    folders.extend(names.map(|name| config.in_project(cx, name)));
+    let disabled: Vec<_> =
+        config.settings.strings("/skills/disabled").map(str::to_lowercase).collect();
+    for folder in folders {
+        let mut inner = listing.children(&folder);
+        inner.retain(|child| !file_name(&child.path).starts_with('.'));
+        for folder in [folder].into_iter().chain(inner) {
+            let Some(page) = listing.page(folder.join("SKILL.md")) else { continue };
+            let item = listing.add_tagged_skill(&page);
+            if disabled.contains(&item.name.to_lowercase()) {
+                item.exclude("`skills.disabled` lists it");
+            }
+        }
+    }
+    listing.keep_last_of_each_name(ItemKind::Skill);
+    if *config.settings.get("/skills/enabled") == false {
+        listing.exclude_all(ItemKind::Skill, "`skills.enabled` is false");
+    }
+}
+
+fn agents(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
+    let cx = listing.cx;
+    let mut folders: Vec<_> =
+        extensions.iter().map(|manifest| beside(manifest, "agents")).collect();
+    folders.extend(config.home.iter().map(|home| home.join("agents")));
+    folders.push(config.in_project(cx, ".gemini/agents"));
+    let approvals = config.state(cx, "acknowledgments/agents.json");
+    let approvals = &approvals[&*cx.project.to_string_lossy()];
+    let overrides = config.settings.merged("/agents/overrides");
+    for folder in folders {
+        for file in listing.children(&folder) {
+            let file_name = file_name(&file.path).to_owned();
+            let Some(stem) = file_name.strip_suffix(".md").filter(|stem| !stem.starts_with('_'))
+            else {
+                continue;
+            };
+            let Some(page) = listing.page(file) else { continue };
+            let name = page.field("name").unwrap_or(stem);
+            let description = page.field("description").unwrap_or_default();
+            let text = format!(
+                "  <subagent>\n    <name>{name}</name>\n    <description>{description}</description>\n  </subagent>"
+            );
+            let item = listing.add_agent(name, &page.file, description, &text);
+            let needs_approval = page.file.scope == Scope::Project && !cx.trust && !cx.project_only;
+            if let Some(fault) = fault(cx, &page) {
+                item.exclude(fault);
+            } else if overrides[name]["enabled"] == false {
+                item.exclude("`agents.overrides` turns it off");
+            } else if needs_approval && approvals.get(name).is_none() {
+                item.exclude("it is not yet acknowledged in Gemini CLI; pass --trust to count it");
+            }
+        }
+    }
+    listing.keep_last_of_each_name(ItemKind::Agent);
+    if *config.settings.get("/experimental/enableAgents") == false {
+        listing.exclude_all(ItemKind::Agent, "`experimental.enableAgents` is false");
+    }
+}
+
+fn fault(cx: &Context, agent: &Page) -> Option<String> {
+    let is_slug = |name: &str| name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_'));
+    if agent.parsed == Parsed::Repaired {
+        Some("its front matter is not valid YAML; quote any value that has a colon".to_owned())
+    } else if agent.fields["kind"] == "remote" {
+        None
+    } else if !agent.field("name").is_some_and(is_slug) || agent.field("description").is_none() {
+        Some("it needs a `description`, and a `name` of small letters, digits, - and _".to_owned())
+    } else {
+        let (key, _) =
+            members(&agent.fields).find(|(key, _)| !rules(cx).agent_keys.contains(&&***key))?;
+        Some(format!("Gemini CLI refuses the key `{key}` in its front matter"))
+    }
+}

@@ -1,0 +1,157 @@
+//! Qwen Code's skills, among which it lists commands, and its agents.
+
+use std::collections::HashSet;
+
+use tare_setup::files::client_file::ClientFile;
+use tare_setup::files::places::{self, file_name, way_down};
+use tare_setup::files::settings::Settings;
+use tare_setup::files::syntax::Syntax;
+use tare_setup::files::values::strings;
+use tare_setup::listing::page::Page;
+use tare_setup::listing::{Listing, xml_escaped};
+use tare_setup::own_load;
+use tare_stream::text::utf16_len;
+use tare_stream::{Item, ItemKind, Scope, js};
+
+use super::RELEASES;
+
+/// The skills that the settings turn off.
+pub struct Disabled {
+    names: HashSet<String>,
+    levels: HashSet<String>,
+}
+
+impl Disabled {
+    pub fn of(settings: &Settings) -> Self {
+        let set = |key| HashSet::<String>::from_iter(settings.strings(key).map(str::to_lowercase));
+        let mut names = &set("/skills/defaultDisabled") - &set("/skills/enabled");
+        names.extend(set("/skills/disabled"));
+        Self { names, levels: set("/skills/disabledLevels") }
+    }
+
+    pub fn has(&self, name: &str, level: &str) -> bool {
+        self.levels.contains(level) || self.names.contains(&name.to_lowercase())
+    }
+}
+
+pub fn list(listing: &mut Listing, settings: &Settings) {
+    let cx = listing.cx;
+    let mut folders =
+        Vec::from([".qwen/skills", ".agents/skills"].map(|name| listing.in_project(name)));
+    folders.extend(listing.of_user(&["$QWEN_HOME/skills", "~/.agents/skills"]));
+    for layer in settings.weakest_first() {
+        let named = strings(layer.value.pointer("/skills/directories"));
+        let paths = named.filter_map(|path| places::from_setting(cx, &cx.project, path));
+        folders.extend(paths.map(|path| layer.file.at(path)));
+    }
+    let skills = Vec::from_iter(folders.iter().flat_map(|folder| listing.skills_in(folder)));
+    let (first, disabled) = (listing.items.len(), Disabled::of(settings));
+    skills.iter().for_each(|skill| add_skill(listing, skill, &disabled));
+    for folder in in_project_and_home(listing, "commands") {
+        add_commands(listing, &folder);
+    }
+    listing.keep_first_of_each_name(ItemKind::Skill);
+
+    let sent = listing.items[first..].iter().filter(|item| !item.is_excluded());
+    let size: usize = sent.map(|item| utf16_len(&item.text["upfront"]) + "\n".len()).sum();
+    if size + own_skills_chars(listing, &disabled) > RELEASES.here(cx).skills_chars {
+        for (item, skill) in listing.items[first..].iter_mut().zip(&skills) {
+            let description = skill.field("description").unwrap_or_default();
+            item.set_upfront(entry(
+                skill,
+                js::trim(description.lines().next().unwrap_or_default()),
+            ));
+        }
+    }
+    for folder in in_project_and_home(listing, "agents") {
+        add_agents(listing, &folder);
+    }
+    listing.keep_first_of_each_name(ItemKind::Agent);
+}
+
+fn in_project_and_home(listing: &Listing, name: &str) -> Vec<ClientFile> {
+    let mut folders = vec![listing.in_project(&format!(".qwen/{name}"))];
+    folders.extend(listing.of_user(&[&format!("$QWEN_HOME/{name}")]));
+    folders
+}
+
+fn own_skills_chars(listing: &Listing, disabled: &Disabled) -> usize {
+    let recording = own_load::recording(listing.cx);
+    let own = recording.iter().flat_map(|it| it.recorded_items(listing.cx.client.id, |_| false));
+    let is_sent =
+        |it: &Item| it.of.as_deref() == Some("skill") && !disabled.has(&it.name, "bundled");
+    own.filter(is_sent).map(|skill| skill.tokens["upfront"]["utf16"] as usize).sum()
+}
+
+fn level(skill: &Page) -> &'static str {
+    if skill.file.scope == Scope::Project { "project" } else { "user" }
+}
+
+fn entry(skill: &Page, description: &str) -> String {
+    let [name, description] =
+        [skill.field("name").unwrap_or_default(), description].map(xml_escaped);
+    format!(
+        "<skill>\n<name>\n{name}\n</name>\n<description>\n{description} ({0})\n</description>\n\
+         <location>\n{0}\n</location>\n</skill>",
+        level(skill)
+    )
+}
+
+fn add_skill(listing: &mut Listing, skill: &Page, disabled: &Disabled) {
+    let name = skill.field("name").unwrap_or(skill.folder_name());
+    let parts = ["description", "when_to_use"].into_iter().filter_map(|key| skill.field(key));
+    let text = entry(skill, &Vec::from_iter(parts).join(" — "));
+    let item = listing.add(ItemKind::Skill, name, &skill.file, &text);
+    skill.exclude_if_manual(item);
+    if skill.field("name").and(skill.field("description")).is_none() {
+        item.exclude("its front matter needs a `name` and a `description`");
+    } else if disabled.has(name, level(skill)) {
+        item.exclude("the settings under `skills` turn it off");
+    } else if skill.fields["paths"].get(0).is_some() {
+        item.exclude("it is listed only once a file that its `paths` name is used");
+    }
+}
+
+/// A command is Markdown or TOML, and is named by its path.
+fn add_commands(listing: &mut Listing, folder: &ClientFile) {
+    for file in listing.below(folder, "") {
+        let fields = match file.path.extension().and_then(|ending| ending.to_str()) {
+            Some("md") => listing.page(file.clone()).map(|page| page.fields),
+            Some("toml") => {
+                let toml = Syntax { toml: true, ..Syntax::JSONC };
+                file.clone().load(listing.cx, toml).map(|layer| layer.value)
+            }
+            _ => None,
+        };
+        let Some(fields) = fields else { continue };
+        let name = way_down(&folder.path, &file.path.with_extension("")).replace('/', ":");
+        let fallback = format!("Custom command from {}", file_name(&file.path));
+        let description = fields["description"].as_str().unwrap_or(&fallback);
+        let [shown, description] = [&name, description].map(xml_escaped);
+        let text = format!(
+            "<skill>\n<name>\n{shown}\n</name>\n<description>\n{description}\n</description>\n</skill>"
+        );
+        let item = listing.add(ItemKind::Skill, &name, &file, &text);
+        if fields["disable-model-invocation"] == true {
+            item.exclude("it sets `disable-model-invocation`");
+        }
+    }
+}
+
+fn add_agents(listing: &mut Listing, folder: &ClientFile) {
+    let least = RELEASES.here(listing.cx).agent_prompt_chars;
+    let mut files = listing.children(folder);
+    files.retain(|file| file_name(&file.path).ends_with(".md"));
+    for file in files {
+        let Some(agent) = listing.page(file) else { continue };
+        let name = agent.field("name").unwrap_or(places::stem(&agent.file.path));
+        let description = agent.field("description").unwrap_or_default();
+        let text = format!("- **{name}**: {description}");
+        let item = listing.add_agent(name, &agent.file, description, &text);
+        if agent.field("name").and(agent.field("description")).is_none() {
+            item.exclude("its front matter needs a `name` and a `description`");
+        } else if utf16_len(js::trim(&agent.body)) < least {
+            item.exclude(format!("its prompt needs at least {least} characters"));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The body of a request to Google's Gemini API, which takes each key in two spellings.
+
+use crate::one_or_many;
+use serde_json::Value;
+use tare_stream::{Api, js};
+
+use super::{Block, Message, Request, Role, Tool, ToolForm, is_not_text, schema_json, text};
+
+pub(super) fn read(body: &Value) -> Request {
+    // The arguments of Google's libraries have all but the messages under `config`.
+    let field =
+        |key| [body, &body["config"]].map(|it| get(it, key)).into_iter().find(|it| !it.is_null());
+    let field = |key| field(key).unwrap_or(&Value::Null);
+    let instruction = field("systemInstruction");
+    let system = one_or_many(instruction.get("parts").unwrap_or(instruction));
+    let calling = get(field("toolConfig"), "functionCallingConfig");
+    let generation = body.get("config").unwrap_or(get(body, "generationConfig"));
+    let groups = one_or_many(field("tools"));
+    let mut functions = groups.iter().flat_map(|it| one_or_many(get(it, "functionDeclarations")));
+    let has_output = |function| {
+        ["response", "responseJsonSchema"].iter().any(|key| get(function, key).is_object())
+    };
+    let uncounted = [
+        ("systemInstruction", system.iter().any(is_not_text)),
+        ("response", functions.any(has_output)),
+    ];
+    Request {
+        system: system.iter().map(|part| text(part.get("text").unwrap_or(part))).collect(),
+        tools: groups.iter().flat_map(tools).collect(),
+        messages: one_or_many(&body["contents"]).iter().map(message).collect(),
+        tool_choice: ["auto", "any", "none"]
+            .into_iter()
+            .find(|mode| text(&calling["mode"]).eq_ignore_ascii_case(mode)),
+        answer_schema: schema_json(get(generation, "responseJsonSchema"))
+            .or_else(|| schema_json(get(generation, "responseSchema"))),
+        stored_prompt: field("cachedContent").is_string().then_some("cachedContent"),
+        uncounted_field: uncounted.into_iter().find_map(|(field, has)| has.then_some(field)),
+        ..Request::empty(Api::Gemini)
+    }
+}
+
+/// A member by its name in camel case, or by the same name in snake case.
+fn get<'a>(object: &'a Value, key: &str) -> &'a Value {
+    let is_it = |name: &str| name.replace('_', "").eq_ignore_ascii_case(key);
+    let found = object.as_object().and_then(|members| members.iter().find(|(name, _)| is_it(name)));
+    found.map_or(&Value::Null, |(_, value)| value)
+}
+
+/// Each key of a group holds functions, or else names a tool of Google's own.
+fn tools(group: &Value) -> Vec<Tool> {
+    let function = |declared: &Value| {
+        let schema = [get(declared, "parametersJsonSchema"), &declared["parameters"]];
+        let schema = schema.into_iter().find(|schema| !schema.is_null());
+        Tool::new(declared, ToolForm::Function(schema.cloned().unwrap_or_default()))
+    };
+    let members = group.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let of_member = |(key, value): (&String, &Value)| match key.as_str() {
+        "functionDeclarations" | "function_declarations" => {
+            one_or_many(value).iter().map(function).collect()
+        }
+        _ => vec![Tool { name: key.clone(), ..Tool::new(&Value::Null, ToolForm::Provided) }],
+    };
+    members.flat_map(of_member).collect()
+}
+
+fn message(content: &Value) -> Message {
+    let parts = one_or_many(content.get("parts").unwrap_or(content));
+    Message::turn(Role::of(content), parts.iter().map(block).collect())
+}
+
+fn block(part: &Value) -> Block {
+    let (call, result) = (get(part, "functionCall"), get(part, "functionResponse"));
+    let data = [get(part, "inlineData"), get(part, "fileData")];
+    match part.as_str().or(part["text"].as_str()) {
+        Some(thought) if part["thought"] == true => Block::Thought(Some(thought.to_owned())),
+        Some(said) => Block::Text(said.to_owned()),
+        None if call.is_object() => {
+            Block::Call { name: text(&call["name"]), arguments: js::stringify(&call["args"]) }
+        }
+        None if result.is_object() => {
+            let output = Block::Text(js::stringify(&result["response"]));
+            let attached = one_or_many(&result["parts"]).iter().map(block);
+            Block::Result {
+                name: text(&result["name"]),
+                blocks: [output].into_iter().chain(attached).collect(),
+            }
+        }
+        None => match data.into_iter().find(|data| data.is_object()) {
+            Some(data) if text(get(data, "mimeType")).starts_with("image/") => {
+                Block::Opaque("image")
+            }
+            Some(_) => Block::Opaque("file"),
+            None => Block::Opaque("other"),
+        },
+    }
+}

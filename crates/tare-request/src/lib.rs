@@ -1,0 +1,92 @@
+//! Requests that were really sent to a model. It knows the APIs, and no client.
+//!
+//! `body` reads each API's format into one [`Request`]. [`har`] and [`LogEntry`] find such bodies
+//! in saved files, and give a [`Recorded`]: the request with what its source says about it.
+
+mod billed;
+mod body;
+pub mod har;
+mod limits;
+pub mod log;
+
+pub use billed::in_value as billed_in;
+pub use body::{Block, Message, Request, Role, Tool, ToolForm, anthropic};
+pub use limits::{LARGEST_BODY, parse};
+pub use log::LogEntry;
+use serde_json::Value;
+use tare_stream::{Item, Status, Warning};
+
+/// A request, and what its source says about it.
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    /// The request.
+    pub request: Request,
+    /// The input tokens that the API reported.
+    pub billed: Option<u64>,
+    /// The id of its session.
+    pub session: Option<String>,
+    /// When it was sent, as the source writes it.
+    pub date: Option<String>,
+    /// The release of the client that sent it.
+    pub version: Option<String>,
+    /// Whether the client ran without a terminal.
+    pub headless: Option<bool>,
+    /// The file that it was read from.
+    pub path: Option<String>,
+    /// Whether it is a subagent's or a side question's, and not the main conversation's.
+    pub is_side: bool,
+    /// What the source lacks or could not give. Any of these makes the totals lower bounds.
+    pub gaps: Vec<Warning>,
+    /// Whether the source has no messages, so that `exact` is all that is known of them.
+    pub lacks_messages: bool,
+    /// Items whose text the source holds apart, which shows exactly where each ends.
+    pub exact: Vec<Item>,
+    /// The servers that had not connected, where the source lists them.
+    pub absent_servers: Option<Vec<(String, Status)>>,
+}
+
+impl Recorded {
+    /// A request of which nothing more is known.
+    pub fn new(request: Request) -> Self {
+        Self {
+            request,
+            billed: None,
+            session: None,
+            date: None,
+            version: None,
+            headless: None,
+            path: None,
+            is_side: false,
+            gaps: Vec::new(),
+            lacks_messages: false,
+            exact: Vec::new(),
+            absent_servers: None,
+        }
+    }
+
+    /// Notes that a part is missing. `subject` names it, and `settle` says how to get it.
+    pub fn note_gap(&mut self, subject: &str, message: &str, settle: &str) {
+        self.gaps.push(Warning {
+            message: message.to_owned(),
+            floor: true,
+            subject: Some(format!("request:{subject}")),
+            settle: Some(settle.to_owned()),
+            ..Warning::default()
+        });
+    }
+}
+
+/// The text, if it can be an id, a date or a release. Anything else may be somebody's words.
+pub fn label(text: &str) -> Option<String> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:+".contains(c);
+    ((1..=64).contains(&text.len()) && text.chars().all(is_plain)).then(|| text.to_owned())
+}
+
+/// The members of a list. A lone value is a list of one, and null a list of none.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    match value {
+        Value::Null => &[],
+        Value::Array(members) => members,
+        one => std::slice::from_ref(one),
+    }
+}

@@ -1,0 +1,165 @@
+//! A file or folder that a client reads, with whose it is and what it may make us do.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+use tare_stream::json::{Liberty, SyntaxError};
+use tare_stream::text::{Encoding, position};
+use tare_stream::{Item, ItemKind, Scope};
+
+use super::git_index::checked_in_id;
+use super::reach::{Json, Loaded, Reach, Text};
+use super::settings::Layer;
+use super::syntax::{Stance, Syntax};
+use crate::Context;
+
+/// Whose a file is, and what it may make us do.
+#[derive(Clone)]
+pub struct ClientFile {
+    pub path: PathBuf,
+    pub scope: Scope,
+    /// The plugin or extension that brings it.
+    pub plugin: Option<String>,
+    /// Whether its commands may be run.
+    pub approved: bool,
+    /// Where it, and the files that it names, may lie.
+    pub reach: Reach,
+    /// The import or setting that makes the client read it, where its place does not.
+    pub origin: Option<String>,
+    /// The revision of our counting that first read it, if that is not the first.
+    pub since_revision: Option<u32>,
+}
+
+impl ClientFile {
+    /// A file of the user's or the organisation's, or one that the user named.
+    pub fn own(cx: &Context, scope: Scope, path: PathBuf) -> Self {
+        let reach = cx.own_files();
+        Self {
+            path,
+            scope,
+            plugin: None,
+            approved: true,
+            reach,
+            origin: None,
+            since_revision: cx.client.since_revision,
+        }
+    }
+
+    /// A file of a plugin that the user installed.
+    pub fn plugin(cx: &Context, plugin: &str, path: PathBuf) -> Self {
+        Self { plugin: Some(plugin.to_owned()), ..Self::own(cx, Scope::Plugin, path) }
+    }
+
+    /// `name` in a folder of the project, which the client may have on record as `trusted`.
+    pub fn project(cx: &Context, folder: &Path, name: &str, trusted: bool) -> Self {
+        Self {
+            approved: trusted || cx.trust,
+            reach: cx.project_files(folder, trusted),
+            ..Self::own(cx, Scope::Project, folder.join(name))
+        }
+    }
+
+    /// The files of `--try`, the weakest first. No command in one runs without `--trust`.
+    pub fn tried(cx: &Context) -> impl Iterator<Item = Self> {
+        let file = |path: &PathBuf| Self {
+            approved: cx.trust,
+            ..Self::own(cx, Scope::Given, path.clone())
+        };
+        cx.try_files.iter().map(file)
+    }
+
+    /// This file as one that is meant for one user. Under `--project-only` it counts only if it is
+    /// checked in, since everyone then has it.
+    pub fn personal(self, cx: &Context) -> Option<Self> {
+        let file = Self { scope: Scope::Local, ..self };
+        if !cx.project_only {
+            return Some(file);
+        }
+        let is_shared = file.path.exists() && checked_in_id(cx, &file.path).is_some();
+        is_shared.then_some(Self { since_revision: Some(2), ..file })
+    }
+
+    /// Another file with the same owner.
+    pub fn at(&self, path: PathBuf) -> Self {
+        Self { path, ..self.clone() }
+    }
+
+    /// A file in this folder.
+    pub fn join(&self, name: &str) -> Self {
+        self.at(self.path.join(name))
+    }
+
+    /// An item that comes from this file.
+    pub fn item(&self, cx: &Context, kind: ItemKind, name: &str) -> Item {
+        Item {
+            scope: Some(self.scope),
+            plugin: self.plugin.clone(),
+            path: Some(self.path.display().to_string()),
+            origin: self.origin.clone(),
+            since_revision: self.since_revision,
+            ..cx.item(kind, name)
+        }
+    }
+
+    /// An `injected` item that comes from this file.
+    pub fn injected(&self, cx: &Context, of: &str, name: &str, text: String) -> Item {
+        let mut item = self.item(cx, ItemKind::Injected, name);
+        item.set_upfront(text);
+        Item { of: Some(of.to_owned()), since_revision: Some(2), ..item }
+    }
+
+    /// Reads the file, if it is there and the client would take it.
+    pub fn load(self, cx: &Context, syntax: Syntax) -> Option<Layer> {
+        let text = match self.scope {
+            Scope::Given => self.reach.named_text(&self.path),
+            _ => self.reach.config_text(&self.path),
+        };
+        self.parse(cx, &text.ok(cx)?, syntax)
+    }
+
+    /// [`Self::load`] for text that is at hand.
+    pub fn parse(self, cx: &Context, text: &Text, syntax: Syntax) -> Option<Layer> {
+        let file = if syntax.toml {
+            self.parse_toml(text)
+        } else {
+            self.reach.parse_json(&self.path, text)
+        };
+        let file = file.ok(cx)?;
+        let has = |liberty| file.liberties.contains(&liberty);
+        let title = cx.client.title();
+        for (found, stance, what) in [
+            (file.encoding == Encoding::Utf8Bom, syntax.byte_order_mark, "a byte order mark"),
+            (file.encoding == Encoding::Utf16, syntax.utf16, "UTF-16 encoding"),
+            (has(Liberty::Comment), syntax.comments, "a comment"),
+            (has(Liberty::TrailingComma), syntax.trailing_commas, "a trailing comma"),
+        ] {
+            if found && stance == Stance::Refuses {
+                let message = format!(
+                    "this file has {what}, so {title} refuses it; save it without, and \
+                     measure again"
+                );
+                cx.warn(cx.file_warning(&self.path, &message).making_a_floor());
+                return None;
+            } else if found && stance == Stance::MayRefuse {
+                let message = format!("this file has {what}, so {title} may refuse all of it");
+                cx.warn(cx.file_warning(&self.path, &message));
+            }
+        }
+        Some(Layer::new(self, file.object.into()))
+    }
+
+    fn parse_toml(&self, file: &Text) -> Loaded<Json> {
+        match toml_edit::de::from_str::<Map<String, Value>>(&file.text) {
+            Ok(object) => {
+                Loaded::Read(Json { object, encoding: file.encoding, liberties: Vec::new() })
+            }
+            Err(error) => {
+                let (line, column) =
+                    position(&file.text, error.span().map_or(0, |span| span.start));
+                // The bare message names what was expected, and quotes no value.
+                let message = error.message().replace('\n', "; ");
+                self.reach.broken(&self.path, &SyntaxError { message, line, column })
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Looks a path up in git's index. Git is not run: a repository's configuration can make it start
+//! any command. The format is in gitformat-index(5).
+
+use std::path::{Path, PathBuf};
+
+use super::places::slashed;
+use crate::Context;
+
+/// The times, sizes and mode at the start of each entry.
+const STAT_BYTES: usize = 40;
+/// The lengths of an object's id: SHA-1 and SHA-256.
+const ID_BYTES: [usize; 2] = [20, 32];
+
+/// The id of the file or the submodule's commit at `path`, if it is checked in.
+pub fn checked_in_id(cx: &Context, path: &Path) -> Option<String> {
+    let wanted = slashed(path.strip_prefix(cx.repository()?).ok()?);
+    let index = cx.own_files().bytes(&git_folder(cx)?.join("index")).quietly()?;
+    let id = ID_BYTES.into_iter().find_map(|length| find(&index, length, wanted.as_bytes()))?;
+    Some(id.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+/// Where git keeps this working tree's state. In a linked worktree, `.git` is a file that says so.
+pub fn git_folder(cx: &Context) -> Option<PathBuf> {
+    let marker = cx.repository()?.join(".git");
+    if marker.is_dir() {
+        return Some(marker);
+    }
+    let link = cx.own_files().config_text(&marker).quietly()?.text;
+    cx.root().join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()
+}
+
+fn find<'a>(index: &'a [u8], id_bytes: usize, wanted: &[u8]) -> Option<&'a [u8]> {
+    let (version, rest) = index.strip_prefix(b"DIRC")?.split_first_chunk()?;
+    let (count, mut rest) = rest.split_first_chunk()?;
+    let shares_prefixes = u32::from_be_bytes(*version) >= 4;
+    let mut path = Vec::new();
+    for _ in 0..u32::from_be_bytes(*count) {
+        let (id, after_id) = rest.get(STAT_BYTES..)?.split_at_checked(id_bytes)?;
+        let (flags, mut name) = after_id.split_first_chunk::<2>()?;
+        if flags[0] & 0x40 != 0 {
+            name = name.get(2..)?;
+        }
+        let dropped = if shares_prefixes { take_number(&mut name)? } else { path.len() };
+        let end = name.iter().position(|byte| *byte == 0)?;
+        path.truncate(path.len().checked_sub(dropped)?);
+        path.extend_from_slice(&name[..end]);
+        if path == wanted {
+            return Some(id);
+        }
+        let used = rest.len() - name.len() + end + 1;
+        rest = rest.get(if shares_prefixes { used } else { used.next_multiple_of(8) }..)?;
+    }
+    None
+}
+
+/// Git's variable-length number: seven bits to a byte, and one added for each further byte.
+fn take_number(bytes: &mut &[u8]) -> Option<usize> {
+    let mut number = 0_usize;
+    loop {
+        let byte = *bytes.split_off_first()?;
+        number |= usize::from(byte & 0x7f);
+        if byte & 0x80 == 0 {
+            return Some(number);
+        }
+        number = number.checked_add(1)?.checked_mul(0x80)?;
+    }
+}

@@ -1,0 +1,18 @@
+//! Reading a client's files: where they are, where they may lie, and what they hold.
+
+pub mod client_file;
+pub mod env_file;
+pub mod fingerprint;
+pub mod front_matter;
+pub mod git_index;
+pub mod js_literal;
+pub mod markdown;
+pub mod nearest_env;
+pub mod places;
+pub mod reach;
+pub mod settings;
+pub mod submodules;
+pub mod syntax;
+pub mod trust;
+pub mod values;
+pub mod yaml;

@@ -1,0 +1,45 @@
+//! Lenient ways to take apart the JSON values that people write.
+
+use serde_json::Value;
+pub use tare_request::one_or_many;
+
+/// Objects merge key by key; anything else is replaced.
+pub fn merge(under: &mut Value, over: &Value) {
+    match (under, over) {
+        (Value::Object(under), Value::Object(over)) => {
+            for (key, value) in over {
+                merge(under.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (under, over) => *under = over.clone(),
+    }
+}
+
+/// The same, but lists add up and a null changes nothing.
+pub fn add_up(under: &mut Value, over: &Value) {
+    match (under, over) {
+        (Value::Object(under), Value::Object(over)) => {
+            for (key, value) in over {
+                add_up(under.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (Value::Array(under), Value::Array(over)) => under.extend_from_slice(over),
+        (_, Value::Null) => {}
+        (under, over) => *under = over.clone(),
+    }
+}
+
+/// The members of an object, or none if it is not one.
+pub fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    object.as_object().into_iter().flatten()
+}
+
+/// The strings in a list, or none if it is not a list.
+pub fn strings(list: Option<&Value>) -> impl Iterator<Item = &str> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// A string, or the strings in a list.
+pub fn string_or_strings(value: &Value) -> impl Iterator<Item = &str> {
+    value.as_str().into_iter().chain(strings(Some(value)))
+}

@@ -1,0 +1,80 @@
+//! What a client's servers offer, as far as it changes the client's own load.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use tare_stream::{Load, Record, Status};
+
+/// A tally of the server records and items that came before the listing.
+#[derive(Clone, Debug, Default)]
+pub struct Offered {
+    /// The tools that are sent and are not pinned to load up front.
+    pub deferrable_tools: usize,
+    /// Their names, as the model sees them.
+    pub deferrable_names: Vec<String>,
+    /// The servers whose instructions are sent.
+    pub instructions: usize,
+    /// Whether any server has resources.
+    pub resources: bool,
+    /// The servers that answered, by name.
+    pub servers: IndexMap<String, OfferedServer>,
+}
+
+/// What is sent of one server.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OfferedServer {
+    pub tools: usize,
+    /// Those of its tools that are not pinned to load up front.
+    pub deferrable_tools: usize,
+    pub has_instructions: bool,
+    pub has_resources: bool,
+}
+
+/// The few fields that the tally needs, so that no text is parsed for it.
+#[derive(Deserialize)]
+struct Glance {
+    #[serde(default)]
+    name: String,
+    server: Option<String>,
+    status: Option<Status>,
+    load: Option<Load>,
+    sent_name: Option<String>,
+    #[serde(default)]
+    pinned: bool,
+    #[serde(default)]
+    offers: Vec<String>,
+}
+
+impl Offered {
+    /// The kinds of record that it counts.
+    pub const KINDS: [&str; 3] = ["server", "tool", "instructions"];
+
+    /// Counts one record of this client.
+    pub fn note(&mut self, record: &Record) -> anyhow::Result<()> {
+        let Glance { name, server, status, load, sent_name, pinned, offers } = record.view()?;
+        if load == Some(Load::Excluded) || status.is_some_and(|it| !has_answered(it)) {
+            return Ok(());
+        }
+        let server = self.servers.entry(server.unwrap_or(name)).or_default();
+        match record.kind() {
+            "server" => {
+                server.has_resources = offers.iter().any(|offer| offer == "resources");
+                self.resources |= server.has_resources;
+            }
+            "tool" => {
+                server.tools += 1;
+                server.deferrable_tools += usize::from(!pinned);
+                self.deferrable_tools += usize::from(!pinned);
+                self.deferrable_names.extend(sent_name.filter(|_| !pinned));
+            }
+            _ => {
+                server.has_instructions = true;
+                self.instructions += 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_answered(status: Status) -> bool {
+    matches!(status, Status::Measured | Status::Dynamic | Status::Incomplete)
+}

@@ -1,0 +1,60 @@
+//! One line of a table: a piece of an item, and when it is sent.
+
+/// How many columns come before the counts.
+pub(super) const KEYS: usize = 7;
+
+pub struct RecordedRow {
+    pub(super) models: &'static str,
+    pub(super) mode: &'static str,
+    pub of: &'static str,
+    pub name: &'static str,
+    pub part: &'static str,
+    when: &'static str,
+    counts: &'static str,
+}
+
+impl RecordedRow {
+    pub(super) fn parse(line: &'static str) -> Option<Self> {
+        Self::parse_after_release(line.split_once('\t')?.1)
+    }
+
+    pub(super) fn parse_after_release(line: &'static str) -> Option<Self> {
+        let mut fields = line.splitn(KEYS, '\t');
+        Some(Self {
+            models: fields.next()?,
+            mode: fields.next()?,
+            of: fields.next()?,
+            name: fields.next()?,
+            part: fields.next()?,
+            when: fields.next()?,
+            counts: fields.next()?,
+        })
+    }
+
+    pub(super) fn is_for(&self, model: &str) -> bool {
+        self.models == "*" || self.models.split(',').any(|id| id == model)
+    }
+
+    pub fn is_sent(&self, holds: impl Fn(&str) -> bool) -> bool {
+        let is_true = |term: &str| match term.strip_prefix('!') {
+            Some(fact) => !holds(fact),
+            None => holds(term),
+        };
+        self.when == "-" || self.when.split('|').any(|way| way.split(',').all(is_true))
+    }
+
+    /// The facts that its condition names.
+    pub fn facts(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.when.split(['|', ',']).map(|term| term.trim_start_matches('!'))
+    }
+
+    /// The facts that can keep it out of a request.
+    pub fn removed_by(&self) -> impl Iterator<Item = &'static str> {
+        self.when.split(['|', ',']).filter_map(|term| term.strip_prefix('!'))
+    }
+
+    pub(super) fn counts(&self) -> Vec<u64> {
+        let number = |field: &str| field.parse().expect("the tables are written by a script");
+        self.counts.split('\t').map(number).collect()
+    }
+}

@@ -1,0 +1,194 @@
+//! Gathers the parts of a request into items, one for each name.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use tare_stream::{Item, ItemKind, Load, Status};
+
+use super::{KnownItems, tools};
+use crate::{Client, Context};
+
+/// An item of a real request.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    /// The item, with its text and `load`.
+    pub item: Item,
+    /// Whether the text may hold a secret or what the user typed. It is then counted, not written.
+    pub is_private: bool,
+    /// Whether it may repeat the prompt, or may have taken in a note that does.
+    pub may_quote: bool,
+}
+
+type PieceKey = (ItemKind, String, String);
+
+pub struct Cuts<'a> {
+    pub client: &'a Client,
+    pub known: &'a KnownItems,
+    /// The start of each tool name that has been seen, up to the end of its server's name.
+    pub(super) prefixes: HashSet<String>,
+    /// While this is set, each item that is added to becomes private.
+    pub hides: bool,
+    cx: Option<&'a Context>,
+    pieces: IndexMap<PieceKey, Piece>,
+    absent_servers: IndexMap<String, Status>,
+}
+
+impl<'a> Cuts<'a> {
+    pub(super) fn new(client: &'a Client, cx: Option<&'a Context>, known: &'a KnownItems) -> Self {
+        let (prefixes, pieces, absent_servers) = Default::default();
+        Self { client, known, prefixes, hides: false, cx, pieces, absent_servers }
+    }
+
+    /// The item of this name, which is made if it is new. `of` is empty for a kind that has none.
+    pub fn piece(&mut self, kind: ItemKind, of: &str, name: &str) -> &mut Piece {
+        let new = || {
+            let of = Some(of.to_owned()).filter(|of| !of.is_empty());
+            let server = (kind == ItemKind::Instructions).then(|| name.to_owned());
+            let item = Item::new(kind, self.client.id(), name);
+            Piece {
+                item: Item { of, server, load: Some(Load::Upfront), ..item },
+                is_private: false,
+                may_quote: false,
+            }
+        };
+        self.pieces
+            .entry((kind, of.to_owned(), name.to_owned()))
+            .or_insert_with(new)
+            .hide_if(self.hides)
+    }
+
+    pub fn has(&self, kind: ItemKind, of: &str, name: &str) -> bool {
+        self.pieces.contains_key(&(kind, of.to_owned(), name.to_owned()))
+    }
+
+    /// Adds to a part of the client's own load.
+    pub fn own(&mut self, of: &str, name: &str, text: &str) {
+        if !text.is_empty() {
+            self.piece(ItemKind::Builtin, of, name).append("upfront", text);
+        }
+    }
+
+    /// Adds to the client's words around the user's items.
+    pub fn frame(&mut self, name: &str, text: &str) {
+        self.own("frame", name, text);
+    }
+
+    /// Adds text that the user's set-up brings and that is of no other kind.
+    pub fn injected(&mut self, of: &str, name: &str, text: &str) -> &mut Piece {
+        self.piece(ItemKind::Injected, of, name).append("upfront", text)
+    }
+
+    /// Adds an entry of a listing, which is the client's own if its name is on record as that.
+    pub fn listed(&mut self, kind: ItemKind, name: &str, text: &str) -> &mut Piece {
+        let (kind, of) = self.place_of(kind, name);
+        self.piece(kind, of, name).append("upfront", text)
+    }
+
+    pub fn is_listed(&self, kind: ItemKind, name: &str) -> bool {
+        let (kind, of) = self.place_of(kind, name);
+        self.has(kind, of, name)
+    }
+
+    /// Whether the client has an agent, skill or tool of this name, and the user has none.
+    pub fn is_own(&self, kind: ItemKind, name: &str) -> bool {
+        self.place_of(kind, name).0 == ItemKind::Builtin
+    }
+
+    fn place_of(&self, kind: ItemKind, name: &str) -> (ItemKind, &'static str) {
+        let of = match kind {
+            ItemKind::Agent => "agent",
+            ItemKind::Skill => "skill",
+            ItemKind::Tool => "tool",
+            _ => return (kind, ""),
+        };
+        if self.known.is_own(kind, of, name) { (ItemKind::Builtin, of) } else { (kind, "") }
+    }
+
+    /// The name that an instruction file has in a prediction.
+    pub fn file_name(&self, path: &str) -> String {
+        let portable = || self.cx.map(|cx| cx.portable_name(Path::new(path)));
+        self.known.name_of_file(path).or_else(portable).unwrap_or_else(|| path.to_owned())
+    }
+
+    /// Adds an instruction file.
+    pub fn file(&mut self, name: &str, path: &str, text: &str) -> &mut Piece {
+        let piece = self.piece(ItemKind::Memory, "", name);
+        piece.item.path = Some(path.to_owned());
+        piece.append("upfront", text)
+    }
+
+    /// Adds an item that a source holds apart from any message.
+    pub(super) fn exact(&mut self, item: &Item) {
+        let (name, of) = (&*item.name, item.of.as_deref().unwrap_or_default());
+        for (key, text) in &item.text {
+            let piece = match item.kind {
+                ItemKind::Tool => self.tool(name),
+                ItemKind::Memory => {
+                    let name = self.file_name(name);
+                    self.file(&name, &item.name, "")
+                }
+                ItemKind::Builtin | ItemKind::Injected => self.piece(item.kind, of, name),
+                kind => self.listed(kind, name, ""),
+            };
+            piece.item.text.insert(key.clone(), text.clone());
+            piece.item.load = item.load.or(piece.item.load);
+            // Without the messages, nothing shows whether a hook repeats what the user typed.
+            piece.hide_if(of == "hook");
+        }
+    }
+
+    /// Notes that the request says why a server's tools are not in it.
+    pub fn absent_server(&mut self, name: &str, status: Status) {
+        self.absent_servers.insert(name.to_owned(), status);
+    }
+
+    /// Takes back that any server was still connecting.
+    pub fn forget_connecting_servers(&mut self) {
+        self.absent_servers.retain(|_, status| *status != Status::Incomplete);
+    }
+
+    /// The items and servers. `absent` replaces what the request's own words say of servers.
+    pub(super) fn finish(
+        self,
+        absent: Option<Vec<(String, Status)>>,
+    ) -> (Vec<Piece>, Vec<(String, Status)>) {
+        let mut pieces: Vec<_> = self.pieces.into_values().collect();
+        let mut servers = absent.map_or(self.absent_servers, IndexMap::from_iter);
+        let named = pieces.iter().filter_map(|piece| piece.item.server.clone());
+        let names: Vec<_> =
+            self.known.servers().cloned().chain(named).chain(servers.keys().cloned()).collect();
+        tools::name(self.client, self.known, &names, &mut pieces);
+        let present = pieces.iter().filter_map(|piece| piece.item.server.clone());
+        servers.extend(present.map(|name| (name, Status::Measured)));
+        servers.sort_keys();
+        (pieces, servers.into_iter().collect())
+    }
+}
+
+impl Piece {
+    /// Adds text under a key. Two runs of white space that were apart in the request would be one
+    /// token if they were joined, so the second is counted as a separator and left out.
+    pub fn append(&mut self, key: &str, mut text: &str) -> &mut Self {
+        let so_far = self.item.text.entry(key.to_owned()).or_default();
+        let words = text.trim_start_matches('\n');
+        if words.len() < text.len() && (so_far.ends_with('\n') || words.is_empty()) {
+            self.item.separators += 1;
+            text = words;
+        }
+        so_far.push_str(text);
+        self
+    }
+
+    /// Says that nothing showed where the text ends, so that a later paragraph may be another note.
+    pub fn open_ended_if(&mut self, is_open: bool) -> &mut Self {
+        self.may_quote |= is_open && self.item.text.values().any(|text| text.contains("\n\n"));
+        self
+    }
+
+    /// Keeps the text out of the stream if `private`.
+    pub fn hide_if(&mut self, private: bool) -> &mut Self {
+        self.is_private |= private;
+        self
+    }
+}

@@ -1,0 +1,207 @@
+//! Cuts a request by a table of a client's headings, each a regular expression.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use regex::Regex;
+use serde_json::Value;
+use tare_request::{Block, Request, Role, ToolForm};
+use tare_stream::{ItemKind, Load};
+
+use super::{Cuts, slug};
+
+/// Where a client puts the user's items.
+pub struct Headings {
+    /// How each text starts that the client itself puts among the messages, and the name of what
+    /// its lists leave over. Only texts before the user's first words are taken for the client's.
+    pub among_messages: &'static [(&'static str, &'static str)],
+    /// They are looked for in those texts, the system prompt and the client's own tools.
+    pub lists: &'static [List],
+}
+
+/// A list of the user's items of one kind, among which the client's own may stand.
+pub struct List {
+    pub kind: ItemKind,
+    /// The name of the client's words in `whole` that are in no entry.
+    pub frame: &'static str,
+    /// Matches the list. Its group `entries` holds the entries, and may have more after it.
+    pub whole: &'static str,
+    /// Matches an entry. The group `name` is its name, or for a file its path. The group `text`
+    /// is what it costs; without one, that is the whole match. Files that have no `name` are told
+    /// apart by the text of the user's files.
+    pub entry: &'static str,
+    /// Whether `entry` matches only the start, and the text runs on to the next entry's line.
+    pub runs_on: bool,
+    /// Whether an entry is what is left of a deferred item.
+    pub deferred: bool,
+    /// The client's own entries, where its recorded load does not have them as items.
+    pub own: &'static [&'static str],
+}
+
+impl List {
+    /// The values that most lists have.
+    pub const USUAL: Self = Self {
+        kind: ItemKind::Memory,
+        frame: "instruction-files",
+        whole: "",
+        entry: "",
+        runs_on: false,
+        deferred: false,
+        own: &[],
+    };
+    /// Skills as `<skill>` elements in `<available_skills>`, as many clients write them.
+    pub const SKILL_ELEMENTS: Self = Self {
+        kind: ItemKind::Skill,
+        frame: "skills",
+        whole: r"(?ms)^<available_skills>\n(?<entries>.*?)\n</available_skills>",
+        entry: r"(?ms)^ *<skill>\s*<name>(?<name>.*?)</name>.*?</skill>",
+        ..Self::USUAL
+    };
+}
+
+struct Compiled {
+    list: &'static List,
+    whole: Regex,
+    entry: Regex,
+}
+
+/// A HAR file may hold thousands of requests, so each pattern is compiled only once.
+fn compile(pattern: &'static str) -> Regex {
+    thread_local!(static COMPILED: RefCell<HashMap<&'static str, Regex>> = RefCell::default());
+    let new = || Regex::new(pattern).expect("a test compiles every table");
+    COMPILED.with_borrow_mut(|all| all.entry(pattern).or_insert_with(new).clone())
+}
+
+impl Headings {
+    pub fn cut(&self, request: &mut Request, cuts: &mut Cuts) {
+        let compiled = |list: &'static List| Compiled {
+            list,
+            whole: compile(list.whole),
+            entry: compile(list.entry),
+        };
+        let lists: Vec<_> = self.lists.iter().map(compiled).collect();
+
+        let mut own_texts = Vec::new();
+        let opening = request.messages.iter_mut().take_while(|one| one.role != Role::Assistant);
+        let mut blocks: Vec<_> = opening.flat_map(|message| &mut message.blocks).collect();
+        // The last is the user's, whatever it looks like.
+        blocks.pop();
+        for block in blocks {
+            let Block::Text(text) = block else { continue };
+            let starts = self.among_messages.iter().find(|(start, _)| text.starts_with(start));
+            own_texts.extend(starts.map(|(_, name)| (std::mem::take(text), Some(*name))));
+        }
+        let system = request.system.drain(..).map(|text| (text, None));
+        for (text, name) in system.chain(own_texts) {
+            let tag = text.strip_prefix('<').and_then(|rest| rest.split_once('>'));
+            let name = name.map(str::to_owned).or(tag.map(|(tag, _)| slug(tag)));
+            for stretch in take_lists(&lists, &text, cuts) {
+                add_prompt(stretch, name.as_deref(), cuts);
+            }
+        }
+        for tool in &mut request.tools {
+            if cuts.is_own_tool(&tool.name)
+                && tool.namespace.as_ref().is_none_or(|it| cuts.server_of_namespace(it).is_none())
+            {
+                tool.description = take_lists(&lists, &tool.description, cuts).concat();
+                if let ToolForm::Function(schema) = &mut tool.form {
+                    take_lists_in_schema(&lists, schema, cuts);
+                }
+            }
+        }
+    }
+}
+
+fn add_prompt(text: &str, name: Option<&str>, cuts: &mut Cuts) {
+    for stretch in cuts.take_unmarked(ItemKind::Injected, text) {
+        for stretch in cuts.take_unmarked(ItemKind::Memory, stretch) {
+            match name {
+                Some(name) => cuts.own("prompt", name, stretch),
+                None => cuts.prompt(stretch),
+            }
+        }
+    }
+}
+
+fn take_lists_in_schema(lists: &[Compiled], schema: &mut Value, cuts: &mut Cuts) {
+    match schema {
+        Value::String(text) => *text = take_lists(lists, text, cuts).concat(),
+        Value::Object(members) => {
+            members.values_mut().for_each(|member| take_lists_in_schema(lists, member, cuts));
+        }
+        _ => {}
+    }
+}
+
+/// Adds the entries of every list in `text`, and gives the stretches outside the lists.
+fn take_lists<'t>(lists: &[Compiled], text: &'t str, cuts: &mut Cuts) -> Vec<&'t str> {
+    lists.iter().fold(vec![text], |stretches, list| {
+        stretches.into_iter().flat_map(|stretch| list.take(stretch, cuts)).collect()
+    })
+}
+
+impl Compiled {
+    fn take<'t>(&self, text: &'t str, cuts: &mut Cuts) -> Vec<&'t str> {
+        let (mut outside, mut done) = (Vec::new(), 0);
+        for found in self.whole.captures_iter(text) {
+            let whole = found.get_match();
+            let entries = found.name("entries").unwrap_or(whole);
+            outside.push(&text[done..whole.start()]);
+            cuts.frame(self.list.frame, &text[whole.start()..entries.start()]);
+            self.add_entries(entries.as_str(), cuts);
+            // The group `after` is matched only to find the end, and is no part of the list.
+            done = found.name("after").map_or(whole.end(), |after| after.start());
+            cuts.frame(self.list.frame, &text[entries.end()..done]);
+        }
+        outside.push(&text[done..]);
+        outside
+    }
+
+    fn add_entries(&self, entries: &str, cuts: &mut Cuts) {
+        let (mut all, mut done) = (self.entry.captures_iter(entries).peekable(), 0);
+        while let Some(found) = all.next() {
+            let mut text = found.name("text").unwrap_or(found.get_match()).range();
+            if self.list.runs_on {
+                let next = all.peek().map(|next| &entries[..next.get_match().start()]);
+                let end =
+                    next.map_or(entries, |before| before.strip_suffix('\n').unwrap_or(before));
+                text.end = end.len().max(text.start);
+            }
+            cuts.frame(self.list.frame, &entries[done..text.start]);
+            done = text.end;
+            self.add(found.name("name").map(|name| name.as_str()), &entries[text], cuts);
+        }
+        cuts.frame(self.list.frame, &entries[done..]);
+    }
+
+    fn add(&self, name: Option<&str>, text: &str, cuts: &mut Cuts) {
+        match (self.list.kind, name) {
+            (ItemKind::Memory, Some(path)) if self.list.own.iter().any(|it| path.ends_with(it)) => {
+                cuts.prompt(text)
+            }
+            (ItemKind::Memory, Some(path)) => _ = cuts.file(&cuts.file_name(path), path, text),
+            (kind, None) => {
+                let stretches = cuts.take_unmarked(kind, text);
+                // Between files that were found, one line is the client's heading for the next.
+                let heading_lines = usize::from(stretches.len() > 1);
+                for stretch in stretches {
+                    if stretch.trim().lines().count() <= heading_lines {
+                        cuts.frame(self.list.frame, stretch);
+                    } else {
+                        cuts.listed(kind, self.list.frame, stretch);
+                    }
+                }
+            }
+            (_, Some(name)) if self.list.own.contains(&name) => cuts.frame(self.list.frame, text),
+            (ItemKind::Tool, Some(name)) if self.list.deferred => {
+                cuts.tool(name).append("deferred", text).item.load = Some(Load::Deferred);
+            }
+            (kind, Some(name)) if self.list.deferred => {
+                let name = cuts.server_of_namespace(name).unwrap_or_else(|| name.to_owned());
+                cuts.piece(kind, "", &name).append("deferred", text).item.load =
+                    Some(Load::Deferred);
+            }
+            (kind, Some(name)) => _ = cuts.listed(kind, name, text),
+        }
+    }
+}

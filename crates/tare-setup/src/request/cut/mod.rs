@@ -1,0 +1,126 @@
+//! Cuts a request into items.
+//!
+//! A client's layout goes through the request's texts and hands each part that it recognises to
+//! [`Cuts`], which gathers the items. What is [`KnownItems`] from elsewhere helps to find where a part
+//! ends. Tools are cut in one way for every client.
+
+pub mod cuts;
+pub mod headings;
+pub mod known;
+pub mod private;
+pub mod prompt;
+pub mod tools;
+
+pub use cuts::Cuts;
+pub use cuts::Piece;
+pub use known::KnownItems;
+pub use prompt::slug;
+use tare_stream::{Item, Load, Status};
+pub use tools::ToolNames;
+
+use tare_request::Recorded;
+
+use crate::{Client, Context, Setup};
+
+/// Where the parts of a request stand among a client's texts.
+pub enum Layout {
+    /// A table of headings says it.
+    Headings(headings::Headings),
+    /// This function takes what it recognises out of the request's system prompt and messages.
+    Code(fn(&mut Recorded, &mut Cuts)),
+}
+
+/// A request, cut up.
+pub struct Itemised {
+    /// The request's source and settings. Its messages now hold only the conversation.
+    pub rest: Recorded,
+    /// All but the conversation.
+    pub pieces: Vec<Piece>,
+    /// Each server that the request shows, and whether it had connected.
+    pub servers: Vec<(String, Status)>,
+    /// Whether the request has a system prompt.
+    pub has_system: bool,
+}
+
+/// How well a request stands for its client's fixed load. Of several, the greatest is the one to
+/// cut: the main conversation has the most tools, and has more once its servers have connected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Weight {
+    is_main: bool,
+    has_tools: bool,
+    /// What each request carries, and then all that it holds, deferred or not.
+    fixed_bytes: [usize; 2],
+    is_billed: bool,
+    has_gaps: bool,
+}
+
+impl Weight {
+    /// Whether a request that weighs less than `other` may all the same have the larger load.
+    pub fn may_exceed(self, other: Self) -> bool {
+        self.is_main && (self.has_gaps || self.fixed_bytes[0] > other.fixed_bytes[0])
+    }
+}
+
+/// Cuts a request by the rules of the set-up's client. `predicted` may be empty.
+pub fn itemise(setup: &dyn Setup, recorded: Recorded, predicted: &[Item]) -> Itemised {
+    let cx = setup.context();
+    let entries = setup.servers();
+    let likely = predicted.iter().cloned().chain(setup.listing());
+    let known = KnownItems::new(cx.client, recorded.exact.clone(), likely, &entries);
+    // The files were read only to find the items' ends. Their faults do not change what was sent.
+    cx.take_warnings();
+    let mut itemised = cut(cx.client, Some(cx), recorded, &known);
+    private::hide_echoes(&itemised.rest.request.messages, &mut itemised.pieces);
+    private::hide_secrets(&entries, &mut itemised.pieces);
+    itemised
+}
+
+/// See [`Weight`].
+pub fn weight(client: &Client, recorded: &Recorded) -> Weight {
+    let request = &recorded.request;
+    let cut = cut(client, None, recorded.clone(), &KnownItems::default());
+    let items = || cut.pieces.iter().map(|piece| &piece.item);
+    let key = |item: &Item| if item.load == Some(Load::Deferred) { "deferred" } else { "upfront" };
+    let paid = items().filter_map(|item| item.text.get(key(item))).map(String::len).sum();
+    Weight {
+        is_main: !recorded.is_side && !request.is_trial,
+        has_tools: !request.tools.is_empty(),
+        fixed_bytes: [paid, items().flat_map(|item| item.text.values()).map(String::len).sum()],
+        is_billed: recorded.billed.is_some(),
+        has_gaps: request.stored_prompt.or(request.uncounted_field).is_some(),
+    }
+}
+
+fn cut(client: &Client, cx: Option<&Context>, mut rest: Recorded, known: &KnownItems) -> Itemised {
+    let has_system = !rest.request.system.is_empty();
+    let mut cuts = Cuts::new(client, cx, known);
+    tools::note_servers(&rest.request.tools, &mut cuts);
+    match client.requests.map(|requests| &requests.layout) {
+        Some(Layout::Headings(headings)) => headings.cut(&mut rest.request, &mut cuts),
+        Some(Layout::Code(cut)) => cut(&mut rest, &mut cuts),
+        None => {}
+    }
+    if rest.lacks_messages {
+        rest.exact.iter().for_each(|item| cuts.exact(item));
+    }
+    for text in std::mem::take(&mut rest.request.system) {
+        cuts.own("prompt", "system", &text);
+    }
+    if let Some(schema) = &rest.request.answer_schema {
+        cuts.own("prompt", "answer-schema", schema);
+    }
+    tools::add(&rest.request.tools, &mut cuts);
+    if let Some(field) = rest.request.stored_prompt {
+        let message = format!(
+            "the request's `{field}` names a prompt, tools or messages that the provider keeps, \
+             so their size is not known"
+        );
+        rest.note_gap(field, &message, "measure a request that holds them itself");
+    }
+    if let Some(field) = rest.request.uncounted_field {
+        let message = format!("how the API bills a part of the request's `{field}` is not known");
+        rest.note_gap(field, &message, "measure a request without it");
+    }
+    let (pieces, servers) = cuts.finish(rest.absent_servers.take());
+    Itemised { rest, pieces, servers, has_system }
+}

@@ -1,0 +1,52 @@
+//! How a client's real requests are obtained and cut into items.
+//!
+//! A saved file, a client's [`transcripts`] and a [`probe`] each give a [`Recorded`], which
+//! [`itemise`] cuts into items by the rules of the client that sent it.
+//! Whatever no rule recognises stays behind in the request's messages: that is the conversation.
+
+pub mod cut;
+pub mod probe;
+pub mod transcripts;
+
+pub use cut::{Itemised, Piece, Weight, itemise, weight};
+use tare_request::{Recorded, Request};
+
+use crate::Client;
+
+/// How one client's requests are recognised, cut and obtained. It is a field of the client's table.
+pub struct Requests {
+    /// Texts of which any, at the start of a line of the system prompt, shows that it sent it.
+    pub marks: &'static [&'static str],
+    /// Fills in what a request says of its sender, such as the release.
+    pub describe: fn(&mut Recorded),
+    pub tool_names: cut::ToolNames,
+    pub layout: cut::Layout,
+    pub probe: Option<probe::Probe>,
+    pub transcripts: Option<transcripts::Transcripts>,
+}
+
+impl Requests {
+    /// What a client has unless it states otherwise.
+    pub const USUAL: Self = Self {
+        marks: &[],
+        describe: |_| {},
+        tool_names: cut::ToolNames::USUAL,
+        layout: cut::Layout::Code(|_, _| {}),
+        probe: None,
+        transcripts: None,
+    };
+}
+
+impl Client {
+    /// Whether the request's system prompt has words that only this client writes.
+    pub fn has_marked(&self, request: &Request) -> bool {
+        let lines = || request.system.iter().flat_map(|text| text.lines());
+        let is_marked = |mark: &&str| lines().any(|line| line.starts_with(mark));
+        self.requests.is_some_and(|it| it.marks.iter().any(is_marked))
+    }
+
+    /// Fills in what a request of this client says of its sender, such as the release.
+    pub fn describe(&self, recorded: &mut Recorded) {
+        self.requests.into_iter().for_each(|requests| (requests.describe)(recorded));
+    }
+}

@@ -1,0 +1,85 @@
+//! What a client's configuration says of one server's tools.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+use tare_stream::Item;
+
+use super::patterns::Patterns;
+use crate::files::values::strings;
+
+/// Which of a server's tools are sent, and when.
+#[derive(Clone, Default)]
+pub struct ToolPolicy {
+    /// The only tools to send, by the names that the server gives them.
+    pub allowed: Option<NameList>,
+    /// Tools not to send, likewise.
+    pub denied: Option<NameList>,
+    /// Rules about the names that the model sees, the strongest first.
+    rules: Vec<NameRule>,
+    patterns: Patterns<'?'>,
+    /// Whether the entry asks for all its tools to be loaded up front, or for none.
+    pub pinned: Option<bool>,
+    /// Whether another server's tools would be sent under the same prefix.
+    pub shares_namespace: bool,
+}
+
+/// Names of tools, and the reason to give for a tool that the list keeps out.
+#[derive(Clone)]
+pub struct NameList {
+    pub names: HashSet<String>,
+    pub reason: String,
+}
+
+/// A rule about the tools whose names fit a pattern.
+#[derive(Clone)]
+pub struct NameRule {
+    pub pattern: String,
+    pub denies: bool,
+}
+
+impl ToolPolicy {
+    /// Takes the list at `key`, if there is one, as the only tools to send.
+    pub fn allow_only(&mut self, entry: &Value, key: &str) {
+        self.allowed = NameList::at(entry, key, "does not list it");
+    }
+
+    /// Takes the list at `key` as tools not to send.
+    pub fn deny(&mut self, entry: &Value, key: &str) {
+        self.denied = NameList::at(entry, key, "lists it");
+    }
+
+    /// Of these rules, the last that fits a name decides.
+    pub fn set_rules(&mut self, mut rules: Vec<NameRule>) {
+        rules.reverse();
+        self.patterns = Patterns::new(rules.iter().map(|rule| rule.pattern.as_str()));
+        self.rules = rules;
+    }
+
+    /// Why the lists keep a tool out, if they do.
+    pub fn list_against(&self, tool: &str) -> Option<&str> {
+        let denied = self.denied.as_ref().filter(|list| list.names.contains(tool));
+        let not_allowed = self.allowed.as_ref().filter(|list| !list.names.contains(tool));
+        denied.or(not_allowed).map(|list| list.reason.as_str())
+    }
+
+    /// Excludes a tool's item if the lists keep it out.
+    pub fn apply_lists(&self, tool: &mut Item) {
+        if let Some(reason) = self.list_against(&tool.name) {
+            tool.exclude(reason);
+        }
+    }
+
+    /// The pattern that denies a tool, if one does.
+    pub fn rule_against(&self, sent_name: &str) -> Option<&str> {
+        let rule = &self.rules[self.patterns.first_fit(sent_name)?];
+        rule.denies.then_some(&rule.pattern)
+    }
+}
+
+impl NameList {
+    fn at(entry: &Value, key: &str, verb: &str) -> Option<Self> {
+        let names = strings(entry.get(key)).map(str::to_owned).collect();
+        entry[key].is_array().then(|| Self { names, reason: format!("`{key}` {verb}") })
+    }
+}
