@@ -9,6 +9,7 @@ mod need;
 mod posture;
 mod request;
 mod server;
+mod spend;
 mod usage;
 mod warning;
 
@@ -20,6 +21,7 @@ pub use posture::{
 };
 pub use request::{Api, RequestRecord, RequestSource};
 pub use server::{Server, Status};
+pub use spend::{CacheMiss, Cause, Conversation, Move, Mover, Sizing, Spend, Turn};
 pub use usage::{History, InputTokens, Rate, RatedRequests, Usage, Used};
 pub use warning::Warning;
 
