@@ -40,7 +40,7 @@ impl Model {
 }
 
 /// The `4.1` of `4.1-mini`, or the `4` of `4o`. Azure writes 3.5 as `35`.
-fn leading_version(text: &str) -> Option<ModelVersion> {
+pub(super) fn leading_version(text: &str) -> Option<ModelVersion> {
     let mut numbers = text.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.split('.');
     match numbers.next()?.parse().ok()? {
         35 => Some((3, 5)),
@@ -87,6 +87,9 @@ impl Claude {
         if numbers.is_empty() {
             numbers = words[..at].iter().rev().map_while(number).collect();
             numbers.reverse();
+        }
+        if family == Family::Mythos && words.get(at + 1) == Some(&"preview") {
+            numbers.push(5);
         }
         Some(Self { family, version: (*numbers.first()?, numbers.get(1).copied().unwrap_or(0)) })
     }
