@@ -52,27 +52,29 @@ fn count(maker: &str) -> Vec<Counted> {
     counted.collect()
 }
 
-fn assert_most(counted: &[Counted], holds: impl Fn(&Counted) -> bool) {
+/// Demands the figure that the manual claims: a rounded percentage of so many requests.
+fn assert_share(counted: &[Counted], percent: usize, of: usize, holds: impl Fn(&Counted) -> bool) {
     let misses = counted.iter().filter(|it| !holds(it));
     let misses: Vec<_> = misses.map(|it| (it.line, it.billed, it.tokens)).collect();
-    assert!(counted.len() >= 30);
-    assert!(misses.len() * 100 <= counted.len() * 15, "(line, billed, ours): {misses:?}");
+    assert_eq!(counted.len(), of);
+    let held = ((of - misses.len()) * 100 + of / 2) / of;
+    assert!(held >= percent, "{held}%; (line, billed, ours): {misses:?}");
 }
 
 #[test]
 #[ignore = "needs TARE_BILLED and TARE_VOCAB"]
 fn most_requests_to_anthropic_are_within_5_tokens_or_2_percent_of_the_bill() {
-    assert_most(&count("anthropic"), Counted::is_close);
+    assert_share(&count("anthropic"), 92, 37, Counted::is_close);
 }
 
 #[test]
 #[ignore = "needs TARE_BILLED and TARE_VOCAB"]
 fn most_requests_to_openai_are_within_5_tokens_or_2_percent_of_the_bill() {
-    assert_most(&count("openai"), Counted::is_close);
+    assert_share(&count("openai"), 98, 65, Counted::is_close);
 }
 
 #[test]
 #[ignore = "needs TARE_BILLED and TARE_VOCAB"]
 fn most_of_geminis_bills_are_within_our_range() {
-    assert_most(&count("gemini"), |it| (it.low..=it.high).contains(&it.billed));
+    assert_share(&count("gemini"), 97, 38, |it| (it.low..=it.high).contains(&it.billed));
 }
