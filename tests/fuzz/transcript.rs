@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use tare_cli::Env;
 use tare_cli::flags::{Command, Invocation};
-use tare_clients::{CLIENT_FLAGS, Options};
+use tare_clients::{CLIENT_FLAGS, ClientFlags, Options};
 use tare_setup::Period;
 
 static COMMAND: Command = Command { name: "fuzz", summary: "", usage: &[], flags: &[CLIENT_FLAGS] };
@@ -21,7 +21,7 @@ fn used(transcript: &[u8]) -> BTreeSet<String> {
         ["home", "project", "managed-dir"].map(|it| format!("--{it}={}", home.path().display()));
     let words = places.into_iter().chain(["--client=claude-code".to_owned()]);
     let Ok(Invocation::Run(args)) = COMMAND.parse(words) else { panic!("the flags are right") };
-    let setups = Options::from_args(&args, &Env::default()).unwrap().setups().unwrap();
+    let setups = Options::new(&ClientFlags::read(&args).unwrap(), &Env::default()).unwrap().setups().unwrap();
     let usage = setups[0].usage(Period::LastDays(30));
     usage.iter().map(|usage| format!("{:?} {:?}", usage.of, usage.name)).collect()
 }

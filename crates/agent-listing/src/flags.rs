@@ -1,7 +1,16 @@
 //! The command line.
 
-use tare_cli::flags::{Command, Flag};
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+use tare_cli::flags::{Args, Command, Flag};
 use tare_clients::CLIENT_FLAGS;
+use tare_stream::{Scope, word};
+
+use crate::usage;
+
+const SCOPES: [Scope; 5] =
+    [Scope::Managed, Scope::User, Scope::Project, Scope::Local, Scope::Plugin];
 
 /// The flags of `agent-listing`.
 pub static COMMAND: Command = Command {
@@ -46,6 +55,46 @@ pub static COMMAND: Command = Command {
         CLIENT_FLAGS,
     ],
 };
+
+/// The values of this filter's own flags.
+#[derive(Clone)]
+pub struct Flags {
+    /// Whether the operand `-` was given.
+    pub reads_input: bool,
+    /// What is asked about past sessions.
+    pub usage: usage::Asked,
+    /// How long each hook may take. `None` if none is to be run.
+    pub hook_timeout: Option<Duration>,
+    pub(crate) scopes: Vec<Scope>,
+}
+
+impl Flags {
+    /// Looks at no file.
+    pub fn read(args: &Args) -> anyhow::Result<Self> {
+        let reads_input = match &args.files()[..] {
+            [] => false,
+            [only] if only.as_os_str() == "-" => true,
+            _ => bail!("the only operand is -, for standard input; name a folder with --project"),
+        };
+        Ok(Self {
+            reads_input,
+            usage: usage::Asked::from_args(args)?,
+            hook_timeout: args.has("run-hooks").then_some(args.timeout()?),
+            scopes: scopes(args)?,
+        })
+    }
+}
+
+/// The scopes that were asked for; none means all.
+fn scopes(args: &Args) -> anyhow::Result<Vec<Scope>> {
+    let named = |name: &str| {
+        let known = SCOPES.into_iter().find(|scope| word(scope) == name.trim());
+        known.ok_or_else(|| {
+            anyhow!("--scope takes: {}", SCOPES.map(|scope| word(&scope)).join(", "))
+        })
+    };
+    args.texts("scope")?.iter().flat_map(|list| list.split(',')).map(named).collect()
+}
 
 #[cfg(test)]
 mod tests {

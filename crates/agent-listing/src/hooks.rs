@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use tare_cli::flags::Args;
 use tare_cli::os::process::{Process, Unfinished};
 use tare_cli::temporary::Folder;
 use tare_clients::Options;
@@ -17,16 +16,12 @@ const AT_ONCE: usize = 8;
 
 /// What the command line asks about hooks.
 pub struct Hooks<'a> {
-    options: &'a Options,
+    pub options: &'a Options,
     /// How long each may take. `None` if none is to be run.
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
 }
 
-impl<'a> Hooks<'a> {
-    pub fn from_args(args: &Args, options: &'a Options) -> anyhow::Result<Self> {
-        Ok(Self { options, timeout: args.has("run-hooks").then_some(args.timeout()?) })
-    }
-
+impl Hooks<'_> {
     pub fn items(&self, setup: &dyn Setup) -> anyhow::Result<Vec<Item>> {
         let cx = setup.context();
         let Some(timeout) = self.timeout.filter(|_| self.options.trusts(setup)) else {

@@ -12,33 +12,34 @@ mod usage;
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use anyhow::{anyhow, bail};
-pub use flags::COMMAND;
-use tare_cli::flags::Args;
+use anyhow::bail;
+pub use flags::{COMMAND, Flags};
 use tare_cli::{Env, Exit, Filter};
-use tare_clients::Options;
+use tare_clients::{ClientFlags, Options};
 use tare_setup::{Offered, Setup};
 use tare_stream::{ClientRecord, Input, Reader, Scope, Stdin, Warning, Writer, word};
 
-const SCOPES: [Scope; 5] =
-    [Scope::Managed, Scope::User, Scope::Project, Scope::Local, Scope::Plugin];
-
-/// The filter, for its own `main` and for `context-tare`.
-pub static FILTER: Filter = Filter { command: &COMMAND, run };
+/// The filter, for its own `main`.
+pub static FILTER: Filter = Filter {
+    command: &COMMAND,
+    run: |args, env, stdin, out| {
+        run(&Flags::read(args)?, &ClientFlags::read(args)?, env, stdin, out)
+    },
+};
 
 /// Runs the filter, writing its stream to `out`.
-fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let options = Options::from_args(args, env)?;
-    let scopes = scopes(args)?;
-    let usage = usage::Asked::from_args(args)?;
-    let hooks = hooks::Hooks::from_args(args, &options)?;
-    let reads_input = match &args.files()[..] {
-        [] => false,
-        [only] if only.as_os_str() == "-" => true,
-        _ => bail!("the only operand is -, for standard input; name a folder with --project"),
-    };
+pub fn run(
+    flags: &Flags,
+    client: &ClientFlags,
+    env: &Env,
+    stdin: Stdin,
+    out: &mut dyn Write,
+) -> anyhow::Result<Exit> {
+    let options = Options::new(client, env)?;
+    let hooks = hooks::Hooks { options: &options, timeout: flags.hook_timeout };
     let mut out = Writer::begin(COMMAND.name, out)?;
-    let mut setups = if reads_input { pass_on(&options, stdin, &mut out)? } else { Vec::new() };
+    let mut setups =
+        if flags.reads_input { pass_on(&options, stdin, &mut out)? } else { Vec::new() };
     if setups.is_empty() {
         setups = options.setups()?;
         setups.iter().try_for_each(|setup| out.write(&setup.context().record()))?;
@@ -46,21 +47,10 @@ fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Res
         warnings.try_for_each(|warning| out.warn(warning))?;
     }
     for setup in &setups {
-        list(&**setup, &scopes, &hooks, &usage, &mut out)?;
+        list(&**setup, &flags.scopes, &hooks, &flags.usage, &mut out)?;
     }
     out.end()?;
     Ok(Exit::Fine)
-}
-
-/// The scopes that were asked for; none means all.
-fn scopes(args: &Args) -> anyhow::Result<Vec<Scope>> {
-    let named = |name: &str| {
-        let known = SCOPES.into_iter().find(|scope| word(scope) == name.trim());
-        known.ok_or_else(|| {
-            anyhow!("--scope takes: {}", SCOPES.map(|scope| word(&scope)).join(", "))
-        })
-    };
-    args.texts("scope")?.iter().flat_map(|list| list.split(',')).map(named).collect()
 }
 
 /// Forwards standard input, and gives the clients that it names.

@@ -8,9 +8,10 @@ use tare_setup::{Period, Setup};
 use tare_stream::{Item, Need, Needed, Writer};
 
 /// What the command line asks about use.
+#[derive(Clone, Default)]
 pub struct Asked {
     /// `None` if no transcript is to be read.
-    period: Option<Period>,
+    pub period: Option<Period>,
     keep: Vec<String>,
 }
 

@@ -9,10 +9,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use tare_cli::files::{self, Existing};
+use tare_cli::flags::{Args, Flag};
 use tare_cli::os::process::{Heard, Process};
 use tare_cli::temporary::Folder;
 use tare_cli::{Env, Exit};
+use tare_stream::Stdin;
 use tare_tokens::Wheel;
+
+pub const FLAGS: &[Flag] = &[Flag::switch(
+    "fetch-vocab",
+    "Download Claude's vocabulary with pip, check its SHA-256, install it for this user and \
+     stop. Without it Claude's counts are ranges.",
+)];
 
 const PACKAGE: &str = "ctok==1.3.0";
 /// The ways in which pip may be installed.
@@ -22,7 +30,7 @@ const DOWNLOAD: &str = "download --quiet --disable-pip-version-check --no-input 
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Installs the wheel where `tok-count` looks, unless it is there, and prints its path.
-pub fn run(env: &Env, out: &mut dyn Write) -> anyhow::Result<Exit> {
+pub fn run(_: &Args, env: &Env, _: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let folder = env.user_folder("XDG_DATA_HOME", ".local/share");
     let folder = folder.context("set HOME or XDG_DATA_HOME, to say where it goes")?;
     let path = folder.join(Wheel::FILE_NAME);

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use anyhow::bail;
 use tare_cli::exit::complain;
 use tare_cli::flags::{Args, Command, Flag};
 
-use crate::{against, plan, request};
+use crate::MODES;
 
 /// The flags of `context-tare`.
 pub static COMMAND: LazyLock<Command> = LazyLock::new(|| Command {
@@ -20,18 +21,12 @@ pub static COMMAND: LazyLock<Command> = LazyLock::new(|| Command {
 static GROUPS: LazyLock<[&[Flag]; 1]> = LazyLock::new(|| [&**MERGED]);
 static MERGED: LazyLock<Vec<Flag>> = LazyLock::new(merged);
 
-/// The flags that no filter has. One with the name of a filter's flag takes its place.
-const OWN: &[Flag] = &[
-    plan::PLAN,
-    request::REQUEST,
-    against::AGAINST,
-    against::PREPARE,
-    Flag::switch(
-        "fetch-vocab",
-        "Download Claude's vocabulary with pip, check its SHA-256, install it for this user and \
-         stop. Without it Claude's counts are ranges.",
-    ),
-];
+/// Takes the place of `request-split`'s operand.
+const REQUEST: Flag = Flag::value(
+    "request",
+    "FILE",
+    "Measure the request in this saved body, HAR file or transcript.",
+);
 
 /// Each filter, and the heading of its flags in the help.
 static FILTERS: [(&Command, &str); 6] = [
@@ -50,19 +45,37 @@ const COMMON: [&str; 9] =
 /// These turn a filter to other input than the stream, so they make no sense here.
 const FOR_ONE_FILTER: [&str; 5] = ["raw", "select", "total", "no-input", "release-flags"];
 
+/// The flag that asks for a request that was really sent, if one is given.
+pub fn real_request(args: &Args) -> Option<&'static str> {
+    ["request", "last", "probe"].into_iter().find(|flag| args.has(flag))
+}
+
+/// Refuses the flags of one filter that another's would cause to be ignored.
+pub fn check(args: &Args) -> anyhow::Result<()> {
+    // These compare predictions or leave parts of one out, and a real request is what it is.
+    let for_predictions = ["plan", "against", "server", "scope", "ask", "answer"];
+    match (real_request(args), for_predictions.into_iter().find(|flag| args.has(flag))) {
+        (Some(one), Some(other)) => bail!("--{one} and --{other} cannot go together; give one"),
+        (None, _) if args.has("nth") => bail!("--nth needs --request"),
+        _ => warn_of_misplaced_limit(args),
+    }
+    Ok(())
+}
+
 /// A limit after `--` goes to the server, and the run would pass without it.
-pub fn warn_of_misplaced_limit(args: &Args) {
+fn warn_of_misplaced_limit(args: &Args) {
     const LIMITS: [&str; 5] = ["--max", "--max-per-request", "--max-whole", "--assert", "--budget"];
     let words = args.trailing.iter().flatten().filter_map(|word| word.to_str());
     let mut names = words.filter_map(|word| word.split('=').next());
     if let Some(flag) = names.find(|name| LIMITS.contains(name)) {
         let message = format!("{flag} goes to the command after --; if it is for us, put it first");
-        complain(COMMAND.name, &message);
+        complain(&message);
     }
 }
 
 fn merged() -> Vec<Flag> {
-    let mut merged: Vec<Flag> = OWN.iter().map(|flag| flag.under("Only in context-tare")).collect();
+    let own = MODES.iter().flat_map(|mode| mode.flags).chain([&REQUEST]);
+    let mut merged: Vec<Flag> = own.map(|flag| flag.under("Only in context-tare")).collect();
     for (command, heading) in FILTERS {
         for flag in command.own_flags() {
             // The user names the report's unit, and `Measurement` works out what to count.

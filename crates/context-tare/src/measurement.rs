@@ -1,132 +1,178 @@
-//! The filters that measure, and the share of the command line that each gets.
+//! The filters that measure, and the values of their flags.
 
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
 use mcp_capture::Answers;
+use tare_cli::Env;
+use tare_cli::files::read_whole;
 use tare_cli::flags::Args;
-use tare_cli::{Env, Filter};
-use tare_stream::{Reader, Stdin, Unit, Values, word};
+use tare_clients::ClientFlags;
+use tare_stream::{Reader, Stdin, UNKNOWN_CLIENT, Values};
 use verdict::{Job, KeepText, Stream};
 
+use crate::chain::Flow;
+use crate::flags;
 use crate::renaming::Renaming;
-use crate::{Flow, request};
-
-/// The units that `tok-count` counts unless it is told otherwise.
-const USUAL_UNITS: [Unit; 3] = [Unit::O200k, Unit::Claude, Unit::Utf16];
 
 /// One way to run the measuring filters. Clone it and change its fields to measure again with
 /// other flags, or in another folder.
 #[derive(Clone)]
 pub struct Measurement {
-    /// The arguments of `context-tare`.
-    pub args: Args,
-    /// The variables and the working folder.
+    /// Which client, and where. The filters share these.
+    pub client: ClientFlags,
+    pub capture: mcp_capture::Flags,
+    pub listing: agent_listing::Flags,
+    counting: tok_count::Flags,
+    subject: Subject,
     pub env: Env,
     /// What `-` reads.
-    pub stdin: Stdin,
-    /// The units in which the stream will be judged, besides that of `--unit`.
-    pub units: Vec<Unit>,
+    stdin: Stdin,
+    /// All of that, if it is needed more than once.
+    saved_stdin: Option<Arc<[u8]>>,
     /// The items whose text the report will show.
-    pub keep_text: KeepText,
+    keep_text: KeepText,
     /// What servers have answered, for runs that must start each server only once.
     pub answers: Option<Answers>,
     /// Set when the folder is a copy, whose paths are to be counted as the original's.
-    pub(crate) renaming: Option<Renaming>,
+    pub renaming: Option<Renaming>,
+}
+
+/// What is measured.
+#[derive(Clone)]
+enum Subject {
+    Prediction(deferral_resolve::Flags),
+    Request(request_split::Flags),
 }
 
 impl Measurement {
     /// What this command line asks to be measured, counted in the units that `job` will judge.
-    pub fn for_job(job: &Job, args: &Args, env: &Env, stdin: Stdin) -> Self {
-        let (args, env) = (at_recorded_releases(job, args), env.clone());
-        Self {
-            args,
-            env,
+    pub fn for_job(job: &Job, args: &Args, env: &Env, stdin: Stdin) -> anyhow::Result<Self> {
+        let mut for_capture = args.for_command(&mcp_capture::COMMAND);
+        for_capture.operands.clone_from(&args.operands);
+        for_capture.trailing.clone_from(&args.trailing);
+        let subject = if flags::real_request(args).is_some() {
+            let mut for_split = args.for_command(&request_split::COMMAND);
+            for_split.operands.extend(args.path("request").map(Into::into));
+            for_split.trailing = for_capture.trailing.take_if(|_| args.has("probe"));
+            Subject::Request(request_split::Flags::read(&for_split)?)
+        } else {
+            let args = args.for_command(&deferral_resolve::COMMAND);
+            Subject::Prediction(deferral_resolve::Flags::read(&args, env)?)
+        };
+        let capture = mcp_capture::Flags::read(&for_capture)?;
+
+        // A budget's limit on the whole request is for the release of the client that it records.
+        // That one is measured, unless the flags, a stream or the client itself will say which it is.
+        let mut client = ClientFlags::read(args)?;
+        let is_told =
+            matches!(subject, Subject::Request(_)) || capture.reads_stdin || args.has("ask");
+        if !is_told && client.versions.is_empty() {
+            for (id, release) in job.client_versions() {
+                client.versions.add(Some(&id), &release)?;
+            }
+        }
+        let mut listing = agent_listing::Flags::read(&args.for_command(&agent_listing::COMMAND))?;
+        listing.reads_input = true;
+        let mut counting = tok_count::Flags::read(&args.for_command(&tok_count::COMMAND))?;
+        counting.counting.count_usual_and(job.units());
+        // The stream names the model.
+        counting.model = None;
+        Ok(Self {
+            client,
+            capture,
+            listing,
+            counting,
+            subject,
+            env: env.clone(),
             stdin,
-            units: job.units(),
+            saved_stdin: None,
             keep_text: job.keep_text().clone(),
             answers: None,
             renaming: None,
-        }
-    }
-
-    /// Starts the filters, and gives the stream that is ready for `verdict`.
-    pub fn start(&self) -> anyhow::Result<Flow> {
-        if request::is_asked(&self.args) {
-            return self.start_real();
-        }
-        let counting = self.counting()?;
-        let mut flow = self.predict()?;
-        if let Some(renaming) = self.renaming.clone() {
-            flow = flow.through(crate::COMMAND.name, move |input, out| renaming.run(input, out))?;
-        }
-        let counted = self.through(flow, tok_count::FILTER, counting)?;
-        self.through(counted, deferral_resolve::FILTER, self.share_of(deferral_resolve::FILTER))
-    }
-
-    /// Starts the filters that find the items.
-    pub(crate) fn predict(&self) -> anyhow::Result<Flow> {
-        self.through(self.capture()?, agent_listing::FILTER, self.listing())
-    }
-
-    fn capture(&self) -> anyhow::Result<Flow> {
-        let (input, args) = (Flow::of(self.stdin.clone()), self.capturing());
-        let Some(answers) = self.answers.clone() else {
-            return self.through(input, mcp_capture::FILTER, args);
-        };
-        let env = self.env.clone();
-        input.through(mcp_capture::COMMAND.name, move |input, out| {
-            mcp_capture::run_remembering(&args, &env, input, out, &answers)
         })
     }
 
-    pub(crate) fn through(&self, flow: Flow, filter: Filter, args: Args) -> anyhow::Result<Flow> {
-        let env = self.env.clone();
-        flow.through(filter.command.name, move |input, out| (filter.run)(&args, &env, input, out))
+    /// The same for several runs, which start each server and read standard input only once.
+    pub fn repeatable(mut self) -> anyhow::Result<Self> {
+        let named = self.capture.saved.iter().chain(&self.capture.configs);
+        let (dashes, files): (Vec<_>, Vec<_>) = named.partition(|path| *path == "-");
+        for file in files {
+            ensure!(
+                file.is_file() || file.is_dir() || !file.exists(),
+                "{} is read more than once, so it cannot be a pipe; save it to a file first",
+                file.display()
+            );
+        }
+        if !dashes.is_empty() || self.capture.reads_stdin {
+            let input = read_whole(self.stdin.clone(), 0).context("cannot read standard input")?;
+            self.saved_stdin = Some(input.into());
+        }
+        Ok(Self { answers: Some(Answers::default()), ..self })
+    }
+
+    /// The same for a later run, which need not read the transcripts again.
+    pub fn again(&self) -> Self {
+        let mut again = self.clone();
+        again.listing.usage = Default::default();
+        again
     }
 
     /// Runs the filters, and gives what they measured as `verdict` holds it: without its text.
     pub fn stream(&self) -> anyhow::Result<Stream> {
-        self.start()?.into_filter(verdict::COMMAND.name, |input| {
+        let flow = match self.subject.clone() {
+            Subject::Request(flags) => self.count(self.split(&flags)?)?,
+            Subject::Prediction(flags) => {
+                let Self { client, env, .. } = self.clone();
+                self.count(self.predict()?)?.through(move |input, out| {
+                    deferral_resolve::run(&flags, &client, &env, input, out)
+                })?
+            }
+        };
+        flow.into_filter(|input| {
             Stream::read(Reader::of(Values::new("<stdin>", input)), &self.keep_text)
         })
     }
 
-    fn share_of(&self, filter: Filter) -> Args {
-        self.args.for_command(filter.command)
-    }
-
-    fn capturing(&self) -> Args {
-        let mut args = self.share_of(mcp_capture::FILTER);
-        args.operands.clone_from(&self.args.operands);
-        args.trailing.clone_from(&self.args.trailing);
-        args
-    }
-
-    fn listing(&self) -> Args {
-        let mut args = self.share_of(agent_listing::FILTER);
-        args.operands.push("-".into());
-        args
-    }
-
-    pub(crate) fn counting(&self) -> anyhow::Result<Args> {
-        // The stream names the model.
-        let args = self.share_of(tok_count::FILTER).without("model").without("unit");
-        let mut more = self.units.clone();
-        more.extend(self.args.parsed::<Unit>("unit")?);
-        // `verdict` works chars4 out from utf16.
-        more.retain(|unit| !USUAL_UNITS.contains(unit) && *unit != Unit::Chars4);
-        if more.is_empty() {
-            return Ok(args);
+    /// Starts the filters that find the items.
+    fn predict(&self) -> anyhow::Result<Flow> {
+        let Self { client, capture, env, answers, stdin, saved_stdin, .. } = self.clone();
+        let flow =
+            Flow::of(saved_stdin.map_or(stdin, Stdin::of_bytes)).through(move |input, out| {
+                mcp_capture::run(&capture, &client, &env, input, out, answers.as_ref())
+            })?;
+        let Self { client, listing, env, renaming, .. } = self.clone();
+        let flow = flow
+            .through(move |input, out| agent_listing::run(&listing, &client, &env, input, out))?;
+        match renaming {
+            Some(renaming) => flow.through(move |input, out| renaming.run(input, out)),
+            None => Ok(flow),
         }
-        Ok(USUAL_UNITS.iter().chain(&more).fold(args, |args, unit| args.with("unit", word(unit))))
     }
-}
 
-/// A budget's limit on the whole request is for the release of the client that it records. That
-/// one is measured, unless the flags, a stream or the client itself will say which it is.
-fn at_recorded_releases(job: &Job, args: &Args) -> Args {
-    let is_told = ["client-version", "ask", "last", "probe", "request"];
-    if !args.operands.is_empty() || is_told.iter().any(|flag| args.has(flag)) {
-        return args.clone();
+    /// Gets a real request, and starts the filters that cut it.
+    ///
+    /// The request says which client, model and release to predict, so no other client's servers
+    /// are started. The prediction then adds what the request does not show.
+    fn split(&self, flags: &request_split::Flags) -> anyhow::Result<Flow> {
+        let Self { client, counting, env, .. } = self.clone();
+        let found = request_split::find(flags, &client, &env)?;
+        let known = found.first().filter(|it| it.client.id() != UNKNOWN_CLIENT);
+        let is_predicted = known.is_some();
+        let flow = match known {
+            Some(it) => {
+                Self { client: it.completing(client.clone())?, ..self.clone() }.predict()?
+            }
+            None => Flow::of(Stdin::of_bytes("")),
+        };
+        flow.through(move |input, out| {
+            let predicted = is_predicted.then_some(input);
+            request_split::write(found, &counting.counting, &client, &env, predicted, out)
+        })
     }
-    let named = |args: Args, (id, release)| args.with("client-version", format!("{id}={release}"));
-    job.client_versions().into_iter().fold(args.clone(), named)
+
+    fn count(&self, flow: Flow) -> anyhow::Result<Flow> {
+        let Self { counting, env, .. } = self.clone();
+        flow.through(move |input, out| tok_count::run(&counting, &env, input, out))
+    }
 }

@@ -8,7 +8,7 @@ use tare_cli::temporary::Folder;
 use tare_cli::{Env, Exit};
 use tare_stream::Stdin;
 
-use crate::{COMMAND, StageFailed};
+use crate::COMMAND;
 
 const AGENT: &str = "- fig: Picks figs. (Tools: All tools)";
 const TOOL: &str =
@@ -70,19 +70,18 @@ fn the_filters_called_in_turn_give_what_the_command_gives() {
 }
 
 #[test]
-fn a_failure_is_put_down_to_the_filter_in_which_it_began() {
+fn the_error_is_that_of_the_first_filter_to_fail() {
     let machine = Machine::new();
-    for (flag, filter) in [
-        ("--client-version x", "mcp-capture"),
-        ("--scope x", "agent-listing"),
-        ("--vocab TOP/x", "tok-count"),
-        ("--answer TOP/x", "deferral-resolve"),
-        ("--max x", "verdict"),
+    for (flag, said) in [
+        ("--config TOP/x", "cannot read"),
+        ("--vocab TOP/x", "/x"),
+        ("--answer TOP/x", "cannot read"),
+        ("--max x", "--max"),
     ] {
         let args = machine.args(&COMMAND, &format!("{SOURCE} {flag}"));
         let mut out = Vec::new();
         let error = crate::run(&args, &Env::default(), Stdin::of_bytes(""), &mut out).unwrap_err();
-        assert_eq!(error.downcast::<StageFailed>().unwrap().filter, filter);
+        assert!(format!("{error:#}").contains(said), "{flag}: {error:#}");
         assert_eq!(out, b"");
     }
 }

@@ -7,8 +7,7 @@ use tare_cli::{Env, Exit};
 use tare_stream::Stdin;
 use verdict::Job;
 
-use crate::by_verdict;
-use crate::repeatable::Repeatable;
+use crate::Measurement;
 
 /// Whether the command line asks for both sides. With a baseline, that is the other side. A stream
 /// on standard input and a saved request were made with their own settings.
@@ -18,11 +17,11 @@ pub fn is_asked(args: &Args) -> bool {
 }
 
 pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let job = Job::without_baseline_file(&args.for_command(&verdict::COMMAND), env)
-        .map_err(by_verdict)?;
-    let runs = Repeatable::new(&job, args, env, stdin)?;
+    let job = Job::without_baseline_file(&args.for_command(&verdict::COMMAND), env)?;
+    let with = Measurement::for_job(&job, args, env, stdin)?.repeatable()?;
+    let mut without = with.again();
+    without.client.try_files.clear();
     // This side first, so that a mistake in the file is found at once.
-    let after = runs.stream(runs.args())?;
-    let before = runs.stream(runs.later_args().without("try"))?;
-    job.judge(after, Some(before), out).map_err(by_verdict)
+    let after = with.stream()?;
+    job.judge(after, Some(without.stream()?), out)
 }

@@ -16,6 +16,7 @@ use tare_stream::{Values, js, text};
 const MAX_FRAME_BYTES: usize = 16 << 20;
 
 /// Where an answer comes from.
+#[derive(Clone)]
 pub(crate) enum AnswerSource {
     Client { program: Option<PathBuf>, timeout: Duration, env: Env },
     Saved { name: String, frames: String },

@@ -1,7 +1,13 @@
 //! The command line.
 
-use tare_cli::flags::{Command, Flag};
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use tare_cli::Env;
+use tare_cli::flags::{Args, Command, Flag};
 use tare_clients::CLIENT_FLAGS;
+
+use crate::ask::AnswerSource;
 
 /// The flags of `deferral-resolve`.
 pub static COMMAND: Command = Command {
@@ -37,6 +43,27 @@ pub static COMMAND: Command = Command {
         CLIENT_FLAGS,
     ],
 };
+
+/// The values of this filter's own flags.
+#[derive(Clone)]
+pub struct Flags {
+    /// `None` if nothing is to be read, not even standard input.
+    pub(crate) inputs: Option<Vec<PathBuf>>,
+    pub(crate) strict: bool,
+    pub(crate) asking: Option<AnswerSource>,
+}
+
+impl Flags {
+    /// Also reads the file of `--answer`.
+    pub fn read(args: &Args, env: &Env) -> anyhow::Result<Self> {
+        let inputs = (!args.has("no-input")).then(|| args.files());
+        ensure!(
+            inputs.is_some() || args.files().is_empty(),
+            "-n reads nothing, so it takes no file"
+        );
+        Ok(Self { inputs, strict: args.has("strict"), asking: AnswerSource::from_args(args, env)? })
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -12,11 +12,9 @@ mod prediction;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
-use anyhow::bail;
-pub use flags::COMMAND;
-use tare_cli::flags::Args;
+pub use flags::{COMMAND, Flags};
 use tare_cli::{Env, Exit, Filter};
-use tare_clients::Options;
+use tare_clients::{ClientFlags, Options};
 use tare_setup::Setup;
 use tare_stream::{ClientRecord, Input, Item, ItemKind, Load, Reader, Record, Stdin, Writer};
 
@@ -26,24 +24,32 @@ use crate::prediction::{Loading, Prediction};
 
 const EXCLUDED_BY: &str = "excluded_by";
 
-/// The filter, for its own `main` and for `context-tare`.
-pub static FILTER: Filter = Filter { command: &COMMAND, run };
+/// The filter, for its own `main`.
+pub static FILTER: Filter = Filter {
+    command: &COMMAND,
+    run: |args, env, stdin, out| {
+        run(&Flags::read(args, env)?, &ClientFlags::read(args)?, env, stdin, out)
+    },
+};
 
 /// Runs the filter, writing its stream to `out`.
-fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    if args.has("no-input") && !args.files().is_empty() {
-        bail!("-n reads nothing, so it takes no file");
-    }
+pub fn run(
+    flags: &Flags,
+    client: &ClientFlags,
+    env: &Env,
+    stdin: Stdin,
+    out: &mut dyn Write,
+) -> anyhow::Result<Exit> {
     let mut resolver = Resolver {
-        options: Options::from_args(args, env)?,
-        strict: args.has("strict"),
-        asking: AnswerSource::from_args(args, env)?,
+        options: Options::new(client, env)?,
+        strict: flags.strict,
+        asking: flags.asking.clone(),
         out: Writer::begin(COMMAND.name, out)?,
         clients: BTreeMap::new(),
         real: BTreeSet::new(),
     };
-    if !args.has("no-input") {
-        let mut reader = Reader::new(Input::all(&args.files(), &stdin));
+    if let Some(files) = &flags.inputs {
+        let mut reader = Reader::new(Input::all(files, &stdin));
         while let Some(record) = reader.next_for(&mut resolver.out)? {
             resolver.take(record)?;
         }

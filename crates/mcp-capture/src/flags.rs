@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use globset::{Glob, GlobMatcher};
 use tare_cli::Env;
 use tare_cli::flags::{Args, Command, Flag};
-use tare_clients::{CLIENT_FLAGS, Options};
+use tare_clients::{CLIENT_FLAGS, ClientFlags, Options};
 use tare_setup::{Remote, Transport};
 
 use crate::address::parse_address;
@@ -84,25 +84,50 @@ const FLAGS: &[Flag] = &[
     ),
 ];
 
-/// What the command line asks for.
-pub struct CommandLine {
-    pub options: Options,
+/// The values of this filter's own flags.
+#[derive(Clone)]
+pub struct Flags {
+    /// Whether the operand `-` was given.
     pub reads_stdin: bool,
+    /// The files of `--config`.
     pub configs: Vec<PathBuf>,
+    /// The files of `--from`.
     pub saved: Vec<PathBuf>,
-    pub remote: Option<Remote>,
-    /// A program and its arguments.
-    pub command: Option<(String, Vec<String>)>,
-    pub name: Option<String>,
-    pub only: Vec<GlobMatcher>,
-    pub skip: Vec<GlobMatcher>,
-    pub asking: Asking,
-    pub jobs: usize,
+    /// The values of `--stand-in`.
     pub stand_ins: Vec<StandIn>,
-    pub sign_in: Option<SignInTask>,
+    pub(crate) remote: Option<Remote>,
+    /// A program and its arguments.
+    pub(crate) command: Option<(String, Vec<String>)>,
+    pub(crate) name: Option<String>,
+    pub(crate) only: Vec<GlobMatcher>,
+    pub(crate) skip: Vec<GlobMatcher>,
+    pub(crate) jobs: usize,
+    pub(crate) sign_in: Option<SignInTask>,
+    timeout: Duration,
+    era: Option<Era>,
+    twice: bool,
+    use_logins: bool,
+}
+
+/// The flags, with what the surroundings add to them.
+pub struct CommandLine<'a> {
+    pub flags: &'a Flags,
+    pub options: Options,
+    pub asking: Asking,
+}
+
+impl<'a> CommandLine<'a> {
+    pub fn new(flags: &'a Flags, client: &ClientFlags, env: &Env) -> anyhow::Result<Self> {
+        let &Flags { timeout, era, twice, use_logins, .. } = flags;
+        let typed = flags.remote.as_ref().and_then(|remote| parse_address(&remote.url).ok());
+        let keyring = Keyring::new(client, use_logins, env, typed);
+        let asking = Asking { env: Keyring::withheld_from(env), timeout, era, twice, keyring };
+        Ok(Self { flags, options: Options::new(client, env)?, asking })
+    }
 }
 
 /// `--login` or `--logout`.
+#[derive(Clone)]
 pub struct SignInTask {
     /// A server's name, or `None` for the server at the address that was given.
     pub server: Option<String>,
@@ -110,8 +135,9 @@ pub struct SignInTask {
     pub login_patience: Option<Duration>,
 }
 
-impl CommandLine {
-    pub fn from_args(args: &Args, env: &Env) -> anyhow::Result<Self> {
+impl Flags {
+    /// Looks at no file.
+    pub fn read(args: &Args) -> anyhow::Result<Self> {
         // An operand is not quoted: it may be a URL or an argument that holds a secret.
         ensure!(
             args.operands.iter().all(|operand| operand == "-"),
@@ -131,26 +157,19 @@ impl CommandLine {
             _ => Era::Legacy,
         });
         let (sign_in, address) = sign_in(args)?;
-        let remote = remote(args, address)?;
-        let typed = remote.as_ref().and_then(|remote| parse_address(&remote.url).ok());
-        let keyring = Keyring::new(args, env, typed);
         Ok(Self {
-            options: Options::from_args(args, env)?,
             reads_stdin,
             configs: distinct(args.paths("config")),
             saved,
-            remote,
+            remote: remote(args, address)?,
             command: command(args)?,
             name: args.text("name")?,
             only: globs(args, "server")?,
             skip: globs(args, "skip")?,
-            asking: Asking {
-                env: Keyring::withheld_from(env),
-                timeout: args.timeout()?,
-                era,
-                twice: args.has("twice"),
-                keyring,
-            },
+            timeout: args.timeout()?,
+            era,
+            twice: args.has("twice"),
+            use_logins: args.has("use-logins"),
             jobs: jobs.min(MAX_JOBS),
             stand_ins: args.all_parsed("stand-in")?,
             sign_in,

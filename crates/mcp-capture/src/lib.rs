@@ -36,56 +36,45 @@ mod workers;
 
 use std::io::Write;
 
-use tare_cli::flags::Args;
 use tare_cli::{Env, Exit, Filter};
+use tare_clients::ClientFlags;
 use tare_stream::{Stdin, Writer};
 
-pub use flags::COMMAND;
+pub use flags::{COMMAND, Flags};
 pub use workers::Answers;
 
 use flags::CommandLine;
 use sources::{ClientServers, selection, stand_in};
 use workers::Workers;
 
-/// The filter, for its own `main` and for `context-tare`.
-pub static FILTER: Filter =
-    Filter { command: &COMMAND, run: |args, env, stdin, out| run(args, env, stdin, out, None) };
+/// The filter, for its own `main`.
+pub static FILTER: Filter = Filter {
+    command: &COMMAND,
+    run: |args, env, stdin, out| {
+        run(&Flags::read(args)?, &ClientFlags::read(args)?, env, stdin, out, None)
+    },
+};
 
-/// Runs the filter, and asks only the servers that `answers` has not heard from.
-pub fn run_remembering(
-    args: &Args,
-    env: &Env,
-    stdin: Stdin,
-    out: &mut dyn Write,
-    answers: &Answers,
-) -> anyhow::Result<Exit> {
-    run(args, env, stdin, out, Some(answers))
-}
-
-/// Whether the command line asks to sign in or out, in which case nothing is measured.
-pub fn only_signs_in_or_out(args: &Args) -> bool {
-    args.has("login") || args.has("logout")
-}
-
-/// Does the filter's work. A server that fails is data, and not an error.
-fn run(
-    args: &Args,
+/// Does the filter's work. A server that fails is data, and not an error. Servers that `remembered`
+/// has heard from are not asked again.
+pub fn run(
+    flags: &Flags,
+    client: &ClientFlags,
     env: &Env,
     stdin: Stdin,
     out: &mut dyn Write,
     remembered: Option<&Answers>,
 ) -> anyhow::Result<Exit> {
-    let command_line = CommandLine::from_args(args, env)?;
-    if let Some(task) = &command_line.sign_in {
+    let command_line = CommandLine::new(flags, client, env)?;
+    if let Some(task) = &flags.sign_in {
         return login::run(task, &command_line, env, stdin).map(|()| Exit::Fine);
     }
     let mut out = Writer::begin(COMMAND.name, out)?;
     let mut groups = sources::gather(&command_line, &stdin, &mut out)?;
-    stand_in::apply(&command_line.stand_ins, &mut groups, remembered.is_some())?;
-    selection::apply(&command_line, &mut groups)?;
+    stand_in::apply(&flags.stand_ins, &mut groups, remembered.is_some())?;
+    selection::apply(flags, &mut groups)?;
     let inquiries = groups.iter().flat_map(ClientServers::inquiries);
-    let CommandLine { asking, jobs, .. } = &command_line;
-    let mut workers = Workers::start(inquiries, asking, *jobs, remembered)?;
+    let mut workers = Workers::start(inquiries, &command_line.asking, flags.jobs, remembered)?;
     for group in &mut groups {
         report::write_group(group, &mut workers, env, &mut out)?;
     }

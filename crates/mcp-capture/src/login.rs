@@ -60,7 +60,7 @@ pub fn run(
 }
 
 fn tell(line: &str) {
-    exit::complain(COMMAND.name, line);
+    exit::complain(line);
 }
 
 /// The server of this name or, with no name, the one whose address was given.

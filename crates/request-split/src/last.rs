@@ -7,8 +7,8 @@ use tare_clients::Options;
 use tare_setup::request::transcripts;
 use tare_stream::RequestSource;
 
+use crate::RealRequest;
 use crate::prediction::PredictedStream;
-use crate::{COMMAND, RealRequest};
 
 pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<RealRequest> {
     let client = options
@@ -30,7 +30,7 @@ pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<R
         client.title(),
         release.unwrap_or_default(),
     );
-    complain(COMMAND.name, &message);
+    complain(&message);
     Ok(RealRequest::new(client, recorded, RequestSource::Transcript))
 }
 

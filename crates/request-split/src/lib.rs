@@ -16,16 +16,18 @@ mod prediction;
 mod probe;
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::bail;
 pub use flags::COMMAND;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit, Filter};
-use tare_clients::Options;
+use tare_clients::{ClientFlags, Options};
 use tare_request::Recorded;
 use tare_setup::Client;
 use tare_stream::{RequestSource, Stdin};
+use tare_tokens::CountFlags;
 
 use crate::output::StreamOutput;
 use crate::prediction::PredictedStream;
@@ -51,57 +53,71 @@ impl RealRequest {
         Self { client, recorded, source, notes: Vec::new() }
     }
 
-    /// These arguments, with the request's client, model and release wherever they name none.
-    pub fn completing(&self, mut args: Args) -> Args {
-        let Recorded { request, version, .. } = &self.recorded;
+    /// These flags, with the request's client, model and release wherever they name none.
+    pub fn completing(&self, mut flags: ClientFlags) -> anyhow::Result<ClientFlags> {
+        let Recorded { request, version, headless, .. } = &self.recorded;
         let version = version.as_deref().filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-        let known = [
-            ("client", Some(self.client.id())),
-            ("model", request.model.as_deref()),
-            ("client-version", version),
-        ];
-        for (flag, value) in known {
-            if let Some(value) = value.filter(|_| !args.has(flag)) {
-                args = args.with(flag, value);
-            }
+        if let Some(version) = version.filter(|_| flags.versions.is_empty()) {
+            flags.versions.add(None, version)?;
         }
-        if self.recorded.headless == Some(true) { args.with("headless", "") } else { args }
+        flags.client.get_or_insert(self.client);
+        flags.model = flags.model.or(request.model.clone());
+        flags.headless |= *headless == Some(true);
+        Ok(flags)
     }
 }
 
 fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let output = StreamOutput::new(args, env)?;
-    let merges = args.operands.iter().any(|operand| operand == "-");
-    let source = RequestOrigin::of(args)?;
+    let (flags, client) = (Flags::read(args)?, ClientFlags::read(args)?);
+    let output = StreamOutput::new(&flags.counting, &client, env)?;
     let prediction =
-        if merges { PredictedStream::read(stdin)? } else { PredictedStream::default() };
-    let found = source.find(args, env, &prediction)?;
+        if flags.merges { PredictedStream::read(stdin)? } else { PredictedStream::default() };
+    let found = flags.origin.find(&client, env, &prediction)?;
     output.write(found, &prediction, out)
 }
 
 /// The first half of the filter, for a caller that predicts what the request's client would send:
-/// gets a request for each client, as the arguments ask.
-pub fn find(args: &Args, env: &Env) -> anyhow::Result<Vec<RealRequest>> {
-    RequestOrigin::of(args)?.find(args, env, &PredictedStream::default())
+/// gets a request for each client, as the flags ask.
+pub fn find(flags: &Flags, client: &ClientFlags, env: &Env) -> anyhow::Result<Vec<RealRequest>> {
+    flags.origin.find(client, env, &PredictedStream::default())
 }
 
 /// The second half: writes the requests' items, merged with any predicted stream.
 pub fn write(
     found: Vec<RealRequest>,
-    args: &Args,
+    counting: &CountFlags,
+    client: &ClientFlags,
     env: &Env,
     predicted: Option<Stdin>,
     out: &mut dyn Write,
 ) -> anyhow::Result<Exit> {
     let prediction = predicted.map(PredictedStream::read).transpose()?.unwrap_or_default();
-    StreamOutput::new(args, env)?.write(found, &prediction, out)
+    StreamOutput::new(counting, client, env)?.write(found, &prediction, out)
+}
+
+/// The values of this filter's own flags.
+#[derive(Clone)]
+pub struct Flags {
+    origin: RequestOrigin,
+    counting: CountFlags,
+    /// Whether the operand `-` was given.
+    merges: bool,
+}
+
+impl Flags {
+    /// Looks at no file.
+    pub fn read(args: &Args) -> anyhow::Result<Self> {
+        let merges = args.operands.iter().any(|operand| operand == "-");
+        Ok(Self { origin: RequestOrigin::of(args)?, counting: CountFlags::read(args)?, merges })
+    }
 }
 
 /// Where the request comes from.
+#[derive(Clone)]
 enum RequestOrigin {
-    Files(Vec<PathBuf>),
+    Files { paths: Vec<PathBuf>, nth: Option<NonZeroUsize> },
     Last,
-    Probe,
+    Probe(probe::Asked),
 }
 
 impl RequestOrigin {
@@ -110,9 +126,9 @@ impl RequestOrigin {
         let files: Vec<_> = files.map(PathBuf::from).collect();
         let probes = args.has("probe") || args.trailing.is_some();
         let source = match (args.has("last"), probes, files.is_empty()) {
-            (false, false, false) => Self::Files(files),
+            (false, false, false) => Self::Files { paths: files, nth: args.parsed("nth")? },
             (true, false, true) => Self::Last,
-            (false, true, true) => return Ok(Self::Probe),
+            (false, true, true) => return probe::Asked::read(args).map(Self::Probe),
             (false, false, true) => bail!(
                 "there is no request to read; give --last or --probe, or name a saved request, a \
                  HAR file or a transcript (/dev/stdin reads one from a pipe)"
@@ -128,15 +144,15 @@ impl RequestOrigin {
     }
 
     fn find(
-        self,
-        args: &Args,
+        &self,
+        client: &ClientFlags,
         env: &Env,
         prediction: &PredictedStream,
     ) -> anyhow::Result<Vec<RealRequest>> {
-        let options = Options::from_args(args, env)?;
+        let options = Options::new(client, env)?;
         match self {
-            Self::Files(paths) => files::read(&paths, options.client, args.parsed("nth")?),
-            Self::Probe => Ok(vec![probe::find(args, env, &options, prediction)?]),
+            Self::Files { paths, nth } => files::read(paths, options.client, *nth),
+            Self::Probe(asked) => Ok(vec![probe::find(asked, env, &options, prediction)?]),
             Self::Last => Ok(vec![last::find(&options, prediction)?]),
         }
     }

@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use tare_cli::flags::Args;
 use tare_cli::{Env, Exit};
-use tare_clients::Options;
+use tare_clients::{ClientFlags, Options};
 use tare_request::Recorded;
 use tare_setup::Setup;
 use tare_setup::request::{Itemised, Piece, itemise};
@@ -13,21 +12,25 @@ use tare_stream::{
     Status, Warning, Writer,
 };
 use tare_tokens::models::Scale;
-use tare_tokens::{Counter, ShownTool, Tally};
+use tare_tokens::{CountFlags, Counter, ShownTool, Tally};
 
 use crate::merge::{self, Predicted};
 use crate::prediction::PredictedStream;
 use crate::{COMMAND, RealRequest, conversation};
 
 pub struct StreamOutput<'a> {
-    args: &'a Args,
+    flags: &'a ClientFlags,
     env: &'a Env,
     counter: Counter,
 }
 
 impl<'a> StreamOutput<'a> {
-    pub fn new(args: &'a Args, env: &'a Env) -> anyhow::Result<Self> {
-        Ok(Self { args, env, counter: Counter::from_flags(COMMAND.name, args, env)? })
+    pub fn new(
+        counting: &CountFlags,
+        flags: &'a ClientFlags,
+        env: &'a Env,
+    ) -> anyhow::Result<Self> {
+        Ok(Self { flags, env, counter: Counter::from_flags(counting, env)? })
     }
 
     pub fn write(
@@ -122,14 +125,13 @@ impl<'a> StreamOutput<'a> {
         found: &RealRequest,
         prediction: &PredictedStream,
     ) -> anyhow::Result<Box<dyn Setup>> {
-        let completed = found.completing(self.args.clone());
+        let completed = found.completing(self.flags.clone())?;
         let is_predicted = prediction.client(found.client.id()).is_some();
-        let options =
-            Options::from_args(if is_predicted { self.args } else { &completed }, self.env)?;
+        let options = Options::new(if is_predicted { self.flags } else { &completed }, self.env)?;
         let mut setup = prediction.open(&options, found.client)?;
         let Recorded { request, version, .. } = &found.recorded;
         // `--model` says what a gateway's own name for a model stands for.
-        let real = request.model.as_deref().filter(|_| !self.args.has("model"));
+        let real = request.model.as_deref().filter(|_| self.flags.model.is_none());
         let window = real.map(|real| {
             // A request does not show a setting, such as `[1m]`, that widens the model's window.
             let configured = [setup.model(setup.context().model.as_deref()), setup.model(None)];
@@ -143,7 +145,7 @@ impl<'a> StreamOutput<'a> {
         }
         // A saved request may be from another machine, and so not from the installed release.
         if version.is_some()
-            || found.source == RequestSource::File && !self.args.has("client-version")
+            || found.source == RequestSource::File && self.flags.versions.is_empty()
         {
             cx.version.clone_from(version);
         }

@@ -2,10 +2,14 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use tare_stream::text::printable;
 
 use crate::flags::{Args, Command, Invocation};
+
+/// The program that the user ran, whichever filter is at work in it.
+static PROGRAM: OnceLock<&str> = OnceLock::new();
 
 /// How a filter ends. "No" is kept apart from "could not tell", which a gate needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +29,7 @@ pub fn main(
     command: &'static Command,
     work: impl FnOnce(&Args) -> anyhow::Result<Exit>,
 ) -> ExitCode {
+    PROGRAM.get_or_init(|| command.name);
     let result = command.parse(std::env::args_os().skip(1)).and_then(|request| match request {
         Invocation::Run(args) => work(&args),
         Invocation::Print(text) => {
@@ -38,7 +43,7 @@ pub fn main(
         Ok(exit) => exit,
         Err(error) if is_closed_pipe(&error) => Exit::Fine,
         Err(error) => {
-            complain(command.name, &format!("{error:#}"));
+            complain(&format!("{error:#}"));
             Exit::Trouble
         }
     };
@@ -46,7 +51,8 @@ pub fn main(
 }
 
 /// Writes one line to stderr under the program's name, with control characters made harmless.
-pub fn complain(program: &str, message: &str) {
+pub fn complain(message: &str) {
+    let program = PROGRAM.get().unwrap_or(&"context-tare");
     // One write, so that the lines of a pipeline's stages do not interleave.
     let line = format!("{program}: {}\n", printable(message));
     // There is nowhere left to report a failure to write to stderr.

@@ -24,7 +24,7 @@ use std::path::Path;
 use tare_request::Request;
 use tare_setup::Client;
 
-pub use self::options::{CLIENT_FLAGS, Options};
+pub use self::options::{CLIENT_FLAGS, ClientFlags, Options};
 
 /// Every known client, in the order of a report. The first is assumed when none is set up.
 pub static CLIENTS: &[&Client] = &[

@@ -1,6 +1,9 @@
 //! The command line.
 
-use tare_cli::flags::{Command, Flag};
+use std::path::PathBuf;
+
+use tare_cli::flags::{Args, Command, Flag};
+use tare_tokens::CountFlags;
 
 /// The flag table of `tok-count`.
 pub static COMMAND: Command = Command {
@@ -30,6 +33,37 @@ pub static COMMAND: Command = Command {
         ],
     ],
 };
+
+/// The values of the flags.
+#[derive(Clone)]
+pub struct Flags {
+    /// The units and the vocabulary.
+    pub counting: CountFlags,
+    /// The model to count for, if the input names none.
+    pub model: Option<String>,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) raw: bool,
+    pub(crate) select: Option<String>,
+    pub(crate) total: bool,
+    pub(crate) explain: bool,
+    pub(crate) keep_text: bool,
+}
+
+impl Flags {
+    /// Looks at no file.
+    pub fn read(args: &Args) -> anyhow::Result<Self> {
+        Ok(Self {
+            counting: CountFlags::read(args)?,
+            model: args.text("model")?,
+            files: args.files(),
+            raw: args.has("raw"),
+            select: args.text("select")?,
+            total: args.has("total"),
+            explain: args.has("explain"),
+            keep_text: !args.has("drop-text"),
+        })
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -15,56 +15,53 @@ mod stream;
 use std::io::Write;
 
 use anyhow::bail;
-use tare_cli::flags::Args;
 use tare_cli::{Env, Exit, Filter};
 use tare_stream::{Input, Reader, Stdin};
 use tare_tokens::Counter;
 
-pub use flags::COMMAND;
+pub use flags::{COMMAND, Flags};
 use models::Models;
 use plain::Plain;
 use stream::StreamCounter;
 
-/// The filter, for its own `main` and for `context-tare`.
-pub static FILTER: Filter = Filter { command: &COMMAND, run };
+/// The filter, for its own `main`.
+pub static FILTER: Filter = Filter {
+    command: &COMMAND,
+    run: |args, env, stdin, out| run(&Flags::read(args)?, env, stdin, out),
+};
 
-/// Does what the command line asks, and writes the records to `out`.
-fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let inputs = Input::all(&args.files(), &stdin);
+/// Does what the flags ask, and writes the records to `out`.
+pub fn run(flags: &Flags, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let &Flags { raw, total, explain, keep_text, .. } = flags;
+    let inputs = Input::all(&flags.files, &stdin);
     // Only a person gets this guess: in a pipe, a damaged stream must not pass for plain text.
-    let is_like_wc = env.writes_to_terminal
-        && !args.has("explain")
-        && !args.has("drop-text")
-        && !args.has("select")
-        && inputs.iter().all(is_no_stream);
-    let is_plain = args.has("raw") || args.has("select") || is_like_wc;
-    if args.has("raw") && args.has("select") {
+    let is_like_wc =
+        || env.writes_to_terminal && !explain && keep_text && inputs.iter().all(is_no_stream);
+    let is_plain = raw || flags.select.is_some() || is_like_wc();
+    if raw && flags.select.is_some() {
         bail!("--raw reads plain text and --select reads JSON; give one of them");
     }
-    if args.has("total") && !is_plain {
+    if total && !is_plain {
         bail!("--total needs --raw or --select; to add up a stream, pipe it into verdict");
     }
-    if args.has("explain") && (is_plain || args.has("drop-text")) {
+    if explain && (is_plain || !keep_text) {
         bail!("--explain works on a stream's tools, and not with --raw, --select or --drop-text");
     }
 
-    let mut counter = Counter::from_flags(COMMAND.name, args, env)?;
-    let models = Models::new(args.text("model")?.filter(|_| counter.counts_claude()));
-    let keep_text = !args.has("drop-text");
-
+    let mut counter = Counter::from_flags(&flags.counting, env)?;
+    let models = Models::new(flags.model.clone().filter(|_| counter.counts_claude()));
     if !is_plain {
-        let stream = StreamCounter { counter, models, keep_text, explain: args.has("explain") };
-        return stream.run(Reader::new(inputs), out);
+        return StreamCounter { counter, models, keep_text, explain }.run(Reader::new(inputs), out);
     }
-    let (scale, only_sum) = (models.asked()?, args.has("total"));
-    match args.text("select")? {
+    let scale = models.asked()?;
+    match &flags.select {
         Some(code) => {
-            Plain::records(scale, only_sum, out).selections(&mut counter, &inputs, &code, keep_text)
+            Plain::records(scale, total, out).selections(&mut counter, &inputs, code, keep_text)
         }
         None if env.writes_to_terminal => {
-            Plain::columns(scale, only_sum, out).files(&counter, &inputs)
+            Plain::columns(scale, total, out).files(&counter, &inputs)
         }
-        None => Plain::records(scale, only_sum, out).files(&counter, &inputs),
+        None => Plain::records(scale, total, out).files(&counter, &inputs),
     }
 }
 

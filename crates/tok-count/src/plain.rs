@@ -66,16 +66,15 @@ impl<W: Write> Plain<W> {
             let files::FileCounts { tally, is_damaged } = match counted {
                 Ok(counted) => counted,
                 Err(error) => {
-                    complain(COMMAND.name, &format!("cannot read {name}: {error}"));
+                    complain(&format!("cannot read {name}: {error}"));
                     exit = Exit::Trouble;
                     return Ok(());
                 }
             };
             if is_damaged {
-                complain(
-                    COMMAND.name,
-                    &format!("{name} is not Unicode text; each bad byte sequence counts as U+FFFD"),
-                );
+                complain(&format!(
+                    "{name} is not Unicode text; each bad byte sequence counts as U+FFFD"
+                ));
             }
             if let (Out::Columns(out), Some(units)) = (&mut self.out, heading.take()) {
                 columns::heading(out, &units)?;

@@ -12,7 +12,6 @@ use tare_cli::{Env, Exit};
 use tare_stream::{Input, Reader, Stdin, Unit, word};
 
 use crate::assemble;
-use crate::flags::COMMAND;
 use crate::gate::baseline::Baseline;
 use crate::gate::budget::Budget;
 use crate::gate::budget::edit::BudgetEdit;
@@ -153,7 +152,7 @@ impl Job {
         }
 
         let written = options.output.write(&report, out);
-        done.iter().for_each(|line| complain(COMMAND.name, line));
+        done.iter().for_each(|line| complain(line));
         if !options.output.shows_checks_beside_stderr() {
             tell_checks(&report);
         }
@@ -275,7 +274,7 @@ fn tell_checks(report: &Report) {
         // One cause, such as a missing filter, may leave every limit unknown.
         if check.result != Outcome::Unknown || said.insert((&check.client, &check.message)) {
             let sentence = check.sentence(report.clients.len() > 1);
-            complain(COMMAND.name, &format!("{}: {sentence}", word(&check.result)));
+            complain(&format!("{}: {sentence}", word(&check.result)));
         }
     }
 }

@@ -36,10 +36,10 @@ fn one_failure_gives_one_message_without_waiting_for_servers() {
     let scratch = Scratch::new();
     let silent = ["--timeout=600", "--", "sleep", "600"];
     for (flag, start) in [
-        ("--client=nope", "mcp-capture: unknown client"),
-        ("--scope=nope", "agent-listing: --scope takes"),
-        ("--vocab=nope", "tok-count: --vocab nope"),
-        ("--max=nope", "verdict: bad value for --max"),
+        ("--client=nope", "context-tare: unknown client"),
+        ("--scope=nope", "context-tare: --scope takes"),
+        ("--vocab=nope", "context-tare: --vocab nope"),
+        ("--max=nope", "context-tare: bad value for --max"),
         ("--raw", "context-tare: unknown flag --raw"),
         ("stray", "context-tare: it takes no operand"),
     ] {

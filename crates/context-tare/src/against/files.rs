@@ -1,20 +1,13 @@
 //! Finds the revision's own version of each file that the command line names.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use tare_cli::Env;
 use tare_cli::exit::complain;
-use tare_cli::flags::Args;
-use tare_clients::Options;
+use tare_clients::{ClientFlags, Options};
 
 use super::checkout::Checkout;
 use super::git::Repository;
-
-/// The flags whose value is a file that a change may have edited.
-const FILE_FLAGS: [&str; 3] = ["config", "from", "try"];
-const PLUGIN_DIR: &str = "plugin-dir";
+use crate::Measurement;
 
 pub struct Files<'a> {
     pub here: &'a Path,
@@ -23,45 +16,34 @@ pub struct Files<'a> {
 }
 
 impl Files<'_> {
-    /// The arguments for the revision, as yet without any `--plugin-dir`.
-    pub fn in_flags(&self, given: &Args) -> anyhow::Result<Args> {
-        let mut args = given.clone().without("stand-in").without(PLUGIN_DIR);
-        for flag in FILE_FLAGS {
-            let files = given.paths(flag).into_iter().filter_map(|file| self.as_it_was(&file));
-            args = files.fold(args.without(flag), |args, file| args.with(flag, file));
+    /// Makes the flags of `before` name the revision's files.
+    pub fn move_back(&self, now: &Measurement, before: &mut Measurement) -> anyhow::Result<()> {
+        let Measurement { capture, client, .. } = before;
+        for files in [&mut capture.configs, &mut capture.saved, &mut client.try_files] {
+            *files = files.iter().filter_map(|file| self.as_it_was(file)).collect();
         }
-        for stand_in in given.texts("stand-in")? {
-            let (server, file) =
-                stand_in.split_once('=').context("--stand-in takes SERVER=FILE")?;
-            let Some(old) = self.as_it_was(file.as_ref()) else { continue };
+        capture.stand_ins.retain_mut(|stand_in| {
+            let Some(old) = self.as_it_was(&stand_in.file) else { return false };
             if !old.starts_with(&self.checkout.root) {
-                let message = format!(
-                    "git does not track {file}, so it stands for {server} in both revisions, and \
-                     no change of that server can show"
-                );
-                complain(crate::COMMAND.name, &message);
+                complain(&format!(
+                    "git does not track {}, so it stands for {} in both revisions, and no change \
+                     of that server can show",
+                    stand_in.file.display(),
+                    stand_in.server
+                ));
             }
-            let mut value = OsString::from(format!("{server}="));
-            value.push(old);
-            args = args.with("stand-in", value);
-        }
-        Ok(args)
-    }
-
-    /// Adds the folders of `--plugin-dir`, but for the copy of a plugin that was enabled since.
-    pub fn with_plugins(
-        &self,
-        (now, here): (&Args, &Env),
-        (before, there): (Args, &Env),
-    ) -> anyhow::Result<Args> {
-        let mut args = before.clone();
-        for folder in now.paths(PLUGIN_DIR) {
-            let Some(old) = self.as_it_was(&folder) else { continue };
-            if !is_enabled(&folder, now, here)? || is_enabled(&old, &before, there)? {
-                args = args.with(PLUGIN_DIR, old);
+            stand_in.file = old;
+            true
+        });
+        client.plugin_dirs.clear();
+        for folder in &now.client.plugin_dirs {
+            let Some(old) = self.as_it_was(folder) else { continue };
+            // The copy of a plugin that was enabled since is on today's side alone.
+            if !is_enabled(folder, now)? || is_enabled(&old, before)? {
+                before.client.plugin_dirs.push(old);
             }
         }
-        Ok(args)
+        Ok(())
     }
 
     /// `None` for a file that was added since. A file that git does not track serves both sides.
@@ -76,9 +58,9 @@ impl Files<'_> {
 }
 
 /// Whether the project's settings enable the plugin in this folder.
-fn is_enabled(plugin: &Path, args: &Args, env: &Env) -> anyhow::Result<bool> {
-    let args = args.for_command(&agent_listing::COMMAND).without(PLUGIN_DIR);
-    let setups = Options::from_args(&args.with(PLUGIN_DIR, plugin), env)?.setups();
+fn is_enabled(plugin: &Path, side: &Measurement) -> anyhow::Result<bool> {
+    let flags = ClientFlags { plugin_dirs: vec![plugin.to_owned()], ..side.client.clone() };
+    let setups = Options::new(&flags, &side.env)?.setups();
     // Where no client takes the flag, the measurement itself will say so.
     Ok(setups.iter().flatten().any(|setup| setup.has_plugin_in_place_of_enabled()))
 }

@@ -118,7 +118,7 @@ impl<'a> Repository<'a> {
                     "the submodule {path} lacks its commit of that revision; if a check cannot be \
                      judged without it, run: git -C {folder} fetch origin {commit}"
                 );
-                complain(crate::COMMAND.name, &message);
+                complain(&message);
             }
         }
         Ok(())

@@ -19,13 +19,15 @@ use tare_cli::{Env, Exit};
 use tare_stream::Stdin;
 use verdict::{Job, Stream};
 
+use crate::Measurement;
 use crate::renaming::Renaming;
-use crate::{Measurement, by_verdict};
 use checkout::Checkout;
 use files::Files;
 use git::Repository;
 
-pub const AGAINST: Flag = Flag::value(
+pub const FLAGS: &[Flag] = &[AGAINST, PREPARE];
+
+const AGAINST: Flag = Flag::value(
     "against",
     "REV",
     "Measure this git revision too, and report what changed since; main... is the commit at which \
@@ -34,7 +36,7 @@ pub const AGAINST: Flag = Flag::value(
 )
 .excludes(&["baseline", "ask"]);
 
-pub const PREPARE: Flag = Flag::value(
+const PREPARE: Flag = Flag::value(
     "prepare",
     "COMMAND",
     "With --against, run this in the copy of the revision first, to build its servers. No shell \
@@ -43,46 +45,46 @@ pub const PREPARE: Flag = Flag::value(
 .repeats()
 .needs(&["against", "trust"]);
 
-pub fn run(revision: &str, args: &Args, env: &Env, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let reads_stdin = !args.operands.is_empty() || args.paths("from").contains(&"-".into());
+pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let (revision, prepare) = (args.text("against")?.unwrap_or_default(), args.texts("prepare")?);
+    let job = Job::without_baseline_file(&args.for_command(&verdict::COMMAND), env)?;
+    let mut now = Measurement::for_job(&job, args, env, stdin)?;
+    let reads_stdin = now.capture.reads_stdin || now.capture.saved.contains(&"-".into());
     ensure!(!reads_stdin, "--against measures twice, so it cannot read standard input");
-    let job = Job::without_baseline_file(&args.for_command(&verdict::COMMAND), env)
-        .map_err(by_verdict)?;
 
     // A user's own settings are kept by the project's path, so the copy would not get them.
-    let args = args.clone().with("project-only", "");
-    let mut now = Measurement::for_job(&job, &args, env, Stdin::of_bytes([]));
+    now.client.project_only = true;
     // This marks it as one run of several, in which a stand-in may outlive its server.
     now.answers = Some(Answers::default());
-    let before = measure_revision(revision, &now)?;
-    job.judge(now.stream()?, Some(before), out).map_err(by_verdict)
+    let before = measure_revision(&revision, &prepare, &now)?;
+    job.judge(now.stream()?, Some(before), out)
 }
 
-fn measure_revision(revision: &str, now: &Measurement) -> anyhow::Result<Stream> {
+fn measure_revision(
+    revision: &str,
+    prepare: &[String],
+    now: &Measurement,
+) -> anyhow::Result<Stream> {
     let mut env = now.env.clone();
     for name in git::REDIRECTING_VARIABLES {
         env.variables.remove(OsStr::new(name));
     }
     let here = env.working_folder()?;
-    let project = here.join(now.args.path("project").unwrap_or_default());
+    let project = here.join(now.client.project.clone().unwrap_or_default());
     let repository = Repository::around(&project, &env)?;
     let checkout = Checkout::of(&repository, revision)?;
 
     let project = checkout.folder_for(&project)?;
     let surroundings = checkout.surroundings(&env)?;
-    for line in now.args.texts("prepare")? {
-        checkout::prepare(&line, &project, &surroundings)?;
+    for line in prepare {
+        checkout::prepare(line, &project, &surroundings)?;
     }
-    let files = Files { here, repository: &repository, checkout: &checkout };
-    let args = files.in_flags(&now.args)?.with("project", project);
-    let args = files.with_plugins((&now.args, &now.env), (args, &surroundings))?;
     let Checkout { root, working_tree, .. } = &checkout;
-    let measurement = Measurement {
-        args,
-        env: surroundings,
-        answers: Some(Answers::default().outside(working_tree, root)),
-        renaming: Some(Renaming::new(root, working_tree)),
-        ..now.clone()
-    };
-    measurement.stream().with_context(|| format!("cannot measure {revision}"))
+    let mut before = now.clone();
+    before.client.project = Some(project);
+    before.env = surroundings;
+    before.answers = Some(Answers::default().outside(working_tree, root));
+    before.renaming = Some(Renaming::new(root, working_tree));
+    Files { here, repository: &repository, checkout: &checkout }.move_back(now, &mut before)?;
+    before.stream().with_context(|| format!("cannot measure {revision}"))
 }

@@ -8,8 +8,7 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tare_cli::Env;
 use tare_cli::files::{self, Existing, real_path};
-use tare_cli::flags::Args;
-use tare_clients::Options;
+use tare_clients::{ClientFlags, Options};
 use tare_stream::text;
 
 /// Marks a file as a plan. Its value is a hash of the rest, so a file into which a plan was merged,
@@ -21,7 +20,7 @@ pub struct PlanFile(PathBuf);
 
 impl PlanFile {
     /// Fails before anything is measured if the path will not do.
-    pub fn claim(given: &Path, args: &Args, env: &Env) -> anyhow::Result<Self> {
+    pub fn claim(given: &Path, flags: &ClientFlags, env: &Env) -> anyhow::Result<Self> {
         ensure!(given != "-", "--plan needs the name of a file, such as plan.json");
         let (path, shown) = (real_path(&env.working_folder()?.join(given)), given.display());
         let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
@@ -29,7 +28,7 @@ impl PlanFile {
             bail!("--plan: the folder of {shown} does not exist; make it first");
         };
         let path = folder.join(name);
-        let options = Options::from_args(&args.for_command(&agent_listing::COMMAND), env)?;
+        let options = Options::new(flags, env)?;
         if let Some(client) = options.reader_of(&path)? {
             bail!(
                 "--plan: {shown} is a file of {}, and context-tare writes none of those; give \

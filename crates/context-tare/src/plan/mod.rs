@@ -6,7 +6,6 @@
 mod file;
 
 use std::io::Write;
-use std::path::Path;
 
 use anyhow::Context;
 use tare_cli::flags::{Args, Flag};
@@ -18,34 +17,31 @@ use tare_stream::Stdin;
 use verdict::Job;
 
 use self::file::PlanFile;
-use crate::by_verdict;
-use crate::repeatable::Repeatable;
+use crate::Measurement;
 
-pub const PLAN: Flag = Flag::value(
+pub const FLAGS: &[Flag] = &[Flag::value(
     "plan",
     "FILE",
     "Write settings that cut the load to this file, and report what they save. With --usage they \
      cut what you do not use. See man context-tare-plan.",
 )
-.excludes(&["try", "against", "ask", "run-hooks"]);
+.excludes(&["try", "against", "ask", "run-hooks"])];
 
-pub fn run(
-    path: &Path,
-    args: &Args,
-    env: &Env,
-    stdin: Stdin,
-    out: &mut dyn Write,
-) -> anyhow::Result<Exit> {
-    let mut job = Job::new(&args.for_command(&verdict::COMMAND), env).map_err(by_verdict)?;
-    let file = PlanFile::claim(path, args, env)?;
-    let runs = Repeatable::new(&job, args, env, stdin)?;
-    let stream = runs.stream(runs.args())?;
+pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let mut job = Job::new(&args.for_command(&verdict::COMMAND), env)?;
+    let path = args.path("plan").unwrap_or_default();
+    let now = Measurement::for_job(&job, args, env, stdin)?.repeatable()?;
+    let file = PlanFile::claim(&path, &now.client, env)?;
+    let stream = now.stream()?;
 
     let folder = Folder::new()?;
     let measure = |client: &str, merge: &Merge| {
         let tried = folder.path().join(if merge.is_toml { "cuts.toml" } else { "cuts.json" });
         std::fs::write(&tried, merge.text()).context("cannot write a temporary file")?;
-        runs.stream(runs.later_args().without("client").with("client", client).with("try", tried))
+        let mut trial = now.again();
+        trial.client.client = tare_clients::by_id(client);
+        trial.client.try_files.push(tried);
+        trial.stream()
     };
     for plan in job.plan(&stream, &measure)? {
         let levers = tare_clients::by_id(&plan.client).and_then(|client| client.levers());
@@ -56,5 +52,5 @@ pub fn run(
             plan.file = Some(name);
         }
     }
-    job.judge(stream, None, out).map_err(by_verdict)
+    job.judge(stream, None, out)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tare_cli::Env;
-use tare_cli::flags::Args;
+use tare_clients::ClientFlags;
 use tare_setup::OauthApp;
 use url::Url;
 
@@ -35,9 +35,9 @@ pub struct Configured {
 }
 
 impl Keyring {
-    pub fn new(args: &Args, env: &Env, typed: Option<Url>) -> Self {
+    pub fn new(client: &ClientFlags, use_logins: bool, env: &Env, typed: Option<Url>) -> Self {
         // Another home has its own sign-ins.
-        let other_home = args.path("home").map(|home| Env {
+        let other_home = client.home.as_ref().map(|home| Env {
             variables: [("HOME".into(), env.folder.clone().unwrap_or_default().join(home).into())]
                 .into(),
             ..Env::default()
@@ -50,7 +50,7 @@ impl Keyring {
         });
         Self {
             store: state.map(|folder| Store { folder: folder.join("logins") }),
-            uses_store: !args.has("project-only") || args.has("use-logins"),
+            uses_store: !client.project_only || use_logins,
             variables: ours.collect(),
             typed,
         }

@@ -47,7 +47,7 @@ pub fn gather(
     out: &mut Writer<impl Write>,
 ) -> anyhow::Result<Vec<ClientServers>> {
     let options = &command_line.options;
-    let Upstream { groups, launches, was_captured } = if command_line.reads_stdin {
+    let Upstream { groups, launches, was_captured } = if command_line.flags.reads_stdin {
         Upstream::read(options, stdin, out)?
     } else {
         Upstream::default()
@@ -57,10 +57,10 @@ pub fn gather(
         _ => options.client.unwrap_or(tare_clients::unknown()),
     };
     let mut groups = AllServers { options, all: groups };
-    if !(command_line.names_servers() || was_captured) && launches.is_empty() {
+    if !(command_line.flags.names_servers() || was_captured) && launches.is_empty() {
         add_configured(&mut groups)?;
     }
-    for file in &command_line.configs {
+    for file in &command_line.flags.configs {
         let owner = Some(tare_clients::owner_of(file)).filter(|it| it.id() != UNKNOWN_CLIENT);
         add_config(groups.of(options.client.or(owner).unwrap_or(client))?, file)?;
     }
@@ -97,19 +97,19 @@ fn add_given(
     groups: &mut AllServers,
 ) -> anyhow::Result<()> {
     let mut given = Vec::new();
-    for file in &command_line.saved {
+    for file in &command_line.flags.saved {
         given.extend(read_saved(file, stdin, groups.of(client)?)?);
     }
-    if let Some(remote) = &command_line.remote {
+    if let Some(remote) = &command_line.flags.remote {
         given.push(unnamed(Launch::Remote(remote.clone())).into());
     }
-    if let Some((command, args)) = command_line.command.clone() {
+    if let Some((command, args)) = command_line.flags.command.clone() {
         // It was typed here, so its paths are from here whatever --project says.
         let cwd = command_line.asking.env.working_folder()?.to_owned();
         let program = Program { command, args, env: BTreeMap::new(), inherits: None, cwd };
         given.push(unnamed(Launch::Stdio(program)).into());
     }
-    match (&command_line.name, &mut given[..]) {
+    match (&command_line.flags.name, &mut given[..]) {
         (None, _) => {}
         (Some(name), [only]) => only.entry.name.clone_from(name),
         (Some(_), all) => bail!(

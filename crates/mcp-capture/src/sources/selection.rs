@@ -7,17 +7,17 @@ use globset::GlobMatcher;
 use tare_stream::Warning;
 
 use super::group::{ClientServers, the_servers};
-use crate::flags::CommandLine;
+use crate::flags::Flags;
 
 /// Leaves out the servers that were not asked for, and says so in the stream.
-pub fn apply(command_line: &CommandLine, groups: &mut [ClientServers]) -> anyhow::Result<()> {
+pub fn apply(flags: &Flags, groups: &mut [ClientServers]) -> anyhow::Result<()> {
     let targets = groups.iter().flat_map(|group| &group.targets);
     let names: Vec<_> = targets.map(|target| &*target.entry.name).collect();
     let is_idle = |glob: &&GlobMatcher| !names.iter().any(|name| glob.is_match(name));
-    if let Some(idle) = command_line.only.iter().find(is_idle) {
+    if let Some(idle) = flags.only.iter().find(is_idle) {
         bail!("--server {} matches no server; {}", idle.glob(), the_servers(groups));
     }
-    let idle_skips: Vec<_> = command_line.skip.iter().filter(is_idle).collect();
+    let idle_skips: Vec<_> = flags.skip.iter().filter(is_idle).collect();
     if let Some(first) = groups.first_mut() {
         let say = |idle: &&GlobMatcher| format!("--skip {} matches no server", idle.glob());
         first
@@ -26,8 +26,7 @@ pub fn apply(command_line: &CommandLine, groups: &mut [ClientServers]) -> anyhow
     }
     let matches = |globs: &[GlobMatcher], name: &str| globs.iter().any(|glob| glob.is_match(name));
     let is_wanted = |name: &str| {
-        (command_line.only.is_empty() || matches(&command_line.only, name))
-            && !matches(&command_line.skip, name)
+        (flags.only.is_empty() || matches(&flags.only, name)) && !matches(&flags.skip, name)
     };
     for group in groups {
         let left_out = group.targets.extract_if(.., |target| !is_wanted(&target.entry.name));

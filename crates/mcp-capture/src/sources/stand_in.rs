@@ -13,9 +13,10 @@ use super::{saved_list, saved_stream};
 use crate::capture::Capture;
 
 /// The value of one `--stand-in`.
+#[derive(Clone)]
 pub struct StandIn {
-    server: String,
-    file: PathBuf,
+    pub server: String,
+    pub file: PathBuf,
 }
 
 impl FromStr for StandIn {

@@ -10,6 +10,7 @@ mod waiting;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{anyhow, bail, ensure};
 use tare_cli::flags::Args;
@@ -25,16 +26,31 @@ use self::waiting::Waiting;
 use crate::RealRequest;
 use crate::prediction::PredictedStream;
 
+/// What the flags say of a probe.
+#[derive(Clone)]
+pub struct Asked {
+    /// The words after `--`.
+    command: Vec<OsString>,
+    bin: Option<PathBuf>,
+    timeout: Duration,
+}
+
+impl Asked {
+    pub fn read(args: &Args) -> anyhow::Result<Self> {
+        let (command, bin) = (args.trailing.clone().unwrap_or_default(), args.path("client-bin"));
+        ensure!(command.is_empty() || bin.is_none(), "give --client-bin or -- COMMAND, not both");
+        Ok(Self { command, bin, timeout: args.timeout()? })
+    }
+}
+
 pub fn find(
-    args: &Args,
+    asked: &Asked,
     env: &Env,
     options: &Options,
     prediction: &PredictedStream,
 ) -> anyhow::Result<RealRequest> {
-    let (command, bin) =
-        (args.trailing.as_ref().and_then(|it| it.split_first()), args.path("client-bin"));
-    ensure!(command.is_none() || bin.is_none(), "give --client-bin or -- COMMAND, not both");
-    let named = command.map(|(program, _)| PathBuf::from(program)).or(bin);
+    let command = asked.command.split_first();
+    let named = command.map(|(program, _)| PathBuf::from(program)).or(asked.bin.clone());
     let client = client(named.as_deref(), command.is_some(), options, prediction)?;
     let setup = prediction.open(options, client)?;
     let cx = setup.context();
@@ -65,7 +81,7 @@ pub fn find(
         listener: &listener,
         is_command: command.is_some(),
         starts_over_with: start.starts_over_with,
-        timeout: args.timeout()?,
+        timeout: asked.timeout,
     };
     let recorded = waiting.main_request(&mut run, &*setup)?;
     drop(run);

@@ -151,24 +151,6 @@ impl Args {
         Self { command, given: given.cloned().collect(), operands: Vec::new(), trailing: None }
     }
 
-    /// These arguments, less every use of a flag.
-    pub fn without(mut self, name: &str) -> Self {
-        self.given.retain(|(flag, _)| *flag != name);
-        self
-    }
-
-    /// These arguments with one more flag. A switch takes `""`. Of a flag that does not repeat,
-    /// this value replaces any other.
-    pub fn with(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
-        let flag = self.command.flag(name);
-        debug_assert!(flag.is_some(), "no flag --{name}");
-        if flag.is_some_and(|flag| !flag.repeats) {
-            self = self.without(name);
-        }
-        self.given.push((name, value.into()));
-        self
-    }
-
     /// Whether the flag was given.
     pub fn has(&self, name: &str) -> bool {
         self.values(name).next().is_some()

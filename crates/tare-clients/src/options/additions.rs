@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
-use tare_cli::flags::Args;
 use tare_setup::{Client, Context};
 use tare_stream::ClientRecord;
+
+use super::ClientFlags;
 
 /// The largest file of `--try`. Ten thousand deny rules take a tenth of this.
 const MAX_TRY_BYTES: u64 = 4 << 20;
@@ -20,9 +21,9 @@ pub(super) struct Additions {
 
 impl Additions {
     /// `real` makes a path whole, so that later filters find it from any folder.
-    pub fn from_args(args: &Args, real: impl Fn(PathBuf) -> PathBuf) -> anyhow::Result<Self> {
-        let mut additions = Self { headless: args.has("headless"), ..Self::default() };
-        for given in args.paths("try") {
+    pub fn new(flags: &ClientFlags, real: impl Fn(PathBuf) -> PathBuf) -> anyhow::Result<Self> {
+        let mut additions = Self { headless: flags.headless, ..Self::default() };
+        for given in &flags.try_files {
             let file = real(given.clone());
             ensure!(file.exists(), "--try: there is no file {}", given.display());
             ensure!(
@@ -38,13 +39,9 @@ impl Additions {
             );
             additions.try_files.push(file);
         }
-        for given in args.paths("plugin-dir") {
+        for given in &flags.plugin_dirs {
             let folder = real(given.clone());
-            ensure!(
-                folder.is_dir() && !given.as_os_str().is_empty(),
-                "--plugin-dir: {} is not a folder",
-                given.display()
-            );
+            ensure!(folder.is_dir(), "--plugin-dir: {} is not a folder", given.display());
             additions.plugin_dirs.push(folder);
         }
         Ok(additions)

@@ -1,7 +1,8 @@
-//! The flags that say which client to measure and where.
+//! Which client to measure and where, as the flags and the shell say.
 
 mod additions;
 mod adopt;
+mod flags;
 mod own_files;
 mod versions;
 
@@ -13,7 +14,6 @@ use anyhow::{Context as _, anyhow, bail};
 use indexmap::IndexMap;
 use tare_cli::Env;
 use tare_cli::files::real_path;
-use tare_cli::flags::{Args, Flag};
 use tare_cli::wording::nearest;
 use tare_setup::files::places;
 use tare_setup::files::reach::ConfigCache;
@@ -21,57 +21,9 @@ use tare_setup::{Client, Context, Setup};
 use tare_stream::Warning;
 
 use self::additions::Additions;
+pub use self::flags::{CLIENT_FLAGS, ClientFlags};
 use self::versions::Versions;
 use crate::{CLIENTS, by_id, unknown};
-
-/// The flags of every filter that looks at a client's files.
-pub const CLIENT_FLAGS: &[Flag] = &[
-    Flag::value("client", "ID", "Measure this client, instead of each one that is set up."),
-    Flag::value(
-        "client-version",
-        "V",
-        "Apply the rules of this release, not the installed one. ID=V names it for one client.",
-    )
-    .repeats(),
-    Flag::value("model", "M", "Assume this model, not the one in the client's settings."),
-    Flag::value("project", "DIR", "The folder in which the client starts. Default: this one."),
-    Flag::value("home", "DIR", "The home folder. Default: $HOME."),
-    Flag::value(
-        "managed-dir",
-        "DIR",
-        "The folder of the settings that an organisation manages. Default: where the client looks.",
-    ),
-    Flag::switch(
-        "project-only",
-        "Count only what is in the repository, so that every machine gets the same numbers. This \
-         leaves out the home folder, managed settings, personal files that are not checked in, \
-         folders above the repository, the shell's variables and the installed version.",
-    ),
-    Flag::switch(
-        "trust",
-        "Trust the project: start its servers, and read the files that it links to outside itself.",
-    ),
-    Flag::value(
-        "set",
-        "NAME=VALUE",
-        "Measure as if this environment variable had this value, whatever else sets it.",
-    )
-    .repeats(),
-    Flag::switch("headless", "Measure a run without a terminal, such as claude -p."),
-    Flag::value(
-        "try",
-        "FILE",
-        "Measure as if the settings in this file were added to yours, as claude --settings adds \
-         them. The file cannot approve a server or a hook.",
-    )
-    .repeats(),
-    Flag::value(
-        "plugin-dir",
-        "DIR",
-        "Count the plugin in this folder, in place of any other of its name.",
-    )
-    .repeats(),
-];
 
 /// What the command line and the shell say.
 #[derive(Clone, Default)]
@@ -97,35 +49,29 @@ pub struct Options {
 }
 
 impl Options {
-    /// Reads [`CLIENT_FLAGS`], with the variables and the working folder of `env`.
-    pub fn from_args(args: &Args, env: &Env) -> anyhow::Result<Self> {
+    /// The flags, with the variables and the working folder of `env`.
+    pub fn new(flags: &ClientFlags, env: &Env) -> anyhow::Result<Self> {
         let lossy = |text: &std::ffi::OsString| text.to_string_lossy().into_owned();
         let shell = env.variables.iter().map(|(name, value)| (lossy(name), lossy(value))).collect();
         let real = |path: PathBuf| real_path(&env.folder.clone().unwrap_or_default().join(path));
-        let assignment = |text: String| match text.split_once('=') {
-            Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
-            _ => Err(anyhow!("--set takes NAME=VALUE, such as ENABLE_TOOL_SEARCH=false")),
-        };
-        let existing = |flag: &str| -> anyhow::Result<Option<PathBuf>> {
-            match args.path(flag) {
-                Some(path) if path.as_os_str().is_empty() || !real(path.clone()).is_dir() => {
-                    bail!("--{flag}: {} is not a folder", path.display())
-                }
-                path => Ok(path.map(real)),
+        let existing = |flag: &str, path: &Option<PathBuf>| match path.clone() {
+            Some(path) if !real(path.clone()).is_dir() => {
+                Err(anyhow!("--{flag}: {} is not a folder", path.display()))
             }
+            path => Ok(path.map(real)),
         };
         Ok(Self {
-            client: args.text("client")?.as_deref().map(named_client).transpose()?,
-            trust: args.has("trust"),
-            versions: Versions::from_args(args)?,
-            model: args.text("model")?,
-            project: existing("project")?,
-            home: existing("home")?,
-            managed_dir: args.path("managed-dir").map(real),
-            project_only: args.has("project-only"),
-            additions: Additions::from_args(args, real)?,
+            client: flags.client,
+            trust: flags.trust,
+            versions: flags.versions.clone(),
+            model: flags.model.clone(),
+            project: existing("project", &flags.project)?,
+            home: existing("home", &flags.home)?,
+            managed_dir: flags.managed_dir.clone().map(real),
+            project_only: flags.project_only,
+            additions: Additions::new(flags, real)?,
             tried_in_stream: Arc::default(),
-            set: args.texts("set")?.into_iter().map(assignment).collect::<anyhow::Result<_>>()?,
+            set: flags.set.clone(),
             shell,
             folder: env.folder.clone(),
             cache: ConfigCache::default(),

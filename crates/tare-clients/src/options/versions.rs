@@ -8,27 +8,37 @@ use super::named_client;
 
 /// Each release, and the client that it is for, if only one.
 #[derive(Clone, Default)]
-pub(super) struct Versions(Vec<(Option<&'static str>, String)>);
+pub struct Versions(Vec<(Option<&'static str>, String)>);
 
 impl Versions {
     pub fn from_args(args: &Args) -> anyhow::Result<Self> {
-        let mut all: Vec<(_, String)> = Vec::new();
+        let mut all = Self::default();
         for text in args.texts("client-version")? {
-            let (client, version) = match text.split_once('=') {
-                Some((id, version)) => (Some(named_client(id)?.id()), version),
-                None => (None, &*text),
-            };
-            ensure!(
-                version.starts_with(|first: char| first.is_ascii_digit()),
-                "--client-version takes a release number, such as 2.1.358 or claude-code=2.1.358"
-            );
-            ensure!(
-                all.iter().all(|(other, earlier)| *other != client || earlier == version),
-                "--client-version is given twice with different values; keep one, or write ID=V"
-            );
-            all.push((client, version.to_owned()));
+            match text.split_once('=') {
+                Some((id, version)) => all.add(Some(id), version)?,
+                None => all.add(None, &text)?,
+            }
         }
-        Ok(Self(all))
+        Ok(all)
+    }
+
+    /// Names the release of the client with this id, or of every client.
+    pub fn add(&mut self, id: Option<&str>, version: &str) -> anyhow::Result<()> {
+        let client = id.map(named_client).transpose()?.map(Client::id);
+        ensure!(
+            version.starts_with(|first: char| first.is_ascii_digit()),
+            "--client-version takes a release number, such as 2.1.358 or claude-code=2.1.358"
+        );
+        ensure!(
+            self.0.iter().all(|(other, earlier)| *other != client || earlier == version),
+            "--client-version is given twice with different values; keep one, or write ID=V"
+        );
+        self.0.push((client, version.to_owned()));
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// The release that was named for this client, or else for every client.

@@ -1,5 +1,7 @@
 //! Counts a text or a tool in every unit that is wanted.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use tare_cli::Env;
 use tare_cli::flags::{Args, Flag};
@@ -11,7 +13,7 @@ use super::vocabulary::Vocabulary;
 use super::{Ctok, Estimate, O200k, cl100k, estimate};
 use crate::models::{Scale, Tokenizer};
 
-/// The flags that [`Counter::from_flags`] reads.
+/// The flags of every filter that counts.
 pub const FLAGS: &[Flag] = &[
     Flag::value(
         "unit",
@@ -28,6 +30,28 @@ pub const FLAGS: &[Flag] = &[
     ),
 ];
 
+/// The values of [`FLAGS`].
+#[derive(Clone, Default)]
+pub struct CountFlags {
+    /// Empty for the usual ones.
+    pub units: Vec<Unit>,
+    /// Where Claude's vocabulary is, if not in the usual place.
+    pub vocab: Option<PathBuf>,
+}
+
+impl CountFlags {
+    /// Looks at no file.
+    pub fn read(args: &Args) -> Result<Self> {
+        Ok(Self { units: args.all_parsed("unit")?, vocab: args.path("vocab") })
+    }
+
+    /// Counts the usual units and these.
+    pub fn count_usual_and(&mut self, mut more: Vec<Unit>) {
+        more.retain(|unit| !USUAL_UNITS.contains(unit));
+        self.units = if more.is_empty() { more } else { [&USUAL_UNITS[..], &more].concat() };
+    }
+}
+
 const USUAL_UNITS: [Unit; 3] = [Unit::O200k, Unit::Claude, Unit::Utf16];
 
 /// The tokenizers of the units that are wanted. Each is loaded when it is first needed.
@@ -42,13 +66,13 @@ pub struct Counter {
 }
 
 impl Counter {
-    /// The counter that [`FLAGS`] ask for. `program` signs its warning that counts are estimates.
-    pub fn from_flags(program: &'static str, args: &Args, env: &Env) -> Result<Self> {
-        let mut asked = args.all_parsed::<Unit>("unit")?;
+    /// The counter that [`FLAGS`] ask for.
+    pub fn from_flags(flags: &CountFlags, env: &Env) -> Result<Self> {
+        let mut asked = flags.units.clone();
         asked.sort();
         asked.dedup();
         let vocabulary = (asked.is_empty() || asked.contains(&Unit::Claude))
-            .then(|| Vocabulary::find(program, args.path("vocab"), env));
+            .then(|| Vocabulary::find(flags.vocab.clone(), env));
         Ok(Self::new(asked, vocabulary.transpose()?))
     }
 

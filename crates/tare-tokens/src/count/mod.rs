@@ -16,7 +16,7 @@ mod vocabulary;
 pub use cl100k::cl100k;
 pub use claude::{Ctok, Wheel};
 pub use conversation::Part;
-pub use counter::{Counter, FLAGS};
+pub use counter::{CountFlags, Counter, FLAGS};
 pub use estimate::{Estimate, Features, estimate, features};
 pub use o200k::O200k;
 pub use tally::Tally;

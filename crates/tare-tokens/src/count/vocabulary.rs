@@ -17,12 +17,12 @@ const HOW_TO_FETCH: &str = "run context-tare --fetch-vocab";
 #[derive(Clone)]
 pub enum Vocabulary {
     Found { wheel: Arc<Wheel>, cache: Option<PathBuf> },
-    Lacking { program: &'static str, why: String },
+    Lacking { why: String },
 }
 
 impl Vocabulary {
     /// A wheel that the user names has to be good. Otherwise the lack of one is no error.
-    pub fn find(program: &'static str, flag: Option<PathBuf>, env: &Env) -> anyhow::Result<Self> {
+    pub fn find(flag: Option<PathBuf>, env: &Env) -> anyhow::Result<Self> {
         let cache = env.user_folder("XDG_CACHE_HOME", ".cache");
         let named = flag.map(|path| ("--vocab", path));
         let named = named.or_else(|| Some(("TARE_VOCAB", variable(env, "TARE_VOCAB")?)));
@@ -45,7 +45,7 @@ impl Vocabulary {
                 Err(_) => {}
             }
         }
-        Ok(Self::Lacking { program, why })
+        Ok(Self::Lacking { why })
     }
 
     /// The exact counter of a tokenizer. Without one, says once how to get it.
@@ -54,7 +54,7 @@ impl Vocabulary {
             Self::Found { wheel, cache } => {
                 Ctok::load(wheel, tokenizer, cache.as_deref()).map(Some)
             }
-            Self::Lacking { program, why } => {
+            Self::Lacking { why } => {
                 // One process may count many times, on several threads.
                 static SAID: Once = Once::new();
                 SAID.call_once(|| {
@@ -62,7 +62,7 @@ impl Vocabulary {
                         "the claude unit is an estimate ({why}); for the exact count, \
                          {HOW_TO_FETCH}"
                     );
-                    complain(program, &line);
+                    complain(&line);
                 });
                 Ok(None)
             }

@@ -4,7 +4,7 @@ use tare_cli::Env;
 use tare_cli::flags::{Command, Invocation};
 use tare_stream::Unit;
 use tare_tokens::models::Scale;
-use tare_tokens::{Counter, Tally};
+use tare_tokens::{CountFlags, Counter, Tally};
 
 use crate::texts;
 
@@ -12,7 +12,8 @@ fn assert_parts_add_up(flags: &[&str], model: &str) {
     static COMMAND: Command =
         Command { name: "test", summary: "", usage: &[], flags: &[tare_tokens::FLAGS] };
     let Invocation::Run(args) = COMMAND.parse(flags).unwrap() else { panic!("{flags:?}") };
-    let mut counter = Counter::from_flags("test", &args, &Env::default()).unwrap();
+    let mut counter =
+        Counter::from_flags(&CountFlags::read(&args).unwrap(), &Env::default()).unwrap();
     let scale = Scale::of(Some(model), Unit::O200k);
     let mut cuts = 0;
     // Each kind of place to cut, between any two neighbours.

@@ -1,0 +1,102 @@
+//! The flags that say which client to measure and where, and their values.
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use indexmap::IndexMap;
+use tare_cli::flags::{Args, Flag};
+use tare_setup::Client;
+
+use super::named_client;
+use super::versions::Versions;
+
+/// The flags of every filter that looks at a client's files.
+pub const CLIENT_FLAGS: &[Flag] = &[
+    Flag::value("client", "ID", "Measure this client, instead of each one that is set up."),
+    Flag::value(
+        "client-version",
+        "V",
+        "Apply the rules of this release, not the installed one. ID=V names it for one client.",
+    )
+    .repeats(),
+    Flag::value("model", "M", "Assume this model, not the one in the client's settings."),
+    Flag::value("project", "DIR", "The folder in which the client starts. Default: this one."),
+    Flag::value("home", "DIR", "The home folder. Default: $HOME."),
+    Flag::value(
+        "managed-dir",
+        "DIR",
+        "The folder of the settings that an organisation manages. Default: where the client looks.",
+    ),
+    Flag::switch(
+        "project-only",
+        "Count only what is in the repository, so that every machine gets the same numbers. This \
+         leaves out the home folder, managed settings, personal files that are not checked in, \
+         folders above the repository, the shell's variables and the installed version.",
+    ),
+    Flag::switch(
+        "trust",
+        "Trust the project: start its servers, and read the files that it links to outside itself.",
+    ),
+    Flag::value(
+        "set",
+        "NAME=VALUE",
+        "Measure as if this environment variable had this value, whatever else sets it.",
+    )
+    .repeats(),
+    Flag::switch("headless", "Measure a run without a terminal, such as claude -p."),
+    Flag::value(
+        "try",
+        "FILE",
+        "Measure as if the settings in this file were added to yours, as claude --settings adds \
+         them. The file cannot approve a server or a hook.",
+    )
+    .repeats(),
+    Flag::value(
+        "plugin-dir",
+        "DIR",
+        "Count the plugin in this folder, in place of any other of its name.",
+    )
+    .repeats(),
+];
+
+/// The values of [`CLIENT_FLAGS`]. Paths are as they were typed.
+#[derive(Clone, Default)]
+#[expect(missing_docs, reason = "each field is a flag of the table")]
+pub struct ClientFlags {
+    pub client: Option<&'static Client>,
+    pub versions: Versions,
+    pub model: Option<String>,
+    pub project: Option<PathBuf>,
+    pub home: Option<PathBuf>,
+    pub managed_dir: Option<PathBuf>,
+    pub project_only: bool,
+    pub trust: bool,
+    pub set: IndexMap<String, String>,
+    pub headless: bool,
+    pub try_files: Vec<PathBuf>,
+    pub plugin_dirs: Vec<PathBuf>,
+}
+
+impl ClientFlags {
+    /// Looks at no file.
+    pub fn read(args: &Args) -> anyhow::Result<Self> {
+        let assignment = |text: String| match text.split_once('=') {
+            Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+            _ => Err(anyhow!("--set takes NAME=VALUE, such as ENABLE_TOOL_SEARCH=false")),
+        };
+        Ok(Self {
+            client: args.text("client")?.as_deref().map(named_client).transpose()?,
+            versions: Versions::from_args(args)?,
+            model: args.text("model")?,
+            project: args.path("project"),
+            home: args.path("home"),
+            managed_dir: args.path("managed-dir"),
+            project_only: args.has("project-only"),
+            trust: args.has("trust"),
+            set: args.texts("set")?.into_iter().map(assignment).collect::<anyhow::Result<_>>()?,
+            headless: args.has("headless"),
+            try_files: args.paths("try"),
+            plugin_dirs: args.paths("plugin-dir"),
+        })
+    }
+}
