@@ -1,7 +1,7 @@
 //! What changes Qwen Code's own prompt and tools.
 
 use tare_setup::files::trust::Trust;
-use tare_setup::own_load::{OwnRules, Recordings, Scene, folder_tree, remove};
+use tare_setup::own_load::{Facts, OwnRules, Recordings, Scene, folder_tree, remove};
 use tare_stream::{Item, ItemKind};
 
 use super::instructions::LANGUAGE_FILE;

@@ -1,8 +1,9 @@
 //! A client's own load: its prompt, tools and headings, as counts recorded from the real client.
 //!
-//! A [`Recordings`] holds every recording of one client. [`Recordings::nearest`] picks the [`Recording`] for
-//! a release, model and mode, and that turns its rows into `builtin` items. For most
-//! clients `scene` does this, and applies the client's [`OwnRules`] for what a table cannot hold.
+//! A [`Recordings`] holds every recording of one client. [`Recordings::nearest`] picks the
+//! [`Recording`] for a release, model and mode, and that turns its rows into `builtin` items, given
+//! the [`Facts`] of a set-up. For most clients `scene` knows the facts, and applies the client's
+//! [`OwnRules`] for what a table cannot hold.
 //!
 //! `scripts/observe/own_table.py` writes the tables. They are tab-separated, with a header:
 //!
@@ -28,6 +29,7 @@ use indexmap::IndexMap;
 use tare_stream::{Basis, Item, ItemKind, Range};
 use tare_tokens::models::{Tokenizer, tokenizer};
 
+use crate::Context;
 pub use offered::Offered;
 pub use row::RecordedRow;
 pub use scene::{OwnRules, Scene, items, recording, remove};
@@ -46,6 +48,13 @@ pub struct Recording {
     columns: Vec<Column>,
     /// For each thing that is not on record, what was asked for and what stands in for it.
     stand_ins: Vec<(String, String)>,
+}
+
+/// What is true of a set-up, in the words of a table's `when` column.
+pub trait Facts {
+    fn holds(&self, fact: &str) -> bool;
+    /// For a fact that holds because a setting takes something away, the reason to show.
+    fn why_removed(&self, fact: &str) -> Option<String>;
 }
 
 /// A column of counts.
@@ -122,8 +131,24 @@ impl Recordings {
 }
 
 impl Recording {
-    /// The items that are sent, given which facts hold. [`Self::allow_for_stand_ins`] comes after
-    /// any change to their counts.
+    /// The items that the facts bring, and as excluded ones, those that a setting takes away.
+    /// [`Self::finish`] comes after any change to their counts.
+    pub fn items(&self, client: &str, facts: &dyn Facts) -> Vec<Item> {
+        let mut items = self.recorded_items(client, |fact| facts.holds(fact));
+        let without_removals = |fact: &str| facts.holds(fact) && facts.why_removed(fact).is_none();
+        for mut item in self.recorded_items(client, without_removals) {
+            let is_sent = items.iter().any(|sent| sent.of == item.of && sent.name == item.name);
+            let rows = self.rows.iter().filter(|row| row.is_of(&item) && !is_sent);
+            let why = rows.flat_map(|row| row.removed_by()).find_map(|it| facts.why_removed(it));
+            if let Some(why) = why {
+                item.exclude(why);
+                items.push(item);
+            }
+        }
+        items
+    }
+
+    /// The items that are sent, given which facts hold.
     pub fn recorded_items(&self, client: &str, holds: impl Fn(&str) -> bool) -> Vec<Item> {
         let mut items = IndexMap::new();
         for row in self.rows.iter().filter(|row| row.is_sent(&holds)) {
@@ -148,8 +173,13 @@ impl Recording {
         }
     }
 
-    /// If this recording stands in for another, makes the item's counts estimates.
-    pub fn allow_for_stand_ins(&self, item: &mut Item) {
+    /// If this recording stands in for another, makes the counts estimates and warns of it.
+    pub fn finish(&self, cx: &Context, items: &mut [Item]) {
+        items.iter_mut().for_each(|item| self.allow_for_stand_ins(item));
+        cx.warn_all(self.caveat(cx.client.title).map(|caveat| cx.warning(caveat)));
+    }
+
+    fn allow_for_stand_ins(&self, item: &mut Item) {
         if self.stand_ins.is_empty() {
             return;
         }
@@ -180,7 +210,7 @@ impl Recording {
     }
 
     /// The warning that says what was not on record, if anything was not.
-    pub fn caveat(&self, title: &str) -> Option<String> {
+    fn caveat(&self, title: &str) -> Option<String> {
         let (wanted, used): (Vec<&str>, Vec<&str>) =
             self.stand_ins.iter().map(|(wanted, used)| (&**wanted, &**used)).unzip();
         (!wanted.is_empty()).then(|| {

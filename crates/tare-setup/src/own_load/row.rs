@@ -1,5 +1,7 @@
 //! One line of a table: a piece of an item, and when it is sent.
 
+use tare_stream::Item;
+
 /// How many columns come before the counts.
 pub(super) const KEYS: usize = 7;
 
@@ -33,6 +35,10 @@ impl RecordedRow {
 
     pub(super) fn is_for(&self, model: &str) -> bool {
         self.models == "*" || self.models.split(',').any(|id| id == model)
+    }
+
+    pub(super) fn is_of(&self, item: &Item) -> bool {
+        item.of.as_deref() == Some(self.of) && item.name == self.name
     }
 
     pub fn is_sent(&self, holds: impl Fn(&str) -> bool) -> bool {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tare_stream::{Item, ItemKind};
 use tare_tokens::models::tokenizer;
 
-use super::Recording;
+use super::{Facts, Recording};
 use super::offered::OfferedServer;
 use crate::Context;
 use crate::files::settings::Settings;
@@ -66,7 +66,7 @@ pub fn items(cx: &Context, settings: &Settings, listed: &[Item]) -> Vec<Item> {
     let Some(recording) = recording(cx) else { return Vec::new() };
     let rules = &cx.client.own_rules;
     let mut scene = Scene { cx, settings, recording, listed };
-    let mut items = scene.recorded_items();
+    let mut items = scene.recording.items(cx.client.id, &scene);
     if let Some(what) = scene.own_prompt() {
         let why = format!("{what} takes its place");
         remove(&mut items, "prompt", &why, |name| !rules.beside_the_prompt.contains(&name));
@@ -83,8 +83,7 @@ pub fn items(cx: &Context, settings: &Settings, listed: &[Item]) -> Vec<Item> {
     if let Some(what) = setting.or((rules.also_unrecorded)(&scene, &items).map(str::to_owned)) {
         scene.recording.stands_in_for(format!("a run with {what}"), "a run without it".to_owned());
     }
-    items.iter_mut().for_each(|item| scene.recording.allow_for_stand_ins(item));
-    cx.warn_all(scene.recording.caveat(cx.client.title).map(|caveat| cx.warning(caveat)));
+    scene.recording.finish(cx, &mut items);
 
     let servers = cx.offered.servers.iter().map(|(name, it)| (rules.around_server)(name, it));
     let sent = listed.iter().filter(|item| !item.is_excluded());
@@ -116,7 +115,17 @@ impl Scene<'_> {
         Some(item)
     }
 
-    pub fn holds(&self, fact: &str) -> bool {
+    /// For a fact of the form `dotted.key=JSON`, whether the settings have that value.
+    fn has_setting(&self, fact: &str) -> bool {
+        fact.split_once('=').is_some_and(|(key, written)| {
+            let value = self.settings.get(&format!("/{}", key.replace('.', "/")));
+            serde_json::from_str::<Value>(written).is_ok_and(|wanted| wanted == *value)
+        })
+    }
+}
+
+impl Facts for Scene<'_> {
+    fn holds(&self, fact: &str) -> bool {
         let (offered, has) = (&self.cx.offered, |kind| self.sent(kind).next().is_some());
         (self.cx.client.own_rules.holds)(self, fact).unwrap_or_else(|| match fact {
             "no repository" => self.cx.repository().is_none(),
@@ -131,30 +140,8 @@ impl Scene<'_> {
         })
     }
 
-    /// For a fact of the form `dotted.key=JSON`, whether the settings have that value.
-    fn has_setting(&self, fact: &str) -> bool {
-        fact.split_once('=').is_some_and(|(key, written)| {
-            let value = self.settings.get(&format!("/{}", key.replace('.', "/")));
-            serde_json::from_str::<Value>(written).is_ok_and(|wanted| wanted == *value)
-        })
-    }
-
-    /// The items that the facts bring, and as excluded ones, those that a setting takes away.
-    fn recorded_items(&self) -> Vec<Item> {
-        let (recording, client) = (&self.recording, self.cx.client.id);
-        let mut items = recording.recorded_items(client, |fact| self.holds(fact));
-        let without_settings = |fact: &str| self.holds(fact) && !self.has_setting(fact);
-        for mut item in recording.recorded_items(client, without_settings) {
-            let of = item.of.clone().unwrap_or_default();
-            let rows = recording.rows.iter().filter(|row| row.of == of && row.name == item.name);
-            let setting = rows.flat_map(|row| row.removed_by()).find(|it| self.has_setting(it));
-            let is_gone = !items.iter().any(|kept| kept.of == item.of && kept.name == item.name);
-            if let Some(setting) = setting.filter(|_| is_gone) {
-                item.exclude(format!("the settings have `{setting}`"));
-                items.push(item);
-            }
-        }
-        items
+    fn why_removed(&self, fact: &str) -> Option<String> {
+        self.has_setting(fact).then(|| format!("the settings have `{fact}`"))
     }
 }
 

@@ -18,7 +18,7 @@ use tare_cli::wording::grouped;
 use tare_stream::Item;
 
 pub use self::entries::{skill_chars, skill_names};
-use tare_setup::own_load::{RecordedRow, Recording, Recordings};
+use tare_setup::own_load::{self, RecordedRow, Recording, Recordings};
 
 use self::facts::Facts;
 pub use self::search::{deferrable_tokens, is_cost_of_deferring, place};
@@ -49,7 +49,8 @@ const SHORT_PROMPT: &str = "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT";
 pub fn items(setup: &ClaudeCode, listed: &[Item]) -> Vec<Item> {
     let mut recording = recording(setup);
     let facts = Facts::of(setup).with_users_items(setup, listed);
-    let mut items = from_table(setup, &recording, &facts);
+    let mut items = recording.items(setup.cx.client.id, &facts);
+    keep_monitor(setup, &recording, |fact| facts.holds(fact), &mut items);
     entries::apply_rules(setup, &mut items, listed);
     entries::fit_skills(setup, &recording, &facts, &mut items, listed);
     search::leave_out_if_unused(setup, &mut items);
@@ -71,8 +72,7 @@ pub fn items(setup: &ClaudeCode, listed: &[Item]) -> Vec<Item> {
     if let Some(fact) = unrecorded_fact(setup, &recording, &facts) {
         recording.stands_in_for(format!("a set-up with `{fact}`"), "one without it".to_owned());
     }
-    items.iter_mut().for_each(|item| recording.allow_for_stand_ins(item));
-    setup.cx.warn_all(recording.caveat(setup.cx.client.title).map(|it| setup.cx.warning(it)));
+    recording.finish(&setup.cx, &mut items);
     items
 }
 
@@ -132,39 +132,48 @@ fn recording(setup: &ClaudeCode) -> Recording {
     swapped
 }
 
-/// The items that the facts bring. Monitor goes with Bash, unless the main agent asks for it.
+/// The items that are sent, given which facts hold.
 fn brought_by(
     setup: &ClaudeCode,
     recording: &Recording,
     holds: impl Fn(&str) -> bool,
 ) -> Vec<Item> {
-    let client = setup.cx.client.id;
-    let mut items = recording.recorded_items(client, &holds);
-    let wanted = setup.main_agent().and_then(|agent| agent.tools.as_ref());
-    if wanted.is_some_and(|it| it.contains("Monitor")) && setup.denials.tool("Bash").is_none() {
-        let is_monitor = |item: &Item| is(item, "tool", "Monitor");
-        let with_bash = recording.recorded_items(client, |fact| fact != "no-Bash" && holds(fact));
-        items.retain(|item| !is_monitor(item));
-        items.extend(with_bash.into_iter().filter(is_monitor));
-    }
+    let mut items = recording.recorded_items(setup.cx.client.id, &holds);
+    keep_monitor(setup, recording, holds, &mut items);
     items
 }
 
-/// The items that the facts bring, and, as excluded ones, those that a setting takes away.
-fn from_table(setup: &ClaudeCode, recording: &Recording, facts: &Facts) -> Vec<Item> {
-    let client = setup.cx.client.id;
-    let mut items = brought_by(setup, recording, |fact| facts.holds(fact));
-    let sent: HashSet<_> = items.iter().map(|item| (item.of.clone(), item.name.clone())).collect();
-    let without_removals = |fact: &str| facts.holds(fact) && facts.why_removed(fact).is_none();
-    for mut item in recording.recorded_items(client, without_removals) {
-        let rows = recording.rows.iter().filter(|row| is(&item, row.of, row.name));
-        let why = rows.flat_map(|row| row.removed_by()).find_map(|fact| facts.why_removed(fact));
-        if let Some(why) = why.filter(|_| !sent.contains(&(item.of.clone(), item.name.clone()))) {
-            item.exclude(why);
-            items.push(item);
-        }
+/// Monitor goes with Bash, unless the main agent asks for it.
+fn keep_monitor(
+    setup: &ClaudeCode,
+    recording: &Recording,
+    holds: impl Fn(&str) -> bool,
+    items: &mut Vec<Item>,
+) {
+    let wanted = setup.main_agent().and_then(|agent| agent.tools.as_ref());
+    if wanted.is_some_and(|it| it.contains("Monitor")) && setup.denials.tool("Bash").is_none() {
+        let is_monitor = |item: &Item| is(item, "tool", "Monitor");
+        let holds = |fact: &str| fact != "no-Bash" && holds(fact);
+        items.retain(|item| !is_monitor(item));
+        let with_bash = recording.recorded_items(setup.cx.client.id, holds);
+        items.extend(with_bash.into_iter().filter(is_monitor));
     }
-    items
+}
+
+/// What the search tool adds while tools are deferred, in Claude tokens.
+pub fn search_tool_tokens(setup: &ClaudeCode) -> Option<u64> {
+    let items = recording(setup).recorded_items(setup.cx.client.id, |it| it == "tool-search");
+    items.iter().find(|item| is(item, "tool", "ToolSearch")).map(|it| sizes::upfront(it, "claude"))
+}
+
+impl own_load::Facts for Facts<'_> {
+    fn holds(&self, fact: &str) -> bool {
+        Facts::holds(self, fact)
+    }
+
+    fn why_removed(&self, fact: &str) -> Option<String> {
+        Facts::why_removed(self, fact)
+    }
 }
 
 fn is(item: &Item, of: &str, name: &str) -> bool {
