@@ -12,7 +12,7 @@ const TABLE: Recordings = Recordings::new(
 );
 
 impl Recording {
-    fn items(&self, client: &str, holds: impl Fn(&str) -> bool) -> Vec<Item> {
+    fn finished(&self, client: &str, holds: impl Fn(&str) -> bool) -> Vec<Item> {
         let mut items = self.recorded_items(client, holds);
         items.iter_mut().for_each(|item| self.allow_for_stand_ins(item));
         items
@@ -20,7 +20,7 @@ impl Recording {
 }
 
 fn sizes(recording: &Recording, unit: &str, facts: &[&str]) -> Vec<u64> {
-    let items = recording.items("x", |fact| facts.contains(&fact));
+    let items = recording.finished("x", |fact| facts.contains(&fact));
     items.iter().map(|item| item.tokens["upfront"][unit]).collect()
 }
 
@@ -42,7 +42,7 @@ fn the_model_picks_the_tokenizer_however_its_id_is_spelt() {
         ("us.anthropic.claude-haiku-4-5-20251001-v1:0", 220, "m/claude-3"),
         ("openai/gpt-5.1", 600, "m/claude-4.7"),
     ] {
-        let item = TABLE.nearest(Some("1.0.90"), Some(id), true).items("x", |_| false).remove(1);
+        let item = TABLE.nearest(Some("1.0.90"), Some(id), true).finished("x", |_| false).remove(1);
         assert_eq!((item.tokens["upfront"]["claude"], &*item.methods["claude"]), (size, method));
         assert_eq!((item.basis, item.ranges.len()), (Some(Basis::Observed), 0));
     }
@@ -51,7 +51,7 @@ fn the_model_picks_the_tokenizer_however_its_id_is_spelt() {
 #[test]
 fn what_is_not_on_record_takes_the_nearest_and_says_so() {
     let older = TABLE.nearest(Some("1.0.30"), Some("claude-opus-4-6"), false);
-    let item = older.items("x", |_| false).remove(0);
+    let item = older.finished("x", |_| false).remove(0);
     assert_eq!(item.basis, Some(Basis::Inferred));
     assert_eq!(item.ranges["upfront"]["o200k"], Range { low: 30, high: 50 });
     let caveat = older.caveat("X").unwrap();
