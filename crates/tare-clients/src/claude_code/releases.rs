@@ -136,15 +136,3 @@ pub const READS_SIZE_SUFFIX: Dated<bool> = Dated(&[at_first(false), from(304, tr
 /// The client's own deferrable tools, in Claude tokens: `[older tokenizer, newer]`.
 pub const OWN_DEFERRABLE: Dated<[u64; 2]> =
     Dated(&[at_first([9199, 8447]), from(358, [11_404, 11_356])]);
-/// The search tool that deferral adds, likewise.
-pub const SEARCH_TOOL: Dated<[u64; 2]> = Dated(&[at_first([385, 535]), about(300, [380, 526])]);
-
-/// The client's own estimate of its system prompt, tools and skills on one release and model.
-pub struct OwnEstimate(pub Version, pub &'static str, pub [u64; 3]);
-
-pub const OWN_ESTIMATES: &[OwnEstimate] = &[
-    OwnEstimate(NEWEST, "claude-opus-5-6", [2348, 11_407, 2147]),
-    OwnEstimate(NEWEST, "claude-opus-5", [3280, 11_407, 2147]),
-    OwnEstimate(NEWEST, "claude-sonnet-4-6", [6519, 12_477, 1612]),
-    OwnEstimate(NEWEST, "claude-haiku-4-5", [6519, 12_477, 1612]),
-];

@@ -4,8 +4,8 @@ use serde_json::Value;
 use tare_stream::{Item, ItemKind};
 use tare_tokens::models::tokenizer;
 
-use super::{Facts, Recording};
 use super::offered::OfferedServer;
+use super::{Facts, Recording};
 use crate::Context;
 use crate::files::settings::Settings;
 use crate::listing::own_prompt::is_own_prompt;

@@ -3,7 +3,7 @@
 use tare_setup::Placement;
 use tare_setup::deferral::posture;
 use tare_setup::release::Version;
-use tare_stream::{Basis, Item, ItemKind, Load, Mode, OwnCost, Posture, Range, js};
+use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, Range, js};
 use tare_tokens::models::{Tokenizer, tokenizer};
 
 use super::tool_search::{VARIABLES, decide};
@@ -11,7 +11,7 @@ use super::tools::PIN;
 use crate::claude_code::config::model::{compaction, is_behind_gateway};
 use crate::claude_code::config::{ClaudeCode, env_lookup};
 use crate::claude_code::own;
-use crate::claude_code::releases::{NEWEST, OLDEST, OWN_DEFERRABLE, OWN_ESTIMATES, SEARCH_TOOL};
+use crate::claude_code::releases::{NEWEST, OLDEST, OWN_DEFERRABLE};
 
 /// What the client takes off the API's count of the pool.
 const POOL_DISCOUNT: u64 = 500;
@@ -56,8 +56,7 @@ pub fn resolve(setup: &ClaudeCode, strict: bool) -> Posture {
         threshold_share: decision.threshold_share,
         own_deferrable: Some(own::deferrable_tokens(setup)),
         pool_discount: has_threshold.then_some(POOL_DISCOUNT),
-        deferral_cost: Some(setup.rule(&SEARCH_TOOL)[column(cx.model.as_deref())]),
-        own_cost: own_cost(setup),
+        deferral_cost: own::search_tool_tokens(setup),
         sources: env_lookup::sources(setup, &VARIABLES),
         pays_in_full_if: pays_in_full_if(setup),
         ..plain
@@ -105,13 +104,6 @@ fn own_deferrable(version: Version, model: Option<&str>) -> Range {
         low: a.min(b) * (100 - OWN_TOOLS_MARGIN) / 100,
         high: a.max(b) * (100 + OWN_TOOLS_MARGIN) / 100,
     }
-}
-
-fn own_cost(setup: &ClaudeCode) -> Option<OwnCost> {
-    let model = setup.cx.model.as_deref()?;
-    let row = OWN_ESTIMATES.iter().find(|row| row.0 == setup.version && row.1 == model)?;
-    let [system_prompt, tools, skills] = row.2.map(Some);
-    Some(OwnCost { system_prompt, tools, skills, source: format!("its own estimate on {}", row.0) })
 }
 
 fn pays_in_full_if(setup: &ClaudeCode) -> Vec<String> {
