@@ -158,9 +158,6 @@ impl<'a> StreamOutput<'a> {
         Piece { mut item, is_private, .. }: Piece,
         scale: Scale,
     ) -> anyhow::Result<Item> {
-        if item.kind == ItemKind::Injected {
-            item.since_revision = Some(2);
-        }
         if is_private {
             let is_tool = item.is_any_tool();
             let mut tally = Tally::default();

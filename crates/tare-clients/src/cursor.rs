@@ -47,7 +47,7 @@ pub(crate) static CURSOR: Client = Client {
 
 fn list(listing: &mut Listing, _: &Settings) {
     listing.add_whole(&[], &["AGENTS.md"]);
-    listing.since_revision_2(|it| it.add_whole(&[], &["CLAUDE.md", ".cursorrules"]));
+    listing.add_whole(&[], &["CLAUDE.md", ".cursorrules"]);
     let folder = listing.in_project(".cursor/rules");
     rules::add(listing, &folder, ".mdc", sent);
     for file in listing.below(&folder, ".md") {

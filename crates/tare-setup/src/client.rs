@@ -70,8 +70,6 @@ pub struct Client {
     pub id: &'static str,
     pub title: &'static str,
     pub unit: Unit,
-    /// The revision of our counting that first knew it, if that is not the first.
-    pub since_revision: Option<u32>,
     /// Reads its settings. Only a client with algorithms of its own needs more than the default.
     pub open: fn(Context) -> Box<dyn Setup>,
     /// Finds its release without running anything.
@@ -146,7 +144,6 @@ impl Client {
         id: "",
         title: "",
         unit: Unit::O200k,
-        since_revision: None,
         open: |cx| Box::new(by_table::TableSetup::read(cx)),
         installed_version: |_| None,
         managed_dir: None,

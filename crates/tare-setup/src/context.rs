@@ -164,17 +164,11 @@ impl Context {
 
     /// A new item of this client.
     pub fn item(&self, kind: ItemKind, name: &str) -> Item {
-        Item {
-            since_revision: self.client.since_revision,
-            ..Item::new(kind, self.client.id(), name)
-        }
+        Item::new(kind, self.client.id(), name)
     }
 
     /// Keeps a warning for the filter to write.
-    pub fn warn(&self, mut warning: Warning) {
-        if warning.floor {
-            warning.since_revision = warning.since_revision.or(self.client.since_revision);
-        }
+    pub fn warn(&self, warning: Warning) {
         self.warnings.borrow_mut().push(warning);
     }
 
@@ -211,18 +205,8 @@ impl Context {
         Warning {
             subject: Some(subject),
             settle: Some(settle.to_owned()),
-            since_revision: Some(2),
             ..self.warning(message).making_a_floor()
         }
-    }
-
-    /// Reads a source that the first revision of our counting did not know. A fault in it then
-    /// leaves the gates that were saved by that revision alone.
-    pub fn reading_newer_source<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (outcome, warnings) = self.catching_warnings(work);
-        let dated = |it: Warning| Warning { since_revision: it.floor.then_some(2), ..it };
-        self.warn_all(warnings.into_iter().map(dated));
-        outcome
     }
 
     /// A warning about one of this client's files.

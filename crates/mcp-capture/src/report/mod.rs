@@ -105,7 +105,6 @@ fn server_record(
     let reason = capture.reason.as_ref().map(|reason| reason.shown(quote));
     let mut record = ServerRecord {
         server: Server {
-            since_revision: entry.since_revision,
             client: client.to_owned(),
             name: entry.name.clone(),
             status: capture.status,

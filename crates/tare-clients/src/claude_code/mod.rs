@@ -201,17 +201,15 @@ impl Setup for ClaudeCode {
         if let Some(why) = self.mode.reason() {
             items.iter_mut().for_each(|item| item.exclude(&why));
         }
-        self.cx.reading_newer_source(|| {
-            items.extend(self.main_agent().into_iter().flat_map(|agent| agent.items(self)));
-            items.extend(self.output_style().and_then(|style| style.item.clone()));
-        });
+        items.extend(self.main_agent().into_iter().flat_map(|agent| agent.items(self)));
+        items.extend(self.output_style().and_then(|style| style.item.clone()));
         hooks::mods::warn(self);
         unmeasured::warn(self);
         items
     }
 
     fn hooks(&self, permit: Option<&HookPermit>) -> Vec<Hook> {
-        self.cx.reading_newer_source(|| hooks::find(self, permit))
+        hooks::find(self, permit)
     }
 
     fn take_hook_output(

@@ -19,19 +19,19 @@ pub fn list(listing: &mut Listing, _: &Settings) {
     for name in [".cursorrules", ".windsurfrules"] {
         listing.skip(&listing.in_project(name), "only Cline's VS Code extension reads it");
     }
-    listing.since_revision_2(|listing| {
-        add_skills(listing);
-        add_agents(listing);
-    });
+    add_skills(listing);
+    add_agents(listing);
 }
 
 /// Each place is a file or a folder. Of two rules with one name, the later is sent.
 fn add_rules(listing: &mut Listing) {
     let mut places =
         Vec::from([".clinerules", ".cline/rules"].map(|name| listing.in_project(name)));
-    let newer = listing.of_user(&["$CLINE_DIR/rules", "~/Cline/Rules"]);
-    places.extend(newer.iter().cloned());
-    places.extend(listing.of_user(&["~/Documents/Cline/Rules"]));
+    places.extend(listing.of_user(&[
+        "$CLINE_DIR/rules",
+        "~/Cline/Rules",
+        "~/Documents/Cline/Rules",
+    ]));
 
     let mut everywhere = listing.of_user(&["~/.agents/AGENTS.md"]);
     everywhere.push(listing.in_project("AGENTS.md"));
@@ -40,15 +40,11 @@ fn add_rules(listing: &mut Listing) {
     }
     let mut by_name = HashMap::new();
     for place in places {
-        let is_newer = newer.iter().any(|it| it.path == place.path);
         let mut files = listing.children(&place);
         files.retain(|file| RULE_ENDINGS.iter().any(|it| file_name(&file.path).ends_with(it)));
         for file in files.into_iter().chain([place]) {
             let Some(rule) = add_rule(listing, file) else { continue };
             let at = listing.items.len() - 1;
-            if is_newer || file_name(&rule.file.path).ends_with(".markdown") {
-                listing.items[at].since_revision = Some(2);
-            }
             let name = rule.field("name").unwrap_or(stem(&rule.file.path));
             if let Some(earlier) = by_name.insert(name.trim().to_lowercase(), at) {
                 listing.items[earlier].exclude("a later rule has the same name");
@@ -60,8 +56,7 @@ fn add_rules(listing: &mut Listing) {
 fn add_rule(listing: &mut Listing, file: ClientFile) -> Option<Page> {
     let rule = listing.page(file)?;
     let item = listing.add_memory(&rule.file, js::trim(&rule.body));
-    // The first revision took `paths` to keep a rule out. The client sends it all the same.
-    item.since_revision = rule.fields.get("paths").map(|_| 2);
+    // The client sends a rule that has `paths` all the same.
     exclude_if_unused(&rule, item);
     Some(rule)
 }

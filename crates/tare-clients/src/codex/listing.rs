@@ -30,7 +30,7 @@ pub fn list(cx: &Context, config: &Config) -> Vec<Item> {
             layer.value[key].as_str().unwrap_or_default(),
         );
     }
-    listing.since_revision_2(|listing| replace_prompt(listing, config));
+    replace_prompt(&mut listing, config);
     user_file(&mut listing, config);
     project_files(&mut listing, config);
     roles(&mut listing, config);

@@ -29,16 +29,14 @@ pub fn list(listing: &mut Listing, settings: &Settings) {
     let mut nested = in_project(cx, settings, RULES).into_iter();
     folders.extend(nested.next());
     folders.iter().for_each(|folder| add_rules(listing, folder, ".instructions.md", "applyTo"));
-    listing.since_revision_2(|listing| {
-        let more = cx.client_variable(MORE_FOLDERS).into_iter().flat_map(|list| list.split(','));
-        let more = more.map(|at| ClientFile::own(cx, Scope::User, cx.project.join(at).join(RULES)));
-        for folder in nested.chain(more) {
-            add_rules(listing, &folder, ".instructions.md", "applyTo");
-        }
-        for folder in in_project(cx, settings, ".claude/rules") {
-            add_rules(listing, &folder, ".md", "paths");
-        }
-    });
+    let more = cx.client_variable(MORE_FOLDERS).into_iter().flat_map(|list| list.split(','));
+    let more = more.map(|at| ClientFile::own(cx, Scope::User, cx.project.join(at).join(RULES)));
+    for folder in nested.chain(more) {
+        add_rules(listing, &folder, ".instructions.md", "applyTo");
+    }
+    for folder in in_project(cx, settings, ".claude/rules") {
+        add_rules(listing, &folder, ".md", "paths");
+    }
 }
 
 fn add_files(listing: &mut Listing, settings: &Settings) {
@@ -91,10 +89,6 @@ fn add_rules(listing: &mut Listing, folder: &ClientFile, ending: &str, key: &str
                 item
             }
         };
-        // The first revision counted only the rules with one of these patterns.
-        if !globs.iter().any(|glob| matches!(*glob, "**" | "**/*")) {
-            item.since_revision = Some(2);
-        }
         let mut barred = string_or_strings(&rule.fields["excludeAgent"]);
         if barred.any(|agent| matches!(agent, "coding-agent" | "cloud-agent")) {
             item.exclude("its `excludeAgent` keeps it from Copilot CLI");

@@ -112,7 +112,7 @@ pub(crate) static COPILOT: Client = Client {
     unseen: &["plugins, and the GitHub server and further tools that a signed-in user gets"],
     list: |listing, settings| {
         instructions::list(listing, settings);
-        listing.since_revision_2(|listing| skills::list(listing, settings));
+        skills::list(listing, settings);
         repository::warn_of_plugins(listing.cx, settings);
     },
     turn_off: (

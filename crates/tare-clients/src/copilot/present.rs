@@ -30,7 +30,7 @@ pub fn present(cx: &Context, _: &Settings, entry: &ServerEntry, served: &Served)
     }
 
     // No instructions are sent while the tools are loaded.
-    let mut heading = Item { since_revision: Some(2), ..instructions_item(cx, entry, "") };
+    let mut heading = instructions_item(cx, entry, "");
     let tools = if has_prefix { format!("Tools prefixed with `{prefix}`") } else { "Tools".into() };
     heading.set_deferred(format!("{} MCP server{}. {tools}:", entry.name, summary(cx, served)));
     if items.iter().all(|tool| tool.pinned || tool.is_excluded()) {

@@ -26,7 +26,7 @@ pub fn model(cx: &Context, users: &Settings) -> Option<String> {
 }
 
 pub fn warn_of_plugins(cx: &Context, users: &Settings) {
-    let plugins = cx.reading_newer_source(|| read(cx, users)).merged("/enabledPlugins");
+    let plugins = read(cx, users).merged("/enabledPlugins");
     for (name, _) in members(&plugins).filter(|(_, is_on)| **is_on == true) {
         cx.warn(cx.not_measured(
             format!("plugin:{name}"),

@@ -68,7 +68,7 @@ pub fn read(listing: &mut Listing, config: &Config) -> Agents {
 fn with_files(cx: &Context, config: &ClientFile, text: &str) -> String {
     let content = |path: &str| {
         let path = from_setting(cx, folder_of(&config.path), path)?;
-        let file = cx.reading_newer_source(|| config.reach.text(&path).ok(cx))?;
+        let file = config.reach.text(&path).ok(cx)?;
         Some(file.text.trim().to_owned())
     };
     let Ok(text) = substitute(text, "{file:", |path| Ok::<_, Infallible>(content(path)));

@@ -141,7 +141,6 @@ fn add_agents(listing: &mut Listing, agents: &Agents, permissions: &Permissions)
         }
         let description = agent["description"].as_str().unwrap_or(fallback);
         let item = listing.add_agent(name, file, description, &format!("- {name}: {description}"));
-        item.since_revision = is_built_in.then_some(2);
         if agent["disable"] == true {
             item.exclude("it sets `disable`");
         } else if agent["mode"] == "primary" {

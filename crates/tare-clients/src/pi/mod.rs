@@ -62,7 +62,6 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static PI: Client = Client {
     id: "pi",
     title: "Pi",
-    since_revision: Some(2),
     installed_version: |cx| npm_version(cx, "pi", "@earendil-works/pi-coding-agent"),
     variables: &["PI_CODING_AGENT_DIR"],
     files: &[

@@ -79,7 +79,6 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static QWEN: Client = Client {
     id: "qwen",
     title: "Qwen Code",
-    since_revision: Some(2),
     installed_version: |cx| npm_version(cx, "qwen", "@qwen-code/qwen-code"),
     managed_dir: Some(match cfg!(target_os = "macos") {
         true => "/Library/Application Support/QwenCode",

@@ -54,24 +54,22 @@ pub fn list(listing: &mut Listing, settings: &Settings) {
     for folder in RULES.usual(listing, settings) {
         add_rules(listing, &folder);
     }
-    listing.since_revision_2(|listing| {
-        let local = listing.in_project("CLAUDE.local.md").personal(listing.cx);
-        if let Some(file) = local.filter(|_| is_on("chat.useClaudeMdFile")) {
-            listing.memory(&file);
-        }
-        let profile = listing.of_user(USER_PROMPTS);
-        for folder in RULES.added(listing, settings).iter().chain(&profile) {
-            add_rules(listing, folder);
-        }
-        if is_on("chat.useAgentSkills") {
-            SKILLS.all(listing, settings).iter().for_each(|folder| add_skills(listing, folder));
-            listing.keep_first_of_each_name(ItemKind::Skill);
-        }
-        for folder in AGENTS.all(listing, settings) {
-            add_agents(listing, &folder, ".md");
-        }
-        profile.iter().for_each(|folder| add_agents(listing, folder, ".agent.md"));
-    });
+    let local = listing.in_project("CLAUDE.local.md").personal(listing.cx);
+    if let Some(file) = local.filter(|_| is_on("chat.useClaudeMdFile")) {
+        listing.memory(&file);
+    }
+    let profile = listing.of_user(USER_PROMPTS);
+    for folder in RULES.added(listing, settings).iter().chain(&profile) {
+        add_rules(listing, folder);
+    }
+    if is_on("chat.useAgentSkills") {
+        SKILLS.all(listing, settings).iter().for_each(|folder| add_skills(listing, folder));
+        listing.keep_first_of_each_name(ItemKind::Skill);
+    }
+    for folder in AGENTS.all(listing, settings) {
+        add_agents(listing, &folder, ".md");
+    }
+    profile.iter().for_each(|folder| add_agents(listing, folder, ".agent.md"));
 }
 
 impl Folders {
@@ -121,18 +119,15 @@ fn add_rules(listing: &mut Listing, place: &ClientFile) {
         let key = if is_claudes { "paths" } else { "applyTo" };
         let pattern = Vec::from_iter(string_or_strings(&rule.fields[key])).join(", ");
         let has = |wanted: &[&str]| pattern.split(',').any(|glob| wanted.contains(&glob.trim()));
-        let was_counted = if is_claudes { pattern.is_empty() } else { has(&["**", "**/*"]) };
-        let item = if was_counted || has(&["**", "**/*", "*"]) {
-            listing.add_memory(&rule.file, &rule.body)
+        if is_claudes && pattern.is_empty() || has(&["**", "**/*", "*"]) {
+            listing.add_memory(&rule.file, &rule.body);
         } else {
             let description = rule.field("description").unwrap_or_default();
             let path = sent_path(listing.cx, &rule.file.path);
             let fields = [("description", description), ("file", &path), ("applyTo", &pattern)];
             let item = listing.add_memory(&rule.file, &element("instruction", fields));
             item.reason = Some("only its entry in the index is in every request".to_owned());
-            item
-        };
-        item.since_revision = (!was_counted).then_some(2);
+        }
     }
 }
 

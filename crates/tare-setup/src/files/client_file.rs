@@ -26,23 +26,13 @@ pub struct ClientFile {
     pub reach: Reach,
     /// The import or setting that makes the client read it, where its place does not.
     pub origin: Option<String>,
-    /// The revision of our counting that first read it, if that is not the first.
-    pub since_revision: Option<u32>,
 }
 
 impl ClientFile {
     /// A file of the user's or the organisation's, or one that the user named.
     pub fn own(cx: &Context, scope: Scope, path: PathBuf) -> Self {
         let reach = cx.own_files();
-        Self {
-            path,
-            scope,
-            plugin: None,
-            approved: true,
-            reach,
-            origin: None,
-            since_revision: cx.client.since_revision,
-        }
+        Self { path, scope, plugin: None, approved: true, reach, origin: None }
     }
 
     /// A file of a plugin that the user installed.
@@ -76,7 +66,7 @@ impl ClientFile {
             return Some(file);
         }
         let is_shared = file.path.exists() && checked_in_id(cx, &file.path).is_some();
-        is_shared.then_some(Self { since_revision: Some(2), ..file })
+        is_shared.then_some(file)
     }
 
     /// Another file with the same owner.
@@ -96,7 +86,6 @@ impl ClientFile {
             plugin: self.plugin.clone(),
             path: Some(self.path.display().to_string()),
             origin: self.origin.clone(),
-            since_revision: self.since_revision,
             ..cx.item(kind, name)
         }
     }
@@ -105,7 +94,7 @@ impl ClientFile {
     pub fn injected(&self, cx: &Context, of: &str, name: &str, text: String) -> Item {
         let mut item = self.item(cx, ItemKind::Injected, name);
         item.set_upfront(text);
-        Item { of: Some(of.to_owned()), since_revision: Some(2), ..item }
+        Item { of: Some(of.to_owned()), ..item }
     }
 
     /// Reads the file, if it is there and the client would take it.

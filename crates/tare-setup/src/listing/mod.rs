@@ -67,14 +67,6 @@ impl<'a> Listing<'a> {
         page
     }
 
-    /// Runs `add` for files that the first revision of our counting did not read. What it lists
-    /// or warns of is marked, so that a budget or baseline saved by that revision leaves it out.
-    pub fn since_revision_2(&mut self, add: impl FnOnce(&mut Self)) {
-        let (cx, known) = (self.cx, self.items.len());
-        cx.reading_newer_source(|| add(self));
-        self.items[known..].iter_mut().for_each(|item| item.since_revision = Some(2));
-    }
-
     /// The files at any depth below a folder whose names have this ending.
     pub fn below(&mut self, folder: &ClientFile, ending: &str) -> Vec<ClientFile> {
         let paths = folder.reach.files_below(self.cx, &folder.path, ending);

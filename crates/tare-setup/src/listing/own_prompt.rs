@@ -38,7 +38,7 @@ pub fn add_named_by(
         "1" | "true" => listing.in_project(folder).join("system.md"),
         _ => owner.at(places::from_setting(cx, &cx.project, value.trim())?),
     };
-    let text = cx.reading_newer_source(|| listing.read(&file))?.text;
+    let text = listing.read(&file)?.text;
     let file = ClientFile { origin: Some(variable.to_owned()), ..file };
     add(listing, &cx.portable_name(&file.path), &file, &text);
     Some(text)

@@ -185,7 +185,6 @@ impl Draft {
             scope: self.file.scope,
             path: Some(self.file.path),
             plugin: self.file.plugin,
-            since_revision: self.file.since_revision,
             secrets: expansion.secrets,
             policy: self.policy,
             ..ServerEntry::given(&self.name, plan)

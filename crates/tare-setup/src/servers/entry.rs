@@ -33,8 +33,6 @@ pub struct ServerEntry {
     /// Why the client skips an entry that the user meant it to use. The server is still asked, to
     /// show what mending the entry would cost, and its items are excluded.
     pub skipped: Option<String>,
-    /// The revision of our counting that first read its file, if that is not the first.
-    pub since_revision: Option<u32>,
 }
 
 impl ServerEntry {
@@ -56,7 +54,6 @@ impl ServerEntry {
             policy: ToolPolicy::default(),
             settings: Value::Null,
             skipped: None,
-            since_revision: None,
         }
     }
 }

@@ -69,7 +69,6 @@ fn server_item(cx: &Context, entry: &ServerEntry, kind: ItemKind, name: &str) ->
         server: Some(entry.name.clone()),
         scope: Some(entry.scope),
         plugin: entry.plugin.clone(),
-        since_revision: entry.since_revision,
         ..cx.item(kind, name)
     }
 }

@@ -47,7 +47,6 @@ impl MainAgent {
         };
         let (item, mut page) = all.swap_remove(at);
         page.file.origin = Some(origin);
-        page.file.since_revision = Some(2);
         let ToolLists { allowed, denied } = ToolLists::of(setup, &page.fields);
         let bare = |rules: &[String]| rules.iter().map(|rule| parts(rule).0.to_owned()).collect();
         let lists = allowed.iter().filter_map(|rule| match parts(rule) {

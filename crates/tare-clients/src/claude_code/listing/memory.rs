@@ -83,7 +83,7 @@ impl Loader<'_> {
         };
         let mut item = layer.file.item(&self.setup.cx, ItemKind::Memory, "managed:claudeMd");
         item.set_upfront(js::trim(text.as_str().unwrap_or_default()));
-        (item.origin, item.since_revision) = (Some(self.setup.origin("claudeMd", layer)), Some(2));
+        item.origin = Some(self.setup.origin("claudeMd", layer));
         // The client heads it with this in place of a path.
         item.path = Some("<managed-settings>".to_owned());
         self.items.insert(layer.file.path.clone(), item);

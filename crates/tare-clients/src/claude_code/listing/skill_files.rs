@@ -53,7 +53,7 @@ pub fn find(setup: &ClaudeCode) -> Vec<Skill> {
         finder.commands_in(&place, &place.folder.path.join("commands"));
     }
     finder.found[first_command..].sort_by_cached_key(|command| command.item.name.to_lowercase());
-    finder.found.extend(setup.cx.reading_newer_source(|| workflows::find(setup)));
+    finder.found.extend(workflows::find(setup));
     for plugin in setup.plugins() {
         finder.plugin_commands(plugin);
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tare_setup::files::js_literal::Script;
 use tare_setup::files::places::stem;
-use tare_stream::{Item, ItemKind};
+use tare_stream::{ItemKind};
 
 use super::page::ContentFolder;
 use super::skill_files::Skill;
@@ -48,8 +48,7 @@ fn read(setup: &ClaudeCode, place: &ContentFolder, file: &Path) -> Option<Skill>
     let text = |key| meta[key].as_str().filter(|text: &&str| !text.is_empty()).map(str::to_owned);
     let prefix = place.plugin.map(|plugin| format!("{}:", plugin.name)).unwrap_or_default();
     let name = prefix + &text("name").unwrap_or_else(|| stem(file).to_owned());
-    let item = place.folder.at(file.to_owned()).item(&setup.cx, ItemKind::Skill, &name);
-    let mut item = Item { since_revision: Some(2), ..item };
+    let mut item = place.folder.at(file.to_owned()).item(&setup.cx, ItemKind::Skill, &name);
     if text("name").and(text("description")).is_none() {
         item.exclude(
             "a workflow must begin with `export const meta = {…}`, in which `name` and \

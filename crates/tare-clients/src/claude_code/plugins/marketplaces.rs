@@ -130,7 +130,7 @@ impl<'a> Marketplaces<'a> {
             "file" => path,
             _ => return None,
         };
-        Some(ClientFile { since_revision: Some(2), ..layer.file.at(file) })
+        Some(layer.file.at(file))
     }
 
     /// The error has the catalogue's path, if one is known.
@@ -149,12 +149,13 @@ impl<'a> Marketplaces<'a> {
                 .is_some_and(|it| it.path == declared.path || Ok(&it.path) == in_main.as_ref())
         };
         let declared = self.declared_catalogue(market).filter(|declared| !is_same(declared));
-        let is_in_place = declared.is_some()
+        let is_declared = declared.is_some();
+        let is_in_place = is_declared
             || ["directory", "file"].iter().any(|kind| record["source"]["source"] == *kind);
         let file = declared.or(recorded).ok_or(None)?;
         let loaded = file.reach.json(&file.path);
         // The warning about each of its plugins covers a catalogue that the settings name.
-        let json = if file.since_revision.is_some() { loaded.quietly() } else { loaded.ok(cx) };
+        let json = if is_declared { loaded.quietly() } else { loaded.ok(cx) };
         let catalogue = Value::from(json.ok_or(file.path.clone())?.object);
         let entries = catalogue["plugins"].as_array().into_iter().flatten().rev();
         let entries = entries.filter_map(|it| Some((it["name"].as_str()?.to_owned(), it.clone())));

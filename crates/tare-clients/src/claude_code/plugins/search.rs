@@ -136,8 +136,7 @@ fn given(setup: &ClaudeCode) -> Vec<Plugin> {
     let listed = list.iter().flat_map(std::env::split_paths);
     let listed = listed.filter_map(|path| from_setting(cx, Path::new(""), path.to_str()?));
     let by_variable = listed.filter(|path| path.is_absolute());
-    let by_variable =
-        by_variable.map(|path| ClientFile { since_revision: Some(2), ..folder(FOLDERS, path) });
+    let by_variable = by_variable.map(|path| folder(FOLDERS, path));
     let by_flag = cx.plugin_dirs.iter().map(|path| folder("--plugin-dir", path.clone()));
     let is_tried =
         setup.settings.find(&format!("/env/{FOLDERS}")).is_some_and(|(_, it)| it.is_tried());
@@ -158,8 +157,7 @@ fn given(setup: &ClaudeCode) -> Vec<Plugin> {
 fn among_skills(setup: &ClaudeCode) -> Vec<Plugin> {
     let cx = &setup.cx;
     let user = setup.config_dir.clone().map(|folder| ClientFile::own(cx, Scope::User, folder));
-    let mut project = setup.in_project(&cx.project, ".claude");
-    project.since_revision = (!setup.recorded_trust).then_some(2);
+    let project = setup.in_project(&cx.project, ".claude");
     let is_read =
         setup.is_trusted_when_running() && Some(&project.path) != setup.config_dir.as_ref();
     let mut plugins = Vec::new();

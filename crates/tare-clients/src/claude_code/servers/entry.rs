@@ -73,7 +73,6 @@ fn read(
     // The client approves servers one by one, so that is ruled on once all are read.
     let file = ClientFile {
         plugin: from.plugin.map(|plugin| plugin.id.clone()),
-        since_revision: from.plugin.and_then(|plugin| plugin.root.since_revision),
         ..ClientFile::own(&setup.cx, from.scope, from.path.to_owned())
     };
     let EntryReading { entry, not_strings, mut notes } =

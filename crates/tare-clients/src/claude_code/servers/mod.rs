@@ -116,8 +116,7 @@ fn of_main_agent(setup: &ClaudeCode) -> Vec<ServerEntry> {
     let from = Provenance { scope: file.scope, path: &file.path, plugin: None, ignored: None };
     let tables =
         one_or_many(agent.addition(setup, "mcpServers")).iter().filter(|it| it.is_object());
-    let dated = |entry| ServerEntry { since_revision: file.since_revision, ..entry };
-    let entries = tables.flat_map(|table| read_all(setup, &from, table)).map(dated);
+    let entries = tables.flat_map(|table| read_all(setup, &from, table));
     unless_approved(file, entries.collect())
 }
 
@@ -146,7 +145,7 @@ fn of_plugin(setup: &ClaudeCode, plugin: &Plugin) -> Vec<ServerEntry> {
                     ),
                     "unpack the bundle, and name its command in the plugin's .mcp.json",
                 );
-                setup.cx.warn(Warning { since_revision: plugin.root.since_revision, ..warning });
+                setup.cx.warn(warning);
                 Vec::new()
             }
         });
