@@ -39,7 +39,7 @@ impl Layer {
             Scope::Local => "local",
             Scope::Project => "project",
             Scope::Given => "tried",
-            Scope::User | Scope::Plugin => "user",
+            Scope::User | Scope::Account | Scope::Plugin => "user",
         };
         Self { file, label, state: ReadState::Read, value }
     }

@@ -82,6 +82,16 @@ pub enum Load {
     Unknown,
 }
 
+/// What makes the client send an item's `text.on_use`, later in a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trigger {
+    /// It loads by itself when a file is worked on: a rule with paths, a subfolder's instructions.
+    Touch,
+    /// The model or the user asks for it: a skill's body, an agent's prompt.
+    Call,
+}
+
 /// Whose configuration something comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -96,11 +106,13 @@ pub enum Scope {
     User,
     /// A plugin's.
     Plugin,
+    /// The account's, which the user's provider serves.
+    Account,
     /// Named on the command line or in a `launch` record.
     Given,
 }
 
-/// The strings of a record, by key: `upfront`, `deferred` or `wire`.
+/// The strings of a record, by key: `upfront`, `deferred`, `on_use` or `wire`.
 pub type Texts = IndexMap<String, String>;
 
 /// A figure for each key of `text`, by the name of the unit.
@@ -172,6 +184,10 @@ pub struct Item {
     /// What is sent.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub text: Texts,
+    /// Set when `text.on_use` can load later. That holds for an `excluded` item too, which is then
+    /// only missing from the fixed load.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
     /// Whether a tool is loaded up front even when others are deferred.
     #[serde(default, skip_serializing_if = "is_false")]
     pub pinned: bool,
@@ -249,6 +265,7 @@ impl Item {
             origin: None,
             definition: None,
             text: Texts::new(),
+            trigger: None,
             pinned: false,
             cut: None,
             description_chars: None,
@@ -281,8 +298,26 @@ impl Item {
         self.text.insert("deferred".to_owned(), text.into());
     }
 
-    /// Says that the client drops it. The first reason stands.
+    /// Sets `text.on_use`, unless that is blank or the client drops the item.
+    pub fn set_on_use(&mut self, trigger: Trigger, text: impl Into<String>) {
+        let text = text.into();
+        if !self.is_excluded() && !text.trim().is_empty() {
+            self.text.insert("on_use".to_owned(), text);
+            self.trigger = Some(trigger);
+        }
+    }
+
+    /// Says that the client drops it, now and later. The first reason stands.
     pub fn exclude(&mut self, reason: impl Into<String>) {
+        if self.trigger.take().is_some() {
+            self.text.shift_remove("on_use");
+            self.load = None;
+        }
+        self.exclude_until_used(reason);
+    }
+
+    /// Says that nothing of it is in the fixed load, while `text.on_use` can still load later.
+    pub fn exclude_until_used(&mut self, reason: impl Into<String>) {
         if !self.is_excluded() {
             self.load = Some(Load::Excluded);
             self.reason = Some(reason.into());
