@@ -68,7 +68,8 @@ fn a_skipped_server_is_no_saving_for_growth_to_hide_behind() {
     scratch.shell(gate).exits(0);
     scratch.shell(&format!("echo Mind. >>CLAUDE.md; {gate}")).exits(1);
     let narrowed = scratch.shell(&format!("{gate} --scope user")).exits(0);
-    assert!(narrowed.all("change").iter().all(|change| change["change"] == "unmeasured"));
+    let changes = narrowed.all("change");
+    assert!(!changes.is_empty() && changes.iter().all(|change| change["change"] == "unmeasured"));
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Makes the report, with a check for everything that the flags and the budget ask. It writes no
 //! file.
 
-use tare_cli::wording::{shell_word, some_of};
+use tare_cli::wording::shell_word;
 
 use crate::advice;
+use crate::gate::REVISION;
 use crate::gate::absence;
 use crate::gate::baseline::Baseline;
 use crate::gate::baseline::change::Change;
@@ -11,8 +12,6 @@ use crate::gate::budget::Budget;
 use crate::gate::check::{Check, Outcome};
 use crate::gate::judge::Gate;
 use crate::gate::rule::Shown;
-use crate::ledger::ledgers::Counting;
-use crate::ledger::revision::REVISION;
 use crate::options::ReportOptions;
 use crate::report::{ClientReport, Report};
 
@@ -93,7 +92,7 @@ fn compare<'a>(
         let why = format!("the baseline has items from {source}; add that to the pipe");
         return report.unknown(BASELINE, None, why);
     }
-    let gate = Gate { counting: Counting { revision: baseline.revision, ..gate.counting }, ..gate };
+    let earlier_checks = report.checks.len();
     for client in &mut report.clients {
         let ledger = gate.ledger(client.ledger.account, None);
         let said = |result, why| Check::new(BASELINE, Some(&ledger.account.id), result, why);
@@ -102,9 +101,6 @@ fn compare<'a>(
                 let checks =
                     options.max_increase.map(|max| comparison.judge(INCREASE, ledger, max));
                 report.checks.extend(checks.into_iter().flatten());
-                let has_changes = !comparison.changes.is_empty();
-                let caveat = age_caveat(baseline, options, &ledger.known.left_out(), has_changes);
-                report.checks.extend(caveat.map(|why| said(Outcome::Warn, why)));
                 client.total.increase = Some(comparison.increase());
                 client.comparison = Some(comparison);
             }
@@ -117,26 +113,16 @@ fn compare<'a>(
         let result = if options.max_increase.is_some() { result } else { Outcome::Warn };
         report.checks.push(Check::new(BASELINE, Some(id), result, why));
     }
-}
-
-/// What a reader should know of a baseline that an earlier release saved.
-fn age_caveat(
-    baseline: &Baseline,
-    options: &ReportOptions,
-    left_out: &[String],
-    has_changes: bool,
-) -> Option<String> {
-    let path = options.baseline.as_ref().filter(|_| baseline.revision < REVISION)?;
-    let effects = [
-        (!left_out.is_empty()).then(|| format!("the comparison leaves out {}", some_of(left_out))),
-        has_changes.then(|| "the upgrade may be the cause of a change".to_owned()),
-    ];
-    let effects = Vec::from_iter(effects.into_iter().flatten()).join(", and ");
-    (!effects.is_empty()).then(|| {
-        format!(
-            "an earlier release of context-tare saved the baseline, so {effects}; bring it up to \
-             date with --save {}",
+    let has_failed = report.checks[earlier_checks..].iter().any(|it| it.result >= Outcome::Unknown);
+    if let Some(path) = &options.baseline
+        && baseline.revision < REVISION
+        && has_failed
+    {
+        let message = format!(
+            "our counting has changed since this baseline was saved; save it again with --save {}, \
+             on the commit that it was saved from",
             shell_word(&path.to_string_lossy())
-        )
-    })
+        );
+        report.checks.push(Check::new(BASELINE, None, Outcome::Warn, message));
+    }
 }

@@ -86,8 +86,11 @@ impl<'a> ClientReport<'a> {
     pub fn priced(&self) -> impl Iterator<Item = (&Item, &Cost)> {
         let ledger = self.ledger;
         let excluded = |item: &'a Item| item.is_excluded().then_some(Some(item));
-        let users =
-            ledger.rows.iter().map(Row::item).chain(ledger.known.items().filter_map(excluded));
+        let users = ledger
+            .rows
+            .iter()
+            .map(Row::item)
+            .chain(ledger.account.items.iter().filter_map(excluded));
         let own = ledger
             .builtin
             .iter()

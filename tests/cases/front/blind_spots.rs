@@ -255,7 +255,8 @@ fn the_whole_request_is_measured_at_the_budgets_release() {
     let outcome = scratch.shell(BUDGET).exits(0).complains("the newer");
     assert_eq!(outcome.one("total")["version"], "2.1.330");
     scratch.shell(&format!("{BUDGET} --update")).exits(0);
-    assert!(scratch.shell(BUDGET).exits(0).all("check").iter().all(|it| it["result"] == "pass"));
+    let checks = scratch.shell(BUDGET).exits(0).all("check");
+    assert!(!checks.is_empty() && checks.iter().all(|it| it["result"] == "pass"), "{checks:?}");
 }
 
 #[test]

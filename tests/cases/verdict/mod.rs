@@ -65,7 +65,7 @@ fn with_unseen(item: Value, chars: u64) -> Value {
 
 /// A hook that was not run, which may add 15,000 tokens.
 fn hook(name: &str, fingerprint: &str) -> Value {
-    let more = json!({"of": "hook", "fingerprint": fingerprint, "since_revision": 2});
+    let more = json!({"of": "hook", "fingerprint": fingerprint});
     with_unseen(with(item("injected", name, 0), more), 10_000)
 }
 
@@ -73,7 +73,7 @@ fn remote_plugin(name: &str, fingerprint: &str) -> Value {
     json!({
         "kind": "warning", "client": CLIENT, "message": format!("plugin {name} is not installed"),
         "floor": true, "subject": format!("plugin:{name}@m"), "fingerprint": fingerprint,
-        "settle": "give --plugin-dir", "since_revision": 2,
+        "settle": "give --plugin-dir",
     })
 }
 

@@ -102,9 +102,3 @@ fn the_room_is_what_is_left_after_all_that_is_known_to_be_sent() {
     assert_eq!(judge(&records, "").one("total")["room"], json!({"low": 154_000, "high": 154_010}));
     assert_eq!(judge(&usual(), "").one("total")["room"], json!(null));
 }
-
-#[test]
-fn a_posture_without_the_clients_own_tools_gets_those_on_record() {
-    let bare = with(posture("threshold"), json!({"threshold_share": 0.1}));
-    assert_eq!(crosses(&[bare, tool("s/a", 15_000, "threshold")], ""), true);
-}

@@ -12,8 +12,7 @@ use super::limit::{Limit, Measure};
 use crate::ledger::account::Account;
 use crate::ledger::amount::Amount;
 use crate::ledger::book::Ledger;
-use crate::ledger::ledgers::{Counting, Ledgers};
-use crate::ledger::revision::REVISION;
+use crate::ledger::ledgers::Ledgers;
 use crate::ledger::stream::Stream;
 use crate::ledger::unit_choice::UnitChoice;
 
@@ -33,8 +32,9 @@ pub struct Gate<'a> {
     pub ledgers: &'a Ledgers<'a>,
     pub accept: Accept,
     pub units: &'a UnitChoice,
-    pub counting: Counting,
-    /// What a budget records of each client.
+    /// Whether the allowances that are tied to a fingerprint count, as they do in a budget.
+    pub with_tied: bool,
+    /// What a budget records of each client, if that is in today's counting.
     pub counted_as: Option<&'a IndexMap<String, CountedAs>>,
     /// Shows that a name which matches nothing today is not misspelt.
     pub baseline: Option<&'a Baseline>,
@@ -50,15 +50,15 @@ pub struct NeededRoom {
 }
 
 impl<'a> Gate<'a> {
-    /// The gate of the command line's own limits, which use today's counting.
+    /// The gate of the command line's own limits.
     pub fn new(ledgers: &'a Ledgers<'a>, units: &'a UnitChoice, accept: Accept) -> Self {
-        let (stream, counting) = (ledgers.stream, Counting::TODAY);
-        Self { stream, ledgers, accept, units, counting, counted_as: None, baseline: None }
+        let stream = ledgers.stream;
+        Self { stream, ledgers, accept, units, with_tied: false, counted_as: None, baseline: None }
     }
 
     /// A client's ledger, in `unit` or else in the one that these terms give it.
     pub fn ledger(&self, account: &'a Account, unit: Option<Unit>) -> &'a Ledger<'a> {
-        self.ledgers.counted(account, unit.unwrap_or(self.units.of(account)), self.counting)
+        self.ledgers.counted(account, unit.unwrap_or(self.units.of(account)), self.with_tied)
     }
 
     /// Why nothing may be judged or saved from this stream, if that is so. `is_about_own_load`
@@ -90,13 +90,8 @@ impl<'a> Gate<'a> {
     /// What a limit finds in each client that it is about.
     pub fn readings(&self, limit: &Limit) -> Vec<(&'a Ledger<'a>, Reading<'a>)> {
         let accounts = self.stream.accounts.values().filter(|account| limit.applies_to(account));
-        // No earlier revision could have such a limit, so it never had another meaning.
-        let revision =
-            if limit.needs_todays_counting() { REVISION } else { self.counting.revision };
         let read = |account: &'a Account| {
-            let unit = limit.unit_or(self.units.of(account));
-            let ledger =
-                self.ledgers.counted(account, unit, Counting { revision, ..self.counting });
+            let ledger = self.ledger(account, Some(limit.unit_or(self.units.of(account))));
             let reading = match self.recorded_own_load(limit, ledger) {
                 Ok(recorded) => limit.read(ledger, recorded),
                 Err(why) => Reading { unusable: Some(why), ..limit.read(ledger, None) },

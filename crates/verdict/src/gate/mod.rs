@@ -13,3 +13,7 @@ mod counted_as;
 pub mod judge;
 pub mod limit;
 pub mod rule;
+
+/// Today's revision of our counting. A saved file that names none is of revision 1. Every file is
+/// judged on today's counting; its revision only helps to explain why it fails.
+pub const REVISION: u32 = 3;

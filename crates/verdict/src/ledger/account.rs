@@ -135,12 +135,6 @@ impl Account {
 
     /// Works out what needs all of the records. Call it once, after the last.
     pub(super) fn complete(&mut self) -> anyhow::Result<()> {
-        let newer = self.servers.iter().filter_map(|it| Some((&it.name, it.since_revision?)));
-        let newer: HashMap<&String, u32> = newer.collect();
-        for item in &mut self.items {
-            let of_server = item.server.as_ref().and_then(|server| newer.get(server));
-            item.since_revision = item.since_revision.max(of_server.copied());
-        }
         // A stream that an earlier release saved has no counts in a newer unit.
         let unit = models::unit(self.model(), self.knowledge().default_unit());
         let lacks = |counts: &IndexMap<String, u64>| {

@@ -8,7 +8,6 @@ use super::allowance::Allowance;
 use super::amount::Amount;
 use super::counts::{methods, other_tokenizer, staleness};
 use super::gap::Gap;
-use super::revision::Known;
 use super::row_index::RowIndex;
 use super::rows::{Costs, Extent, Row, Which, uncounted, unplaced};
 use super::threshold::Threshold;
@@ -20,7 +19,6 @@ use super::whole::{Conversation, api_overhead, as_billed, unexplained_bill};
 /// One client's costs in one unit.
 pub struct Ledger<'a> {
     pub account: &'a Account,
-    pub known: Known<'a>,
     pub unit: Unit,
     pub threshold: Option<Threshold>,
     /// What the user added. Excluded items have no row.
@@ -43,19 +41,18 @@ pub struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub(super) fn new(
-        known: Known<'a>,
+        account: &'a Account,
         unit: Unit,
         allowances: impl Iterator<Item = &'a Allowance>,
     ) -> Self {
-        let account = known.account;
         let is_real = account.request.is_some();
-        let threshold = Threshold::of(known);
+        let threshold = Threshold::of(account);
         let crosses = threshold.as_ref().and_then(|threshold| threshold.crosses);
-        let row = |item: &'a Item| Row::of_item(item, unit, crosses, known);
+        let row = |item: &'a Item| Row::of_item(item, unit, crosses, is_real);
 
-        let mut rows: Vec<Row> = known.sent().map(row).collect();
+        let mut rows: Vec<Row> = account.sent().map(row).collect();
         let mut gaps = Vec::from_iter(uncounted(&rows, unit));
-        let unmeasured = Unmeasured::new(known, unit, crosses, allowances);
+        let unmeasured = Unmeasured::new(account, unit, crosses, allowances);
         // A real request shows what a server adds to it, whether or not the server answered us.
         if !is_real {
             gaps.extend(unmeasured.for_servers(&mut rows));
@@ -76,7 +73,6 @@ impl<'a> Ledger<'a> {
         };
         let mut ledger = Self {
             account,
-            known,
             unit,
             threshold,
             gaps,

@@ -34,7 +34,7 @@ pub struct Cost {
 impl Cost {
     /// The cost of each of the user's rows, then the user's excluded items at nothing.
     pub(crate) fn all(ledger: &Ledger) -> Vec<Self> {
-        Self::of_rows(ledger, &ledger.rows, ledger.known.items())
+        Self::of_rows(ledger, &ledger.rows, ledger.account.items.iter())
     }
 
     /// The same for the client's own load.

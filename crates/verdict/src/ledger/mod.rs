@@ -16,7 +16,6 @@ pub mod groups;
 pub mod keep;
 pub mod ledgers;
 pub mod repeats;
-pub mod revision;
 mod row_index;
 pub mod rows;
 pub mod size;

@@ -7,8 +7,8 @@ use tare_stream::{Item, ItemKind, Load, Unit, word};
 use super::account::describe;
 use super::allowance::Allowance;
 use super::amount::Amount;
+use super::counts::count;
 use super::gap::Gap;
-use super::revision::Known;
 use super::units::counted_in;
 
 /// One of the totals.
@@ -97,15 +97,15 @@ pub enum StandsFor {
 
 impl<'a> Row<'a> {
     /// `crosses` says whether a threshold of deferral is crossed, where that is known.
-    pub fn of_item(item: &'a Item, unit: Unit, crosses: Option<bool>, known: Known) -> Self {
-        let is_real = known.account.request.is_some();
+    /// `is_real` says that the item comes from a real request.
+    pub fn of_item(item: &'a Item, unit: Unit, crosses: Option<bool>, is_real: bool) -> Self {
         let load = match (item.load, crosses) {
             (Some(Load::Threshold), Some(true)) => Load::Deferred,
             (Some(Load::Threshold), Some(false)) => Load::Upfront,
             (Some(Load::Threshold) | None, _) => Load::Unknown,
             (Some(load), _) => load,
         };
-        let [full, deferred] = ["upfront", "deferred"].map(|key| known.count(item, key, unit));
+        let [full, deferred] = ["upfront", "deferred"].map(|key| count(item, key, unit));
         let left = deferred.unwrap_or_default();
         let is_seen = |key| item.tokens.contains_key(key);
         let (per_request, fully_loaded, extent) = match (full, load) {

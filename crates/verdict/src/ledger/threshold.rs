@@ -7,7 +7,6 @@ use tare_tokens::models;
 use super::account::Account;
 use super::amount::{Amount, scaled};
 use super::counts::{count, staleness};
-use super::revision::Known;
 
 /// The arithmetic behind `crosses`.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -33,17 +32,16 @@ fn least<S: Serializer>(amount: &Amount, serializer: S) -> Result<S::Ok, S::Erro
 
 impl Threshold {
     /// `None` when the client has no threshold, or too little is known of it.
-    pub fn of(known: Known) -> Option<Self> {
-        let account = known.account;
+    pub fn of(account: &Account) -> Option<Self> {
         let posture = account.posture.as_ref().filter(|posture| posture.mode == Mode::Threshold)?;
-        let pooled = || known.sent().filter(|item| item.load == Some(Load::Threshold));
-        let mut floor = known.servers().any(|server| !server.status.is_known())
-            || known.warnings().any(|warning| warning.floor && !warning.ignored)
-            || known.sent().any(|item| matches!(item.load, None | Some(Load::Unknown)));
+        let pooled = || account.sent().filter(|item| item.load == Some(Load::Threshold));
+        let mut floor = account.servers.iter().any(|server| !server.status.is_known())
+            || account.warnings.iter().any(|warning| warning.floor && !warning.ignored)
+            || account.sent().any(|item| matches!(item.load, None | Some(Load::Unknown)));
 
         let (unit, at, pool) = if let Some(tools) = posture.threshold_tools {
             // A tool that is pinned to load up front counts towards the number too.
-            let pool = known.sent().filter(|item| item.kind == ItemKind::Tool).count();
+            let pool = account.sent().filter(|item| item.kind == ItemKind::Tool).count();
             ("tools", Amount::between(tools), Amount::exact(pool as u64))
         } else {
             let unit = account.own_unit();
@@ -53,7 +51,7 @@ impl Threshold {
                 return None;
             }
             floor |= pooled().any(|item| count(item, "upfront", unit).is_none());
-            let added = pooled().filter_map(|item| known.count(item, "upfront", unit)).sum();
+            let added = pooled().filter_map(|item| count(item, "upfront", unit)).sum();
             (unit.name(), at, with_own_part(added, account, posture, unit))
         };
         let distance = pool.less(at);

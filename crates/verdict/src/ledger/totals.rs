@@ -5,7 +5,7 @@ use tare_stream::{Mode, OwnCost, Range, Unit};
 
 use super::amount::Amount;
 use super::book::Ledger;
-use super::ledgers::{Counting, Ledgers};
+use super::ledgers::Ledgers;
 use super::rows::Which;
 use super::threshold::{Threshold, tool_overhead};
 use super::units::is_tokens;
@@ -135,11 +135,7 @@ fn room<'a>(reported: &Ledger<'a>, ledgers: &Ledgers<'a>) -> Option<Amount<i64>>
     let (account, unit) = (reported.account, reported.account.own_unit());
     let posture = account.posture.as_ref()?;
     let compacts_at = Amount::exact(posture.auto_compact_threshold?);
-    let ledger = ledgers.counted(
-        account,
-        unit,
-        Counting { revision: reported.known.revision, ..Counting::TODAY },
-    );
+    let ledger = ledgers.get(account, unit);
     // The report says that the room is an upper bound only if its own unit has a gap too.
     let is_short = !ledger.gaps.is_empty() || ledger.rows.iter().any(|row| row.item().is_none());
     if ledger.unusable.is_some() || (reported.unit != unit && is_short) {

@@ -2,17 +2,17 @@
 
 use tare_stream::{Load, Mode, Unit};
 
+use super::account::Account;
 use super::allowance::Allowance;
 use super::amount::Amount;
 use super::gap::Gap;
-use super::revision::Known;
 use super::row_index::RowIndex;
 use super::rows::{Costs, Extent, Row, RowSource, StandsFor};
 use super::subjects::is_unrun_hook;
 
 /// Deals with what one ledger could not measure.
 pub struct Unmeasured<'a> {
-    known: Known<'a>,
+    account: &'a Account,
     unit: Unit,
     allowances: Vec<&'a Allowance>,
     /// How the client loads the tools of a server that is not pinned.
@@ -22,24 +22,24 @@ pub struct Unmeasured<'a> {
 
 impl<'a> Unmeasured<'a> {
     pub fn new(
-        known: Known<'a>,
+        account: &'a Account,
         unit: Unit,
         crosses: Option<bool>,
         allowances: impl Iterator<Item = &'a Allowance>,
     ) -> Self {
-        let load = match (known.account.posture.as_ref().map(|posture| posture.mode), crosses) {
+        let load = match (account.posture.as_ref().map(|posture| posture.mode), crosses) {
             (None | Some(Mode::DefersAll), _) | (_, Some(true)) => Load::Deferred,
             (Some(Mode::LoadsUpfront | Mode::NoDeferralOnRecord | Mode::ClientUnknown), _)
             | (_, Some(false)) => Load::Upfront,
             _ => Load::Unknown,
         };
-        let allowances = allowances.filter(|it| it.applies_to(known.account)).collect();
-        Self { known, unit, allowances, load, index: RowIndex::default() }
+        let allowances = allowances.filter(|it| it.applies_to(account)).collect();
+        Self { account, unit, allowances, load, index: RowIndex::default() }
     }
 
     /// Adds a row for each server that was not measured and has an allowance. Gives the others.
     pub fn for_servers(&self, rows: &mut Vec<Row<'a>>) -> Vec<Gap> {
-        let silent = self.known.servers().filter(|server| !server.status.is_known());
+        let silent = self.account.servers.iter().filter(|server| !server.status.is_known());
         let gaps = silent.filter_map(|server| {
             let load = if server.pinned { Load::Upfront } else { self.load };
             let allowance = self.allowances.iter().copied().find(|it| it.name == server.name);
@@ -50,12 +50,19 @@ impl<'a> Unmeasured<'a> {
 
     /// The same for each warning that says that something is missing.
     pub fn for_warnings(&self, rows: &mut Vec<Row<'a>>) -> Vec<Gap> {
-        let gaps = self.known.warnings().filter(|warning| warning.floor).filter_map(|warning| {
-            // A size that somebody gave is better than the allowance that `--init` wrote.
-            let fitting = self.allowances.iter().copied().filter(|it| it.settles(warning));
-            let allowance = fitting.min_by_key(|it| it.fingerprint.is_some());
-            self.settle(Gap::of_warning(warning), allowance, StandsFor::Anything, self.load, rows)
-        });
+        let gaps =
+            self.account.warnings.iter().filter(|warning| warning.floor).filter_map(|warning| {
+                // A size that somebody gave is better than the allowance that `--init` wrote.
+                let fitting = self.allowances.iter().copied().filter(|it| it.settles(warning));
+                let allowance = fitting.min_by_key(|it| it.fingerprint.is_some());
+                self.settle(
+                    Gap::of_warning(warning),
+                    allowance,
+                    StandsFor::Anything,
+                    self.load,
+                    rows,
+                )
+            });
         gaps.collect()
     }
 
@@ -91,7 +98,7 @@ impl<'a> Unmeasured<'a> {
     ) -> Option<Gap> {
         let Some(allowance) = allowance else { return Some(gap) };
         if !self.is_in_unit(allowance) {
-            let (theirs, ours) = (allowance.unit_for(self.known.account), self.unit);
+            let (theirs, ours) = (allowance.unit_for(self.account), self.unit);
             let settle = format!("its allowance is in {theirs}, so use that unit and not {ours}");
             return Some(Gap { settle: Some(settle), ..gap });
         }
@@ -101,7 +108,7 @@ impl<'a> Unmeasured<'a> {
 
     /// No unit converts into another, so an allowance says nothing in any but its own.
     fn is_in_unit(&self, allowance: &Allowance) -> bool {
-        allowance.unit_for(self.known.account) == self.unit
+        allowance.unit_for(self.account) == self.unit
     }
 
     /// An allowance is for the whole of a thing, of which a part may have been measured.

@@ -83,13 +83,13 @@ impl<'a> Pair<'a> {
         rows: BTreeMap<BaselineKey, &'a Row<'a>>,
         gaps: &Gaps,
     ) -> Self {
-        let known = ledger.known;
-        let silent = known.servers().filter(|server| !server.status.is_known());
-        let left_out = known.warnings().flat_map(|warning| &warning.left_out);
+        let account = ledger.account;
+        let silent = account.servers.iter().filter(|server| !server.status.is_known());
+        let left_out = account.warnings.iter().flat_map(|warning| &warning.left_out);
         let silent: BTreeSet<&String> = silent.map(|server| &server.name).chain(left_out).collect();
         let all_is_in_doubt =
             ledger.gaps.iter().any(|gap| gap.server.is_none() && gaps.may_have_grown(gap));
-        let is_narrowed = known.warnings().any(|it| !it.left_out_scopes.is_empty());
+        let is_narrowed = account.warnings.iter().any(|it| !it.left_out_scopes.is_empty());
         let is_unmeasured = |key: &BaselineKey| {
             let in_doubt = match &key.server {
                 _ if !counts_in(&key.of, Which::PerRequest) => !ledger.builtin_gaps.is_empty(),

@@ -11,9 +11,9 @@ use tare_stream::{Load, Range, Record, Values, Writer};
 
 use super::Baseline;
 use super::snapshot::{BaselineKey, Counted, Snapshot};
+use crate::gate::REVISION;
 use crate::ledger::amount::{Amount, LARGEST};
 use crate::ledger::gap::{Gap, Identity};
-use crate::ledger::revision::REVISION;
 use crate::ledger::rows::Costs;
 
 /// The version of the baseline format.

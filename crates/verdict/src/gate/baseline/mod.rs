@@ -15,8 +15,8 @@ use std::collections::BTreeMap;
 
 use tare_stream::Unit;
 
+use crate::gate::REVISION;
 use crate::ledger::book::Ledger;
-use crate::ledger::revision::REVISION;
 use crate::ledger::stream::Stream;
 use snapshot::Snapshot;
 

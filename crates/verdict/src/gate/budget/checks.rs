@@ -1,6 +1,6 @@
 //! Holds a stream to a budget.
 
-use tare_cli::wording::{grouped, shell_word, some_of};
+use tare_cli::wording::{grouped, shell_word};
 use tare_stream::Unit;
 use tare_tokens::models::Tokenizer;
 
@@ -47,11 +47,18 @@ impl Budget {
                 true => self.new_hooks(account, gate),
                 false => Vec::from_iter(self.without_limit(account, gate)),
             };
-            let all =
-                found.into_iter().chain(self.left_out(account, gate)).chain(self.release(account));
+            let all = found.into_iter().chain(self.release(account));
             checks.extend(
                 all.map(|(result, why)| Check::new("--budget", Some(&account.id), result, why)),
             );
+        }
+        if self.is_outdated() && checks.iter().any(|check| check.result >= Outcome::Unknown) {
+            let message = format!(
+                "our counting has changed since this budget was written; run {} first, which moves \
+                 a limit on the whole request by the change in the client's own load",
+                self.update_flags()
+            );
+            checks.push(Check::new("--budget", None, Outcome::Warn, message));
         }
         checks
     }
@@ -85,21 +92,19 @@ impl Budget {
         let has_load = ledger.total(Which::FullyLoaded).high > 0
             || !ledger.gaps.is_empty()
             || (is_shared && ledger.is_whole() && !gate.stream.may_be_assumed(account));
-        // Revision 1 let such a client by, as long as something else was judged.
-        let is_refused = has_load && (self.revision() > 1 || is_idle);
         let why = format!(
             "no limit in the budget applies to {}; add limits for it with {}",
             account.title(),
             self.update_flags()
         );
-        Some((if is_refused { Outcome::Unknown } else { Outcome::Warn }, why))
+        Some((if has_load { Outcome::Unknown } else { Outcome::Warn }, why))
     }
 
     /// A hook that was not run may add text of any size up to the client's cap, so somebody has to
     /// have agreed to it.
     fn new_hooks<'a>(&self, account: &'a Account, gate: &Gate<'a>) -> Vec<(Outcome, String)> {
         let allowances = || gate.ledgers.allowances.iter().filter(|it| it.applies_to(account));
-        let hooks = gate.ledger(account, None).known.sent().filter(|item| is_unrun_hook(item));
+        let hooks = account.sent().filter(|item| is_unrun_hook(item));
         let new = hooks.filter(|hook| !allowances().any(|it| it.is_for_hook(hook)));
         let level =
             self.limit.values().filter(|it| it.applies_to(account)).map(|it| it.level).max();
@@ -115,30 +120,12 @@ impl Budget {
         new.map(check).collect()
     }
 
-    /// What a budget of an earlier revision does not hold.
-    fn left_out<'a>(&self, account: &'a Account, gate: &Gate<'a>) -> Option<(Outcome, String)> {
-        let mut names = gate.ledger(account, None).known.left_out();
-        let was_generated = self.revision() == 1 && self.counted.contains_key(&account.id);
-        let holds_own_load = self.held_whole().any(|(id, _)| *id == account.id);
-        if was_generated && !holds_own_load && !account.builtin.is_empty() {
-            names.push("the client's own load".to_owned());
-        }
-        (self.has_terms_on(account) && !names.is_empty()).then(|| {
-            let why = format!(
-                "the budget has revision {}, which does not count {}; bring it up to date with {}",
-                self.revision(),
-                some_of(&names),
-                self.update_flags()
-            );
-            (Outcome::Warn, why)
-        })
-    }
-
     /// Says so if the limit on the whole request is not for the release in use, or the newest.
     fn release(&self, account: &Account) -> Option<(Outcome, String)> {
         let (id, counted) = self.held_whole().find(|(id, _)| **id == account.id)?;
         let update = self.update_flags();
         let why = match counted.other_release(account) {
+            Some(_) if self.is_outdated() => return None,
             Some((was, now)) => format!(
                 "the limit on the whole request is for release {was} of the client and {now} was \
                  measured, so a change in the client's own load cannot be seen; measure with \

@@ -11,10 +11,12 @@ use toml_edit::{Datetime, DocumentMut};
 use super::Budget;
 use super::extend::Today;
 use super::file_edits::{append, set_keeping_comments, written, written_exceptions};
-use crate::gate::check::{Level, Outcome};
+use crate::gate::check::Level;
 use crate::gate::judge::{Accept, Gate, NeededRoom};
-use crate::gate::limit::Limit;
+use crate::gate::limit::{Limit, Measure};
 use crate::ledger::allowance::Allowance;
+use crate::ledger::amount::{Amount, difference};
+use crate::ledger::book::Ledger;
 use crate::ledger::size::Size;
 use crate::ledger::stream::Stream;
 
@@ -28,7 +30,7 @@ pub enum BudgetEdit {
 }
 
 /// One thing to record: a name, and its new ceiling if that moves.
-type Step = (String, Option<Size>);
+pub(super) type Step = (String, Option<Size>);
 
 impl BudgetEdit {
     /// Whether the allowances that flags give are written into the budget.
@@ -60,7 +62,8 @@ impl BudgetEdit {
             Self::Raise { names, to, why } => {
                 let raise = |gate: &Gate| names.iter().map(|it| old.raise(it, *to, gate)).collect();
                 let steps: anyhow::Result<_> = today.on_terms_of(&old, raise);
-                (today.with_own_load(&old)?, steps?, why.as_str())
+                let steps: Vec<Step> = steps?;
+                (today.with_own_load(&old, &steps)?, steps, why.as_str())
             }
             Self::Update { why } => {
                 old.refuse_tampering("update")?;
@@ -73,7 +76,7 @@ impl BudgetEdit {
                 if steps.is_empty() {
                     return Ok((old, vec!["no limit can be lowered".to_owned()]));
                 }
-                (today.with_own_load(&old)?, steps, why.as_deref().unwrap_or("tightened"))
+                (today.with_own_load(&old, &steps)?, steps, why.as_deref().unwrap_or("tightened"))
             }
             Self::Init { .. } => unreachable!("it has no old budget, and has returned"),
         };
@@ -155,41 +158,51 @@ impl Budget {
         Ok(steps)
     }
 
-    /// What to record now that `old` has been extended to this budget. A ceiling moves only for
-    /// what is newly counted or no longer counted: one that was already exceeded stays exceeded.
+    /// What to record now that `old` has been extended to this budget.
     fn steps_from(&self, old: &Self, today: &Today) -> anyhow::Result<Vec<Step>> {
         let was = old.guarded();
         let mut steps = Vec::new();
         for (name, terms) in self.guarded() {
             let to = self.moved_ceiling(&name, old, today)?.map(Size::Fixed);
             let is_new = was.get(&name).is_none_or(|was| was.seal(&name) != terms.seal(&name));
-            let is_rebased = self.revision() != old.revision() && self.limit.contains_key(&name);
-            steps.extend((to.is_some() || is_new || is_rebased).then_some((name, to)));
+            steps.extend((to.is_some() || is_new).then_some((name, to)));
         }
         Ok(steps)
     }
 
+    /// A ceiling moves by the change in the client's own load, and in the room that is kept for
+    /// hooks that were not run. So one that real growth has exceeded stays exceeded by as much.
     fn moved_ceiling(&self, name: &str, old: &Self, today: &Today) -> anyhow::Result<Option<u64>> {
         let Some(limit @ &Limit { max: Size::Fixed(max), .. }) = old.limit.get(name) else {
             return Ok(None);
         };
-        let (was_over, before) = Today { given: &[], ..*today }.on_terms_of(old, |gate| {
-            let readings = gate.readings(limit);
-            let is_over = |(ledger, reading): &(&_, _)| {
-                limit.judge(name, ledger, reading).result == Outcome::Fail
-            };
-            (readings.iter().any(is_over), Gate::largest(limit, &readings))
-        });
-        let need =
-            Today { given: &[], ..*today }.on_terms_of(self, |gate| self.need(name, gate))?;
-        let Some(need) = need.filter(|_| !was_over) else { return Ok(None) };
-        let to = match need.size > max {
-            true => self.fitting(limit, need),
-            false => {
-                (max - before.for_hooks.saturating_sub(need.for_hooks).min(max)).max(need.size)
-            }
+        let today = Today { given: &[], ..*today };
+        let Some(now) = today.on_terms_of(self, |gate| self.need(name, gate))? else {
+            return Ok(None);
         };
-        Ok(Some(to).filter(|to| *to != max))
+        let of_hooks = today.on_terms_of(old, |gate| Gate::largest(limit, &gate.readings(limit)));
+        let with_old_load = today.on_terms_of(self, |gate| {
+            let readings = gate.readings(limit).into_iter().map(|(ledger, _)| {
+                let recorded = old.outdated_own_load(ledger);
+                (
+                    ledger,
+                    limit.read(ledger, recorded.filter(|_| limit.measure == Measure::WholeRequest)),
+                )
+            });
+            Gate::largest(limit, &Vec::from_iter(readings))
+        });
+        let shift = difference(now.size, with_old_load.size)
+            + difference(now.for_hooks, of_hooks.for_hooks);
+        Ok((shift != 0).then(|| max.saturating_add_signed(shift)))
+    }
+
+    /// The client's own load as this budget records it, if our counting or the client's release has
+    /// changed since. Otherwise a change in that load comes from the repository's settings.
+    fn outdated_own_load(&self, ledger: &Ledger) -> Option<Amount> {
+        let counted = self.counted.get(&ledger.account.id)?;
+        let has_changed = self.is_outdated() || counted.other_release(ledger.account).is_some();
+        let recorded = counted.builtin.filter(|_| has_changed && counted.unit == Some(ledger.unit));
+        recorded.map(|size| Amount::exact(size.0))
     }
 
     /// The budget with the steps taken and recorded, and everything else in its text as it was.

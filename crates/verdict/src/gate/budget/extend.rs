@@ -8,8 +8,10 @@ use tare_stream::{ItemKind, Unit, word};
 use toml_edit::{DocumentMut, Table, Value};
 
 use super::allow::write_allowances;
+use super::edit::Step;
 use super::file_edits::{free_name, set_fields, table, written};
 use super::{Budget, FORMAT, HEADROOM};
+use crate::gate::REVISION;
 use crate::gate::judge::{Accept, Gate};
 use crate::gate::limit::{Each, Limit, Measure};
 use crate::ledger::account::Account;
@@ -17,7 +19,6 @@ use crate::ledger::allowance::Allowance;
 use crate::ledger::book::Ledger;
 use crate::ledger::counts::methods;
 use crate::ledger::ledgers::Ledgers;
-use crate::ledger::revision::REVISION;
 use crate::ledger::rows::Which;
 use crate::ledger::size::Size;
 use crate::ledger::stream::Stream;
@@ -94,13 +95,17 @@ impl Today<'_> {
         extend().with_context(|| format!("cannot write {}", old.path.display()))
     }
 
-    /// The budget with today's own load in its record of each client that is of the same release.
-    pub fn with_own_load(&self, budget: &Budget) -> anyhow::Result<Budget> {
+    /// The budget with today's own load in its record of each client whose limit on the whole
+    /// request the `steps` fit to that load.
+    pub fn with_own_load(&self, budget: &Budget, steps: &[Step]) -> anyhow::Result<Budget> {
         let mut document: DocumentMut = budget.text.parse()?;
+        let moved = || steps.iter().filter_map(|(name, _)| budget.limit.get(name));
         self.on_terms_of(budget, |gate| {
             for (id, counted) in budget.counted.iter().filter(|(_, it)| it.builtin.is_some()) {
-                let account = gate.stream.accounts.get(id);
-                let account = account.filter(|it| counted.other_release(it).is_none());
+                let account = gate.stream.accounts.get(id).filter(|account| {
+                    moved().any(|it| it.measure == Measure::WholeRequest && it.applies_to(account))
+                        && (budget.is_outdated() || counted.other_release(account).is_none())
+                });
                 if let Some(size) = account.and_then(|it| own_load(gate.ledger(it, counted.unit))) {
                     let record = table(table(&mut document, "counted"), id);
                     set_fields(record, [("builtin", Some(size))]);

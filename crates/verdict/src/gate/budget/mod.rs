@@ -16,13 +16,12 @@ use serde::Deserialize;
 use tare_cli::files;
 use tare_stream::{Unit, text};
 
+use crate::gate::REVISION;
 use crate::gate::counted_as::CountedAs;
 use crate::gate::judge::Gate;
 use crate::gate::limit::{Limit, Measure};
 use crate::gate::rule::Rule;
 use crate::ledger::allowance::Allowance;
-use crate::ledger::ledgers::Counting;
-use crate::ledger::revision::REVISION;
 use crate::ledger::size::Size;
 use crate::ledger::unit_choice::UnitChoice;
 
@@ -132,15 +131,20 @@ impl Budget {
         Self::parse(&self.path, text)
     }
 
-    /// The revision of our counting that it is judged by.
+    /// The revision of our counting that it was written for.
     fn revision(&self) -> u32 {
         self.revision.unwrap_or(1)
     }
 
+    /// Whether our counting has changed since it was written.
+    fn is_outdated(&self) -> bool {
+        self.revision() < REVISION
+    }
+
     /// The gate of the flags, put on this budget's terms.
     fn gate<'a>(&'a self, of_flags: Gate<'a>) -> Gate<'a> {
-        let counting = Counting { revision: self.revision(), with_tied_allowances: true };
-        Gate { units: &self.units, counting, counted_as: Some(&self.counted), ..of_flags }
+        let counted_as = Some(&self.counted).filter(|_| !self.is_outdated());
+        Gate { units: &self.units, with_tied: true, counted_as, ..of_flags }
     }
 
     /// Whether `verdict` has recorded a limit, or a `rule.NAME` or an `allowance.NAME`.

@@ -94,7 +94,7 @@ impl Limit {
 
     fn uncertainty<'a>(&self, ledger: &'a Ledger, figure: &Figure<'a>) -> Uncertainty<'a> {
         // A list as served has no rows, and only a secret makes it a range.
-        let mut tools = ledger.known.items().filter(|it| it.kind == ItemKind::Tool);
+        let mut tools = ledger.account.items.iter().filter(|it| it.kind == ItemKind::Tool);
         match tools.find(|it| self.measure == Measure::Served && it.unseen_chars.is_some()) {
             Some(tool) => Uncertainty::TextUnseen(tool),
             None => ledger.uncertainty(figure.rows.iter().copied(), self.which()),

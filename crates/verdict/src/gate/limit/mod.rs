@@ -166,11 +166,6 @@ impl Limit {
         self.measure == Measure::WholeRequest || self.kind == Some(ItemKind::Builtin)
     }
 
-    /// Whether it is about something that revision 1 of our counting did not know.
-    pub fn needs_todays_counting(&self) -> bool {
-        self.is_about_own_load() || self.kind == Some(ItemKind::Injected)
-    }
-
     /// Whether an item fits its `kind`, `server` and `item`.
     pub fn names(&self, item: &Item) -> bool {
         let server = item.server.as_deref();

@@ -173,13 +173,12 @@ impl Limit {
     fn served<'a>(&self, ledger: &'a Ledger, gaps: &mut Vec<Gap>) -> Vec<Addend<'a>> {
         let unit = counted_in(ledger.unit);
         let mut unseen: HashMap<Option<&String>, u64> = HashMap::new();
-        for tool in ledger.known.items().filter(|it| it.kind == ItemKind::Tool) {
-            let chars = tool.unseen_chars.filter(|_| ledger.known.knows_unseen_text());
+        for tool in ledger.account.items.iter().filter(|it| it.kind == ItemKind::Tool) {
             let sum = unseen.entry(tool.server.as_ref()).or_default();
-            *sum = sum.saturating_add(unit.most_in(chars.unwrap_or(0)));
+            *sum = sum.saturating_add(unit.most_in(tool.unseen_chars.unwrap_or(0)));
         }
         let mut entries = Vec::new();
-        for server in ledger.known.servers() {
+        for server in &ledger.account.servers {
             if server.status == Status::Disabled || !self.could_be_in(&server.name) {
                 continue;
             }

@@ -116,7 +116,7 @@ fn view(facts: &RuleInput, case: Case, is_undecided: bool) -> anyhow::Result<Val
 
     let mut by_server: HashMap<Option<&str>, Vec<&Row>> = HashMap::new();
     ledger.rows.iter().for_each(|row| by_server.entry(row.server()).or_default().push(row));
-    let servers = ledger.known.servers().map(|server| {
+    let servers = ledger.account.servers.iter().map(|server| {
         let rows = || by_server.get(&Some(&*server.name)).into_iter().flatten().copied();
         let unseen = if server.status.is_known() { 0 } else { unseen };
         let tools =
