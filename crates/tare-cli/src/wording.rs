@@ -1,17 +1,6 @@
 //! The small parts that messages are made of: numbers, lists and suggestions.
 
-/// Writes 12345 as `12,345`.
-pub fn grouped(number: u64) -> String {
-    let digits = number.to_string();
-    let mut text = String::new();
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
-}
+pub use tare_stream::text::grouped;
 
 /// Writes -1234 as `-1,234`.
 pub fn signed(number: i64) -> String {

@@ -71,6 +71,15 @@ mod tests {
     use tare_setup::request::cut::Layout;
 
     #[test]
+    fn a_streams_reader_knows_each_client_as_it_is() {
+        for client in super::CLIENTS.iter().chain([&super::unknown()]) {
+            let known = tare_stream::known_client(client.id).expect(client.id);
+            assert_eq!((known.title, known.unit), (client.title, client.unit));
+            assert_eq!(known.has_own_load, client.newest_recording().is_some(), "{}", client.id);
+        }
+    }
+
+    #[test]
     fn every_table_of_headings_compiles() {
         for client in super::CLIENTS {
             let Some(Layout::Headings(headings)) = client.requests.map(|own| &own.layout) else {

@@ -67,6 +67,7 @@ impl Context {
         ClientRecord {
             client: self.client.id().to_owned(),
             version: self.version.clone(),
+            newest_on_record: self.client.newest_recording().map(str::to_owned),
             model: self.model.clone(),
             context_window: self.context_window,
             project: Some(shown(&self.project)),

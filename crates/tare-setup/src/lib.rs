@@ -36,7 +36,6 @@ pub use deferral::Placement;
 pub use hook::{Hook, HookLaunch, HookOutput, HookPermit};
 pub use own_load::Offered;
 pub use question::{Answer, AnsweredTool, Askable, Question};
-pub use release::numbers as release_numbers;
 pub use remedy::{
     Edit, Feature, Levers, Merge, Remedy, Situation, Trap, join_settings, settings_files,
 };

@@ -7,6 +7,8 @@
 //! Beside these, [`json`] reads JSON as people save it, [`js`] writes it as JavaScript does, and
 //! [`text`] decodes and measures strings.
 
+pub mod amount;
+mod clients;
 mod framing;
 pub mod js;
 pub mod json;
@@ -19,6 +21,7 @@ mod unit;
 mod values;
 mod write;
 
+pub use clients::{KnownClient, known_client};
 pub use framing::FORMAT;
 pub use kinds::*;
 pub use read::{Input, Reader};

@@ -105,6 +105,19 @@ pub fn position(text: &str, offset: usize) -> (usize, usize) {
     (lines.count() + 1, column)
 }
 
+/// Writes 12345 as `12,345`.
+pub fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

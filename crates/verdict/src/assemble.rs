@@ -5,13 +5,13 @@ use tare_cli::wording::shell_word;
 
 use crate::advice;
 use crate::gate::REVISION;
-use crate::gate::absence;
 use crate::gate::baseline::Baseline;
 use crate::gate::baseline::change::Change;
 use crate::gate::budget::Budget;
 use crate::gate::check::{Check, Outcome};
 use crate::gate::judge::Gate;
 use crate::gate::rule::Shown;
+use crate::gate::{absence, allowances};
 use crate::options::ReportOptions;
 use crate::report::{ClientReport, Report};
 
@@ -67,7 +67,7 @@ fn check_allowances(report: &mut Report, gate: Gate, budget: Option<&Budget>, ha
         let name = format!("allowance.{}", allowance.name);
         let did_match =
             || budget.is_some_and(|it| it.has_history(&name)) || gate.had(&allowance.name);
-        let mut check = allowance.check(gate.ledgers, did_match);
+        let mut check = allowances::check(allowance, gate.ledgers, did_match);
         if let Some(check) =
             check.as_mut().filter(|_| is_idle && !allowance.matches_in(gate.stream))
         {

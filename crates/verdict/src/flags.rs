@@ -2,7 +2,7 @@
 
 use tare_cli::flags::{Command, Flag};
 
-use crate::ledger::groups::By;
+use crate::ledger::cost::By;
 use crate::output::Format;
 
 /// The flags of `verdict`.

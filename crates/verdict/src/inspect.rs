@@ -8,7 +8,7 @@ use tare_stream::{Counts, Item, ItemKind, Load, Scope, Texts, Unit, word};
 
 use crate::ledger::account::Account;
 use crate::ledger::cost::Cost;
-use crate::ledger::keep::{label_of, names_of};
+use crate::ledger::stream::{label_of, names_of};
 use crate::ledger::units::{converted, counted_in};
 use crate::report::ClientReport;
 

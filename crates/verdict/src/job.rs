@@ -18,13 +18,11 @@ use crate::gate::budget::edit::BudgetEdit;
 use crate::gate::check::Outcome;
 use crate::gate::judge::{Accept, Gate};
 use crate::ledger::allowance::Allowance;
+use crate::ledger::book::Ledgers;
 use crate::ledger::gap::Gap;
-use crate::ledger::keep::KeepText;
-use crate::ledger::ledgers::Ledgers;
 use crate::ledger::rows::{Which, uncounted};
-use crate::ledger::stream::Stream;
-use crate::ledger::unit_choice::UnitChoice;
-use crate::ledger::units::counted_in;
+use crate::ledger::stream::{KeepText, Stream};
+use crate::ledger::units::{UnitChoice, counted_in};
 use crate::options::ReportOptions;
 use crate::plan::{self, MeasureWith, Plan};
 use crate::report::Report;
@@ -76,7 +74,7 @@ impl Job {
     pub fn client_versions(&self) -> Vec<(String, String)> {
         let moves_on = matches!(self.options.edit, Some(BudgetEdit::Update { .. }));
         let all = self.budget.iter().filter(|_| !moves_on).flat_map(Budget::client_versions);
-        all.filter(|(id, _)| tare_clients::by_id(id).is_some()).collect()
+        all.filter(|(id, _)| tare_stream::known_client(id).is_some()).collect()
     }
 
     /// Writes [`Self::client_versions`] as flags, each one word that a shell may take unquoted.

@@ -20,7 +20,6 @@ mod flags;
 mod gate;
 mod inspect;
 mod job;
-mod ledger;
 mod options;
 mod output;
 mod plan;
@@ -29,12 +28,12 @@ mod report;
 use std::process::ExitCode;
 
 use tare_cli::Filter;
+use tare_ledger as ledger;
 
 pub use crate::flags::COMMAND;
 use crate::gate::rule::worker;
 pub use crate::job::Job;
-pub use crate::ledger::keep::KeepText;
-pub use crate::ledger::stream::Stream;
+pub use crate::ledger::stream::{KeepText, Stream};
 pub use crate::plan::{MeasureWith, Plan};
 
 /// The filter, for its own `main` and for `context-tare`.

@@ -18,6 +18,9 @@ pub struct ClientRecord {
     pub client: String,
     /// Its version, if given or found.
     pub version: Option<String>,
+    /// The newest release whose own load is on record. It is counted when `version` is null.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub newest_on_record: Option<String>,
     /// The model that it would use.
     pub model: Option<String>,
     /// That model's window, in tokens.

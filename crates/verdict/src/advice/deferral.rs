@@ -2,15 +2,14 @@
 
 use tare_cli::wording::counted;
 use tare_setup::{Levers, Remedy};
+use tare_stream::amount::Amount;
 use tare_stream::{Load, Mode, Posture};
 
 use super::record::{Advice, Topic};
 use super::removal::Remover;
-use crate::ledger::amount::Amount;
 use crate::ledger::book::Ledger;
-use crate::ledger::counts::count;
 use crate::ledger::rows::{Costs, Row, Which};
-use crate::ledger::units::converted;
+use crate::ledger::units::{converted, count};
 use crate::ledger::whole::api_overhead;
 
 pub fn find(ledger: &Ledger, remover: &Remover) -> Vec<Advice> {

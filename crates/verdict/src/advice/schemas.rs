@@ -2,11 +2,11 @@
 
 use tare_cli::wording::counted;
 use tare_stream::Load;
+use tare_stream::amount::{Amount, scaled};
 
 use super::may_maintain;
 use super::record::{Advice, Topic};
 use super::removal::Remover;
-use crate::ledger::amount::{Amount, scaled};
 use crate::ledger::book::Ledger;
 use crate::ledger::rows::{Costs, Which};
 use crate::ledger::units::converted;

@@ -9,8 +9,8 @@ use super::removal::has_only_its_name;
 use super::{is_the_users, may_maintain};
 use crate::ledger::account::describe;
 use crate::ledger::book::Ledger;
-use crate::ledger::counts::count;
 use crate::ledger::rows::{Costs, Row};
+use crate::ledger::units::count;
 
 /// From this many UTF-16 units, an instruction file or a listing's entry is worth a line.
 const LARGE_FILE: u64 = 6_000;

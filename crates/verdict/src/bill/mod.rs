@@ -2,15 +2,14 @@
 
 mod rate;
 
-use serde::Serialize;
-use tare_stream::{Range, Unit};
-
 pub use self::rate::TakenFrom;
 use self::rate::{BillTerms, rounded};
-use crate::ledger::amount::{Amount, difference, scaled};
 use crate::ledger::book::Ledger;
 use crate::ledger::rows::Which;
 use crate::ledger::units::is_tokens;
+use serde::Serialize;
+use tare_stream::amount::{Amount, difference, scaled};
+use tare_stream::{Range, Unit};
 
 /// The requests that are priced where neither a flag nor a transcript gives their number.
 const SAMPLE_TURNS: u64 = 1000;

@@ -14,7 +14,7 @@ use crate::ledger::stream::Stream;
 /// For a client that the stream does not have.
 pub fn of_client(id: &str) -> (Outcome, String) {
     let missing = format!("no client {id} was measured");
-    match tare_clients::by_id(id) {
+    match tare_stream::known_client(id) {
         // That one comes from the command line, and so no change to a repository takes it away.
         Some(_) if id == UNKNOWN_CLIENT => {
             (Outcome::Unknown, format!("{missing}; name its servers as before, or --client {id}"))

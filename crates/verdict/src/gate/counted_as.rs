@@ -1,7 +1,6 @@
 //! How a client was counted when a budget was written.
 
 use serde::Deserialize;
-use tare_setup::release_numbers;
 use tare_stream::Unit;
 
 use crate::ledger::account::Account;
@@ -26,8 +25,10 @@ impl CountedAs {
     }
 
     /// The release that the budget is for and the newest on record, if that is newer.
-    pub fn newer_release(&self, account: &Account) -> Option<(&str, &'static str)> {
-        let both = self.client_version.as_deref().zip(account.knowledge().newest_recording());
-        both.filter(|(was, newest)| release_numbers(was) < release_numbers(newest))
+    pub fn newer_release<'a>(&'a self, account: &'a Account) -> Option<(&'a str, &'a str)> {
+        let both = self.client_version.as_deref().zip(account.newest_on_record());
+        let numbers =
+            |it: &str| Vec::from_iter(it.split('.').map_while(|it| it.parse::<u32>().ok()));
+        both.filter(|(was, newest)| numbers(was) < numbers(newest))
     }
 }

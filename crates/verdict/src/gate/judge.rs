@@ -1,6 +1,7 @@
 //! Judges limits over a whole stream.
 
 use indexmap::IndexMap;
+use tare_stream::amount::Amount;
 use tare_stream::{Status, Unit};
 
 use super::absence;
@@ -10,11 +11,9 @@ use super::counted_as::CountedAs;
 use super::limit::reading::Reading;
 use super::limit::{Limit, Measure};
 use crate::ledger::account::Account;
-use crate::ledger::amount::Amount;
-use crate::ledger::book::Ledger;
-use crate::ledger::ledgers::Ledgers;
+use crate::ledger::book::{Ledger, Ledgers};
 use crate::ledger::stream::Stream;
-use crate::ledger::unit_choice::UnitChoice;
+use crate::ledger::units::UnitChoice;
 
 /// Which doubtful streams are taken at their word.
 #[derive(Clone, Copy)]

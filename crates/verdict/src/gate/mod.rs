@@ -5,7 +5,7 @@
 //! [`judge::Gate`] lends it, and gives a [`check`].
 
 pub mod absence;
-mod allowances;
+pub mod allowances;
 pub mod baseline;
 pub mod budget;
 pub mod check;

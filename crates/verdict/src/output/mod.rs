@@ -21,15 +21,15 @@ mod terminal;
 
 use std::io::{self, IsTerminal, Write};
 
+use self::terminal::Screen;
 use anyhow::{Context, bail};
 use tare_cli::Env;
 use tare_cli::flags::Args;
 
-use self::terminal::Screen;
 use crate::inspect;
-use crate::ledger::groups::By;
-use crate::ledger::keep::KeepText;
+use crate::ledger::cost::By;
 use crate::ledger::size::WholeNumber;
+use crate::ledger::stream::KeepText;
 use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

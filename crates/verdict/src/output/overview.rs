@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use tare_cli::wording::{ends, from_to, grouped, some_of};
+use tare_stream::amount::Amount;
 use tare_stream::{Load, RequestRecord, RequestSource};
 
 use super::loading::{mode, threshold};
 use super::page::{Note, Tone};
-use crate::ledger::amount::Amount;
 use crate::ledger::book::Ledger;
 use crate::ledger::rows::Which;
 use crate::ledger::units::{is_tokens, noun};

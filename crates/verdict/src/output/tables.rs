@@ -4,14 +4,13 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use tare_cli::wording::counted;
+use tare_stream::amount::Amount;
 use tare_stream::{ItemKind, Load, word};
 
 use super::page::{Table, TableLine, Tone, clipped};
-use crate::ledger::amount::Amount;
-use crate::ledger::cost::Cost;
-use crate::ledger::groups::{self, By};
+use crate::ledger::allowance::is_unrun_hook;
+use crate::ledger::cost::{self, By, Cost};
 use crate::ledger::rows::{Extent, Row, Which};
-use crate::ledger::subjects::is_unrun_hook;
 use crate::report::ClientReport;
 
 /// A row of the ledger, and its cost in the report's unit.
@@ -108,8 +107,8 @@ pub fn source_of<'a>(row: &Row<'a>) -> RowHeading<'a> {
 }
 
 /// What `--by` asks for, in place of [`sources`].
-pub fn groups(client: &ClientReport, by: By, groups: &[groups::Group], most: usize) -> Table {
-    let line = |name: &str, groups: &[groups::Group], is_floor: bool| {
+pub fn groups(client: &ClientReport, by: By, groups: &[cost::Group], most: usize) -> Table {
+    let line = |name: &str, groups: &[cost::Group], is_floor: bool| {
         let [paid, loaded] =
             [0, 1].map(|at| groups.iter().map(|it| it.amounts()[at]).sum::<Amount>());
         let items = counted(groups.iter().map(|group| group.items).sum(), "item");

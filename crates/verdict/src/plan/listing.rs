@@ -10,7 +10,7 @@ use crate::advice::Topic;
 use crate::advice::removal::has_only_its_name;
 use crate::advice::uses::Uses;
 use crate::ledger::book::Ledger;
-use crate::ledger::counts::count;
+use crate::ledger::units::count;
 
 /// The client measures wide characters twice, and we count them once.
 const SLACK_PERCENT: u64 = 2;

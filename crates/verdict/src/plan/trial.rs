@@ -4,15 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, bail};
 use tare_setup::{Evidence, Merge};
+use tare_stream::amount::{Amount, difference};
 use tare_stream::{Item, Needed};
 
 use crate::advice::removal::has_only_its_name;
 use crate::advice::uses::Uses;
 use crate::ledger::account::describe;
 use crate::ledger::allowance::Allowance;
-use crate::ledger::amount::{Amount, difference};
-use crate::ledger::book::Ledger;
-use crate::ledger::ledgers::Ledgers;
+use crate::ledger::book::{Ledger, Ledgers};
 use crate::ledger::rows::{Row, Which};
 use crate::ledger::stream::Stream;
 

@@ -1,10 +1,10 @@
 //! The `change` record.
 
 use serde::Serialize;
+use tare_stream::amount::difference;
 use tare_stream::{Load, Unit, word};
 
 use super::snapshot::{BaselineKey, Counted};
-use crate::ledger::amount::difference;
 use crate::ledger::rows::{Costs, Which, label};
 use crate::ledger::units::converted;
 

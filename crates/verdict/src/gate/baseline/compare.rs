@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tare_stream::amount::Amount;
 use tare_stream::{Load, Unit, word};
 
 use super::Baseline;
@@ -9,11 +10,10 @@ use super::change::{self, Change, Way};
 use super::gaps::{Gaps, silent_before};
 use super::growth::{Growth, end_to_end};
 use super::snapshot::{BaselineKey, Counted, OVERHEAD, Snapshot, counts_in};
-use crate::ledger::amount::Amount;
 use crate::ledger::book::Ledger;
+use crate::ledger::gap::Uncertainty;
 use crate::ledger::rows::{ALLOWANCE, Costs, Extent, Row, Which};
 use crate::ledger::stream::Stream;
-use crate::ledger::uncertainty::Uncertainty;
 
 /// One client, now and in the baseline.
 pub struct Comparison {

@@ -7,12 +7,12 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
 use tare_cli::files;
+use tare_stream::amount::{Amount, LARGEST};
 use tare_stream::{Load, Range, Record, Values, Writer};
 
 use super::Baseline;
 use super::snapshot::{BaselineKey, Counted, Snapshot};
 use crate::gate::REVISION;
-use crate::ledger::amount::{Amount, LARGEST};
 use crate::ledger::gap::{Gap, Identity};
 use crate::ledger::rows::Costs;
 

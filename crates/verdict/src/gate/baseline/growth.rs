@@ -1,6 +1,6 @@
 //! Adds up how much a total has grown.
 
-use crate::ledger::amount::{Amount, difference};
+use tare_stream::amount::{Amount, difference};
 
 /// The growth of one total. Only what changed is added up, so that the range of something that is
 /// as it was does not count.

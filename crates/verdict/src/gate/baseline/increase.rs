@@ -1,13 +1,13 @@
 //! How much the totals have grown, and whether that is too much.
 
 use tare_cli::wording::grouped;
+use tare_stream::amount::{Amount, difference};
 
 use super::change::Change;
 use super::compare::Comparison;
 use super::growth::Growth;
 use super::snapshot::counts_in;
 use crate::gate::check::{Check, Outcome, Summand, heaviest};
-use crate::ledger::amount::{Amount, difference};
 use crate::ledger::book::Ledger;
 use crate::ledger::rows::Which;
 use crate::ledger::size::Size;

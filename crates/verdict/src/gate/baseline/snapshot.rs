@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
+use tare_stream::amount::Amount;
 use tare_stream::{Load, Mode, Unit, word};
 
-use crate::ledger::amount::Amount;
 use crate::ledger::book::Ledger;
 use crate::ledger::gap::Gap;
 use crate::ledger::rows::{ALLOWANCE, Costs, Row, RowSource, Which, label};

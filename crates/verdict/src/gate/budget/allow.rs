@@ -8,12 +8,11 @@ use toml_edit::{Table, Value};
 use super::Budget;
 use super::file_edits::{free_name, set_fields, table, written};
 use crate::gate::judge::Gate;
-use crate::ledger::allowance::Allowance;
+use crate::ledger::allowance::{Allowance, MOD, PLUGIN, hook_subject, is_unrun_hook};
 use crate::ledger::book::Ledger;
 use crate::ledger::gap::Identity;
 use crate::ledger::rows::{Row, Which};
 use crate::ledger::size::Size;
-use crate::ledger::subjects::{MOD, PLUGIN, hook_subject, is_unrun_hook};
 
 const WHY_HOOK: &str = "the hook was not run, so this is the most that the client lets it add";
 const WHY_PLUGIN: &str = "the plugin was not measured, so the limits leave it out";

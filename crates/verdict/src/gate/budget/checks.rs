@@ -11,11 +11,10 @@ use crate::gate::judge::{Gate, NeededRoom};
 use crate::gate::limit::{Limit, Measure};
 use crate::gate::rule::Shown;
 use crate::ledger::account::{Account, describe};
-use crate::ledger::allowance::Allowance;
-use crate::ledger::counts::methods;
+use crate::ledger::allowance::{Allowance, is_unrun_hook};
 use crate::ledger::rows::Which;
 use crate::ledger::size::Size;
-use crate::ledger::subjects::is_unrun_hook;
+use crate::ledger::units::methods;
 
 impl Budget {
     pub fn judge<'a>(&'a self, of_flags: Gate<'a>, shown: &Shown) -> Vec<Check> {

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, anyhow, bail};
 use tare_cli::files::{Existing, real_path, write_atomically};
 use tare_stream::Unit;
+use tare_stream::amount::{Amount, difference};
 use toml_edit::{Datetime, DocumentMut};
 
 use super::Budget;
@@ -15,7 +16,6 @@ use crate::gate::check::Level;
 use crate::gate::judge::{Accept, Gate, NeededRoom};
 use crate::gate::limit::{Limit, Measure};
 use crate::ledger::allowance::Allowance;
-use crate::ledger::amount::{Amount, difference};
 use crate::ledger::book::Ledger;
 use crate::ledger::size::Size;
 use crate::ledger::stream::Stream;

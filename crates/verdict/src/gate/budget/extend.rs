@@ -16,12 +16,11 @@ use crate::gate::judge::{Accept, Gate};
 use crate::gate::limit::{Each, Limit, Measure};
 use crate::ledger::account::Account;
 use crate::ledger::allowance::Allowance;
-use crate::ledger::book::Ledger;
-use crate::ledger::counts::methods;
-use crate::ledger::ledgers::Ledgers;
+use crate::ledger::book::{Ledger, Ledgers};
 use crate::ledger::rows::Which;
 use crate::ledger::size::Size;
 use crate::ledger::stream::Stream;
+use crate::ledger::units::methods;
 
 const PREAMBLE: &str = "\
 # Limits on what a coding client sends with every request: see man context-tare-budget.

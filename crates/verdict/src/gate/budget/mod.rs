@@ -23,7 +23,7 @@ use crate::gate::limit::{Limit, Measure};
 use crate::gate::rule::Rule;
 use crate::ledger::allowance::Allowance;
 use crate::ledger::size::Size;
-use crate::ledger::unit_choice::UnitChoice;
+use crate::ledger::units::UnitChoice;
 
 /// The version of the budget format.
 const FORMAT: u64 = 1;

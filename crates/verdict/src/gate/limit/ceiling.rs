@@ -1,15 +1,15 @@
 //! Holds a reading to its ceiling.
 
 use tare_cli::wording::{counted, ends, grouped};
+use tare_stream::amount::{Amount, difference};
 use tare_stream::{ItemKind, Unit, word};
 
 use super::reading::{Figure, Reading};
 use super::{Each, Limit, Measure};
 use crate::gate::check::{Check, Outcome, Summand, heaviest};
-use crate::ledger::amount::{Amount, difference};
 use crate::ledger::book::Ledger;
+use crate::ledger::gap::Uncertainty;
 use crate::ledger::size::Size;
-use crate::ledger::uncertainty::Uncertainty;
 use crate::ledger::units::{is_tokens, noun};
 
 impl Limit {

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
+use tare_stream::amount::{Amount, difference};
 use tare_stream::{ItemKind, Status};
 
 use super::{Each, Limit, Measure};
 use crate::gate::check::Summand;
 use crate::ledger::allowance::Allowance;
-use crate::ledger::amount::{Amount, difference};
 use crate::ledger::book::Ledger;
 use crate::ledger::gap::{Gap, how_to_allow};
 use crate::ledger::rows::{Extent, Row, RowSource, StandsFor, Which};

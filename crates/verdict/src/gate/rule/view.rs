@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json, to_value};
+use tare_stream::amount::{Amount, LARGEST};
 use tare_stream::{Load, Mode, word};
 
 use crate::gate::baseline::compare::Comparison;
-use crate::ledger::amount::{Amount, LARGEST};
 use crate::ledger::book::Ledger;
 use crate::ledger::cost::Cost;
 use crate::ledger::rows::{Row, Which};
@@ -128,7 +128,7 @@ fn view(facts: &RuleInput, case: Case, is_undecided: bool) -> anyhow::Result<Val
         sized(about, &|which| case.size(ledger.sum(rows(), which)).saturating_add(unseen))
     });
     view["servers"] = servers.collect();
-    view["warnings"] = ledger.known.warnings().map(|it| it.message.as_str()).collect();
+    view["warnings"] = ledger.account.warnings.iter().map(|it| it.message.as_str()).collect();
 
     // Absent without a baseline, so that a rule about changes is an error and not a pass.
     view.as_object_mut().and_then(|fields| fields.shift_remove("increase"));

@@ -7,8 +7,7 @@ use tare_stream::text::printable;
 use tare_stream::{Item, Load, word};
 
 use crate::gate::baseline::change::{Change, Way};
-use crate::ledger::cost::Cost;
-use crate::ledger::groups::By;
+use crate::ledger::cost::{By, Cost};
 use crate::ledger::rows::Which;
 use crate::ledger::units::noun;
 use crate::output::page::{Note, PagePart, Tone};

@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use tare_cli::wording::grouped;
-
-use super::amount::{LARGEST, scaled};
+use tare_stream::amount::{LARGEST, scaled};
 
 /// A whole number, which may be written `20000`, `20,000`, `20_000` or `20k`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

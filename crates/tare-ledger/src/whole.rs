@@ -1,15 +1,14 @@
 //! What a request holds beyond the user's items: the API's overhead, and the conversation.
 
 use tare_cli::wording::{counted, grouped};
+use tare_stream::amount::Amount;
 use tare_stream::{Item, Load, Range, RequestRecord, Unit};
 use tare_tokens::models::{self, Shape, ToolChoice};
 
-use super::account::Account;
-use super::amount::Amount;
-use super::counts::count;
-use super::gap::Gap;
-use super::rows::Row;
-use super::units::converted;
+use crate::account::Account;
+use crate::gap::Gap;
+use crate::rows::Row;
+use crate::units::{converted, count};
 
 /// What the API adds once to a request that has these rows, in `unit`.
 pub fn api_overhead<'a>(

@@ -1,13 +1,60 @@
-//! The counts that items carry, and whether they fit the client's model.
+//! Which unit a client is counted in, how sums are worked out in it, and whether the items' counts
+//! fit it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use tare_stream::amount::Amount;
 use tare_stream::{Item, Unit};
 use tare_tokens::models;
 
-use super::account::Account;
-use super::amount::Amount;
-use super::units::counted_in;
+use crate::account::Account;
+
+/// The unit of the stream from which `unit` is worked out.
+pub fn counted_in(unit: Unit) -> Unit {
+    if unit == Unit::Chars4 { Unit::Utf16 } else { unit }
+}
+
+/// Turns a sum in [`counted_in`] into `unit`. It rounds, so it is done once, after adding.
+pub fn converted(sum: u64, unit: Unit) -> u64 {
+    if unit == Unit::Chars4 { sum.div_ceil(4) } else { sum }
+}
+
+/// Whether a unit counts tokens, or stands in for them, and so compares with a window or a price.
+pub fn is_tokens(unit: Unit) -> bool {
+    !matches!(unit, Unit::Utf16 | Unit::Bytes)
+}
+
+/// What follows a number in a sentence.
+pub fn noun(unit: Unit) -> &'static str {
+    match unit {
+        Unit::O200k => "o200k tokens",
+        Unit::Claude => "Claude tokens",
+        Unit::Openai => "OpenAI tokens",
+        Unit::Cl100k => "cl100k tokens",
+        Unit::Chars4 => "chars4 tokens",
+        Unit::Utf16 => "UTF-16 units",
+        Unit::Bytes => "bytes",
+    }
+}
+
+/// The units that a command line or a saved file has chosen, the strongest first.
+#[derive(Clone, Debug, Default)]
+pub struct UnitChoice {
+    pub for_all: Option<Unit>,
+    pub by_client: BTreeMap<String, Unit>,
+    /// In revision 1 the client picked the unit, whatever its model.
+    pub ignores_model: bool,
+}
+
+impl UnitChoice {
+    pub fn of(&self, account: &Account) -> Unit {
+        let chosen = self.for_all.or_else(|| self.by_client.get(&account.id).copied());
+        chosen.unwrap_or_else(|| match self.ignores_model {
+            true => account.unit_without_model(),
+            false => account.own_unit(),
+        })
+    }
+}
 
 /// The count of one of an item's texts, in [`counted_in`].
 pub fn count(item: &Item, key: &str, unit: Unit) -> Option<Amount> {

@@ -5,28 +5,28 @@ use std::collections::HashSet;
 use anyhow::bail;
 use indexmap::{IndexMap, IndexSet};
 use serde::de::IgnoredAny;
+use tare_stream::amount::LARGEST;
 use tare_stream::{
     ClientRecord, Counts, Item, ItemKind, Load, Need, Owner, Posture, Reader, Record,
-    RequestRecord, Server, Texts, Usage, Warning,
+    RequestRecord, Server, Texts, Usage, Warning, word,
 };
 
-use super::account::{Account, ONE_AT_A_TIME};
-use super::amount::LARGEST;
-use super::keep::KeepText;
-use super::repeats::ServedParameters;
+use crate::account::{Account, ONE_AT_A_TIME};
+use crate::repeats::ServedParameters;
+use crate::rows::label;
 
 /// A whole input, sorted by client and without its texts.
 #[derive(Default)]
 pub struct Stream {
-    pub(crate) accounts: IndexMap<String, Account>,
+    pub accounts: IndexMap<String, Account>,
     /// The warnings that name no client.
-    pub(crate) warnings: IndexSet<Warning>,
+    pub warnings: IndexSet<Warning>,
     /// The records that NDJSON output repeats: all but items and frames.
-    pub(crate) passed_on: Vec<Record>,
+    pub passed_on: Vec<Record>,
     /// The filters that it has been through.
-    pub(crate) filters: HashSet<String>,
+    pub filters: HashSet<String>,
     /// Whether any record lay outside a `begin` and an `end`.
-    pub(crate) partial: bool,
+    pub partial: bool,
     keep_text: KeepText,
 }
 
@@ -46,18 +46,18 @@ impl Stream {
     }
 
     /// Whether it has any item of the user's, or a real request that shows there to be none.
-    pub(crate) fn has_items(&self) -> bool {
+    pub fn has_items(&self) -> bool {
         self.accounts.values().any(|it| !it.items.is_empty() || it.request.is_some())
     }
 
     /// Whether a client may be in the stream only because one is assumed where none is set up.
-    pub(crate) fn may_be_assumed(&self, account: &Account) -> bool {
+    pub fn may_be_assumed(&self, account: &Account) -> bool {
         self.accounts.len() == 1 && account.items.is_empty() && account.servers.is_empty()
     }
 
     /// The filter that finds servers, or else the one that lists all other items, if it was left
     /// out of the pipe. Nothing can be told of a stream that was written by hand.
-    pub(crate) fn lacks_source(&self, of_servers: bool) -> Option<&'static str> {
+    pub fn lacks_source(&self, of_servers: bool) -> Option<&'static str> {
         let [wanted, other] = match of_servers {
             true => ["mcp-capture", "agent-listing"],
             false => ["agent-listing", "mcp-capture"],
@@ -67,7 +67,7 @@ impl Stream {
     }
 
     /// Takes out what servers said when they failed. It may hold a secret that we did not know.
-    pub(crate) fn withhold_what_servers_said(&mut self) {
+    pub fn withhold_what_servers_said(&mut self) {
         for server in self.accounts.values_mut().flat_map(|account| &mut account.servers) {
             server.reason = server.own_reason().map(Into::into);
         }
@@ -200,4 +200,40 @@ fn refuse_huge<'a>(
         bail!("{}: a count above a trillion cannot be right; run tok-count again", record.place());
     }
     Ok(())
+}
+
+/// The items whose text a report will show.
+#[derive(Clone, Debug, Default)]
+pub enum KeepText {
+    /// None of them.
+    #[default]
+    None,
+    /// Those that a user may mean by this name.
+    Named(String),
+    /// All of them.
+    All,
+}
+
+impl KeepText {
+    pub fn covers(&self, item: &Item) -> bool {
+        // What the user typed is never shown, whoever wrote the stream.
+        item.kind != ItemKind::Message
+            && match self {
+                Self::None => false,
+                Self::Named(name) => names_of(item).any(|known| known == *name),
+                Self::All => true,
+            }
+    }
+}
+
+/// What reports call an item.
+pub fn label_of(item: &Item) -> String {
+    label(&word(&item.kind), item.of.as_deref(), item.server.as_deref(), &item.name)
+}
+
+/// Every name that a user may have seen for an item.
+pub fn names_of(item: &Item) -> impl Iterator<Item = String> {
+    let sort = item.of.clone().unwrap_or_else(|| word(&item.kind));
+    let ours = [label_of(item), item.name.clone(), format!("{} ({sort})", item.name)];
+    ours.into_iter().chain(item.sent_name.clone()).chain(item.path.clone())
 }

@@ -8,12 +8,12 @@ use indexmap::{IndexMap, IndexSet};
 use tare_setup::{Client, Edit, Evidence, Remedy, Situation};
 use tare_stream::{
     ClientRecord, Item, ItemKind, Need, Needed, Posture, RequestRecord, Server, Status, Unit,
-    Usage, Used, Warning, word,
+    Usage, Used, Warning, known_client, word,
 };
 use tare_tokens::models;
 
-use super::repeats::Repeats;
-use super::subjects::keys;
+use crate::allowance::keys;
+use crate::repeats::Repeats;
 
 /// One client's records.
 #[derive(Default)]
@@ -40,11 +40,11 @@ pub struct Account {
     /// Filled on the first call of [`Self::has_item_for`].
     allowance_keys: OnceLock<HashSet<String>>,
     /// Whether more than one stream speaks of it.
-    pub(super) joined: bool,
+    pub(crate) joined: bool,
 }
 
 impl Account {
-    pub(super) fn new(id: &str) -> Self {
+    pub(crate) fn new(id: &str) -> Self {
         Self { id: id.to_owned(), ..Self::default() }
     }
 
@@ -67,7 +67,7 @@ impl Account {
     }
 
     pub fn title(&self) -> &str {
-        tare_clients::by_id(&self.id).map_or(&self.id, |client| client.title())
+        known_client(&self.id).map_or(&self.id, |client| client.title)
     }
 
     /// The unit in which the client's users pay, and its window is measured.
@@ -75,14 +75,18 @@ impl Account {
         self.unit_of_model.unwrap_or_else(|| self.unit_without_model())
     }
 
-    /// The unit that revision 1 of our counting gave this client.
+    /// The client's usual unit. A budget of revision 1 is in it, whatever the model.
     pub fn unit_without_model(&self) -> Unit {
-        if self.knowledge().default_unit() == Unit::Claude { Unit::Claude } else { Unit::O200k }
+        known_client(&self.id).map_or(Unit::O200k, |client| client.unit)
     }
 
     /// The release whose own load is counted: the one in use, or else the newest on record.
     pub fn release(&self) -> Option<&str> {
-        self.version().or(self.knowledge().newest_recording())
+        self.version().or(self.newest_on_record())
+    }
+
+    pub fn newest_on_record(&self) -> Option<&str> {
+        self.client.as_ref()?.newest_on_record.as_deref()
     }
 
     /// Whether `--server`, `--skip` or `--scope` kept something out of the stream.
@@ -134,9 +138,9 @@ impl Account {
     }
 
     /// Works out what needs all of the records. Call it once, after the last.
-    pub(super) fn complete(&mut self) -> anyhow::Result<()> {
+    pub(crate) fn complete(&mut self) -> anyhow::Result<()> {
         // A stream that an earlier release saved has no counts in a newer unit.
-        let unit = models::unit(self.model(), self.knowledge().default_unit());
+        let unit = models::unit(self.model(), self.unit_without_model());
         let lacks = |counts: &IndexMap<String, u64>| {
             !counts.contains_key(unit.name())
                 && counts.contains_key(self.unit_without_model().name())
@@ -173,4 +177,4 @@ pub fn describe(item: &Item) -> String {
     format!("{kind} {server}{}", item.name)
 }
 
-pub(super) const ONE_AT_A_TIME: &str = "give verdict one stream of a client at a time";
+pub(crate) const ONE_AT_A_TIME: &str = "give verdict one stream of a client at a time";

@@ -1,12 +1,12 @@
 //! Whether a client that defers only a large pool of tools will defer this one.
 
 use serde::{Serialize, Serializer};
+use tare_stream::amount::{Amount, scaled};
 use tare_stream::{ItemKind, Load, Mode, Posture, Unit};
 use tare_tokens::models;
 
-use super::account::Account;
-use super::amount::{Amount, scaled};
-use super::counts::{count, staleness};
+use crate::account::Account;
+use crate::units::{count, staleness};
 
 /// The arithmetic behind `crosses`.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -66,9 +66,8 @@ impl Threshold {
 }
 
 fn with_own_part(added: Amount, account: &Account, posture: &Posture, unit: Unit) -> Amount {
-    let stated = posture.own_deferrable.map(|own| (own, posture.pool_discount.unwrap_or(0)));
-    let on_record = || account.knowledge().pool_terms(account.version(), account.model());
-    let (own, discount) = stated.or_else(on_record).unwrap_or_default();
+    let own = posture.own_deferrable.unwrap_or_default();
+    let discount = posture.pool_discount.unwrap_or(0);
     let overhead = tool_overhead(account, unit).unwrap_or_default();
     (added + Amount::between(own) + overhead).map(|pool| pool.saturating_sub(discount))
 }

@@ -5,8 +5,9 @@ use std::iter::Sum;
 use std::ops::Add;
 
 use serde::Serialize;
-use tare_cli::wording::{grouped, with_sign};
-use tare_stream::Range;
+
+use crate::Range;
+use crate::text::grouped;
 
 /// The largest count or limit that is accepted. No sum of such counts that fits in memory
 /// overflows, and JSON readers keep each exact.
@@ -14,7 +15,7 @@ pub const LARGEST: u64 = 1_000_000_000_000;
 
 /// A figure that may be uncertain: a size, or with `i64` a difference of sizes.
 ///
-/// A record gets only its two ends, and has the value in a field of its own where that is needed.
+/// A record gets only its two ends, as a [`Range`], and has the value in a field of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Amount<T = u64> {
     /// The figure to report.
@@ -37,6 +38,12 @@ impl Amount {
     /// A size that is known.
     pub fn exact(value: u64) -> Self {
         Self { value, low: value, high: value }
+    }
+
+    /// A size that may be off by `percent` either way.
+    pub fn about(value: u64, percent: u64) -> Self {
+        let margin = value.saturating_mul(percent) / 100;
+        Self { value, low: value.saturating_sub(margin), high: value.saturating_add(margin) }
     }
 
     /// `value`, widened to take in `range`.
@@ -98,6 +105,10 @@ impl Sum for Amount {
 impl Amount<i64> {
     /// Writes `+12`, or `-3 to +12`.
     pub fn with_signs(self) -> String {
+        let with_sign = |end: i64| {
+            let sign = ["-", "", "+"][(end.signum() + 1) as usize];
+            format!("{sign}{}", grouped(end.unsigned_abs()))
+        };
         match self.low == self.high {
             true => with_sign(self.low),
             false => format!("{} to {}", with_sign(self.low), with_sign(self.high)),

@@ -1,14 +1,13 @@
 //! The `total` record.
 
 use serde::Serialize;
+use tare_stream::amount::Amount;
 use tare_stream::{Mode, OwnCost, Range, Unit};
 
-use super::amount::Amount;
-use super::book::Ledger;
-use super::ledgers::Ledgers;
-use super::rows::Which;
-use super::threshold::{Threshold, tool_overhead};
-use super::units::is_tokens;
+use crate::book::{Ledger, Ledgers};
+use crate::rows::Which;
+use crate::threshold::{Threshold, tool_overhead};
+use crate::units::is_tokens;
 
 /// One client's totals. Every field is always written, so that rules can rely on it.
 #[derive(Clone, Debug, Serialize)]
@@ -70,7 +69,7 @@ pub struct Increase {
 }
 
 impl Total {
-    pub(crate) fn of<'a>(ledger: &Ledger<'a>, ledgers: &Ledgers<'a>) -> Self {
+    pub fn of<'a>(ledger: &Ledger<'a>, ledgers: &Ledgers<'a>) -> Self {
         let account = ledger.account;
         let [per_request, fully_loaded] = Which::BOTH.map(|which| ledger.total(which));
         let [builtin, whole] =

@@ -1,20 +1,19 @@
 //! What each of a client's items costs, in one unit.
 
+use std::cell::OnceCell;
+
 use tare_cli::wording::counted;
+use tare_stream::amount::Amount;
 use tare_stream::{Item, Unit};
 
-use super::account::Account;
-use super::allowance::Allowance;
-use super::amount::Amount;
-use super::counts::{methods, other_tokenizer, staleness};
-use super::gap::Gap;
-use super::row_index::RowIndex;
-use super::rows::{Costs, Extent, Row, Which, uncounted, unplaced};
-use super::threshold::Threshold;
-use super::uncertainty::{Uncertainty, is_estimate};
-use super::units::converted;
-use super::unmeasured::Unmeasured;
-use super::whole::{Conversation, api_overhead, as_billed, unexplained_bill};
+use crate::account::Account;
+use crate::allowance::{Allowance, RowIndex, Unmeasured};
+use crate::gap::{Gap, Uncertainty, is_estimate};
+use crate::rows::{Costs, Extent, Row, Which, uncounted, unplaced};
+use crate::stream::Stream;
+use crate::threshold::Threshold;
+use crate::units::{converted, methods, other_tokenizer, staleness};
+use crate::whole::{Conversation, api_overhead, as_billed, unexplained_bill};
 
 /// One client's costs in one unit.
 pub struct Ledger<'a> {
@@ -40,7 +39,7 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         account: &'a Account,
         unit: Unit,
         allowances: impl Iterator<Item = &'a Allowance>,
@@ -191,7 +190,7 @@ impl<'a> Ledger<'a> {
 
 fn no_own_load(account: &Account) -> Gap {
     let title = account.title();
-    match account.knowledge().newest_recording() {
+    match tare_stream::known_client(&account.id).filter(|client| client.has_own_load) {
         Some(_) => Gap::new(
             format!("the stream lacks what {title} itself sends"),
             "measure again, with agent-listing in the pipe",
@@ -217,4 +216,36 @@ fn names_only(rows: &[Row]) -> Vec<Gap> {
         Gap { server: server.map(str::to_owned), ..Gap::new(why, settle) }
     };
     servers.into_iter().map(gap).collect()
+}
+
+/// Every client's ledger, in every unit.
+pub struct Ledgers<'a> {
+    pub stream: &'a Stream,
+    pub allowances: &'a [Allowance],
+    /// By account, unit and whether tied allowances count.
+    built: Vec<[[OnceCell<Ledger<'a>>; 2]; Unit::ALL.len()]>,
+}
+
+impl<'a> Ledgers<'a> {
+    pub fn new(stream: &'a Stream, allowances: &'a [Allowance]) -> Self {
+        let built = stream.accounts.values().map(|_| Default::default()).collect();
+        Self { stream, allowances, built }
+    }
+
+    /// The ledger of one of the stream's accounts.
+    pub fn get(&self, account: &'a Account, unit: Unit) -> &Ledger<'a> {
+        self.counted(account, unit, false)
+    }
+
+    /// The same, `with_tied` allowances: those that have a fingerprint. Only a budget's own limits
+    /// and rules use them; everywhere else such a hook stays a range, and such a plugin a gap.
+    pub fn counted(&self, account: &'a Account, unit: Unit, with_tied: bool) -> &Ledger<'a> {
+        let is_tied = |allowance: &Allowance| allowance.fingerprint.is_some();
+        let with_tied = with_tied && self.allowances.iter().any(is_tied);
+        let at = self.stream.accounts.get_index_of(&account.id).expect("it is of this stream");
+        self.built[at][unit as usize][usize::from(with_tied)].get_or_init(|| {
+            let allowances = self.allowances.iter().filter(|it| with_tied || !is_tied(it));
+            Ledger::new(account, unit, allowances)
+        })
+    }
 }

@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 use tare_cli::wording::counted;
+use tare_stream::amount::Amount;
 use tare_stream::{Item, ItemKind, Load, Unit, word};
 
-use super::account::describe;
-use super::allowance::Allowance;
-use super::amount::Amount;
-use super::counts::count;
-use super::gap::Gap;
-use super::units::counted_in;
+use crate::account::describe;
+use crate::allowance::Allowance;
+use crate::gap::Gap;
+use crate::units::{count, counted_in};
 
 /// One of the totals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
