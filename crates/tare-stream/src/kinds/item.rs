@@ -222,9 +222,6 @@ pub struct Item {
     /// counts as one in every unit; joined into one text, they would count as fewer.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub separators: u64,
-    /// The revision of our counting that first knew its source, if that is not the first.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub since_revision: Option<u32>,
     /// From `tok-count`: `tokens.KEY.UNIT`.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub tokens: Counts,
@@ -277,7 +274,6 @@ impl Item {
             unpredicted: false,
             uncounted: false,
             separators: 0,
-            since_revision: None,
             tokens: Counts::new(),
             ranges: Counts::new(),
             methods: IndexMap::new(),

@@ -67,9 +67,6 @@ pub struct Server {
     /// The file that configures it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// The revision of our counting that first knew its source, if that is not the first.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub since_revision: Option<u32>,
     /// Whether its entry tells the client to load all its tools up front.
     #[serde(default, skip_serializing_if = "is_false")]
     pub pinned: bool,

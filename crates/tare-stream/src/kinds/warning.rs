@@ -53,9 +53,6 @@ pub struct Warning {
     /// same, the repository has not changed that thing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
-    /// The revision of our counting that first knew this source, if that is not the first.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub since_revision: Option<u32>,
 }
 
 impl Warning {

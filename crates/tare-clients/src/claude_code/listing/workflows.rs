@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tare_setup::files::js_literal::Script;
 use tare_setup::files::places::stem;
-use tare_stream::{ItemKind};
+use tare_stream::ItemKind;
 
 use super::page::ContentFolder;
 use super::skill_files::Skill;
