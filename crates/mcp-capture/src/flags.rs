@@ -11,7 +11,7 @@ use tare_clients::{CLIENT_FLAGS, ClientFlags, Options};
 use tare_setup::{Remote, Transport};
 
 use crate::address::parse_address;
-use crate::auth::Keyring;
+use crate::auth::{Check, Keyring};
 use crate::mcp::Asking;
 use crate::revision::Era;
 use crate::sources::stand_in::StandIn;
@@ -77,6 +77,14 @@ const FLAGS: &[Flag] = &[
          is its name or its address.",
     )
     .excludes(&["logout", "from", "stand-in"]),
+    Flag::value(
+        "waive",
+        "CHECK",
+        "With --login, accept a sign-in server that names another issuer, or that does not list \
+         PKCE. It holds for this one sign-in.",
+    )
+    .one_of(&["issuer", "pkce"])
+    .repeats(),
     Flag::value("logout", "SERVER", "Forget the token that --login kept for a server, and stop."),
     Flag::switch(
         "use-logins",
@@ -133,6 +141,7 @@ pub struct SignInTask {
     pub server: Option<String>,
     /// For `--login`, how long the user has to finish.
     pub login_patience: Option<Duration>,
+    pub waived: Vec<Check>,
 }
 
 impl Flags {
@@ -191,6 +200,7 @@ fn distinct(paths: Vec<PathBuf>) -> Vec<PathBuf> {
 /// The task, if there is one, and the address that `--url` or the task's own flag gives.
 fn sign_in(args: &Args) -> anyhow::Result<(Option<SignInTask>, Option<String>)> {
     let url = args.text("url")?;
+    ensure!(args.has("login") || !args.has("waive"), "--waive goes with --login");
     let Some(server) = args.text("login")?.or(args.text("logout")?) else { return Ok((None, url)) };
     let patience = if args.has("timeout") { args.timeout()? } else { LOGIN_PATIENCE };
     let (server, url) = match url {
@@ -198,7 +208,10 @@ fn sign_in(args: &Args) -> anyhow::Result<(Option<SignInTask>, Option<String>)> 
         None => (Some(server), None),
         url => (None, url),
     };
-    Ok((Some(SignInTask { server, login_patience: args.has("login").then_some(patience) }), url))
+    let check = |name: &String| if name == "pkce" { Check::Pkce } else { Check::Issuer };
+    let waived = args.texts("waive")?.iter().map(check).collect();
+    let login_patience = args.has("login").then_some(patience);
+    Ok((Some(SignInTask { server, login_patience, waived }), url))
 }
 
 fn remote(args: &Args, url: Option<String>) -> anyhow::Result<Option<Remote>> {

@@ -48,7 +48,7 @@ pub fn run(
     };
     let found = found?;
     let (name, mut capture) = (&found.entry.name, Capture::default());
-    let user = User { env: &asking.env, stdin, patience, tell };
+    let user = User { env: &asking.env, stdin, patience, waived: &task.waived, tell };
     let Err(failure) = log_in(&found, user, store, asking, &mut capture) else {
         tell(&format!("signed in to {name}; later runs use and renew its token by themselves"));
         return Ok(());
@@ -121,8 +121,8 @@ fn log_in(
         Err(failure) => Some(failure.challenge().cloned().ok_or(failure)?),
         Ok(()) => None,
     };
-    let mut flow =
-        CodeFlow::new(user, asking.keyring.for_login(&endpoint.url, &found.remote.oauth))?;
+    let configured = asking.keyring.for_login(&endpoint.url, &found.remote.oauth, found.entry.scope);
+    let mut flow = CodeFlow::new(user, configured)?;
     let mut consents = 1..MAX_CONSENTS;
     loop {
         let granted = flow.run(&mut endpoint, refusal.as_ref());
@@ -138,6 +138,10 @@ fn log_in(
                 if flow.has_moved(&endpoint, challenge) && consents.next().is_some() =>
             {
                 tell(&format!("{name} has just changed to another sign-in server"));
+            }
+            Some(challenge) if challenge.wants_more_scope() => {
+                let lead = "it wants more scopes than were asked for (see TARE_OAUTH_SCOPE): ";
+                return listed.map_err(|it| it.after(lead));
             }
             Some(_) => return listed.map_err(|it| it.after("it refuses the new token: ")),
             // Any other failure may not be the token's, and the next run will report it.

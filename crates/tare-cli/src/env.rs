@@ -10,7 +10,7 @@ use anyhow::Context;
 /// The variables and the working folder of one run.
 #[derive(Clone, Debug, Default)]
 pub struct Env {
-    /// Every environment variable.
+    /// Every environment variable, under its [`variable_key`].
     pub variables: BTreeMap<OsString, OsString>,
     /// The working folder; `None` if it has been deleted.
     pub folder: Option<PathBuf>,
@@ -18,11 +18,22 @@ pub struct Env {
     pub writes_to_terminal: bool,
 }
 
+/// The one spelling of a variable's name. Windows takes `Path` and `PATH` for the same.
+pub fn variable_key(name: &OsStr) -> OsString {
+    if cfg!(windows) { name.to_ascii_uppercase() } else { name.to_owned() }
+}
+
 impl Env {
     /// Those of this process.
     pub fn of_process() -> Self {
+        let all = std::env::vars_os().map(|(name, value)| (variable_key(&name), value));
+        let mut variables: BTreeMap<_, _> = all.collect();
+        if let Some(home) = variables.get(OsStr::new("USERPROFILE")).filter(|_| cfg!(windows)) {
+            // It is what the clients take for the home folder, even in a shell that sets HOME.
+            variables.insert("HOME".into(), home.clone());
+        }
         Self {
-            variables: std::env::vars_os().collect(),
+            variables,
             folder: std::env::current_dir().ok(),
             writes_to_terminal: io::stdout().is_terminal(),
         }
@@ -30,7 +41,7 @@ impl Env {
 
     /// A variable's value.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.variables.get(OsStr::new(name)).map(OsString::as_os_str)
+        self.variables.get(&variable_key(name.as_ref())).map(OsString::as_os_str)
     }
 
     /// A variable's value, if it is UTF-8.

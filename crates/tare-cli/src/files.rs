@@ -45,9 +45,15 @@ pub fn read_whole(input: impl Read, size: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The path of a file that exists, with every link followed. On Windows it lacks the `\\?\` that
+/// `Path::canonicalize` puts first, and so matches the paths that clients write.
+pub fn resolved(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
 /// A path that is equal for two names of one file, which need not exist yet.
 pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+    resolved(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
 /// Whether [`write_atomically`] may replace a file that is already there.

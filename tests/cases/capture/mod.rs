@@ -12,6 +12,8 @@ mod real_sign_in;
 mod saved;
 mod secrets;
 mod sign_in;
+mod sign_in_providers;
+mod sign_in_renewal;
 mod stand_in;
 
 use std::io::{BufRead, BufReader};

@@ -10,7 +10,7 @@ use super::secrets::assert_clean;
 use super::{Listening, assert_status, capture, logged};
 
 /// A machine on which the user's server `fig` wants a sign-in, and repeats its requests' headers.
-fn machine(oauth: Value) -> (Scratch, Listening) {
+pub fn machine(oauth: Value) -> (Scratch, Listening) {
     let mut scratch = Scratch::new();
     scratch.env("BROWSER", "mock-server --browse");
     let tools = json!([{"name": "a", "description": "{ECHO}", "inputSchema": {"type": "object"}}]);
@@ -24,7 +24,7 @@ fn named_fig(url: &str) -> Value {
     json!({"mcpServers": {"fig": {"type": "http", "url": url}}})
 }
 
-fn log_in(scratch: &Scratch, flags: &[&str]) -> Outcome {
+pub fn log_in(scratch: &Scratch, flags: &[&str]) -> Outcome {
     let outcome = scratch.run("mcp-capture", &[&["--login", "fig"], flags].concat(), "");
     assert_eq!(outcome.stdout, "");
     assert_clean(&outcome.stderr);
@@ -32,14 +32,14 @@ fn log_in(scratch: &Scratch, flags: &[&str]) -> Outcome {
 }
 
 #[track_caller]
-fn fig(scratch: &Scratch, flags: &[&str]) -> Value {
+pub fn fig(scratch: &Scratch, flags: &[&str]) -> Value {
     let outcome = capture(scratch, flags);
     assert_clean(&outcome.stdout);
     assert_eq!(outcome.stderr, "");
     outcome.one("server")
 }
 
-fn sent_to(scratch: &Scratch, path: &str) -> Vec<Value> {
+pub fn sent_to(scratch: &Scratch, path: &str) -> Vec<Value> {
     let is_for = |request: &Value| request["path"].as_str().unwrap().starts_with(path);
     logged(scratch).into_iter().filter(is_for).collect()
 }
@@ -86,46 +86,6 @@ fn a_token_is_in_no_output_or_file_but_the_store_which_is_private() {
     assert!(lines[0].ends_with("./home/.local/state/context-tare/logins"));
     scratch.shell("chmod 644 ~/.local/state/context-tare/logins/*.json").exits(0);
     assert_status(&fig(&scratch, &[]), "auth-required", "open to other users");
-}
-
-#[test]
-fn a_token_is_renewed_when_it_expires_or_is_refused() {
-    // The sign-in itself tries the token in five requests.
-    for oauth in [json!({"first_token": {"expires_in": 0}}), json!({"first_token_uses": 5})] {
-        let (scratch, _mock) = machine(oauth);
-        log_in(&scratch, &[]).exits(0);
-        for _ in 0..2 {
-            assert_status(&fig(&scratch, &[]), "measured", "");
-        }
-        assert_eq!(sent_to(&scratch, "/token").len(), 2);
-    }
-}
-
-#[test]
-fn runs_at_once_share_one_renewal() {
-    let (scratch, _mock) = machine(json!({"first_token": {"expires_in": 0}, "refresh_ms": 500}));
-    log_in(&scratch, &[]).exits(0);
-    std::thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(|| assert_status(&fig(&scratch, &[]), "measured", ""));
-        }
-    });
-    assert_status(&fig(&scratch, &[]), "measured", "");
-    assert_eq!(sent_to(&scratch, "/token").len(), 2);
-}
-
-#[test]
-fn a_sign_in_that_cannot_be_renewed_says_so() {
-    for oauth in [
-        json!({"first_token": {"expires_in": 0, "refresh_token": null}}),
-        json!({"first_token": {"expires_in": 0}, "refresh_error": "invalid_grant"}),
-    ] {
-        let (scratch, _mock) = machine(oauth);
-        log_in(&scratch, &[]).exits(0);
-        let server = fig(&scratch, &[]);
-        assert_status(&server, "auth-required", "its sign-in has expired");
-        assert_status(&server, "auth-required", "mcp-capture --login fig");
-    }
 }
 
 #[test]

@@ -1,8 +1,12 @@
 //! Gets an ordinary run past a server's sign-in, without asking the user anything.
 
+use std::time::{Duration, Instant};
+
+use tare_cli::os::ending;
+
 use super::Handled;
 use super::app::App;
-use super::discovery::Authority;
+use super::discovery::{Authority, Route};
 use super::keyring::{Configured, Keyring};
 use super::store::{Login, Slot};
 use super::tokens::TokenSource;
@@ -11,6 +15,8 @@ use crate::transport::Endpoint;
 
 /// How many stored tokens are tried, when other runs keep replacing them.
 const MAX_TOKENS: usize = 5;
+/// How long a refresh may take, whatever is left of the server's own time.
+const REFRESH_PATIENCE: Duration = Duration::from_secs(30);
 const NOT_SIGNED_IN: &str = "it was asked without a sign-in, and may list more with one, but ";
 
 pub struct Access<'a> {
@@ -40,7 +46,7 @@ impl<'a> Access<'a> {
             Some(login.and_then(|login| self.as_user(&slot, login, ask)))
         });
         let Configured { app, scope, .. } =
-            self.keyring.for_server(&self.server.url, false).unwrap_or_default();
+            self.keyring.for_server(&self.server.url, false);
         let has_app = app.is_some();
         match (stored, app.filter(|app| app.secret.is_some() || app.key.is_some())) {
             (None | Some(Err(Failure { cause: Cause::LoginNeeded, .. })), Some(app)) => {
@@ -92,7 +98,8 @@ impl<'a> Access<'a> {
     }
 
     /// A sign-in that is newer than `stale`: one that another run has stored, or a refreshed one.
-    /// A refresh token may work only once, so the lock is held until its successor is stored.
+    /// A refresh token may work only once, so the lock is held until its successor is stored, and
+    /// neither a signal nor `--timeout` comes between the two.
     fn renewed(&mut self, slot: &Slot, stale: &Login) -> Result<Login, Failure> {
         let over = |why: &str| Failure::new(Cause::LoginNeeded, why);
         let locked = slot.lock(self.server.deadline)?;
@@ -105,14 +112,19 @@ impl<'a> Access<'a> {
             return Err(over("it refuses its token, even one that was just renewed"));
         }
         self.secrets.add(login.tokens.secrets());
-        let refresh = login.tokens.refresh.take();
+        let refresh = login.tokens.refresh.clone();
         let refresh = refresh.ok_or_else(|| over("its sign-in has expired or was revoked"))?;
-        let configured = self.keyring.for_server(&self.server.url, false).and_then(|it| it.app);
+        let configured = self.keyring.for_server(&self.server.url, false).app;
         login.source.app.key =
             configured.filter(|it| it.id == login.source.app.id).and_then(|it| it.key);
         let grant = [("grant_type", "refresh_token"), ("refresh_token", &refresh)];
+        let _whole = ending::put_off();
+        // Only writing shows that a file can be written.
+        locked.write(&login)?;
+        let mut patient = self.server.clone();
+        patient.deadline = Instant::now() + REFRESH_PATIENCE;
         login.tokens =
-            login.source.redeem(&grant, self.server, &mut self.secrets).map_err(|it| {
+            login.source.redeem(&grant, &patient, &mut self.secrets).map_err(|it| {
                 if_refused(it, Some(Cause::LoginNeeded), "")
                     .after("its sign-in has expired, and its sign-in server did not renew it: ")
             })?;
@@ -128,7 +140,8 @@ impl<'a> Access<'a> {
             // It may list more to those who sign in.
             Ok(()) => None,
         };
-        let authority = Authority::find(self.server, refusal.as_ref())?.ok_or_else(|| {
+        let found = Authority::find(self.server, refusal.as_ref(), &Route::default(), &|_| true)?;
+ let authority = found.ok_or_else(|| {
             Failure::other(format!(
                 "{NOT_SIGNED_IN}it publishes no OAuth metadata with which to use the client \
                  credentials; if it needs none, keep the TARE_OAUTH variables from naming it"

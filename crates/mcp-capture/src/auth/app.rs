@@ -18,6 +18,9 @@ const NO_SECRET: &str = "none";
 const SIGNED: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 const REGISTER_BY_HAND: &str = "; register an OAuth app with the server's provider, and give its \
                                 id in TARE_OAUTH_CLIENT_ID (see mcp-capture-remote(7))";
+const NOT_APPROVED: &str = "; its provider may take only clients that it has approved. Count a \
+                            saved list of its tools with --stand-in SERVER=FILE or, if the \
+                            provider lets you register an app, give its id in TARE_OAUTH_CLIENT_ID";
 
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct App {
@@ -43,6 +46,7 @@ impl App {
         server: &Endpoint,
         authority: &Authority,
         redirect: &str,
+        scope: &str,
     ) -> Result<Self, Failure> {
         let by_hand = |failure: Failure| failure.map(|reason| reason.then(REGISTER_BY_HAND));
         if !authority.has("registration_endpoint") {
@@ -63,12 +67,18 @@ impl App {
             "response_types": ["code"],
             "token_endpoint_auth_method": method,
         });
-        if !authority.scopes.is_empty() {
-            request["scope"] = authority.scopes.join(" ").into();
+        if !scope.is_empty() {
+            request["scope"] = scope.into();
         }
         let url = authority.endpoint("registration_endpoint", server)?;
         let answer = http::post(server, &url, &[("content-type", JSON)], &request.to_string())
-            .map_err(|failure| by_hand(failure.after("we could not register for a sign-in: ")))?;
+            .map_err(|failure| {
+                let failure = failure.after("we could not register for a sign-in: ");
+                match failure.challenge() {
+                    Some(_) => failure.map(|reason| reason.then(NOT_APPROVED)),
+                    None => by_hand(failure),
+                }
+            })?;
         let text = |key: &str| answer[key].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
         let id = text("client_id");
         let id =

@@ -8,6 +8,10 @@ use url::Url;
 /// Starts a browser, and says whether there was one. It is left running.
 pub fn open(url: &Url, env: &Env) -> bool {
     let has = |name: &&str| env.get(name).is_some_and(|value| !value.is_empty());
+    if cfg!(windows) && !has(&"BROWSER") {
+        // `cmd /c start` would take the address's & for its own.
+        return start(["rundll32", "url.dll,FileProtocolHandler"].map(Into::into).into(), url, env);
+    }
     let commands = match env.text("BROWSER") {
         Some(chosen) if !chosen.is_empty() => chosen,
         _ if cfg!(target_os = "macos") && !has(&"SSH_CONNECTION") => "/usr/bin/open",

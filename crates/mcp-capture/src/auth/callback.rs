@@ -63,6 +63,12 @@ impl Callback {
         Ok(Self { address, url, arrived, arrivals })
     }
 
+    /// The same place under the name `localhost`. Some firewalls refuse any request that
+    /// mentions 127.0.0.1.
+    pub fn address_by_name(&self) -> String {
+        self.address.replacen("127.0.0.1", "localhost", 1)
+    }
+
     /// Also takes the address when it is pasted, for a browser on another machine.
     pub fn take_pasted(&self, stdin: Stdin) {
         let (url, arrived) = (self.url.clone(), self.arrived.clone());

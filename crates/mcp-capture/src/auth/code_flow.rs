@@ -24,12 +24,23 @@ use crate::transport::Endpoint;
 /// The scope that asks for a refresh token.
 const OFFLINE: &str = "offline_access";
 
+/// A check of the sign-in server that some providers fail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Check {
+    /// Its metadata names it as the issuer.
+    Issuer,
+    /// Its metadata lists PKCE with S256. We send PKCE in any case.
+    Pkce,
+}
+
 /// The person who signs in.
 pub struct User<'a> {
     pub env: &'a Env,
     pub stdin: Stdin,
     /// How long they have to finish.
     pub patience: Duration,
+    /// The checks that they have chosen to do without.
+    pub waived: &'a [Check],
     /// Shows them a line.
     pub tell: fn(&str),
 }
@@ -47,7 +58,8 @@ pub struct CodeFlow<'a> {
 }
 
 impl<'a> CodeFlow<'a> {
-    pub fn new(user: User<'a>, configured: Configured) -> Result<Self, Failure> {
+    pub fn new(user: User<'a>, mut configured: Configured) -> Result<Self, Failure> {
+        configured.route.any_issuer |= user.waived.contains(&Check::Issuer);
         let callback = Callback::listen(configured.redirect.as_deref())?;
         Ok(Self {
             user,
@@ -60,16 +72,48 @@ impl<'a> CodeFlow<'a> {
     }
 
     /// Whether a refusal names a scope that was not asked for, so that asking again could help.
+    /// Scopes that the user chose are never exceeded.
     pub fn could_meet(&self, challenge: &Challenge) -> bool {
         let mut wanted = challenge.scope.iter().flat_map(|scope| scope.split_whitespace());
-        challenge.wants_more_scope() && wanted.any(|scope| !self.scopes.contains(scope))
+        self.configured.scope.is_none() && challenge.wants_more_scope() && wanted.any(|scope| !self.scopes.contains(scope))
     }
 
     /// Whether the server now names another authority, with which we could register afresh. An
     /// app that the user configured belongs to the earlier one.
     pub fn has_moved(&self, server: &Endpoint, challenge: &Challenge) -> bool {
         self.configured.app.is_none()
-            && matches!(Authority::find(server, Some(challenge)), Ok(Some(now)) if now.issuer != self.issuer)
+            && matches!(self.authority(server, Some(challenge)), Ok(Some(now)) if now.issuer != self.issuer)
+    }
+
+    fn authority(
+        &self,
+        server: &Endpoint,
+        refusal: Option<&Challenge>,
+    ) -> Result<Option<Authority>, Failure> {
+        let has_app = self.configured.app.is_some();
+        let suits = |it: &Authority| self.takes_pkce(it) && (has_app || it.has("registration_endpoint"));
+        Authority::find(server, refusal, &self.configured.route, &suits)
+    }
+
+    fn takes_pkce(&self, authority: &Authority) -> bool {
+        authority.lists("code_challenge_methods_supported", "S256")
+            || self.user.waived.contains(&Check::Pkce)
+    }
+
+    /// The app to sign in with, and the redirect address that goes with it.
+    fn app(&self, server: &Endpoint, authority: &Authority) -> Result<(App, String), Failure> {
+        let redirect = self.callback.address.clone();
+        if let Some(app) = self.configured.app.clone() {
+            return Ok((app.suited_to(authority), redirect));
+        }
+        let scope = self.configured.scope.clone().unwrap_or_else(|| authority.scopes.join(" "));
+        let register = |at: String| Ok((App::register(server, authority, &at, &scope)?, at));
+        register(redirect).or_else(|failure: Failure| {
+            match failure.challenge().is_some() && self.configured.redirect.is_none() {
+                true => register(self.callback.address_by_name()),
+                false => Err(failure),
+            }
+        })
     }
 
     /// Signs in. The time that the user takes is added to the deadline of `server`.
@@ -78,13 +122,13 @@ impl<'a> CodeFlow<'a> {
         server: &mut Endpoint,
         refusal: Option<&Challenge>,
     ) -> Result<(TokenSource, Tokens), Failure> {
-        let authority = Authority::find(server, refusal)?.ok_or_else(|| {
+        let authority = self.authority(server, refusal)?.ok_or_else(|| {
             Failure::other("it answers without a sign-in and offers none, so there is no need")
         })?;
-        if !authority.lists("code_challenge_methods_supported", "S256") {
+        if !self.takes_pkce(&authority) {
             return Err(Failure::other(
                 "its sign-in server does not offer PKCE with S256, which MCP requires for a safe \
-                 sign-in; give the server a token in a header instead",
+                 sign-in; if it takes PKCE without saying so, as Entra ID does, add --waive pkce",
             ));
         }
         if self.configured.app.is_some()
@@ -94,11 +138,7 @@ impl<'a> CodeFlow<'a> {
         }
         self.issuer.clone_from(&authority.issuer);
         let mut page = authority.endpoint("authorization_endpoint", server)?;
-        let redirect = self.callback.address.clone();
-        let app = match self.configured.app.clone() {
-            Some(app) => app.suited_to(&authority),
-            None => App::register(server, &authority, &redirect)?,
-        };
+        let (app, redirect) = self.app(server, &authority)?;
         let source = TokenSource::new(&authority, app, server)?;
 
         let (state, verifier) = (random_text()?, random_text()?);
@@ -128,7 +168,7 @@ impl<'a> CodeFlow<'a> {
     }
 
     fn add_scopes(&mut self, page: &mut Url, authority: &Authority) {
-        match self.configured.scope.take() {
+        match &self.configured.scope {
             Some(chosen) => self.scopes.extend(chosen.split_whitespace().map(str::to_owned)),
             None => self.scopes.extend(authority.scopes.iter().cloned()),
         }

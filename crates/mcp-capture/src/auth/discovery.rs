@@ -9,6 +9,9 @@ use crate::challenge::Challenge;
 use crate::failure::{Failure, Reason};
 use crate::transport::Endpoint;
 
+const NO_METADATA: &str = "its sign-in server publishes no OAuth metadata; if you know where that \
+                           is, give the address as oauth.authServerMetadataUrl in its entry";
+
 /// The authorization server of one MCP server.
 pub struct Authority {
     /// The MCP server's name for itself, to be sent back exactly as it is spelt.
@@ -19,42 +22,75 @@ pub struct Authority {
     metadata: Value,
 }
 
+/// What the user or the server's entry says about finding the authority.
+#[derive(Default)]
+pub struct Route {
+    /// Where its metadata is, in place of what the server names.
+    pub metadata_url: Option<String>,
+    /// Whether metadata may name another issuer than the one that publishes it.
+    pub any_issuer: bool,
+}
+
+/// Whether an authority offers what the caller needs.
+type Suits<'a> = &'a dyn Fn(&Authority) -> bool;
+
 impl Authority {
-    /// `None` if the server has neither refused us nor published any sign of OAuth.
-    pub fn find(server: &Endpoint, refusal: Option<&Challenge>) -> Result<Option<Self>, Failure> {
+    /// `None` if the server has neither refused us nor published any sign of OAuth. Of several, it
+    /// is the first that `suits`, or else the first that could be read.
+    pub fn find(
+        server: &Endpoint,
+        refusal: Option<&Challenge>,
+        route: &Route,
+        suits: Suits,
+    ) -> Result<Option<Self>, Failure> {
         secure(server.url.as_str(), server, "its `url`")?;
-        let mut authority = match (resource_metadata(server, refusal)?, refusal) {
-            (Some(described), _) => Self::named_in(&described, server)?,
-            (None, Some(_)) => Self::at_origin(server)?,
-            (None, None) => return Ok(None),
+        let described = resource_metadata(server, refusal);
+        let described = match &route.metadata_url {
+            Some(_) => described.unwrap_or_default(),
+            None => described?,
         };
-        if let Some(scope) = refusal.and_then(|challenge| challenge.scope.as_ref()) {
-            authority.scopes = scope.split_whitespace().map(str::to_owned).collect();
-        }
+        let resource = resource_name(described.as_ref(), server)?;
+        let mut authority = match (&route.metadata_url, &described, refusal) {
+            (Some(address), ..) => Self::new(&resource, metadata_at(address, server, route)?),
+            (None, Some(described), _) => Self::named_in(described, &resource, server, route, suits)?,
+            (None, None, Some(_)) => Self::at_origin(&resource, server, route)?,
+            (None, None, None) => return Ok(None),
+        };
+        authority.scopes = match refusal.and_then(|challenge| challenge.scope.as_ref()) {
+            Some(scope) => scope.split_whitespace().map(str::to_owned).collect(),
+            None => {
+                let listed = described.iter().flat_map(|it| strings(&it["scopes_supported"]));
+                listed.map(str::to_owned).collect()
+            }
+        };
         Ok(Some(authority))
     }
 
-    fn named_in(described: &Value, server: &Endpoint) -> Result<Self, Failure> {
-        let resource = described["resource"].as_str().unwrap_or_default();
-        if !Url::parse(resource).is_ok_and(|resource| is_within(&server.url, &resource)) {
-            return Err(Failure::other(
-                "its OAuth metadata describes a server at another address, so a token would not \
-                 be for this one; check its `url`",
-            ));
+    fn named_in(
+        described: &Value,
+        resource: &str,
+        server: &Endpoint,
+        route: &Route,
+        suits: Suits,
+    ) -> Result<Self, Failure> {
+        let mut tried = Vec::new();
+        for issuer in strings(&described["authorization_servers"]) {
+            let found = issuer_metadata(server, issuer, route).and_then(|metadata| {
+                metadata.ok_or_else(|| Failure::other(NO_METADATA))
+            });
+            match found.map(|metadata| Self::new(resource, metadata)) {
+                Ok(authority) if suits(&authority) => return Ok(authority),
+                other => tried.push(other),
+            }
         }
-        let issuer = described["authorization_servers"][0].as_str();
-        let issuer =
-            issuer.ok_or_else(|| Failure::other("its OAuth metadata names no sign-in server"))?;
-        let metadata = issuer_metadata(server, issuer)?
-            .ok_or_else(|| Failure::other("its sign-in server publishes no OAuth metadata"))?;
-        let scopes = strings(&described["scopes_supported"]).map(str::to_owned).collect();
-        Ok(Self { scopes, ..Self::new(resource, metadata) })
+        let best = tried.into_iter().min_by_key(Result::is_err);
+        best.unwrap_or_else(|| Err(Failure::other("its OAuth metadata names no sign-in server")))
     }
 
     /// Under revision 2025-03-26 a server is its own authority, and need publish nothing.
-    fn at_origin(server: &Endpoint) -> Result<Self, Failure> {
+    fn at_origin(resource: &str, server: &Endpoint, route: &Route) -> Result<Self, Failure> {
         let origin = server.url.origin().ascii_serialization();
-        let metadata = issuer_metadata(server, &origin)?.unwrap_or_else(|| {
+        let metadata = issuer_metadata(server, &origin, route)?.unwrap_or_else(|| {
             json!({
                 "issuer": origin,
                 "authorization_endpoint": format!("{origin}/authorize"),
@@ -63,7 +99,7 @@ impl Authority {
                 "code_challenge_methods_supported": ["S256"],
             })
         });
-        Ok(Self::new(&format!("{origin}{}", server.url.path()), metadata))
+        Ok(Self::new(resource, metadata))
     }
 
     fn new(resource: &str, metadata: Value) -> Self {
@@ -103,7 +139,28 @@ fn resource_metadata(
     first_document(server, named.transpose()?.into_iter().chain(usual).collect(), "resource")
 }
 
-fn issuer_metadata(server: &Endpoint, issuer: &str) -> Result<Option<Value>, Failure> {
+/// The name under which tokens for the server are asked for.
+fn resource_name(described: Option<&Value>, server: &Endpoint) -> Result<String, Failure> {
+    match described.and_then(|it| it["resource"].as_str()) {
+        None => Ok(server.url.origin().ascii_serialization() + server.url.path()),
+        Some(name) if Url::parse(name).is_ok_and(|it| is_within(&server.url, &it)) => Ok(name.into()),
+        Some(_) => Err(Failure::other(
+            "its OAuth metadata describes a server at another address, so a token would not be \
+             for this one; check its `url`",
+        )),
+    }
+}
+
+fn metadata_at(address: &str, server: &Endpoint, route: &Route) -> Result<Value, Failure> {
+    let url = secure(address, server, "its authServerMetadataUrl")?;
+    let metadata = first_document(server, vec![url.clone()], "issuer")?;
+    let metadata =
+        metadata.ok_or_else(|| Failure::other("its authServerMetadataUrl has no OAuth metadata"))?;
+    let is_there = |claimed: &str| Url::parse(claimed).is_ok_and(|it| it.origin() == url.origin());
+    with_issuer_checked(metadata, route, is_there)
+}
+
+fn issuer_metadata(server: &Endpoint, issuer: &str, route: &Route) -> Result<Option<Value>, Failure> {
     let url = secure(issuer, server, "its sign-in server")?;
     let path = url.path().trim_end_matches('/');
     let places = [
@@ -114,31 +171,46 @@ fn issuer_metadata(server: &Endpoint, issuer: &str) -> Result<Option<Value>, Fai
     let places = places.iter().map(|path| with_path(&url, path)).collect();
     let Some(metadata) = first_document(server, places, "issuer")? else { return Ok(None) };
     // Libraries add a slash to an address that has no path.
-    let claimed = metadata["issuer"].as_str().unwrap_or_default();
-    if claimed.trim_end_matches('/') != issuer.trim_end_matches('/') {
-        let reason = Reason::from("the metadata of its sign-in server names another issuer")
-            .quoting(": ", claimed)
-            .then("; it cannot be trusted, so tell whoever runs the server");
-        return Err(Failure::other(reason));
-    }
-    Ok(Some(metadata))
+    let is_same = |claimed: &str| claimed.trim_end_matches('/') == issuer.trim_end_matches('/');
+    with_issuer_checked(metadata, route, is_same).map(Some)
 }
 
-/// The first of these documents that has `key`.
+fn with_issuer_checked(
+    metadata: Value,
+    route: &Route,
+    is_expected: impl Fn(&str) -> bool,
+) -> Result<Value, Failure> {
+    let claimed = metadata["issuer"].as_str().unwrap_or_default();
+    if route.any_issuer || is_expected(claimed) {
+        return Ok(metadata);
+    }
+    let reason = Reason::from("the metadata of its sign-in server names another issuer")
+        .quoting(": ", claimed)
+        .then(
+            "; one sign-in server may be posing as another. If you know that this issuer belongs \
+             to the server's provider, sign in with --login and --waive issuer",
+        );
+    Err(Failure::other(reason))
+}
+
+/// The first of these documents that has `key`. A place that fails matters only if none has it.
 fn first_document(
     server: &Endpoint,
     mut places: Vec<Url>,
     key: &str,
 ) -> Result<Option<Value>, Failure> {
     places.dedup();
+    let mut outcome = Ok(None);
     for url in places {
-        let found = document(server, &url)
-            .map_err(|failure| failure.after("its OAuth metadata cannot be read: "))?;
-        if let Some(found) = found.filter(|found| found[key].is_string()) {
-            return Ok(Some(found));
+        match document(server, &url) {
+            Ok(Some(found)) if found[key].is_string() => return Ok(Some(found)),
+            Ok(_) => {}
+            Err(failure) => {
+                outcome = outcome.and(Err(failure.after("its OAuth metadata cannot be read: ")));
+            }
         }
     }
-    Ok(None)
+    outcome
 }
 
 fn with_path(url: &Url, path: &str) -> Url {

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use tare_cli::Env;
 use tare_clients::ClientFlags;
 use tare_setup::OauthApp;
+use tare_stream::Scope;
 use url::Url;
 
 use super::app::App;
+use super::discovery::Route;
 use super::store::Store;
 use crate::address::is_within;
 
@@ -32,6 +34,7 @@ pub struct Configured {
     pub app: Option<App>,
     pub scope: Option<String>,
     pub redirect: Option<String>,
+    pub route: Route,
 }
 
 impl Keyring {
@@ -63,27 +66,27 @@ impl Keyring {
         env
     }
 
-    /// The app that the environment has for this server. A project chooses its servers, so a set
-    /// of variables that names no address is only for a server that the user `named`.
-    pub fn for_server(&self, server: &Url, named: bool) -> Option<Configured> {
+    /// What the environment has for this server. A project chooses its servers, so a set of
+    /// variables that names no address is only for a server that the user `named`.
+    pub fn for_server(&self, server: &Url, named: bool) -> Configured {
         let named = named || self.typed.as_ref().is_some_and(|typed| is_within(server, typed));
-        let stems = self.variables.keys().filter_map(|name| name.strip_suffix(ID));
-        let fitting = stems.filter_map(|stem| match self.variable(stem, "URL") {
-            Some(url) => Url::parse(&url)
-                .ok()
-                .filter(|url| is_within(server, url))
-                .map(|_| (url.len(), stem)),
-            None => (named && stem == PREFIX).then_some((0, stem)),
-        });
-        let (_, stem) = fitting.max()?;
-        let get = |name: &str| self.variable(stem, name);
-        let app = App {
-            id: get(ID)?,
-            secret: get("CLIENT_SECRET"),
-            key: get("PRIVATE_KEY"),
-            ..App::default()
+        let closeness = |stem: &str| match self.variable(stem, "URL") {
+            Some(url) => Url::parse(&url).ok().filter(|it| is_within(server, it)).map(|_| url.len()),
+            None => (named && stem == PREFIX).then_some(0),
         };
-        Some(Configured { app: Some(app), scope: get("SCOPE"), redirect: get("REDIRECT") })
+        // Of the sets that have this variable, the one whose address fits best.
+        let set_with = |name: &str| {
+            let stems = self.variables.keys().filter_map(|it| it.strip_suffix(name));
+            stems.filter_map(|stem| Some((closeness(stem)?, stem))).max().map(|(_, stem)| stem)
+        };
+        let get = |name| self.variable(set_with(name)?, name);
+        let app = set_with(ID).zip(get(ID)).map(|(stem, id)| App {
+            id,
+            secret: self.variable(stem, "CLIENT_SECRET"),
+            key: self.variable(stem, "PRIVATE_KEY"),
+            ..App::default()
+        });
+        Configured { app, scope: get("SCOPE"), redirect: get("REDIRECT"), route: Route::default() }
     }
 
     /// Whether the environment describes any app.
@@ -92,15 +95,19 @@ impl Keyring {
     }
 
     /// For `--login`: what the environment says, and else what the server's entry says.
-    pub fn for_login(&self, server: &Url, entry: &OauthApp) -> Configured {
-        let OauthApp { id, secret, scope, redirect } = entry.clone();
-        let ours = self.for_server(server, true).unwrap_or_default();
+    pub fn for_login(&self, server: &Url, entry: &OauthApp, from: Scope) -> Configured {
+        let OauthApp { id, secret, scope, redirect, metadata_url } = entry.clone();
+        let ours = self.for_server(server, true);
         let secret =
             secret.or_else(|| self.variable(PREFIX, "CLIENT_SECRET").filter(|_| !self.has_apps()));
+        // Someone else's entry may not vouch for an issuer, nor draw the user's app to one.
+        let is_users = matches!(from, Scope::User | Scope::Local | Scope::Managed);
+        let metadata_url = metadata_url.filter(|_| is_users || ours.app.is_none());
         Configured {
             app: ours.app.or(id.map(|id| App { id, secret, ..App::default() })),
             scope: ours.scope.or(scope),
             redirect: ours.redirect.or(redirect),
+            route: Route { any_issuer: is_users && metadata_url.is_some(), metadata_url },
         }
     }
 

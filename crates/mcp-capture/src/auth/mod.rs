@@ -21,7 +21,7 @@ mod store;
 mod tokens;
 
 pub use access::Access;
-pub use code_flow::{CodeFlow, User};
+pub use code_flow::{Check, CodeFlow, User};
 pub use keyring::Keyring;
 pub use store::{Login, Slot, Store};
 

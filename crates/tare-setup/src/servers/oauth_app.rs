@@ -15,6 +15,8 @@ pub struct OauthApp {
     pub scope: Option<String>,
     /// The address on this machine that is registered for it.
     pub redirect: Option<String>,
+    /// The address of the sign-in server's metadata, for a server that does not lead to it.
+    pub metadata_url: Option<String>,
 }
 
 impl OauthApp {
@@ -33,6 +35,7 @@ impl OauthApp {
             scope: first(&["scopes", "scope"]),
             redirect: first(&["redirectUri"])
                 .or(port.map(|port| format!("http://localhost:{port}/callback"))),
+            metadata_url: first(&["authServerMetadataUrl"]),
         }
     }
 }

@@ -14,6 +14,12 @@ use crate::http::{Request, fields};
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
+    /// Fields to set in the authority's metadata.
+    pub metadata: Value,
+    /// The paths of the authorities that the server names. Only "" works, which is the default.
+    pub authorities: Option<Vec<String>>,
+    /// A registration is refused if its redirect address has this text.
+    pub barred_redirect: Option<String>,
     /// Fields to set in the redirect back from the consent page.
     pub consent: Value,
     /// Fields to set in the answer that holds the first token.
@@ -62,12 +68,17 @@ impl<'a> Authority<'a> {
         let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
         let at = |path: &str| format!("{}{path}", self.origin);
         let body = match path {
-            "/about" => json!({"resource": at("/mcp"), "authorization_servers": [at("")]}),
-            "/.well-known/oauth-authorization-server" => json!({
+            "/about" => {
+                let paths = self.options.authorities.clone().unwrap_or(vec![String::new()]);
+                let named = Vec::from_iter(paths.iter().map(|path| at(path)));
+                json!({"resource": at("/mcp"), "authorization_servers": named})
+            }
+            "/.well-known/oauth-authorization-server" => merged(json!({
                 "issuer": at(""), "authorization_endpoint": at("/consent"),
                 "token_endpoint": at("/token"), "registration_endpoint": at("/register"),
                 "revocation_endpoint": at("/revoke"), "code_challenge_methods_supported": ["S256"],
-            }),
+            }), &self.options.metadata),
+            "/register" if self.bars(request) => return Some((403, String::new(), Value::Null)),
             "/register" => json!({"client_id": "registered"}),
             "/revoke" => json!({}),
             "/consent" => return Some(self.consent(&fields(query.as_bytes()), &mut issued)),
@@ -75,6 +86,11 @@ impl<'a> Authority<'a> {
             _ => return self.check(request, &mut issued),
         };
         Some((200, String::new(), body))
+    }
+
+    fn bars(&self, registration: &Request) -> bool {
+        let redirects = registration.body["redirect_uris"].to_string();
+        self.options.barred_redirect.as_ref().is_some_and(|text| redirects.contains(text))
     }
 
     fn consent(&self, asked: &Value, issued: &mut Issued) -> Response {

@@ -6,7 +6,7 @@
 
 #[cfg(unix)]
 mod strays;
-#[cfg_attr(not(unix), path = "tree_elsewhere.rs")]
+#[cfg_attr(windows, path = "tree_windows.rs")]
 mod tree;
 #[cfg(unix)]
 mod watchdog;
