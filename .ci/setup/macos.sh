@@ -8,5 +8,5 @@ if [[ ! -x $MACOS_TOOLS/zig/bin/cargo-zigbuild ]]; then
         {rust,rust-std-aarch64-apple-darwin,"rust-std-$(rustc --print host-tuple)"}=1.96.0
     python3 -m venv "$MACOS_TOOLS/zig"
     "$MACOS_TOOLS/zig/bin/pip" install --quiet --disable-pip-version-check \
-        cargo-zigbuild==0.24.1 ziglang==0.17.1
+        --requirement scripts/packages/zig.txt
 fi

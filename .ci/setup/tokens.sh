@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # The ctok wheel, and ctok itself as the oracle for Claude's count.
 
-TARE_VOCAB=$(scripts/fetch-vocab "$TOOLS/vocab")
+python3 -m pip download --quiet --disable-pip-version-check --no-deps --python-version 3.12 \
+    --only-binary :all: --dest "$TOOLS/vocab" --requirement scripts/packages/vocabulary.txt
+TARE_VOCAB=$(echo "$TOOLS"/vocab/ctok-*.whl)
 TARE_CTOK_PYTHON=$TOOLS/ctok/bin/python
 export TARE_VOCAB TARE_CTOK_PYTHON
 

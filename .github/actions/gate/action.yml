@@ -20,6 +20,9 @@ inputs:
   working-directory:
     description: The folder in which the coding client is started.
     default: "."
+  only-install:
+    description: Whether to stop once the program is there. On the default branch this fills a cache that pull requests can read.
+    default: "false"
   comment:
     description: Whether to keep one comment on the pull request up to date.
     default: "true"
@@ -36,29 +39,34 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: sources
+    - id: release
       shell: bash
-      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action/gate.py" key
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action/install.py" download
 
     - id: cache
-      uses: actions/cache/restore@v4
+      if: steps.release.outputs.downloaded != 'true'
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/context-tare
-        key: context-tare-${{ runner.os }}-${{ runner.arch }}-${{ steps.sources.outputs.key }}
+        key: context-tare-${{ steps.release.outputs.key }}
 
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - id: build
+      if: steps.release.outputs.downloaded != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action/gate.py" install
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action/install.py" build
 
     # Saved now: a failing job saves no cache at its end, and the repository's servers have not run.
-    - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+    - if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/context-tare
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
     # This step starts the repository's servers, so it is not given the token.
     - id: measure
+      if: inputs.only-install != 'true'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -69,7 +77,8 @@ runs:
         INPUT_ARGS: ${{ inputs.args }}
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action/gate.py" measure
 
-    - shell: bash
+    - if: inputs.only-install != 'true'
+      shell: bash
       env:
         STATUS: ${{ steps.measure.outputs.status }}
         INPUT_COMMENT: ${{ inputs.comment }}

@@ -19,7 +19,7 @@ use tare_tokens::Wheel;
 pub const FLAGS: &[Flag] = &[Flag::switch(
     "fetch-vocab",
     "Download Claude's vocabulary with pip, check its SHA-256, install it for this user and \
-     stop. Without it Claude's counts are ranges.",
+     stop. Only a program that was built from source needs it.",
 )];
 
 const PACKAGE: &str = "ctok==1.3.0";

@@ -47,10 +47,11 @@ use flags::CommandLine;
 use sources::{ClientServers, selection, stand_in};
 use workers::Workers;
 
-/// The filter, for its own `main`.
+/// The filter as a whole process, which ends as soon as nothing reads its output.
 pub static FILTER: Filter = Filter {
     command: &COMMAND,
     run: |args, env, stdin, out| {
+        tare_cli::os::process::quit_when_reader_leaves();
         run(&Flags::read(args)?, &ClientFlags::read(args)?, env, stdin, out, None)
     },
 };

@@ -121,7 +121,8 @@ fn log_in(
         Err(failure) => Some(failure.challenge().cloned().ok_or(failure)?),
         Ok(()) => None,
     };
-    let configured = asking.keyring.for_login(&endpoint.url, &found.remote.oauth, found.entry.scope);
+    let configured =
+        asking.keyring.for_login(&endpoint.url, &found.remote.oauth, found.entry.scope);
     let mut flow = CodeFlow::new(user, configured)?;
     let mut consents = 1..MAX_CONSENTS;
     loop {

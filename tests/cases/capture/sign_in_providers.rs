@@ -33,7 +33,9 @@ fn a_chosen_scope_is_not_exceeded_when_the_server_wants_more() {
 #[test]
 fn a_check_holds_until_the_user_waives_that_one() {
     let no_pkce = json!({"metadata": {"code_challenge_methods_supported": null}});
-    for (oauth, check, other) in [(with_other_issuer(), "issuer", "pkce"), (no_pkce, "pkce", "issuer")] {
+    for (oauth, check, other) in
+        [(with_other_issuer(), "issuer", "pkce"), (no_pkce, "pkce", "issuer")]
+    {
         let (scratch, _mock) = machine(oauth);
         log_in(&scratch, &[]).exits(2).complains(&format!("--waive {check}"));
         log_in(&scratch, &["--waive", other]).exits(2);
@@ -54,7 +56,8 @@ fn an_entry_may_name_the_metadata_but_only_the_users_own_vouches_for_its_issuer(
     for (oauth, file, status) in cases {
         let (scratch, mock) = machine(oauth);
         log_in(&scratch, &[]).exits(2);
-        let oauth = json!({"authServerMetadataUrl": mock.url("/.well-known/oauth-authorization-server")});
+        let oauth =
+            json!({"authServerMetadataUrl": mock.url("/.well-known/oauth-authorization-server")});
         let entry = json!({"type": "http", "url": mock.url("/mcp"), "oauth": oauth});
         scratch.write(file, json!({"mcpServers": {"fig": entry}}));
         log_in(&scratch, &["--trust"]).exits(status);
@@ -91,6 +94,7 @@ fn a_provider_that_bars_the_loopback_number_is_given_its_name() {
 fn a_provider_that_takes_only_approved_clients_is_named_as_such() {
     let (scratch, _mock) = machine(json!({"barred_redirect": "http"}));
     log_in(&scratch, &[]).exits(2).complains("approved").complains("--stand-in");
-    let names = sent_to(&scratch, "/register").into_iter().map(|it| it["body"]["client_name"].clone());
+    let names =
+        sent_to(&scratch, "/register").into_iter().map(|it| it["body"]["client_name"].clone());
     assert_eq!(Vec::from_iter(names), ["context-tare"; 2]);
 }

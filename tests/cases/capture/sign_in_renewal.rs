@@ -52,7 +52,8 @@ fn a_sign_in_that_cannot_be_renewed_says_so() {
 #[test]
 fn a_renewal_that_has_begun_outlasts_a_signal() {
     for signal in ["INT", "TERM", "HUP"] {
-        let (scratch, _mock) = machine(json!({"first_token": {"expires_in": 0}, "refresh_ms": 1500}));
+        let (scratch, _mock) =
+            machine(json!({"first_token": {"expires_in": 0}, "refresh_ms": 1500}));
         log_in(&scratch, &[]).exits(0);
         let mut run = scratch.command("mcp-capture").stdout(Stdio::null()).spawn().unwrap();
         while sent_to(&scratch, "/token").len() < 2 {
@@ -89,7 +90,8 @@ fn a_sign_in_that_revision_2_stored_is_renewed_and_used() {
     let (scratch, mock) = machine(json!({}));
     // The mock issues its first pair of tokens, which is the pair in the file.
     log_in(&scratch, &[]).exits(0);
-    let saved = include_str!("../../format-1/sign-in.json").replace("http://127.0.0.1:1", &mock.url(""));
+    let saved =
+        include_str!("../../format-1/sign-in.json").replace("http://127.0.0.1:1", &mock.url(""));
     let name = Sha256::digest(mock.url("/mcp"));
     scratch.write(&format!("home/.local/state/context-tare/logins/{name:x}.json"), saved);
     assert_status(&fig(&scratch, &[]), "measured", "");

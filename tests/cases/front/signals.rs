@@ -73,7 +73,8 @@ fn a_signal_removes_temporary_files() {
 fn a_hang_up_under_nohup_ends_nothing() {
     let scratch = Scratch::new();
     scratch.write("project/tools.json", r#"{"tools": []}"#);
-    let server = "touch ../ready; until [ -e ../go ]; do sleep 0.02; done; exec mock-server tools.json";
+    let server =
+        "touch ../ready; until [ -e ../go ]; do sleep 0.02; done; exec mock-server tools.json";
     let script = format!(
         "nohup context-tare -- sh -c '{server}' & until [ -e ../ready ]; do sleep 0.02; done
         kill -HUP $!; sleep 0.3; touch ../go; wait $!"

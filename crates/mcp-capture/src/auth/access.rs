@@ -45,8 +45,7 @@ impl<'a> Access<'a> {
             let login = slot.read().transpose()?;
             Some(login.and_then(|login| self.as_user(&slot, login, ask)))
         });
-        let Configured { app, scope, .. } =
-            self.keyring.for_server(&self.server.url, false);
+        let Configured { app, scope, .. } = self.keyring.for_server(&self.server.url, false);
         let has_app = app.is_some();
         match (stored, app.filter(|app| app.secret.is_some() || app.key.is_some())) {
             (None | Some(Err(Failure { cause: Cause::LoginNeeded, .. })), Some(app)) => {
@@ -123,11 +122,10 @@ impl<'a> Access<'a> {
         locked.write(&login)?;
         let mut patient = self.server.clone();
         patient.deadline = Instant::now() + REFRESH_PATIENCE;
-        login.tokens =
-            login.source.redeem(&grant, &patient, &mut self.secrets).map_err(|it| {
-                if_refused(it, Some(Cause::LoginNeeded), "")
-                    .after("its sign-in has expired, and its sign-in server did not renew it: ")
-            })?;
+        login.tokens = login.source.redeem(&grant, &patient, &mut self.secrets).map_err(|it| {
+            if_refused(it, Some(Cause::LoginNeeded), "")
+                .after("its sign-in has expired, and its sign-in server did not renew it: ")
+        })?;
         login.tokens.refresh.get_or_insert(refresh);
         locked.write(&login)?;
         Ok(login)
@@ -141,7 +139,7 @@ impl<'a> Access<'a> {
             Ok(()) => None,
         };
         let found = Authority::find(self.server, refusal.as_ref(), &Route::default(), &|_| true)?;
- let authority = found.ok_or_else(|| {
+        let authority = found.ok_or_else(|| {
             Failure::other(format!(
                 "{NOT_SIGNED_IN}it publishes no OAuth metadata with which to use the client \
                  credentials; if it needs none, keep the TARE_OAUTH variables from naming it"

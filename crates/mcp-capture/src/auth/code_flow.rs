@@ -75,7 +75,9 @@ impl<'a> CodeFlow<'a> {
     /// Scopes that the user chose are never exceeded.
     pub fn could_meet(&self, challenge: &Challenge) -> bool {
         let mut wanted = challenge.scope.iter().flat_map(|scope| scope.split_whitespace());
-        self.configured.scope.is_none() && challenge.wants_more_scope() && wanted.any(|scope| !self.scopes.contains(scope))
+        self.configured.scope.is_none()
+            && challenge.wants_more_scope()
+            && wanted.any(|scope| !self.scopes.contains(scope))
     }
 
     /// Whether the server now names another authority, with which we could register afresh. An
@@ -91,7 +93,8 @@ impl<'a> CodeFlow<'a> {
         refusal: Option<&Challenge>,
     ) -> Result<Option<Authority>, Failure> {
         let has_app = self.configured.app.is_some();
-        let suits = |it: &Authority| self.takes_pkce(it) && (has_app || it.has("registration_endpoint"));
+        let suits =
+            |it: &Authority| self.takes_pkce(it) && (has_app || it.has("registration_endpoint"));
         Authority::find(server, refusal, &self.configured.route, &suits)
     }
 

@@ -52,7 +52,9 @@ impl Authority {
         let resource = resource_name(described.as_ref(), server)?;
         let mut authority = match (&route.metadata_url, &described, refusal) {
             (Some(address), ..) => Self::new(&resource, metadata_at(address, server, route)?),
-            (None, Some(described), _) => Self::named_in(described, &resource, server, route, suits)?,
+            (None, Some(described), _) => {
+                Self::named_in(described, &resource, server, route, suits)?
+            }
             (None, None, Some(_)) => Self::at_origin(&resource, server, route)?,
             (None, None, None) => return Ok(None),
         };
@@ -75,9 +77,8 @@ impl Authority {
     ) -> Result<Self, Failure> {
         let mut tried = Vec::new();
         for issuer in strings(&described["authorization_servers"]) {
-            let found = issuer_metadata(server, issuer, route).and_then(|metadata| {
-                metadata.ok_or_else(|| Failure::other(NO_METADATA))
-            });
+            let found = issuer_metadata(server, issuer, route)
+                .and_then(|metadata| metadata.ok_or_else(|| Failure::other(NO_METADATA)));
             match found.map(|metadata| Self::new(resource, metadata)) {
                 Ok(authority) if suits(&authority) => return Ok(authority),
                 other => tried.push(other),
@@ -143,7 +144,9 @@ fn resource_metadata(
 fn resource_name(described: Option<&Value>, server: &Endpoint) -> Result<String, Failure> {
     match described.and_then(|it| it["resource"].as_str()) {
         None => Ok(server.url.origin().ascii_serialization() + server.url.path()),
-        Some(name) if Url::parse(name).is_ok_and(|it| is_within(&server.url, &it)) => Ok(name.into()),
+        Some(name) if Url::parse(name).is_ok_and(|it| is_within(&server.url, &it)) => {
+            Ok(name.into())
+        }
         Some(_) => Err(Failure::other(
             "its OAuth metadata describes a server at another address, so a token would not be \
              for this one; check its `url`",
@@ -154,13 +157,17 @@ fn resource_name(described: Option<&Value>, server: &Endpoint) -> Result<String,
 fn metadata_at(address: &str, server: &Endpoint, route: &Route) -> Result<Value, Failure> {
     let url = secure(address, server, "its authServerMetadataUrl")?;
     let metadata = first_document(server, vec![url.clone()], "issuer")?;
-    let metadata =
-        metadata.ok_or_else(|| Failure::other("its authServerMetadataUrl has no OAuth metadata"))?;
+    let metadata = metadata
+        .ok_or_else(|| Failure::other("its authServerMetadataUrl has no OAuth metadata"))?;
     let is_there = |claimed: &str| Url::parse(claimed).is_ok_and(|it| it.origin() == url.origin());
     with_issuer_checked(metadata, route, is_there)
 }
 
-fn issuer_metadata(server: &Endpoint, issuer: &str, route: &Route) -> Result<Option<Value>, Failure> {
+fn issuer_metadata(
+    server: &Endpoint,
+    issuer: &str,
+    route: &Route,
+) -> Result<Option<Value>, Failure> {
     let url = secure(issuer, server, "its sign-in server")?;
     let path = url.path().trim_end_matches('/');
     let places = [

@@ -71,7 +71,9 @@ impl Keyring {
     pub fn for_server(&self, server: &Url, named: bool) -> Configured {
         let named = named || self.typed.as_ref().is_some_and(|typed| is_within(server, typed));
         let closeness = |stem: &str| match self.variable(stem, "URL") {
-            Some(url) => Url::parse(&url).ok().filter(|it| is_within(server, it)).map(|_| url.len()),
+            Some(url) => {
+                Url::parse(&url).ok().filter(|it| is_within(server, it)).map(|_| url.len())
+            }
             None => (named && stem == PREFIX).then_some(0),
         };
         // Of the sets that have this variable, the one whose address fits best.

@@ -35,6 +35,9 @@ impl Vocabulary {
             })?;
             return Ok(Self::Found { wheel: wheel.into(), cache });
         }
+        if let Some(wheel) = Wheel::bundled() {
+            return Ok(Self::Found { wheel: wheel.into(), cache });
+        }
 
         let mut why = "its vocabulary is not installed".to_owned();
         let folders = [env.user_folder("XDG_DATA_HOME", ".local/share"), beside_the_binary()];
@@ -76,5 +79,5 @@ fn variable(env: &Env, name: &str) -> Option<PathBuf> {
 
 /// `PREFIX/share/context-tare`, for a binary in `PREFIX/bin`.
 fn beside_the_binary() -> Option<PathBuf> {
-    Some(std::env::current_exe().ok()?.ancestors().nth(2)?.join("share").join(FOLDER))
+    Some(tare_cli::files::resolved(std::env::current_exe().ok()?).ok()?.ancestors().nth(2)?.join("share").join(FOLDER))
 }

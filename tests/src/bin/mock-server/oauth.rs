@@ -73,11 +73,14 @@ impl<'a> Authority<'a> {
                 let named = Vec::from_iter(paths.iter().map(|path| at(path)));
                 json!({"resource": at("/mcp"), "authorization_servers": named})
             }
-            "/.well-known/oauth-authorization-server" => merged(json!({
-                "issuer": at(""), "authorization_endpoint": at("/consent"),
-                "token_endpoint": at("/token"), "registration_endpoint": at("/register"),
-                "revocation_endpoint": at("/revoke"), "code_challenge_methods_supported": ["S256"],
-            }), &self.options.metadata),
+            "/.well-known/oauth-authorization-server" => merged(
+                json!({
+                    "issuer": at(""), "authorization_endpoint": at("/consent"),
+                    "token_endpoint": at("/token"), "registration_endpoint": at("/register"),
+                    "revocation_endpoint": at("/revoke"), "code_challenge_methods_supported": ["S256"],
+                }),
+                &self.options.metadata,
+            ),
             "/register" if self.bars(request) => return Some((403, String::new(), Value::Null)),
             "/register" => json!({"client_id": "registered"}),
             "/revoke" => json!({}),

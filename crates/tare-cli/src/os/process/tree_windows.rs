@@ -54,7 +54,8 @@ fn by_full_name(command: &Command) -> Option<Command> {
     let path = variables().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|it| it.1);
     let folder = command.get_current_dir().unwrap_or(".".as_ref());
     let program = which::which_in(command.get_program(), path, folder).ok();
-    let program = program.filter(|it| it.extension().is_some_and(|it| !it.eq_ignore_ascii_case("exe")))?;
+    let program =
+        program.filter(|it| it.extension().is_some_and(|it| !it.eq_ignore_ascii_case("exe")))?;
     let mut named = Command::new(program);
     named.args(command.get_args()).env_clear().envs(variables()).current_dir(folder);
     named.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -18,7 +18,18 @@ impl Wheel {
 
     /// Reads the wheel at `path`, and refuses any other file.
     pub fn open(path: &Path) -> Result<Self> {
-        let bytes = tare_cli::files::read_found(path)?;
+        Self::checked(tare_cli::files::read_found(path)?)
+    }
+
+    /// The wheel that a packaged program has inside.
+    pub fn bundled() -> Option<Self> {
+        cfg_select! {
+            feature = "bundled" => { Self::checked(include_bytes!(env!("TARE_BUNDLED_VOCAB")).into()).ok() }
+            _ => { None }
+        }
+    }
+
+    fn checked(bytes: Vec<u8>) -> Result<Self> {
         ensure!(
             format!("{:x}", Sha256::digest(&bytes)) == Self::SHA256,
             "damaged, or not the wheel of ctok 1.3.0 (its SHA-256 differs)"
