@@ -41,7 +41,7 @@ class Row(NamedTuple):
 def count(rows: Sequence[Row], bin_dir: Path) -> list[Counts]:
     """Count each row's content in every unit, with the tok-count in `bin_dir`."""
     if "TARE_VOCAB" not in os.environ:
-        sys.exit("set TARE_VOCAB to Claude's vocabulary, which scripts/fetch-vocab downloads")
+        sys.exit("set TARE_VOCAB to Claude's vocabulary, which --fetch-vocab downloads")
 
     def record(row: Row) -> str:
         text = row.content

@@ -19,6 +19,6 @@ pub mod os;
 pub mod temporary;
 pub mod wording;
 
-pub use env::Env;
+pub use env::{Env, variable_key};
 pub use exit::Exit;
 pub use filter::Filter;

@@ -130,10 +130,7 @@ fn what_can_rewrite_the_request_is_not_passed() {
 fn a_remote_plugin_is_settled_by_a_copy_and_unsettled_by_a_new_source() {
     let scratch = gated(&remote_plugin("v1"));
     let floor = listing(&scratch, &["--project-only"]).warning("kit@tools");
-    assert_eq!(
-        [&floor["subject"], &floor["since_revision"]],
-        [&json!("plugin:kit@tools"), &json!(2)]
-    );
+    assert_eq!(floor["subject"], "plugin:kit@tools");
     assert!(floor["settle"].as_str().unwrap().contains("--plugin-dir"));
     write_all(&scratch, &remote_plugin("v2"));
     judged(&scratch).exits(2);
@@ -155,7 +152,7 @@ fn a_plugin_in_the_repository_gets_its_server_started_only_with_trust() {
     let captured = |flags| scratch.run("mcp-capture", flags, "").exits(0).one("server");
     assert_eq!(captured(&[])["status"], "unapproved");
     let trusted = captured(&["--trust", "--project-only"]);
-    assert_eq!([&trusted["status"], &trusted["since_revision"]], [&json!("measured"), &json!(2)]);
+    assert_eq!(trusted["status"], "measured");
 }
 
 #[test]

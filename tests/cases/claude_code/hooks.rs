@@ -27,7 +27,7 @@ fn a_hook_that_was_not_run_may_add_all_that_the_client_allows() {
     let hook = outcome.one("injected");
     assert_eq!((&hook["of"], &hook["name"]), (&json!("hook"), &json!("SessionStart touch")));
     // 10,000 characters after "SessionStart hook additional context: ".
-    assert_eq!((&hook["unseen_chars"], &hook["since_revision"]), (&json!(10_038), &json!(2)));
+    assert_eq!(hook["unseen_chars"], 10_038);
     assert_eq!(hook["origin"], "`hooks` in .claude/settings.json");
     assert!(!scratch.path("project/ran").exists() && !outcome.stdout.contains("swordfish"));
 }

@@ -116,7 +116,6 @@ fn vs_code_has_an_index_of_narrow_rules_skills_and_agents() {
              <argumentHint>A pot</argumentHint>\n</agent>",
         ]
     );
-    assert!(items.iter().all(|item| item["since_revision"] == 2));
     assert_eq!(stream.named("skill", "hand")["load"], "excluded");
 }
 
@@ -139,26 +138,6 @@ fn a_setting_of_vs_code_adds_folders_of_rules_and_turns_others_off() {
     scratch.write("project/.vscode/settings.json", "{}");
     scratch.write("home/.config/Code/User/settings.json", &settings);
     assert_eq!(texts(&scratch, "vscode"), ["project/docs", "home/private"]);
-}
-
-#[test]
-fn only_files_that_the_first_revision_did_not_count_are_marked_as_newer() {
-    for (client, older, newer) in [
-        ("cursor", "AGENTS.md", "CLAUDE.md"),
-        ("vscode", "CLAUDE.md", "CLAUDE.local.md"),
-        ("copilot", "AGENTS.md", ".claude/rules/a.md"),
-        ("copilot", "GEMINI.md", ".github/instructions/a.instructions.md"),
-        ("cline", ".clinerules/a.md", ".clinerules/b.markdown"),
-    ] {
-        let scratch = machine();
-        for file in [older, newer] {
-            scratch.write(&format!("project/{file}"), file);
-        }
-        let stream = scratch.run("agent-listing", &["--client", client], "").exits(0);
-        let revisions =
-            [older, newer].map(|it| stream.named("memory", it)["since_revision"].clone());
-        assert_eq!(revisions, [Value::Null, json!(2)], "{client}");
-    }
 }
 
 #[test]

@@ -189,7 +189,7 @@ impl<'a> CodeFlow<'a> {
     }
 
     fn ask_user(&self, page: &Url) -> Result<CallbackQuery, Failure> {
-        let User { env, stdin, patience, tell } = &self.user;
+        let User { env, stdin, patience, tell, .. } = &self.user;
         if browser::open(page, env) {
             tell(&format!("finish the sign-in in your browser; if none opens, go to {page}"));
         } else {

@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,7 +11,6 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Context as _;
-use nix::pty::{Winsize, openpty};
 use tare_cli::Env;
 use tare_cli::os::process::Process;
 use tare_setup::Context;
@@ -34,7 +32,7 @@ pub struct Run {
 
 struct Terminal {
     /// Held open, since reading the other end fails while nobody has this one.
-    _device: OwnedFd,
+    _device: File,
     keyboard: File,
     shows_question: Arc<AtomicBool>,
 }
@@ -47,12 +45,16 @@ impl Run {
         cx: &Context,
         env: &Env,
     ) -> anyhow::Result<Self> {
+        anyhow::ensure!(
+            cfg!(unix),
+            "--probe does not work on Windows; start a session, then give --last"
+        );
         for (path, text) in &start.files {
             fs::write(path, text).context("cannot write a temporary file")?;
         }
         for (link, target) in &start.links {
             link.parent().map_or(Ok(()), fs::create_dir_all)?;
-            std::os::unix::fs::symlink(target, link).context("cannot make a temporary link")?;
+            tare_cli::os::symlink(target, link).context("cannot make a temporary link")?;
         }
         let terminal = start.on_terminal.then(|| Terminal::open(start.asks_with)).transpose()?;
         let device =
@@ -123,12 +125,11 @@ impl Run {
 
 impl Terminal {
     /// A new terminal, and the path of its device. A thread reads all that is written to it.
-    fn open(questions: &'static [&'static str]) -> anyhow::Result<(Self, std::path::PathBuf)> {
-        let size = Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };
-        let pair = openpty(&size, None).context("cannot open a terminal; give --headless")?;
-        let path = nix::unistd::ttyname(&pair.slave).context("the new terminal has no name")?;
+    fn open(questions: &'static [&'static str]) -> anyhow::Result<(Self, PathBuf)> {
+        let (mut screen, _device, path) =
+            tare_cli::os::open_terminal().context("cannot open a terminal; give --headless")?;
         let shows_question = Arc::new(AtomicBool::new(false));
-        let (mut screen, seen) = (File::from(pair.master), Arc::clone(&shows_question));
+        let seen = Arc::clone(&shows_question);
         let keyboard = screen.try_clone()?;
         thread::Builder::new().spawn(move || {
             let (mut chunk, mut shown) = (vec![0; SCREEN_BYTES], Vec::new());
@@ -142,7 +143,7 @@ impl Terminal {
                 );
             }
         })?;
-        Ok((Self { _device: pair.slave, keyboard, shows_question }, path))
+        Ok((Self { _device, keyboard, shows_question }, path))
     }
 }
 

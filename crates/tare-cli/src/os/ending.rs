@@ -67,6 +67,8 @@ fn start_watching() -> io::Result<()> {
 #[cfg(unix)]
 #[allow(unsafe_code, reason = "no safe call reads how a signal is handled")]
 fn is_under_nohup() -> bool {
+    use nix::libc;
+
     // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
     unsafe {
         let mut now: libc::sigaction = std::mem::zeroed();

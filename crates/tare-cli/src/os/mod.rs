@@ -6,7 +6,26 @@ pub mod process;
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+#[cfg(unix)]
+pub use std::os::unix::fs::symlink;
+#[cfg(windows)]
+pub use std::os::windows::fs::symlink_file as symlink;
+use std::path::{Path, PathBuf};
+
+/// A new terminal: our end of it, the end for a child, and the path of the latter.
+#[cfg(unix)]
+pub fn open_terminal() -> io::Result<(File, File, PathBuf)> {
+    let size = nix::pty::Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };
+    let pair = nix::pty::openpty(&size, None)?;
+    let path = nix::unistd::ttyname(&pair.slave)?;
+    Ok((pair.master.into(), pair.slave.into(), path))
+}
+
+/// Fails: there are no such terminals here.
+#[cfg(not(unix))]
+pub fn open_terminal() -> io::Result<(File, File, PathBuf)> {
+    Err(io::ErrorKind::Unsupported.into())
+}
 
 /// Opens a file for reading. A FIFO that has no writer reads as empty instead of hanging.
 #[cfg(unix)]

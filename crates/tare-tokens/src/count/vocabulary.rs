@@ -79,5 +79,12 @@ fn variable(env: &Env, name: &str) -> Option<PathBuf> {
 
 /// `PREFIX/share/context-tare`, for a binary in `PREFIX/bin`.
 fn beside_the_binary() -> Option<PathBuf> {
-    Some(tare_cli::files::resolved(std::env::current_exe().ok()?).ok()?.ancestors().nth(2)?.join("share").join(FOLDER))
+    Some(
+        tare_cli::files::resolved(std::env::current_exe().ok()?)
+            .ok()?
+            .ancestors()
+            .nth(2)?
+            .join("share")
+            .join(FOLDER),
+    )
 }
