@@ -21,7 +21,7 @@ impl Inquiry {
     /// How the client of `setup` would ask the server that it calls `server`.
     pub fn new(setup: &dyn Setup, server: &str, launch: &Launch) -> Self {
         let cx = setup.context();
-        let handshake = cx.client.handshake();
+        let handshake = &cx.client.handshake;
         let version = match handshake.version {
             StatedVersion::OfRelease(on_record) => cx.version.as_deref().unwrap_or(on_record),
             StatedVersion::Fixed(version) => version,

@@ -1,10 +1,9 @@
 //! Claude Desktop, from the MCP documentation and users' reports up to September 2026.
 
 use tare_setup::client::{Location, Readers, ServerFormat};
-use tare_setup::files::settings::Settings;
 use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, StatedVersion};
-use tare_setup::{Client, Context};
+use tare_setup::{Client, Setup, opened};
 use tare_stream::Unit;
 
 /// The packaged app on Windows reads its own copy, and not the documented one. No place is on
@@ -30,18 +29,22 @@ pub(crate) static CLAUDE_DESKTOP: Client = Client {
     title: "Claude Desktop",
     unit: Unit::Claude,
     files: &[(Location::User(FILES), Readers::ThisClient, ServerFormat::USUAL)],
-    adapt,
     unseen: &["account connectors, desktop extensions, and switches in the app"],
     turn_off: (Some("remove {server} from mcpServers in claude_desktop_config.json"), None),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };
 
-fn adapt(cx: &Context, _: &Settings, draft: &mut Draft) {
-    if draft.settings.is_object() && draft.settings["command"].is_null() {
-        let why = "Claude Desktop skips an entry that has no `command`; add a remote server as a \
+opened!(ClaudeDesktop);
+
+impl Setup for ClaudeDesktop {
+    fn adapt(&self, draft: &mut Draft) {
+        let cx = &self.cx;
+        if draft.settings.is_object() && draft.settings["command"].is_null() {
+            let why = "Claude Desktop skips an entry that has no `command`; add a remote server as a \
                    connector in the app, or start it through a bridge such as mcp-remote";
-        cx.warn(cx.entry_warning(&draft.file.path, &draft.name, why));
-        draft.disable(why);
+            cx.warn(cx.entry_warning(&draft.file.path, &draft.name, why));
+            draft.disable(why);
+        }
     }
 }

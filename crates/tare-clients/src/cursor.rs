@@ -1,15 +1,14 @@
 //! Cursor, from its documentation and its announcement of January 2026.
 
-use tare_setup::Client;
 use tare_setup::client::{Location, Readers, ServerFormat};
 use tare_setup::deferral::posture;
-use tare_setup::files::settings::Settings;
 use tare_setup::listing::Listing;
 use tare_setup::listing::page::Page;
 use tare_setup::listing::rules::{self, Sent};
 use tare_setup::servers::dialect::Form;
 use tare_setup::servers::handshake::{Handshake, StatedVersion};
-use tare_stream::{Basis, Mode};
+use tare_setup::{Client, Setup, opened};
+use tare_stream::{Basis, Mode, Posture};
 
 const FORMAT: ServerFormat =
     ServerFormat { forms: &[Form::Env, Form::Folders, Form::EnvFile], ..ServerFormat::USUAL };
@@ -29,14 +28,9 @@ pub(crate) static CURSOR: Client = Client {
         (Location::User(&["~/.cursor/mcp.json"]), Readers::ThisClient, FORMAT),
         (Location::Downward(&[".cursor/mcp.json"]), Readers::ThisClient, FORMAT),
     ],
-    signs: (&[], &[".cursor/rules"]),
+    signs: &[Location::Downward(&[".cursor/rules"])],
     weak_signs: &[".cursorrules"],
-    posture: |cx, _| {
-        let reason = "Cursor sends the names of tools, and reads the rest when it needs it";
-        posture(cx, Mode::DefersAll, Basis::Documented, reason)
-    },
     unseen: &["user and team rules, skills, plugins, and servers that are switched off in the app"],
-    list,
     turn_off: (
         Some("switch {server} off in Cursor's MCP settings, or run: agent mcp disable {server}"),
         None,
@@ -45,13 +39,22 @@ pub(crate) static CURSOR: Client = Client {
     ..Client::NO_RECORD
 };
 
-fn list(listing: &mut Listing, _: &Settings) {
-    listing.add_whole(&[], &["AGENTS.md"]);
-    listing.add_whole(&[], &["CLAUDE.md", ".cursorrules"]);
-    let folder = listing.in_project(".cursor/rules");
-    rules::add(listing, &folder, ".mdc", sent);
-    for file in listing.below(&folder, ".md") {
-        listing.skip(&file, "Cursor reads only .mdc files in this folder");
+opened!(Cursor);
+
+impl Setup for Cursor {
+    fn list(&self, listing: &mut Listing) {
+        listing.add_whole(&[], &["AGENTS.md"]);
+        listing.add_whole(&[], &["CLAUDE.md", ".cursorrules"]);
+        let folder = listing.in_project(".cursor/rules");
+        rules::add(listing, &folder, ".mdc", sent);
+        for file in listing.below(&folder, ".md") {
+            listing.skip(&file, "Cursor reads only .mdc files in this folder");
+        }
+    }
+
+    fn deferral(&self) -> Posture {
+        let reason = "Cursor sends the names of tools, and reads the rest when it needs it";
+        posture(&self.cx, Mode::DefersAll, Basis::Documented, reason)
     }
 }
 

@@ -22,26 +22,44 @@ mod zed;
 use std::path::Path;
 
 use tare_request::Request;
-use tare_setup::Client;
+use tare_setup::{Client, Context, Opened, Setup};
 
 pub use self::options::{CLIENT_FLAGS, ClientFlags, Options};
 
-/// Every known client, in the order of a report. The first is assumed when none is set up.
-pub static CLIENTS: &[&Client] = &[
-    &claude_code::CLAUDE_CODE,
-    &claude_desktop::CLAUDE_DESKTOP,
-    &cursor::CURSOR,
-    &vscode::VSCODE,
-    &windsurf::WINDSURF,
-    &codex::CODEX,
-    &gemini::GEMINI,
-    &opencode::OPENCODE,
-    &copilot::COPILOT,
-    &zed::ZED,
-    &cline::CLINE,
-    &pi::PI,
-    &qwen::QWEN,
-];
+/// Writes the list of clients, and the step from each one's table to its type.
+macro_rules! clients {
+    ($($module:ident::{$table:ident, $type:ident}),* $(,)?) => {
+        /// Every known client, in the order of a report. The first is assumed when none is set up.
+        pub static CLIENTS: &[&Client] = &[$(&$module::$table),*];
+
+        /// Reads a client's settings. Their faults are kept for the answers that rest on them.
+        pub fn open(cx: Context) -> Box<dyn Setup> {
+            let mut setup: Box<dyn Setup> = match cx.client.id {
+                $(id if id == $module::$table.id => Box::new($module::$type::open(cx)),)*
+                _ => Box::new(unknown::Unknown::open(cx)),
+            };
+            let cx = setup.context_mut();
+            cx.settings_faults = cx.take_warnings();
+            setup
+        }
+    };
+}
+
+clients! {
+    claude_code::{CLAUDE_CODE, ClaudeCode},
+    claude_desktop::{CLAUDE_DESKTOP, ClaudeDesktop},
+    cursor::{CURSOR, Cursor},
+    vscode::{VSCODE, VsCode},
+    windsurf::{WINDSURF, Windsurf},
+    codex::{CODEX, Codex},
+    gemini::{GEMINI, Gemini},
+    opencode::{OPENCODE, OpenCode},
+    copilot::{COPILOT, Copilot},
+    zed::{ZED, Zed},
+    cline::{CLINE, Cline},
+    pi::{PI, Pi},
+    qwen::{QWEN, Qwen},
+}
 
 /// The client of servers that no known client configures.
 pub fn unknown() -> &'static Client {

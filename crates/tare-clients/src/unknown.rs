@@ -5,48 +5,29 @@ use std::path::Path;
 use serde_json::Value;
 use tare_setup::deferral::posture;
 use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::Stance;
 use tare_setup::servers::dialect::{Dialect, Form};
 use tare_setup::servers::draft::{Draft, EntryReading};
-use tare_setup::{Client, Context, ServerEntry, Setup};
-use tare_stream::{Basis, Mode, Scope, UNKNOWN_CLIENT};
+use tare_setup::{Client, Context, ServerEntry, Setup, opened};
+use tare_stream::{Basis, Mode, Posture, Scope, UNKNOWN_CLIENT};
 
-pub(crate) static UNKNOWN: Client = Client {
-    id: UNKNOWN_CLIENT,
-    title: "an unknown client",
-    open: |cx| Box::new(Unknown { cx, settings: Settings::default() }),
-    posture: |cx, _| {
-        let reason = "the client is unknown, so everything is counted as loaded; that is an \
-                      assumption, which --client replaces";
-        posture(cx, Mode::ClientUnknown, Basis::NoRecord, reason)
-    },
-    ..Client::NO_RECORD
-};
+pub(crate) static UNKNOWN: Client =
+    Client { id: UNKNOWN_CLIENT, title: "an unknown client", ..Client::NO_RECORD };
 
 /// The keys under which known clients list servers. Of two with one name, the first here wins.
 const SERVER_KEYS: [&str; 6] =
     ["/mcpServers", "/servers", "/context_servers", "/mcp_servers", "/mcp/servers", "/mcp"];
 
-/// It reads a named file in any known client's shape.
-struct Unknown {
-    cx: Context,
-    settings: Settings,
-}
+opened!(Unknown);
 
 impl Setup for Unknown {
-    fn context(&self) -> &Context {
-        &self.cx
+    fn deferral(&self) -> Posture {
+        let reason = "the client is unknown, so everything is counted as loaded; that is an \
+                      assumption, which --client replaces";
+        posture(&self.cx, Mode::ClientUnknown, Basis::NoRecord, reason)
     }
 
-    fn context_mut(&mut self) -> &mut Context {
-        &mut self.cx
-    }
-
-    fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
+    /// It reads a named file in any known client's shape.
     fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
         let cx = &self.cx;
         let Some(json) = cx.own_files().named_json(file).ok(cx) else { return Vec::new() };

@@ -2,13 +2,13 @@
 
 use tare_setup::client::{Location, Readers, ServerFormat};
 use tare_setup::deferral::Cap;
-use tare_setup::files::settings::Settings;
 use tare_setup::listing::Listing;
 use tare_setup::listing::page::Page;
 use tare_setup::listing::rules::{self, Sent};
 use tare_setup::servers::dialect::Form;
 use tare_setup::servers::draft::Draft;
-use tare_setup::{Client, Context};
+use tare_setup::servers::policy::ToolKeys;
+use tare_setup::{Client, Setup, opened};
 use tare_stream::text::{utf16_len, utf16_prefix};
 use tare_stream::{Basis, Item, Shortening};
 
@@ -30,13 +30,11 @@ pub(crate) static WINDSURF: Client = Client {
         (Location::User(DEVIN_FILES), Readers::ThisClient, FORMAT),
         (Location::Project(".devin/mcp_config.json"), Readers::ThisClient, FORMAT),
     ],
-    signs: (&[GLOBAL_RULES], &RULE_FOLDERS),
+    signs: &[Location::User(&[GLOBAL_RULES]), Location::Downward(&RULE_FOLDERS)],
     weak_signs: &[".windsurfrules"],
-    adapt,
-    tool_policy: |entry, policy| policy.deny(entry, "disabledTools"),
+    tool_keys: ToolKeys { deny: Some("disabledTools"), ..ToolKeys::NONE },
     cap: Some(Cap { tools: 100, basis: Basis::Documented, beyond: "it leaves some out" }),
     unseen: &["memories, skills, and a team's allowlist"],
-    list,
     turn_off: (
         Some("set \"disabled\": true on {server} in mcp_config.json"),
         Some("add \"{tool}\" to disabledTools of {server} in mcp_config.json"),
@@ -44,22 +42,26 @@ pub(crate) static WINDSURF: Client = Client {
     ..Client::NO_RECORD
 };
 
-fn adapt(_: &Context, _: &Settings, draft: &mut Draft) {
-    draft.disable_if("disabled", true);
-    draft.rename("serverUrl", "url");
-    draft.rename("transport", "type");
-}
+opened!(Windsurf);
 
-fn list(listing: &mut Listing, _: &Settings) {
-    listing.add_whole(&[GLOBAL_RULES], &[]);
-    cut(&mut listing.items, GLOBAL_RULES_CHARS);
-    let first_rule = listing.items.len();
-    let folders = RULE_FOLDERS.map(|name| listing.in_project(name));
-    if let Some(folder) = folders.iter().find(|folder| folder.path.exists()) {
-        rules::add(listing, folder, ".md", sent);
+impl Setup for Windsurf {
+    fn adapt(&self, draft: &mut Draft) {
+        draft.disable_if("disabled", true);
+        draft.rename("serverUrl", "url");
+        draft.rename("transport", "type");
     }
-    cut(&mut listing.items[first_rule..], RULE_CHARS);
-    listing.add_whole(&[], &["AGENTS.md", ".windsurfrules"]);
+
+    fn list(&self, listing: &mut Listing) {
+        listing.add_whole(&[GLOBAL_RULES], &[]);
+        cut(&mut listing.items, GLOBAL_RULES_CHARS);
+        let first_rule = listing.items.len();
+        let folders = RULE_FOLDERS.map(|name| listing.in_project(name));
+        if let Some(folder) = folders.iter().find(|folder| folder.path.exists()) {
+            rules::add(listing, folder, ".md", sent);
+        }
+        cut(&mut listing.items[first_rule..], RULE_CHARS);
+        listing.add_whole(&[], &["AGENTS.md", ".windsurfrules"]);
+    }
 }
 
 fn sent(rule: &Page) -> Sent {

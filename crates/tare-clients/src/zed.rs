@@ -1,15 +1,16 @@
 //! Zed, from its documentation, its source and users' settings files, read in December 2026.
 
 use tare_setup::client::{Location, Readers, ServerFormat};
-use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::Syntax;
 use tare_setup::files::values::members;
 use tare_setup::listing::Listing;
 use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::NameList;
+use tare_setup::servers::present::as_served;
 use tare_setup::servers::tools::exclude_instructions;
-use tare_setup::{Client, Context, by_table};
+use tare_setup::{Client, Served, ServerEntry, Setup, opened};
+use tare_stream::Item;
 
 const FORMAT: ServerFormat =
     ServerFormat { table: "/context_servers", syntax: Syntax::JSONC, ..ServerFormat::USUAL };
@@ -50,18 +51,10 @@ pub(crate) static ZED: Client = Client {
     ],
     settings: &[Location::User(SETTINGS)],
     try_syntax: Some(Syntax::JSONC),
-    signs: (USER_RULES, &[]),
+    signs: &[Location::User(USER_RULES)],
     weak_signs: &[".rules"],
     holds_other_settings: true,
-    adapt,
-    // Its type for a server's greeting has no field for instructions.
-    present: |cx, _, entry, served| {
-        let mut items = by_table::present(cx, entry, served);
-        exclude_instructions(cx, &mut items);
-        items
-    },
     unseen: &["default rules in the rules library, and skills"],
-    list,
     turn_off: (
         Some("set \"enabled\": false on {server} under context_servers in Zed's settings.json"),
         Some(
@@ -72,40 +65,53 @@ pub(crate) static ZED: Client = Client {
     ..Client::NO_RECORD
 };
 
-fn adapt(_: &Context, settings: &Settings, draft: &mut Draft) {
-    draft.disable_if("enabled", false);
-    if let Some(older) = draft.settings["command"].as_object().cloned() {
-        older.into_iter().for_each(|(key, value)| draft.set(&key, value));
-        draft.rename("path", "command");
-    }
-    if draft.settings["command"].is_null() && draft.settings["url"].is_null() {
-        draft.give_up("an extension starts it, and its command is in no file; measure it with mcp-capture -- COMMAND");
-    }
-    let agent = settings.get("/agent");
-    let name = agent["default_profile"].as_str().unwrap_or("write");
-    let profile = &agent["profiles"][name];
-    let by_default = matches!(name, "write" | "ask");
-    let enables_all = profile["enable_all_context_servers"].as_bool().unwrap_or(by_default);
-    let switched = |on: bool| {
-        let switches = members(&profile["context_servers"][&draft.name]["tools"]);
-        let names =
-            switches.filter(|(_, switch)| (**switch != false) == on).map(|(name, _)| name.clone());
-        NameList {
-            names: names.collect(),
-            reason: "the default profile does not enable it".to_owned(),
-        }
-    };
-    draft.policy.denied = Some(switched(false));
-    draft.policy.allowed = (!enables_all).then(|| switched(true));
-}
+opened!(Zed);
 
-fn list(listing: &mut Listing, _: &Settings) {
-    listing.add_whole(USER_RULES, &[]);
-    let files = PROJECT_RULES.map(|name| listing.in_project(name));
-    let mut found = files.iter().filter(|file| file.path.is_file());
-    if let Some(first) = found.next() {
-        listing.memory(first);
+impl Setup for Zed {
+    fn adapt(&self, draft: &mut Draft) {
+        draft.disable_if("enabled", false);
+        if let Some(older) = draft.settings["command"].as_object().cloned() {
+            older.into_iter().for_each(|(key, value)| draft.set(&key, value));
+            draft.rename("path", "command");
+        }
+        if draft.settings["command"].is_null() && draft.settings["url"].is_null() {
+            draft.give_up("an extension starts it, and its command is in no file; measure it with mcp-capture -- COMMAND");
+        }
+        let agent = self.settings.get("/agent");
+        let name = agent["default_profile"].as_str().unwrap_or("write");
+        let profile = &agent["profiles"][name];
+        let by_default = matches!(name, "write" | "ask");
+        let enables_all = profile["enable_all_context_servers"].as_bool().unwrap_or(by_default);
+        let switched = |on: bool| {
+            let switches = members(&profile["context_servers"][&draft.name]["tools"]);
+            let names = switches
+                .filter(|(_, switch)| (**switch != false) == on)
+                .map(|(name, _)| name.clone());
+            NameList {
+                names: names.collect(),
+                reason: "the default profile does not enable it".to_owned(),
+            }
+        };
+        draft.policy.denied = Some(switched(false));
+        draft.policy.allowed = (!enables_all).then(|| switched(true));
     }
-    found
-        .for_each(|other| listing.skip(other, "Zed reads only the first rules file that it finds"));
+
+    /// Its type for a server's greeting has no field for instructions.
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let mut items = as_served(&self.cx, entry, served, str::to_owned);
+        exclude_instructions(&self.cx, &mut items);
+        items
+    }
+
+    fn list(&self, listing: &mut Listing) {
+        listing.add_whole(USER_RULES, &[]);
+        let files = PROJECT_RULES.map(|name| listing.in_project(name));
+        let mut found = files.iter().filter(|file| file.path.is_file());
+        if let Some(first) = found.next() {
+            listing.memory(first);
+        }
+        found.for_each(|other| {
+            listing.skip(other, "Zed reads only the first rules file that it finds")
+        });
+    }
 }

@@ -1,22 +1,21 @@
 //! The table that describes a client.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-use tare_stream::{Item, ItemKind, Posture, Range, Unit};
+use tare_stream::{ItemKind, Range, Scope, Unit};
 
 use crate::deferral::Cap;
+use crate::files::client_file::ClientFile;
 use crate::files::places::{self, file_name};
-use crate::files::settings::Settings;
 use crate::files::syntax::Syntax;
-use crate::files::trust::Trust;
-use crate::listing::Listing;
 use crate::own_load::{self, Recordings};
+use crate::release::Program;
 use crate::request::Requests;
 use crate::servers::dialect::Form;
-use crate::servers::draft::Draft;
 use crate::servers::patterns::fits;
-use crate::{Context, Handshake, Levers, Remedy, Served, ServerEntry, Setup, ToolPolicy, by_table};
+use crate::servers::policy::ToolKeys;
+use crate::servers::server_files;
+use crate::{Context, Handshake, Levers, Remedy};
 
 /// How one kind of file lists servers.
 #[derive(Clone, Copy)]
@@ -27,18 +26,11 @@ pub struct ServerFormat {
     pub may_be_bare: bool,
     pub syntax: Syntax,
     pub forms: &'static [Form],
-    /// Gives the key of an entry for which the client ignores the whole file, if it has one.
-    pub spoiling_key: fn(&Value) -> Option<&'static str>,
 }
 
 impl ServerFormat {
-    pub const USUAL: Self = Self {
-        table: "/mcpServers",
-        may_be_bare: false,
-        syntax: Syntax::JSON,
-        forms: &[],
-        spoiling_key: |_| None,
-    };
+    pub const USUAL: Self =
+        Self { table: "/mcpServers", may_be_bare: false, syntax: Syntax::JSON, forms: &[] };
 }
 
 /// Where a client looks for a file.
@@ -52,6 +44,47 @@ pub enum Location {
     Downward(&'static [&'static str]),
     /// This file in the organisation's folder.
     Managed(&'static str),
+    /// No file: this variable holds what one would.
+    Variable(&'static str),
+}
+
+impl Location {
+    /// The files that it stands for here.
+    pub fn files(self, cx: &Context, trusted: bool) -> Vec<ClientFile> {
+        let in_project = |folder: &Path, name| ClientFile::project(cx, folder, name, trusted);
+        match self {
+            Self::Variable(_) => Vec::new(),
+            Self::User(places) => {
+                let found = places::existing(cx, places);
+                let Some((used, others)) = found.split_first() else { return Vec::new() };
+                for other in others.iter().filter(|other| *other != used) {
+                    let message =
+                        format!("this file is not counted; {} is used instead", used.display());
+                    cx.warn(cx.file_warning(other, &message));
+                }
+                vec![ClientFile::own(cx, Scope::User, used.clone())]
+            }
+            Self::Managed(name) => {
+                let file =
+                    |folder: &PathBuf| ClientFile::own(cx, Scope::Managed, folder.join(name));
+                cx.managed_dir.iter().map(file).collect()
+            }
+            Self::Project(name) => vec![in_project(&cx.project, name)],
+            Self::Downward(names) => places::folders_down(cx, cx.root())
+                .into_iter()
+                .flat_map(|folder| names.iter().map(move |name| in_project(folder, name)))
+                .collect(),
+        }
+    }
+
+    /// Whether any of them exists.
+    pub fn is_there(self, cx: &Context) -> bool {
+        match self {
+            Self::Variable(name) => cx.client_variable(name).is_some(),
+            Self::User(places) => !places::existing(cx, places).is_empty(),
+            _ => self.files(cx, false).iter().any(|file| places::is_there(&file.path)),
+        }
+    }
 }
 
 /// Who reads a file. One that several clients read does not show that any of them is in use.
@@ -70,10 +103,8 @@ pub struct Client {
     pub id: &'static str,
     pub title: &'static str,
     pub unit: Unit,
-    /// Reads its settings. Only a client with algorithms of its own needs more than the default.
-    pub open: fn(Context) -> Box<dyn Setup>,
-    /// Finds its release without running anything.
-    pub installed_version: fn(&Context) -> Option<String>,
+    /// Its command, by which the installed release is found.
+    pub program: Option<Program>,
     /// Where an organisation puts its settings on this operating system.
     pub managed_dir: Option<&'static str>,
     /// The variables that change which items there are, or their text. A name may end in `*`.
@@ -91,35 +122,20 @@ pub struct Client {
     pub takes_plugin_dirs: bool,
     /// Whether `files` hold its other settings too, and so show nothing unless they list servers.
     pub holds_other_settings: bool,
-    /// Other things that only this client reads: the user's, and the project's.
-    pub signs: (&'static [&'static str], &'static [&'static str]),
+    /// Besides its own files of servers, what shows that it is in use.
+    pub signs: &'static [Location],
     /// Its usual files in a project that do not bring it into a report, and get a warning instead.
     pub weak_signs: &'static [&'static str],
-    /// Any further sign that it is in use.
-    pub other_sign: fn(&Context) -> bool,
-    /// Whether a file that is not in `files` is recognisably its own.
-    pub other_config: fn(&Path) -> bool,
-    /// Whether it has the project on record as trusted.
-    pub trusts: fn(&Context, &Settings) -> bool,
-    /// Whether it reads the project's own settings, which some clients do only with trust.
-    pub reads_project: fn(&Context, &Settings) -> Trust,
+    /// Besides `files`, how the paths end that `--config` takes for its own. `*.x` is any such name.
+    pub own_configs: &'static [&'static str],
 
     /// How it asks its servers.
     pub handshake: Handshake,
-    /// Brings a server's entry into the usual shape, and rules on it.
-    pub adapt: fn(&Context, &Settings, &mut Draft),
-    /// Reads what a server's entry says of its tools.
-    pub tool_policy: fn(&Value, &mut ToolPolicy),
-    /// The name that the model sees, given the server's and the tool's.
-    pub sent_name: fn(&str, &str) -> String,
-    /// What a server serves, as the client sends it. See [`Setup::present`].
-    pub present: fn(&Context, &Settings, &ServerEntry, &Served) -> Vec<Item>,
+    /// The keys with which a server's entry rules on its tools.
+    pub tool_keys: ToolKeys,
+    /// The most tools that it sends.
     pub cap: Option<Cap>,
 
-    /// Adds its instruction files, agents and skills.
-    pub list: fn(&mut Listing, &Settings),
-    pub model: fn(&Context, &Settings) -> Option<String>,
-    pub posture: fn(&Context, &Settings) -> Posture,
     pub pool_terms: PoolTerms,
     /// The recordings of its own prompt and tools.
     pub own_load: Option<Recordings>,
@@ -144,8 +160,7 @@ impl Client {
         id: "",
         title: "",
         unit: Unit::O200k,
-        open: |cx| Box::new(by_table::TableSetup::read(cx)),
-        installed_version: |_| None,
+        program: None,
         managed_dir: None,
         variables: &[],
         loading_variables: &[],
@@ -154,21 +169,12 @@ impl Client {
         try_syntax: None,
         takes_plugin_dirs: false,
         holds_other_settings: false,
-        signs: (&[], &[]),
+        signs: &[],
         weak_signs: &[],
-        other_sign: |_| false,
-        other_config: |_| false,
-        trusts: |_, _| false,
-        reads_project: |_, _| Trust::Given,
+        own_configs: &[],
         handshake: Handshake::NO_RECORD,
-        adapt: |_, _, _| {},
-        tool_policy: |_, _| {},
-        sent_name: |_, tool| tool.to_owned(),
-        present: |cx, _, entry, served| by_table::present(cx, entry, served),
+        tool_keys: ToolKeys::NONE,
         cap: None,
-        list: |_, _| {},
-        model: |_, _| None,
-        posture: |cx, _| crate::deferral::none_on_record(cx),
         pool_terms: |_, _| None,
         own_load: None,
         own_rules: own_load::OwnRules::NONE,
@@ -192,11 +198,6 @@ impl Client {
     /// The unit in which its users pay.
     pub fn default_unit(&self) -> Unit {
         self.unit
-    }
-
-    /// How it asks its servers.
-    pub fn handshake(&self) -> &Handshake {
-        &self.handshake
     }
 
     /// Its own tools in a threshold's pool, and what it takes off the pool's count.
@@ -240,14 +241,16 @@ impl Client {
 
     /// Whether its files show that it is in use here.
     pub fn is_set_up(&self, cx: &Context) -> bool {
-        by_table::has_own_server_file(cx)
-            || places::any_sign(cx, self.signs.0, self.signs.1)
-            || (self.other_sign)(cx)
+        self.signs.iter().any(|sign| sign.is_there(cx)) || server_files::has_own(cx)
     }
 
     /// Whether a file named with `--config` is recognisably its own.
     pub fn owns_config(&self, path: &Path) -> bool {
-        by_table::format_of(self, path, &[Readers::ThisClient]).is_some()
-            || (self.other_config)(path)
+        let ends_as = |ending: &&str| match ending.strip_prefix('*') {
+            Some(extension) => file_name(path).ends_with(extension),
+            None => path.ends_with(ending),
+        };
+        server_files::format_of(self, path, &[Readers::ThisClient]).is_some()
+            || self.own_configs.iter().any(ends_as)
     }
 }

@@ -9,7 +9,7 @@ use tare_stream::{ClientRecord, Item, ItemKind, Warning};
 
 use crate::files::places::slashed;
 use crate::files::reach::{ConfigCache, Reach};
-use crate::{Client, Offered, Setup, host_of};
+use crate::{Client, Offered, host_of};
 
 /// All that a client's rules may look at, besides files.
 #[derive(Clone)]
@@ -52,14 +52,6 @@ pub struct Context {
 }
 
 impl Context {
-    /// Reads the client's settings. Their faults are kept for the answers that rest on them.
-    pub fn open(self) -> Box<dyn Setup> {
-        let mut setup = (self.client.open)(self);
-        let cx = setup.context_mut();
-        cx.settings_faults = cx.take_warnings();
-        setup
-    }
-
     /// The `client` record that tells later filters all this.
     pub fn record(&self) -> ClientRecord {
         let shown = |path: &PathBuf| path.display().to_string();

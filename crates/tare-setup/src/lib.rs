@@ -1,20 +1,19 @@
 //! The parts from which a client is described. It cannot see the list of clients.
 //!
-//! There are three roles. A [`Client`] is a table of what holds for one client on any machine. A
+//! There are three roles. A [`Client`] is a table of the data that holds for one client anywhere. A
 //! [`Context`] has the folders, variables and model of one run. Opening a client in a context reads
-//! its settings, once, and gives a [`Setup`]. Filters ask the `Setup` for [`ServerEntry`]s, items
+//! its settings, once, and gives a [`Setup`], which has its behaviour. Filters ask the `Setup` for [`ServerEntry`]s, items
 //! and a posture, and then take the warnings that have gathered in its context.
 //!
 //! Clients are built from [`files`] (guarded reading, and settings laid over each other),
 //! [`servers`] (entries, variables and tools) and [`listing`] (agents, skills and instruction
-//! files). [`by_table`] is what a `Setup` does for a client that overrides nothing. [`request`]
+//! files). [`request`]
 //! cuts what a client really sent into the same items. [`own_load`] has the recorded sizes of a
 //! client's own prompt and tools, [`usage`] the evidence of what is used, and [`remedy`] the edits
 //! that cut the load.
 
 #![allow(missing_docs, reason = "most of it is public only so that tare-clients can build on it")]
 
-pub mod by_table;
 pub mod client;
 pub mod context;
 pub mod deferral;
@@ -47,5 +46,5 @@ pub use servers::network::{Network, Variable, host_of};
 pub use servers::oauth_app::OauthApp;
 pub use servers::policy::ToolPolicy;
 pub use servers::present::{Served, ServedTool};
-pub use setup::{ChosenModel, Setup};
+pub use setup::{ChosenModel, Opened, Setup};
 pub use usage::{Day, Evidence, Period};

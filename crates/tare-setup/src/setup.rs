@@ -2,13 +2,19 @@
 
 use std::path::Path;
 
+use serde_json::Value;
 use tare_stream::{Item, Need, Posture, Usage};
 
-use crate::files::settings::Settings;
+use crate::files::client_file::ClientFile;
+use crate::files::settings::{Layer, Settings};
+use crate::files::trust::Trust;
 use crate::hook::{Hook, HookLaunch, HookOutput, HookPermit};
 use crate::listing::Listing;
+use crate::servers::draft::Draft;
+use crate::servers::present::as_served;
+use crate::servers::server_files;
 use crate::{
-    Askable, Context, Network, Period, Placement, Served, ServerEntry, by_table, own_load,
+    Askable, Context, Network, Period, Placement, Served, ServerEntry, deferral, own_load,
 };
 
 /// The model that a client would use.
@@ -20,11 +26,13 @@ pub struct ChosenModel {
     pub context_window: Option<u64>,
 }
 
-/// One client on one machine, with its settings read once.
-///
-/// Each method works from the client's table unless the client overrides it. None starts a process
-/// or writes a file. Warnings gather in the context: see [`Context::take_warnings`].
-pub trait Setup {
+/// What every client holds once it is opened. [`opened!`](crate::opened) writes such a type.
+pub trait Opened {
+    /// Reads the client's settings.
+    fn open(cx: Context) -> Self
+    where
+        Self: Sized;
+
     /// The folders, variables and model that its rules are applied to.
     fn context(&self) -> &Context;
 
@@ -33,26 +41,120 @@ pub trait Setup {
 
     /// Its configuration files.
     fn settings(&self) -> &Settings;
+}
+
+/// Declares a client's type: `cx`, `settings` and any further fields, which start at their defaults.
+#[macro_export]
+macro_rules! opened {
+    ($name:ident $({ $($(#[$doc:meta])* $field:ident: $type:ty),* $(,)? })?) => {
+        pub struct $name {
+            cx: $crate::Context,
+            settings: $crate::files::settings::Settings,
+            $($($(#[$doc])* $field: $type,)*)?
+        }
+
+        impl $crate::Opened for $name {
+            fn open(cx: $crate::Context) -> Self {
+                let settings = Default::default();
+                let mut setup = Self { cx, settings, $($($field: Default::default(),)*)? };
+                setup.settings = $crate::Setup::read_settings(&mut setup);
+                setup
+            }
+
+            fn context(&self) -> &$crate::Context {
+                &self.cx
+            }
+
+            fn context_mut(&mut self) -> &mut $crate::Context {
+                &mut self.cx
+            }
+
+            fn settings(&self) -> &$crate::files::settings::Settings {
+                &self.settings
+            }
+        }
+    };
+}
+
+/// What one client does on one machine.
+///
+/// Each method works from the client's table unless the client overrides it. None starts a process
+/// or writes a file. Warnings gather in the context: see [`Context::take_warnings`].
+pub trait Setup: Opened {
+    /// Reads its settings, as it is opened. A fault in a file leaves the client's defaults.
+    fn read_settings(&mut self) -> Settings {
+        let cx = self.context();
+        let files = cx.client.settings.iter().flat_map(|at| at.files(cx, false));
+        let read = |file: ClientFile| {
+            let json = file.reach.json(&file.path).ok(cx)?;
+            Some(Layer::new(file, json.object.into()))
+        };
+        let mut settings: Settings = files.filter_map(read).collect();
+        let trust = self.reads_project(&settings);
+        if trust != Trust::Given {
+            let (ignored, kept): (Vec<_>, Vec<_>) =
+                settings.weakest_first().cloned().partition(Layer::is_in_repository);
+            trust.warn_of(cx, &ignored);
+            settings = Settings::from_iter(kept);
+        }
+        let own = Settings::from_iter(settings.weakest_first().cloned());
+        settings.lay_tried(cx);
+        if self.trusts(&settings) && !self.trusts(&own) && !cx.trust {
+            let message =
+                "--try is left out, since it would make the project trusted; pass --trust";
+            cx.warn(cx.warning(message).making_a_floor());
+            return own;
+        }
+        settings
+    }
+
+    /// Whether, with these settings, it has the project on record as trusted.
+    fn trusts(&self, _settings: &Settings) -> bool {
+        false
+    }
+
+    /// Whether it reads the project's own settings, which some clients do only with trust.
+    fn reads_project(&self, _settings: &Settings) -> Trust {
+        Trust::Given
+    }
 
     /// Whether the user has told the client to trust the project. `--trust` plays no part.
     fn has_recorded_trust(&self) -> bool {
-        (self.context().client.trusts)(self.context(), self.settings())
+        self.trusts(self.settings())
+    }
+
+    /// The model that its settings or variables name.
+    fn configured_model(&self) -> Option<String> {
+        None
+    }
+
+    /// The window of a model, or of its default one, in tokens.
+    fn window(&self, _model: Option<&str>) -> Option<u64> {
+        None
     }
 
     /// The model that it would use, given what `--model` asked for.
     fn model(&self, asked: Option<&str>) -> ChosenModel {
-        let configured = || (self.context().client.model)(self.context(), self.settings());
-        ChosenModel { id: asked.map(str::to_owned).or_else(configured), context_window: None }
+        let id = asked.map(str::to_owned).or_else(|| self.configured_model());
+        ChosenModel { context_window: self.window(id.as_deref()), id }
+    }
+
+    /// Brings a server's entry into the usual shape, and rules on it.
+    fn adapt(&self, _draft: &mut Draft) {}
+
+    /// The key of a server's entry for which it ignores the whole file, if there is one.
+    fn spoiling_key(&self, _entry: &Value) -> Option<&'static str> {
+        None
     }
 
     /// Its servers once precedence is applied, one for each name, in a stable order.
     fn servers(&self) -> Vec<ServerEntry> {
-        by_table::servers(self.context(), self.settings())
+        server_files::all(self)
     }
 
     /// The servers in one file that the user named, and has thereby approved.
     fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
-        by_table::servers_in(self.context(), self.settings(), file)
+        server_files::named(self, file)
     }
 
     /// The proxy and the certificates with which it reaches remote servers.
@@ -64,13 +166,16 @@ pub trait Setup {
     /// as `excluded`, then one for any instructions. Servers are given in the order of their
     /// entries and may be remembered, since a name can clash across them.
     fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-        (self.context().client.present)(self.context(), self.settings(), entry, served)
+        as_served(self.context(), entry, served, str::to_owned)
     }
+
+    /// Adds its instruction files, agents and skills.
+    fn list(&self, _listing: &mut Listing) {}
 
     /// Its agents, skills and instruction files, the excluded ones too, in a stable order.
     fn listing(&self) -> Vec<Item> {
         let mut listing = Listing::new(self.context());
-        (self.context().client.list)(&mut listing, self.settings());
+        self.list(&mut listing);
         listing.items
     }
 
@@ -112,14 +217,19 @@ pub trait Setup {
         false
     }
 
-    /// Whether it defers tools, and why. With `_strict`, only what is plainly stated is claimed.
+    /// Whether it defers tools, and why.
+    fn deferral(&self) -> Posture {
+        deferral::none_on_record(self.context())
+    }
+
+    /// [`Self::deferral`], with a warning for each fault in the settings. With `_strict`, only what is plainly stated is claimed.
     fn posture(&self, _strict: bool) -> Posture {
         let cx = self.context();
         // Where the settings share a file with the servers, that file's faults are told there.
         if !cx.client.holds_other_settings {
             cx.warn_of_settings();
         }
-        (cx.client.posture)(cx, self.settings())
+        self.deferral()
     }
 
     /// Says when an item that is not yet excluded is paid for. Its `text` may have been dropped.

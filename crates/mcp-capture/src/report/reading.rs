@@ -12,7 +12,7 @@ use crate::revision::MODERN;
 
 /// Cuts the list to the pages that the client reads, and notes what that leaves out.
 pub fn keep_to_pages(capture: &mut Capture, client: &Client) {
-    let (paging, title) = (client.handshake().paging, client.title());
+    let (paging, title) = (client.handshake.paging, client.title());
     let (Some(first_page), Some(tools)) = (capture.terms.first_page_tools, &mut capture.tools)
     else {
         return;
@@ -38,7 +38,7 @@ pub fn keep_to_pages(capture: &mut Capture, client: &Client) {
 
 /// Excludes the items that the client would never get.
 pub fn exclude_unread(items: &mut [Item], capture: &mut Capture, client: &Client) {
-    let (handshake, title) = (client.handshake(), client.title());
+    let (handshake, title) = (&client.handshake, client.title());
     let is_endless = capture.terms.stopped_at == Some(Stop::RepeatedCursor);
     let is_undeclared = capture.terms.tools_undeclared;
     let is_given_up = is_endless && handshake.paging == Paging::AllOrNothing;
@@ -64,7 +64,7 @@ pub fn note_other_terms(capture: &mut Capture, client: &Client) {
     if client.id() == UNKNOWN_CLIENT {
         return;
     }
-    let (handshake, title) = (client.handshake(), client.title());
+    let (handshake, title) = (&client.handshake, client.title());
     let version = capture.terms.protocol_version.as_deref();
     if capture.terms.capabilities.as_ref().is_some_and(|it| *it != handshake.capabilities()) {
         capture.note(format!(

@@ -15,23 +15,27 @@ mod transcript;
 
 use std::path::Path;
 
-use tare_setup::files::places::is_there;
+use tare_setup::client::Location;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::Syntax;
 use tare_setup::hook::{Hook, HookLaunch, HookOutput, HookPermit};
+use tare_setup::release::Program;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
+use tare_setup::servers::policy::ToolKeys;
 use tare_setup::{
-    Askable, ChosenModel, Client, Context, Period, Placement, Served, ServerEntry, Setup,
+    Askable, ChosenModel, Client, Context, Opened, Period, Placement, Served, ServerEntry, Setup,
 };
 use tare_stream::{Item, Need, Posture, Unit, Usage};
 
-use self::config::{ClaudeCode, model, network, startup, version};
+use self::config::{model, network, startup};
 use self::levers::needs;
 use self::listing::{
     agents, auto_memory, memory, skill_files, skill_listing, unmeasured, workflows,
 };
 use self::plugins::search;
 use self::servers::{posture, tool_search, tools};
+
+pub use self::config::ClaudeCode;
 
 /// The variables that change which items there are, or their text.
 const ITEM_VARIABLES: &[&str] = &[
@@ -106,8 +110,14 @@ pub(crate) static CLAUDE_CODE: Client = Client {
     id: "claude-code",
     title: "Claude Code",
     unit: Unit::Claude,
-    open: |cx| Box::new(ClaudeCode::read(cx)),
-    installed_version: version::installed,
+    program: Some(Program {
+        in_home: &[
+            ".local/bin/claude",
+            ".claude/local/node_modules/@anthropic-ai/claude-code/package.json",
+        ],
+        releases: Some(".local/share/claude/versions"),
+        ..Program::npm("claude", "@anthropic-ai/claude-code")
+    }),
     managed_dir: Some(if cfg!(target_os = "macos") {
         "/Library/Application Support/ClaudeCode"
     } else if cfg!(windows) {
@@ -119,11 +129,15 @@ pub(crate) static CLAUDE_CODE: Client = Client {
     loading_variables: LOADING_VARIABLES,
     try_syntax: Some(Syntax::JSON),
     takes_plugin_dirs: true,
-    other_sign: is_set_up,
-    other_config: |path| {
-        [".mcp.json", ".claude.json", "managed-mcp.json"].iter().any(|name| path.ends_with(name))
-    },
-    tool_policy: |entry, policy| policy.pinned = entry["alwaysLoad"].as_bool(),
+    signs: &[
+        Location::User(&["$CLAUDE_CONFIG_DIR", "~/.claude.json"]),
+        Location::Managed("managed-settings.json"),
+        Location::Managed("managed-mcp.json"),
+        Location::Managed("CLAUDE.md"),
+        Location::Downward(&[".mcp.json", ".claude", "CLAUDE.md"]),
+    ],
+    own_configs: &[".mcp.json", ".claude.json", "managed-mcp.json"],
+    tool_keys: ToolKeys { pin: Some(("alwaysLoad", None)), ..ToolKeys::NONE },
     pool_terms: posture::pool_terms,
     own_load: Some(own::TABLE),
     unseen: &["connectors of the claude.ai account", "what the client's own command line adds"],
@@ -133,18 +147,11 @@ pub(crate) static CLAUDE_CODE: Client = Client {
     ..Client::NO_RECORD
 };
 
-fn is_set_up(cx: &Context) -> bool {
-    let own = config::user_paths(cx).into_iter().flat_map(|(folder, state)| [folder, state]);
-    let managed = cx.managed_dir.iter().flat_map(|folder| {
-        ["managed-settings.json", "managed-mcp.json", "CLAUDE.md"].map(|name| folder.join(name))
-    });
-    let in_repository = cx.folders_upward().filter(|folder| folder.starts_with(cx.root()));
-    let project = in_repository
-        .flat_map(|folder| [".mcp.json", ".claude", "CLAUDE.md"].map(|name| folder.join(name)));
-    own.chain(managed).chain(project).any(|path| is_there(&path))
-}
+impl Opened for ClaudeCode {
+    fn open(cx: Context) -> Self {
+        Self::read(cx)
+    }
 
-impl Setup for ClaudeCode {
     fn context(&self) -> &Context {
         &self.cx
     }
@@ -156,7 +163,9 @@ impl Setup for ClaudeCode {
     fn settings(&self) -> &Settings {
         &self.settings
     }
+}
 
+impl Setup for ClaudeCode {
     fn has_recorded_trust(&self) -> bool {
         self.recorded_trust
     }

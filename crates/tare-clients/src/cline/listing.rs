@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use serde_json::json;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::places::{file_name, stem};
-use tare_setup::files::settings::Settings;
 use tare_setup::listing::Listing;
 use tare_setup::listing::page::Page;
 use tare_stream::{Item, ItemKind, js};
@@ -14,7 +13,7 @@ const RULE_ENDINGS: [&str; 3] = [".md", ".markdown", ".txt"];
 const PROJECT_SKILLS: [&str; 4] =
     [".clinerules/skills", ".cline/skills", ".claude/skills", ".agents/skills"];
 
-pub fn list(listing: &mut Listing, _: &Settings) {
+pub fn list(listing: &mut Listing) {
     add_rules(listing);
     for name in [".cursorrules", ".windsurfrules"] {
         listing.skip(&listing.in_project(name), "only Cline's VS Code extension reads it");

@@ -1,27 +1,29 @@
-//! Codex CLI's instruction files and agent roles.
+//! Codex CLI's instruction files, agent roles and skills.
 
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
 use serde_json::Value;
-use tare_setup::Context;
 use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places;
+use tare_setup::files::places::{self, folder_of};
 use tare_setup::files::trust::Trust;
 use tare_setup::files::values::{members, strings};
+use tare_setup::listing::page::Page;
 use tare_setup::listing::{Listing, own_prompt, with_its_mark};
-use tare_stream::text::utf16_len;
+use tare_stream::text::{Encoding, utf16_len};
 use tare_stream::{Item, ItemKind, Scope, Shortening};
 
-use super::config::Config;
-use super::skills;
-use super::table::{SYNTAX, rules};
+use super::Codex;
+use super::config::{CodexPlugin, SYNTAX, rules};
+use super::servers::shortened;
 
 /// In each folder, only the first that is there is read.
 const NAMES: [&str; 2] = ["AGENTS.override.md", "AGENTS.md"];
 
-pub fn list(cx: &Context, config: &Config) -> Vec<Item> {
-    let mut listing = Listing::new(cx);
+pub fn list(listing: &mut Listing, setup: &Codex) {
     let key = "developer_instructions";
     if let Some(layer) =
-        config.settings.weakest_first().rfind(|layer| layer.value.get(key).is_some())
+        setup.settings.weakest_first().rfind(|layer| layer.value.get(key).is_some())
     {
         listing.add(
             ItemKind::Memory,
@@ -30,29 +32,28 @@ pub fn list(cx: &Context, config: &Config) -> Vec<Item> {
             layer.value[key].as_str().unwrap_or_default(),
         );
     }
-    replace_prompt(&mut listing, config);
-    user_file(&mut listing, config);
-    project_files(&mut listing, config);
-    roles(&mut listing, config);
-    skills::list(&mut listing, config);
-    listing.items
+    replace_prompt(listing, setup);
+    user_file(listing, setup);
+    project_files(listing, setup);
+    roles(listing, setup);
+    skills(listing, setup);
 }
 
 /// The file, or else the text, that takes the place of the client's prompt.
-fn replace_prompt(listing: &mut Listing, config: &Config) {
-    if let Some((Value::String(path), layer)) = config.settings.find("/model_instructions_file") {
+fn replace_prompt(listing: &mut Listing, setup: &Codex) {
+    if let Some((Value::String(path), layer)) = setup.settings.find("/model_instructions_file") {
         let folder = places::folder_of(&layer.file.path);
         if let Some(path) = places::from_setting(listing.cx, folder, path) {
             listing.memory(&layer.file.at(path));
         }
-    } else if let Some((Value::String(text), layer)) = config.settings.find("/instructions") {
+    } else if let Some((Value::String(text), layer)) = setup.settings.find("/instructions") {
         own_prompt::add(listing, "instructions", &layer.file, text);
     }
 }
 
-fn user_file(listing: &mut Listing, config: &Config) {
+fn user_file(listing: &mut Listing, setup: &Codex) {
     let mut found = false;
-    for path in config.home.iter().flat_map(|home| NAMES.map(|name| home.join(name))) {
+    for path in setup.home.iter().flat_map(|home| NAMES.map(|name| home.join(name))) {
         let file = ClientFile::own(listing.cx, Scope::User, path);
         if found {
             listing.skip(&file, "AGENTS.override.md takes its place");
@@ -62,16 +63,16 @@ fn user_file(listing: &mut Listing, config: &Config) {
     }
 }
 
-fn project_files(listing: &mut Listing, config: &Config) {
-    let limit = config.settings.get("/project_doc_max_bytes").as_u64();
+fn project_files(listing: &mut Listing, setup: &Codex) {
+    let limit = setup.settings.get("/project_doc_max_bytes").as_u64();
     let mut room = limit.unwrap_or(rules(listing.cx).project_doc_bytes) as usize;
-    let fallbacks = strings(Some(config.settings.get("/project_doc_fallback_filenames")));
+    let fallbacks = strings(Some(setup.settings.get("/project_doc_fallback_filenames")));
     let names: Vec<_> = NAMES.into_iter().chain(fallbacks).collect();
-    for folder in config.in_project(listing.cx, "") {
+    for folder in setup.in_project("") {
         let mut files =
             names.iter().map(|name| folder.join(name)).filter(|file| file.path.is_file());
         let Some(file) = files.next() else { continue };
-        if config.trust == Trust::Refused {
+        if setup.trust == Trust::Refused {
             listing.skip(&file, "the project is marked as untrusted");
         } else if room == 0 {
             listing.skip(&file, "the files above it use up `project_doc_max_bytes`");
@@ -88,13 +89,13 @@ fn project_files(listing: &mut Listing, config: &Config) {
     }
 }
 
-fn roles(listing: &mut Listing, config: &Config) {
+fn roles(listing: &mut Listing, setup: &Codex) {
     let cx = listing.cx;
     let mut folders = Vec::from_iter(
-        config.home.iter().map(|home| ClientFile::own(cx, Scope::User, home.join("agents"))),
+        setup.home.iter().map(|home| ClientFile::own(cx, Scope::User, home.join("agents"))),
     );
-    folders.extend(config.in_project(cx, ".codex/agents"));
-    for layer in config.settings.weakest_first() {
+    folders.extend(setup.in_project(".codex/agents"));
+    for layer in setup.settings.weakest_first() {
         for (name, role) in
             members(&layer.value["agents"]).filter(|role| role.1["description"].is_string())
         {
@@ -106,7 +107,7 @@ fn roles(listing: &mut Listing, config: &Config) {
             let Some(text) = listing.read(&file) else { continue };
             let Some(role) = file.parse(cx, &text, SYNTAX) else { continue };
             if !role.file.approved {
-                config.trust.warn_of(cx, &[role]);
+                setup.trust.warn_of(cx, &[role]);
                 continue;
             }
             let Some(name) = role.value["name"].as_str() else { continue };
@@ -133,4 +134,119 @@ fn add_role<'l>(
         listing.add_agent(name, file, description, &format!("{name}: {{\n{description}\n}}"));
     item.set_deferred("");
     item
+}
+
+/// A folder of skills, and the plugin that brings it.
+type Root = (ClientFile, Option<CodexPlugin>);
+
+fn skills(listing: &mut Listing, setup: &Codex) {
+    let cx = listing.cx;
+    let user =
+        |place| places::resolve(cx, place).map(|path| ClientFile::own(cx, Scope::User, path));
+    let mut before_own = setup.in_project(".codex/skills");
+    before_own.reverse();
+    before_own.extend(["$CODEX_HOME/skills", "~/.agents/skills"].into_iter().filter_map(user));
+    let managed =
+        cx.managed_dir.iter().map(|at| ClientFile::own(cx, Scope::Managed, at.join("skills")));
+    let plain = |folder: ClientFile| (folder, None);
+    let plugins = setup.plugins().into_iter();
+    let plugins = plugins.map(|plugin| (plugin.part("skills", "skills"), Some(plugin)));
+    let last = setup.in_project(".agents/skills").into_iter().map(plain);
+
+    // Paths are given from numbered folders. The built-in skills' folder takes a number too.
+    let mut bases = IndexSet::new();
+    for folder in before_own {
+        add_skill_root(listing, setup, plain(folder), &mut bases);
+    }
+    bases.insert(PathBuf::new());
+    for root in managed.map(plain).chain(plugins).chain(last) {
+        add_skill_root(listing, setup, root, &mut bases);
+    }
+    if *setup.settings.get("/skills/include_instructions") == false {
+        listing.exclude_all(ItemKind::Skill, "`skills.include_instructions` is false");
+    }
+    hold_to_budget(listing, setup);
+}
+
+fn add_skill_root(listing: &mut Listing, setup: &Codex, root: Root, bases: &mut IndexSet<PathBuf>) {
+    let (folder, plugin) = root;
+    let pages = listing.skills_below(&folder, false);
+    let prefix = plugin.as_ref().map_or(String::new(), |plugin| format!("{}:", plugin.name));
+    // Plugins that have one skill each share the number of their marketplace.
+    let base = plugin.filter(|_| pages.len() == 1).map_or(folder.path, |plugin| plugin.market);
+    for page in pages {
+        let number = bases.get_index_of(&base).unwrap_or(bases.len());
+        let file = format!("r{number}/{}", places::way_down(&base, &page.file.path));
+        if !add_skill(listing, setup, &page, &prefix, &file).is_excluded() {
+            bases.insert(base.clone());
+        }
+    }
+}
+
+fn describes(setup: &Codex) -> bool {
+    *setup.settings.get("/features/omit_skill_descriptions") == false
+}
+
+fn add_skill<'l>(
+    listing: &'l mut Listing,
+    setup: &Codex,
+    page: &Page,
+    prefix: &str,
+    file: &str,
+) -> &'l Item {
+    let one_line = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    let name = format!("{prefix}{}", one_line(page.field("name").unwrap_or(page.folder_name())));
+    let description = one_line(page.field("description").unwrap_or_default());
+    let shown = shortened(&description, rules(listing.cx).skill_description_chars) + " ";
+    let text = format!("- {name}: {}(file: {file})", if describes(setup) { &shown } else { "" });
+
+    let switches = setup.settings.weakest_first().filter(|layer| layer.file.scope == Scope::User);
+    let switches =
+        switches.filter_map(|layer| layer.value["skills"]["config"].as_array()).flatten();
+    let names_it = |switch: &&Value| {
+        switch["name"] == name || switch["path"].as_str().map(Path::new) == Some(&page.file.path)
+    };
+    let is_off = switches.rev().find(names_it).is_some_and(|switch| switch["enabled"] == false);
+    let policy = page.file.at(folder_of(&page.file.path).join("agents/openai.yaml"));
+    let policy =
+        listing.read(&policy).and_then(|file| tare_setup::files::yaml::parse(&file.text).ok());
+    let is_manual = policy.is_some_and(|file| file["policy"]["allow_implicit_invocation"] == false);
+
+    let item = listing.add(ItemKind::Skill, &name, &page.file, &text);
+    if matches!(page.encoding, Encoding::Utf8Bom | Encoding::Utf16) {
+        item.exclude(
+            "Codex CLI finds no front matter after a byte order mark; save it as plain UTF-8",
+        );
+    } else if description.is_empty() {
+        item.exclude("its front matter needs a `description`");
+    } else if is_off {
+        item.exclude("`skills.config` turns it off");
+    } else if is_manual {
+        item.exclude("its agents/openai.yaml lets only the user invoke it");
+    }
+    item
+}
+
+/// Skills that do not fit are left out: first the user's, and from the end of the alphabet.
+fn hold_to_budget(listing: &mut Listing, setup: &Codex) {
+    let (cx, rules) = (listing.cx, rules(listing.cx));
+    let share = cx.context_window.unwrap_or(rules.models[0].window) / 100 * rules.skills_percent;
+    let budget = setup.settings.get("/skills/max_context_tokens").as_u64().unwrap_or(share);
+    let mut skills: Vec<_> =
+        listing.items.iter_mut().filter(|item| item.kind == ItemKind::Skill).collect();
+    skills.retain(|skill| !skill.is_excluded());
+    skills.sort_by_cached_key(|skill| (skill.scope, skill.name.clone()));
+    let mut used = rules.own_skills_tokens;
+    for skill in skills {
+        used += (skill.text["upfront"].len() as u64 + 1).div_ceil(4);
+        if used > budget && !describes(setup) {
+            skill.exclude(format!("the list of skills is full at {budget} tokens"));
+        }
+    }
+    if used > budget && describes(setup) {
+        listing.cx.warn(cx.warning(format!(
+            "Codex CLI shortens the descriptions of skills until their list fits {budget} tokens; \
+             they are counted whole"
+        )));
+    }
 }

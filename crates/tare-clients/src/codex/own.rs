@@ -23,7 +23,7 @@ const BESIDE_THE_PROMPT: [&str; 7] = [
 
 pub const RULES: OwnRules = OwnRules {
     recorded_as: |model| {
-        let catalogue = super::table::RELEASES.0.iter().flat_map(|release| release.1.models);
+        let catalogue = super::config::RELEASES.0.iter().flat_map(|release| release.1.models);
         let bare = model.split_once('/').map_or(model, |(_, bare)| bare);
         catalogue.map(|row| row.id).find(|id| bare.starts_with(id)).unwrap_or("other")
     },

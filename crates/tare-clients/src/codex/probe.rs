@@ -6,7 +6,7 @@ use tare_setup::files::client_file::ClientFile;
 use tare_setup::request::probe::{DUMMY_KEY, Destination, PROMPT, Probe, Start, refuse};
 use tare_stream::Scope;
 
-use super::table::SYNTAX;
+use super::config::SYNTAX;
 
 pub(super) const PROBE: Probe = Probe { program: "codex", prepare };
 

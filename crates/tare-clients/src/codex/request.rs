@@ -5,7 +5,7 @@ use tare_setup::request::cut::headings::{Headings, List};
 use tare_setup::request::cut::{Layout, ToolNames};
 use tare_stream::ItemKind;
 
-use super::present::namespace;
+use super::servers::namespace;
 
 pub(super) static REQUESTS: Requests = Requests {
     marks: &[

@@ -1,30 +1,29 @@
 //! GitHub Copilot CLI, as 1.0.102 was seen to behave with a provider of the user's own.
 
-mod deferral;
-mod instructions;
+mod config;
+mod listing;
 mod own;
-mod present;
-mod repository;
 mod request;
-mod schema;
-mod skills;
+mod servers;
 
 use std::path::Path;
 
-use tare_stream::Basis;
-
-pub use self::deferral::is_gpt_with_tool_search;
 use tare_setup::client::{Location, Readers, ServerFormat};
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::places;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::values::strings;
-use tare_setup::release::{Claim, Dated, Version, npm_version};
+use tare_setup::listing::Listing;
+use tare_setup::release::{Claim, Dated, Program, Version};
 use tare_setup::servers::dialect::Form;
 use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
-use tare_setup::{Client, Context, Remedy};
+use tare_setup::servers::policy::ToolKeys;
+use tare_setup::{Client, Context, Remedy, Served, ServerEntry, Setup, opened};
+use tare_stream::{Basis, Item, Posture};
+
+pub use self::servers::is_gpt_with_tool_search;
 
 pub const SERVERS: &[&str] = &["$COPILOT_HOME/mcp-config.json"];
 /// Settings have moved from the first file to the second.
@@ -81,40 +80,27 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static COPILOT: Client = Client {
     id: "copilot",
     title: "Copilot CLI",
-    installed_version: |cx| npm_version(cx, "copilot", "@github/copilot"),
-    variables: &["COPILOT_HOME", "COPILOT_MODEL", instructions::MORE_FOLDERS],
+    program: Some(Program::npm("copilot", "@github/copilot")),
+    variables: &["COPILOT_HOME", "COPILOT_MODEL", listing::MORE_FOLDERS],
     files: &[
         (Location::Downward(&[".github/mcp.json", ".mcp.json"]), Readers::Several, PROJECT),
         (Location::User(SERVERS), Readers::ThisClient, USER),
     ],
     settings: SETTINGS,
     try_syntax: Some(SYNTAX),
-    signs: (
-        &["$COPILOT_HOME/config.json", "$COPILOT_HOME/copilot-instructions.md"],
-        &[".github/mcp.json"],
-    ),
+    signs: &[
+        Location::User(&["$COPILOT_HOME/config.json", "$COPILOT_HOME/copilot-instructions.md"]),
+        Location::Downward(&[".github/mcp.json"]),
+    ],
     weak_signs: &[".github/copilot-instructions.md", ".github/instructions"],
-    trusts,
-    adapt,
-    tool_policy: |entry, policy| {
-        policy.allow_only(entry, "tools");
-        policy.pinned = (entry["deferTools"] == "never").then_some(true);
+    tool_keys: ToolKeys {
+        allow: Some("tools"),
+        deny: None,
+        pin: Some(("deferTools", Some("never"))),
     },
-    present: present::present,
-    model: |cx, settings| {
-        let configured = || settings.get("/model").as_str().map(str::to_owned);
-        let in_shell = cx.client_variable("COPILOT_MODEL").map(str::to_owned);
-        in_shell.or_else(|| repository::model(cx, settings)).or_else(configured)
-    },
-    posture: deferral::by_count,
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
     unseen: &["plugins, and the GitHub server and further tools that a signed-in user gets"],
-    list: |listing, settings| {
-        instructions::list(listing, settings);
-        skills::list(listing, settings);
-        repository::warn_of_plugins(listing.cx, settings);
-    },
     turn_off: (
         Some("run: copilot mcp disable {server}"),
         Some("list only the tools that you want, without {tool}, in \"tools\" of {server}"),
@@ -134,25 +120,53 @@ pub(crate) static COPILOT: Client = Client {
     ..Client::NO_RECORD
 };
 
+opened!(Copilot);
+
+impl Setup for Copilot {
+    fn trusts(&self, settings: &Settings) -> bool {
+        trusts(&self.cx, settings)
+    }
+
+    fn configured_model(&self) -> Option<String> {
+        let configured = || self.settings.get("/model").as_str().map(str::to_owned);
+        let in_shell = self.cx.client_variable("COPILOT_MODEL").map(str::to_owned);
+        in_shell.or_else(|| config::model(&self.cx, &self.settings)).or_else(configured)
+    }
+
+    fn adapt(&self, draft: &mut Draft) {
+        let cx = &self.cx;
+        draft.disable_if("disabled", true);
+        if strings(Some(self.settings.get("/disabledMcpServers"))).any(|name| name == draft.name) {
+            draft.disable("`disabledMcpServers` lists it");
+        }
+        if strings(draft.settings.get("tools")).any(|tool| tool == "*") {
+            draft.take("tools");
+        }
+        let in_home =
+            draft.settings["cwd"].as_str().filter(|cwd| *cwd == "~" || cwd.starts_with("~/"));
+        if let Some(cwd) = in_home.and_then(|cwd| places::resolve(cx, cwd)) {
+            draft.set("cwd", cwd.to_string_lossy());
+        }
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        servers::present(&self.cx, entry, served)
+    }
+
+    fn list(&self, listing: &mut Listing) {
+        listing::list(listing, &self.settings);
+    }
+
+    fn deferral(&self) -> Posture {
+        servers::by_count(&self.cx, &self.settings)
+    }
+}
+
 fn trusts(cx: &Context, settings: &Settings) -> bool {
     let covers = |folder: &str| Path::new(folder).is_absolute() && cx.root().starts_with(folder);
     ["/trustedFolders", "/trusted_folders"]
         .iter()
         .any(|key| strings(Some(settings.get(key))).any(covers))
-}
-
-fn adapt(cx: &Context, settings: &Settings, draft: &mut Draft) {
-    draft.disable_if("disabled", true);
-    if strings(Some(settings.get("/disabledMcpServers"))).any(|name| name == draft.name) {
-        draft.disable("`disabledMcpServers` lists it");
-    }
-    if strings(draft.settings.get("tools")).any(|tool| tool == "*") {
-        draft.take("tools");
-    }
-    let in_home = draft.settings["cwd"].as_str().filter(|cwd| *cwd == "~" || cwd.starts_with("~/"));
-    if let Some(cwd) = in_home.and_then(|cwd| places::resolve(cx, cwd)) {
-        draft.set("cwd", cwd.to_string_lossy());
-    }
 }
 
 /// `name` in each folder from the repository's top down to the project.

@@ -4,8 +4,8 @@ use tare_setup::own_load::{OwnRules, Recordings, Scene, remove};
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind};
 
-use super::instructions::ONLY_A_ROW;
-use super::{RELEASES, deferral, skills};
+use super::listing::{self, ONLY_A_ROW};
+use super::{RELEASES, servers};
 
 pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"));
 
@@ -30,7 +30,7 @@ pub const RULES: OwnRules = OwnRules {
 fn is_deferring(scene: &Scene) -> bool {
     let offered = &scene.cx.offered;
     let tools: usize = offered.servers.values().map(|server| server.tools).sum();
-    let threshold = deferral::threshold(scene.cx, scene.settings);
+    let threshold = servers::threshold(scene.cx, scene.settings);
     offered.deferrable_tools > 0 && threshold.is_some_and(|least| tools as u64 >= least)
 }
 
@@ -43,7 +43,7 @@ fn is_rule(file: &Item) -> bool {
 }
 
 fn complete(scene: &Scene, items: &mut Vec<Item>) {
-    let disabled = Vec::from_iter(scene.settings.strings(skills::DISABLED));
+    let disabled = Vec::from_iter(scene.settings.strings(listing::DISABLED));
     remove(items, "skill", "`disabledSkills` lists it", |name| disabled.contains(&name));
 
     // Its own skills come after the user's, in what room those leave.

@@ -4,32 +4,24 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tare_setup::Context;
+use tare_setup::deferral::Cap;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::settings::{Layer, Settings};
-use tare_setup::files::syntax::Syntax;
+use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::trust::Trust;
 use tare_setup::files::values::{members, strings};
 use tare_setup::files::{nearest_env, places};
+use tare_setup::release::{Claim, Dated, Version};
 use tare_setup::servers::patterns::fits;
-use tare_stream::Scope;
+use tare_stream::{Basis, Scope};
 
-use super::table::{HOME, SYNTAX};
+use super::Gemini;
 
-pub struct Config {
-    /// The files that apply.
-    pub settings: Settings,
-    /// The project's file, if it does not apply for want of trust.
-    pub ignored: Option<Layer>,
-    /// The user's `.gemini` folder.
-    pub home: Option<ClientFile>,
-    pub trust: Trust,
-    /// What the client has on record, whatever `--trust` says.
-    pub recorded_trust: Option<bool>,
-}
-
-impl Config {
-    pub fn load(cx: &Context) -> Self {
-        let home = places::resolve(cx, HOME).map(|folder| ClientFile::own(cx, Scope::User, folder));
+impl Gemini {
+    pub fn load(&mut self) -> Settings {
+        let cx = &self.cx;
+        self.home =
+            places::resolve(cx, HOME).map(|folder| ClientFile::own(cx, Scope::User, folder));
         let managed = |variable, name| {
             let usual = cx.managed_dir.as_ref()?.join(name);
             let path = cx.client_variable(variable).map_or(usual, PathBuf::from);
@@ -40,59 +32,62 @@ impl Config {
             "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
             "system-defaults.json",
         )));
-        settings.extend(load(home.as_ref().map(|home| home.join("settings.json"))));
+        settings.extend(load(self.home.as_ref().map(|home| home.join("settings.json"))));
         let system = load(managed("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json"));
         let above_project = usize::from(system.is_some());
         settings.extend(system);
 
-        let mut config =
-            Self { settings, ignored: None, home, trust: Trust::Undecided, recorded_trust: None };
-        config.recorded_trust = config.recorded_trust(cx);
-        config.trust = Trust::new(cx, config.recorded_trust);
-        let file = config.in_project(cx, ".gemini/settings.json");
-        if file.path.parent() != config.home.as_ref().map(|home| &*home.path) {
+        self.recorded_trust = self.trust_on_record(&settings);
+        self.trust = Trust::new(cx, self.recorded_trust);
+        let file = self.in_project(".gemini/settings.json");
+        if file.path.parent() != self.home.as_ref().map(|home| &*home.path) {
             match file.load(cx, SYNTAX) {
-                Some(layer) if config.trust == Trust::Given => {
-                    config.settings.insert_below(above_project, layer)
+                Some(layer) if self.trust == Trust::Given => {
+                    settings.insert_below(above_project, layer)
                 }
-                layer => config.ignored = layer,
+                layer => self.ignored = layer,
             }
         }
-        config.trust.warn_of(cx, config.ignored.as_slice());
-        config.settings.lay_tried(cx);
-        config
+        self.trust.warn_of(cx, self.ignored.as_slice());
+        settings.lay_tried(cx);
+        settings
     }
 
-    pub fn in_project(&self, cx: &Context, name: &str) -> ClientFile {
+    pub fn in_project(&self, name: &str) -> ClientFile {
+        let cx = &self.cx;
         ClientFile::project(cx, &cx.project, name, self.trust == Trust::Given)
     }
 
     /// A JSON file that the client keeps in the user's folder, or else null.
-    pub fn state(&self, cx: &Context, name: &str) -> Value {
+    pub fn state(&self, name: &str) -> Value {
+        let cx = &self.cx;
         let read = |home: &ClientFile| home.reach.json(&home.path.join(name)).ok(cx);
         self.home.as_ref().and_then(read).map_or(Value::Null, |file| file.object.into())
     }
 
-    fn recorded_trust(&self, cx: &Context) -> Option<bool> {
+    fn trust_on_record(&self, settings: &Settings) -> Option<bool> {
+        let cx = &self.cx;
         match cx.client_variable("GEMINI_CLI_TRUST_WORKSPACE") {
             Some("false") => return Some(false),
             Some("true") => return Some(true),
-            _ if *self.settings.get("/security/folderTrust/enabled") == false => return Some(true),
+            _ if *settings.get("/security/folderTrust/enabled") == false => return Some(true),
             _ => {}
         }
-        trust_by_rules(cx, &self.state(cx, "trustedFolders.json"))
+        trust_by_rules(cx, &self.state("trustedFolders.json"))
     }
 
     /// The nearest `.env` file. An untrusted project's could steer a server.
-    pub fn env_file(&self, cx: &Context) -> Option<ClientFile> {
+    pub fn env_file(&self) -> Option<ClientFile> {
+        let cx = &self.cx;
         let home = places::resolve(cx, "$GEMINI_CLI_HOME");
         nearest_env::find(cx, ".gemini", self.trust == Trust::Given, home)
     }
 
     /// The manifests of the extensions that are enabled in the project.
-    pub fn extensions(&self, cx: &Context) -> Vec<Layer> {
+    pub fn extensions(&self) -> Vec<Layer> {
+        let cx = &self.cx;
         let Some(home) = &self.home else { return Vec::new() };
-        let switches = self.state(cx, "extensions/extension-enablement.json");
+        let switches = self.state("extensions/extension-enablement.json");
         let here = format!("{}/", cx.project.display());
         let mut manifests = Vec::new();
         for folder in home.reach.children(cx, &home.path.join("extensions")) {
@@ -124,4 +119,80 @@ pub fn trust_by_rules(cx: &Context, rules: &Value) -> Option<bool> {
     };
     let (_, level) = members(rules).filter(covers).max_by_key(|(path, _)| path.len())?;
     Some(level == "TRUST_FOLDER" || level == "TRUST_PARENT")
+}
+
+pub const HOME: &str = "$GEMINI_CLI_HOME/.gemini";
+
+/// Any of these shows that the client is in use. Other programs keep files in its folder too.
+pub const SIGNS: [&str; 3] = [
+    "$GEMINI_CLI_HOME/.gemini/settings.json",
+    "$GEMINI_CLI_HOME/.gemini/GEMINI.md",
+    "$GEMINI_CLI_HOME/.gemini/extensions",
+];
+
+pub const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/GeminiCli"
+} else if cfg!(windows) {
+    r"C:\ProgramData\gemini-cli"
+} else {
+    "/etc/gemini-cli"
+};
+
+pub const SYNTAX: Syntax = Syntax {
+    toml: false,
+    byte_order_mark: Stance::Refuses,
+    utf16: Stance::Refuses,
+    comments: Stance::Accepts,
+    trailing_commas: Stance::Refuses,
+    numbers: Stance::Refuses,
+};
+
+/// A limit of the API, from users' reports.
+pub const CAP: Cap = Cap { tools: 512, basis: Basis::Inferred, beyond: "its requests may fail" };
+
+pub struct Rules {
+    /// The window of the first row that a model's id starts with.
+    pub windows: &'static [(&'static str, u64)],
+    /// The longest name. A longer one keeps `name_ends` characters of each end.
+    pub name_chars: usize,
+    pub name_ends: usize,
+    /// The boolean parameter that is added to every tool, and its description.
+    pub added_parameter: (&'static str, &'static str),
+    pub import_depth: usize,
+    /// An agent with any other key in its front matter is refused.
+    pub agent_keys: &'static [&'static str],
+}
+
+/// Observed on 2026-12-25; the windows are from the release's source.
+pub const RELEASES: Dated<Rules> = Dated(&[Claim(
+    Version(0, 72, 0),
+    Rules {
+        windows: &[("gemma-4", 256_000), ("", 1_048_576)],
+        name_chars: 63,
+        name_ends: 30,
+        added_parameter: (
+            "wait_for_previous",
+            "Set to true to wait for all previously requested tools in this turn to complete \
+             before starting. Set to false (or omit) to run in parallel. Use true when this tool \
+             depends on the output of previous tools.",
+        ),
+        import_depth: 5,
+        agent_keys: &[
+            "kind",
+            "name",
+            "description",
+            "display_name",
+            "tools",
+            "mcp_servers",
+            "model",
+            "temperature",
+            "max_turns",
+            "timeout_mins",
+        ],
+    },
+    Basis::Observed,
+)]);
+
+pub fn rules(cx: &Context) -> &'static Rules {
+    RELEASES.here(cx)
 }

@@ -10,29 +10,27 @@ use tare_setup::files::trust::Trust;
 use tare_setup::files::values::{members, string_or_strings};
 use tare_setup::listing::page::Page;
 use tare_setup::listing::{Listing, imports, own_prompt};
-use tare_stream::{Item, ItemKind, Scope};
+use tare_stream::{ItemKind, Scope};
 
-use super::config::Config;
-use super::table::rules;
+use super::Gemini;
+use super::config::rules;
 
-pub fn list(cx: &Context, config: &Config) -> Vec<Item> {
-    let extensions = config.extensions(cx);
-    let mut listing = Listing::new(cx);
-    instruction_files(&mut listing, config, &extensions);
-    skills(&mut listing, config, &extensions);
-    agents(&mut listing, config, &extensions);
-    replace_prompt(&mut listing, config);
+pub fn list(listing: &mut Listing, setup: &Gemini) {
+    let extensions = setup.extensions();
+    instruction_files(listing, setup, &extensions);
+    skills(listing, setup, &extensions);
+    agents(listing, setup, &extensions);
+    replace_prompt(listing, setup);
     for item in &mut listing.items {
-        if config.trust == Trust::Refused && item.scope == Some(Scope::Project) {
+        if setup.trust == Trust::Refused && item.scope == Some(Scope::Project) {
             item.exclude("the folder is marked as untrusted");
         }
     }
-    listing.items
 }
 
 /// A prompt of the user's own has the lists of skills and agents only where it asks for them.
-fn replace_prompt(listing: &mut Listing, config: &Config) {
-    let env_file = config.env_file(listing.cx);
+fn replace_prompt(listing: &mut Listing, setup: &Gemini) {
+    let env_file = setup.env_file();
     let prompt = own_prompt::add_named_by(listing, "GEMINI_SYSTEM_MD", ".gemini", env_file);
     for (kind, mark) in [(ItemKind::Skill, "${AgentSkills}"), (ItemKind::Agent, "${SubAgents}")] {
         if prompt.as_ref().is_some_and(|prompt| !prompt.contains(mark)) {
@@ -45,19 +43,19 @@ fn beside(manifest: &Layer, name: &str) -> ClientFile {
     manifest.file.at(folder_of(&manifest.file.path).join(name))
 }
 
-fn instruction_files(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
+fn instruction_files(listing: &mut Listing, setup: &Gemini, extensions: &[Layer]) {
     let cx = listing.cx;
-    let mut names = Vec::from_iter(string_or_strings(config.settings.get("/context/fileName")));
+    let mut names = Vec::from_iter(string_or_strings(setup.settings.get("/context/fileName")));
     names.push("GEMINI.md");
-    let root = match config.settings.get("/context/memoryBoundaryMarkers") {
+    let root = match setup.settings.get("/context/memoryBoundaryMarkers") {
         Value::Null => cx.root(),
         markers => places::marked_root(cx, &Vec::from_iter(string_or_strings(markers))),
     };
-    let trusted = config.trust == Trust::Given;
+    let trusted = setup.trust == Trust::Given;
     let project = places::folders_down(cx, root)
         .into_iter()
         .map(|at| ClientFile::project(cx, at, "", trusted));
-    let folders = config.home.iter().cloned().chain(project);
+    let folders = setup.home.iter().cloned().chain(project);
     let mut files: Vec<_> =
         folders.flat_map(|folder| names.iter().map(move |name| folder.join(name))).collect();
     for manifest in extensions {
@@ -65,9 +63,9 @@ fn instruction_files(listing: &mut Listing, config: &Config, extensions: &[Layer
         let names = if named.is_empty() { vec!["GEMINI.md"] } else { named };
         files.extend(names.into_iter().map(|name| beside(manifest, name)));
     }
-    let projects = config.state(cx, "projects.json");
+    let projects = setup.state("projects.json");
     if let (Some(home), Some(id)) =
-        (&config.home, projects["projects"][&*cx.project.to_string_lossy()].as_str())
+        (&setup.home, projects["projects"][&*cx.project.to_string_lossy()].as_str())
     {
         files.push(ClientFile {
             scope: Scope::Local,
@@ -84,7 +82,7 @@ fn instruction_files(listing: &mut Listing, config: &Config, extensions: &[Layer
     }
 }
 
-fn skills(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
+fn skills(listing: &mut Listing, setup: &Gemini, extensions: &[Layer]) {
     let cx = listing.cx;
     let names = [".gemini/skills", ".agents/skills"];
     let mut folders: Vec<_> =
@@ -92,9 +90,9 @@ fn skills(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
     if let Some(home) = places::resolve(cx, "$GEMINI_CLI_HOME") {
         folders.extend(names.map(|name| ClientFile::own(cx, Scope::User, home.join(name))));
     }
-    folders.extend(names.map(|name| config.in_project(cx, name)));
+    folders.extend(names.map(|name| setup.in_project(name)));
     let disabled: Vec<_> =
-        config.settings.strings("/skills/disabled").map(str::to_lowercase).collect();
+        setup.settings.strings("/skills/disabled").map(str::to_lowercase).collect();
     for folder in folders {
         let mut inner = listing.children(&folder);
         inner.retain(|child| !file_name(&child.path).starts_with('.'));
@@ -107,20 +105,20 @@ fn skills(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
         }
     }
     listing.keep_last_of_each_name(ItemKind::Skill);
-    if *config.settings.get("/skills/enabled") == false {
+    if *setup.settings.get("/skills/enabled") == false {
         listing.exclude_all(ItemKind::Skill, "`skills.enabled` is false");
     }
 }
 
-fn agents(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
+fn agents(listing: &mut Listing, setup: &Gemini, extensions: &[Layer]) {
     let cx = listing.cx;
     let mut folders: Vec<_> =
         extensions.iter().map(|manifest| beside(manifest, "agents")).collect();
-    folders.extend(config.home.iter().map(|home| home.join("agents")));
-    folders.push(config.in_project(cx, ".gemini/agents"));
-    let approvals = config.state(cx, "acknowledgments/agents.json");
+    folders.extend(setup.home.iter().map(|home| home.join("agents")));
+    folders.push(setup.in_project(".gemini/agents"));
+    let approvals = setup.state("acknowledgments/agents.json");
     let approvals = &approvals[&*cx.project.to_string_lossy()];
-    let overrides = config.settings.merged("/agents/overrides");
+    let overrides = setup.settings.merged("/agents/overrides");
     for folder in folders {
         for file in listing.children(&folder) {
             let file_name = file_name(&file.path).to_owned();
@@ -146,7 +144,7 @@ fn agents(listing: &mut Listing, config: &Config, extensions: &[Layer]) {
         }
     }
     listing.keep_last_of_each_name(ItemKind::Agent);
-    if *config.settings.get("/experimental/enableAgents") == false {
+    if *setup.settings.get("/experimental/enableAgents") == false {
         listing.exclude_all(ItemKind::Agent, "`experimental.enableAgents` is false");
     }
 }

@@ -4,28 +4,29 @@ mod config;
 mod levers;
 mod listing;
 mod own;
-mod present;
 mod probe;
 mod request;
 mod servers;
-mod table;
 
 use std::path::Path;
 
+use tare_setup::client::Location;
 use tare_setup::deferral::posture;
 use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places;
-use tare_setup::files::settings::Settings;
+use tare_setup::files::settings::{Layer, Settings};
 use tare_setup::files::trust::Trust;
-use tare_setup::release::npm_version;
+use tare_setup::listing::Listing;
+use tare_setup::release::Program;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
+use tare_setup::servers::policy::ToolKeys;
 use tare_setup::servers::tools::Registry;
-use tare_setup::{ChosenModel, Client, Context, Served, ServerEntry, Setup};
+use tare_setup::{Client, Served, ServerEntry, Setup, opened};
 use tare_stream::{Item, Mode, Posture, Scope};
 
-use self::config::Config;
 pub use self::config::trust_by_rules;
-pub use self::servers::tool_policy;
+
+pub const TOOL_KEYS: ToolKeys =
+    ToolKeys { allow: Some("includeTools"), deny: Some("excludeTools"), pin: None };
 
 /// Observed.
 const HANDSHAKE: Handshake = Handshake {
@@ -40,9 +41,8 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static GEMINI: Client = Client {
     id: "gemini",
     title: "Gemini CLI",
-    open: |cx| Box::new(Gemini { config: Config::load(&cx), cx, registry: Registry::default() }),
-    installed_version: |cx| npm_version(cx, "gemini", "@google/gemini-cli"),
-    managed_dir: Some(table::MANAGED_DIR),
+    program: Some(Program::npm("gemini", "@google/gemini-cli")),
+    managed_dir: Some(config::MANAGED_DIR),
     variables: &[
         "GEMINI_MODEL",
         "GEMINI_CLI_HOME",
@@ -51,17 +51,12 @@ pub(crate) static GEMINI: Client = Client {
         "GEMINI_CLI_SYSTEM_SETTINGS_PATH",
         "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
     ],
-    try_syntax: Some(table::SYNTAX),
-    signs: (&table::SIGNS, &[]),
+    try_syntax: Some(config::SYNTAX),
+    signs: &[Location::User(&config::SIGNS), Location::Project(".gemini/settings.json")],
     weak_signs: &["GEMINI.md", ".gemini/skills", ".gemini/agents"],
-    other_sign: |cx| places::is_there(&cx.project.join(".gemini/settings.json")),
-    other_config: |path| {
-        [".gemini/settings.json", "gemini-cli/settings.json", "GeminiCli/settings.json"]
-            .iter()
-            .any(|ending| path.ends_with(ending))
-    },
-    tool_policy,
-    cap: Some(table::CAP),
+    own_configs: &[".gemini/settings.json", "gemini-cli/settings.json", "GeminiCli/settings.json"],
+    tool_keys: TOOL_KEYS,
+    cap: Some(config::CAP),
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
     unseen: &["instruction files below the project, once a tool touches their folder"],
@@ -71,69 +66,67 @@ pub(crate) static GEMINI: Client = Client {
     ..Client::NO_RECORD
 };
 
-struct Gemini {
-    cx: Context,
-    config: Config,
+opened!(Gemini {
+    /// The project's file, if it does not apply for want of trust.
+    ignored: Option<Layer>,
+    /// The user's `.gemini` folder.
+    home: Option<ClientFile>,
+    trust: Trust,
+    /// What the client has on record, whatever `--trust` says.
+    recorded_trust: Option<bool>,
     registry: Registry,
-}
+});
 
 impl Setup for Gemini {
-    fn context(&self) -> &Context {
-        &self.cx
-    }
-
-    fn context_mut(&mut self) -> &mut Context {
-        &mut self.cx
-    }
-
-    fn settings(&self) -> &Settings {
-        &self.config.settings
+    fn read_settings(&mut self) -> Settings {
+        self.load()
     }
 
     fn has_recorded_trust(&self) -> bool {
-        self.config.recorded_trust == Some(true)
+        self.recorded_trust == Some(true)
     }
 
-    fn model(&self, asked: Option<&str>) -> ChosenModel {
-        let (cx, config) = (&self.cx, &self.config);
-        let id = asked
-            .or(cx.client_variable("GEMINI_MODEL"))
-            .or(config.settings.get("/model/name").as_str());
-        let row =
-            table::rules(cx).windows.iter().find(|row| id.unwrap_or_default().starts_with(row.0));
-        ChosenModel { id: id.map(str::to_owned), context_window: row.map(|row| row.1) }
+    fn configured_model(&self) -> Option<String> {
+        let configured = self.settings.get("/model/name").as_str();
+        self.cx.client_variable("GEMINI_MODEL").or(configured).map(str::to_owned)
+    }
+
+    fn window(&self, model: Option<&str>) -> Option<u64> {
+        let mut rows = config::rules(&self.cx).windows.iter();
+        Some(rows.find(|row| model.unwrap_or_default().starts_with(row.0))?.1)
     }
 
     fn servers(&self) -> Vec<ServerEntry> {
         self.cx.warn_of_settings();
-        servers::entries(&self.cx, &self.config)
+        servers::entries(&self.cx, self)
     }
 
     fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
         let cx = &self.cx;
-        let layer = ClientFile::own(cx, Scope::Given, file.to_owned()).load(cx, table::SYNTAX);
-        let settings = Settings::from_iter(layer);
-        let config = Config {
-            settings,
+        let layer = ClientFile::own(cx, Scope::Given, file.to_owned()).load(cx, config::SYNTAX);
+        let alone = Self {
+            cx: cx.clone(),
+            settings: Settings::from_iter(layer),
             ignored: None,
             home: None,
             trust: Trust::Given,
             recorded_trust: None,
+            registry: Registry::default(),
         };
-        servers::entries(cx, &config)
+        servers::entries(cx, &alone)
     }
 
     fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-        present::Declarations { cx: &self.cx, registry: &mut self.registry }.present(entry, served)
+        self.as_sent(entry, served)
     }
 
-    fn listing(&self) -> Vec<Item> {
+    fn list(&self, listing: &mut Listing) {
         self.cx.warn_of_settings();
-        listing::list(&self.cx, &self.config)
+        listing::list(listing, self);
     }
 
     fn posture(&self, _: bool) -> Posture {
         let reason = "no deferral on record for Gemini CLI, which sends every tool in full";
-        posture(&self.cx, Mode::LoadsUpfront, table::RELEASES.basis_here(&self.cx), reason)
+        posture(&self.cx, Mode::LoadsUpfront, config::RELEASES.basis_here(&self.cx), reason)
     }
 }

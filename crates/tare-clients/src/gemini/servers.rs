@@ -1,8 +1,8 @@
-//! Gemini CLI's servers, and the rules that take tools away.
+//! Gemini CLI's servers, and their tools and instructions as it sends them.
 
 use std::path::MAIN_SEPARATOR_STR;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tare_setup::files::nearest_env;
 use tare_setup::files::places::{file_name, folder_of};
 use tare_setup::files::settings::Layer;
@@ -12,37 +12,39 @@ use tare_setup::files::values::{members, merge, string_or_strings, strings};
 use tare_setup::servers::dialect::{Dialect, Form, brace_bare_names};
 use tare_setup::servers::draft::{Clash, Draft, Drafts};
 use tare_setup::servers::policy::NameRule;
+use tare_setup::servers::present::{instructions_item, tool_item};
+use tare_setup::servers::tools::{sdk_ordered, underscored};
 use tare_setup::servers::variables::substitute;
-use tare_setup::{Context, ServerEntry, ToolPolicy};
+use tare_setup::{Context, Served, ServedTool, ServerEntry};
+use tare_stream::Item;
 use tare_stream::json::inside_string;
 
-use super::config::Config;
-use super::present::prefix;
-use super::table::SYNTAX;
+use super::Gemini;
+use super::config::{SYNTAX, rules};
 
 const FORMS: &[Form] = &[Form::Braced, Form::Bare, Form::EmptyIsUnset];
 
-pub fn entries(cx: &Context, config: &Config) -> Vec<ServerEntry> {
+pub fn entries(cx: &Context, setup: &Gemini) -> Vec<ServerEntry> {
     let mut drafts = Drafts::default();
-    for layer in config.settings.weakest_first() {
+    for layer in setup.settings.weakest_first() {
         drafts.add_table(cx, layer, "/mcpServers", Clash::Replace);
     }
-    let extensions = config.extensions(cx);
+    let extensions = setup.extensions();
     for extension in &extensions {
-        add_extension(cx, config, &mut drafts, extension);
+        add_extension(cx, setup, &mut drafts, extension);
     }
-    if let Some(layer) = &config.ignored {
-        drafts.add_ignored(cx, layer, "/mcpServers", config.trust);
+    if let Some(layer) = &setup.ignored {
+        drafts.add_ignored(cx, layer, "/mcpServers", setup.trust);
     }
 
-    let switches = config.state(cx, "mcp-server-enablement.json");
-    let policies = policies(cx, config);
-    let defaults = config.env_file(cx).map_or_else(Vec::new, |file| nearest_env::read(cx, &file));
+    let switches = setup.state("mcp-server-enablement.json");
+    let policies = policies(cx, setup);
+    let defaults = setup.env_file().map_or_else(Vec::new, |file| nearest_env::read(cx, &file));
     let lookup = |name: &str| {
         let in_file = || defaults.iter().rfind(|pair| pair.0 == name).map(|pair| pair.1.as_str());
         cx.variable(name).or_else(in_file).map(str::to_owned)
     };
-    let trusted = config.trust == Trust::Given;
+    let trusted = setup.trust == Trust::Given;
     let dialect = Dialect { forms: FORMS, numbers: SYNTAX.numbers, trusted, lookup: Some(&lookup) };
     let finish = |mut draft: Draft| {
         let name = draft.name.clone();
@@ -50,32 +52,22 @@ pub fn entries(cx: &Context, config: &Config) -> Vec<ServerEntry> {
             let allowed = Vec::from_iter(strings(layer.value.pointer("/mcp/allowed")));
             !allowed.is_empty() && !allowed.contains(&&*name)
         };
-        if config.trust == Trust::Refused {
+        if setup.trust == Trust::Refused {
             draft.disable("Gemini CLI starts no server in a folder that is marked as untrusted");
-        } else if config.settings.weakest_first().any(leaves_out) {
+        } else if setup.settings.weakest_first().any(leaves_out) {
             draft.disable("`mcp.allowed` does not list it");
-        } else if config.settings.strings("/mcp/excluded").any(|excluded| excluded == name) {
+        } else if setup.settings.strings("/mcp/excluded").any(|excluded| excluded == name) {
             draft.disable("`mcp.excluded` lists it");
         } else if switches[name.trim().to_lowercase()]["enabled"] == false {
             draft.disable("mcp-server-enablement.json turns it off");
         }
         let by_extension = extensions.iter().flat_map(|it| strings(it.value.get("excludeTools")));
-        let excluded = config.settings.strings("/tools/exclude").chain(by_extension);
-        draft.policy.set_rules(rules(&name, &policies, excluded));
+        let excluded = setup.settings.strings("/tools/exclude").chain(by_extension);
+        draft.policy.set_rules(name_rules(&name, &policies, excluded));
         adapt(&mut draft, &dialect, cx);
         draft.finish(cx, &dialect)
     };
     drafts.0.into_values().map(finish).collect()
-}
-
-pub fn tool_policy(entry: &Value, policy: &mut ToolPolicy) {
-    policy.deny(entry, "excludeTools");
-    policy.allow_only(entry, "includeTools");
-    // `name(arguments)` in `includeTools` stands for `name`.
-    let calls = strings(entry.get("includeTools")).filter_map(|call| call.split_once('('));
-    if let Some(allowed) = &mut policy.allowed {
-        allowed.names.extend(calls.map(|(name, _)| name.to_owned()));
-    }
 }
 
 fn adapt(draft: &mut Draft, dialect: &Dialect, cx: &Context) {
@@ -100,7 +92,7 @@ fn adapt(draft: &mut Draft, dialect: &Dialect, cx: &Context) {
 }
 
 /// The user's settings go over an extension's server, and can only narrow its tools.
-fn add_extension(cx: &Context, config: &Config, drafts: &mut Drafts, extension: &Layer) {
+fn add_extension(cx: &Context, setup: &Gemini, drafts: &mut Drafts, extension: &Layer) {
     let folder = folder_of(&extension.file.path).to_string_lossy();
     for (name, settings) in members(&extension.value["mcpServers"]) {
         let text = settings.to_string();
@@ -123,15 +115,15 @@ fn add_extension(cx: &Context, config: &Config, drafts: &mut Drafts, extension: 
                 draft.set("includeTools", both);
             }
         }
-        if text.contains("${workspacePath}") && config.trust != Trust::Given {
+        if text.contains("${workspacePath}") && setup.trust != Trust::Given {
             draft.points_into_project();
         }
     }
 }
 
 /// The user's and the organisation's policy rules that hold for every call, the weakest first.
-fn policies(cx: &Context, config: &Config) -> Vec<Value> {
-    let Some(home) = &config.home else { return Vec::new() };
+fn policies(cx: &Context, setup: &Gemini) -> Vec<Value> {
+    let Some(home) = &setup.home else { return Vec::new() };
     let mut all = Vec::new();
     for folder in [&home.path].into_iter().chain(&cx.managed_dir) {
         let mut rules = Vec::new();
@@ -160,7 +152,7 @@ fn policies(cx: &Context, config: &Config) -> Vec<Value> {
     all
 }
 
-fn rules<'a>(
+fn name_rules<'a>(
     server: &str,
     policies: &[Value],
     excluded: impl Iterator<Item = &'a str>,
@@ -186,4 +178,65 @@ fn rules<'a>(
         );
     }
     rules
+}
+
+impl Gemini {
+    pub fn as_sent(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let mut items = Vec::new();
+        for tool in &served.tools {
+            let name = self.name(entry, tool);
+            let mut item =
+                tool_item(&self.cx, entry, tool, &name, tool.description(), &self.schema(tool));
+            entry.policy.apply_lists(&mut item);
+            items.push(item);
+        }
+        self.registry.admit(&self.cx, entry, served, &mut items);
+        let instructions = served.instructions.as_deref().filter(|text| !text.is_empty());
+        items.extend(instructions.map(|text| instructions_item(&self.cx, entry, text)));
+        items
+    }
+
+    fn name(&self, entry: &ServerEntry, tool: &ServedTool) -> String {
+        let name = prefix(&entry.name) + &underscored(&tool.name, "-.:");
+        let rules = rules(&self.cx);
+        if name.len() <= rules.name_chars {
+            return name;
+        }
+        format!("{}...{}", &name[..rules.name_ends], &name[name.len() - rules.name_ends..])
+    }
+
+    fn schema(&self, tool: &ServedTool) -> Value {
+        let mut schema = Value::from(sdk_ordered(tool.schema()));
+        mark_nullable(&mut schema);
+        let (name, description) = rules(&self.cx).added_parameter;
+        if schema["properties"].is_object() || schema["properties"].is_null() {
+            schema["properties"][name] = json!({"type": "boolean", "description": description});
+        }
+        schema
+    }
+}
+
+/// What goes before the names of a server's tools.
+pub fn prefix(server: &str) -> String {
+    let start = format!("{server}_");
+    format!("mcp_{}", underscored(start.strip_prefix("mcp_").unwrap_or(&start), "-.:"))
+}
+
+/// A pair of types of which one is null becomes the other, and `nullable`.
+fn mark_nullable(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(mark_nullable),
+        Value::Object(members) => {
+            let other = match members.get("type").and_then(Value::as_array).map(Vec::as_slice) {
+                Some([null, other] | [other, null]) if null == "null" => Some(other.clone()),
+                _ => None,
+            };
+            if let Some(other) = other.filter(Value::is_string) {
+                members["type"] = other;
+                members.insert("nullable".to_owned(), true.into());
+            }
+            members.values_mut().for_each(mark_nullable);
+        }
+        _ => {}
+    }
 }

@@ -9,35 +9,34 @@ use tare_setup::files::settings::Layer;
 use tare_setup::files::values::strings;
 use tare_setup::listing::globs::matching;
 use tare_setup::listing::{Listing, own_prompt};
-use tare_stream::{Item, ItemKind, Scope};
+use tare_stream::{ItemKind, Scope};
 
-use super::agents::{self, Agents, Permissions};
-use super::config::{Config, is_on, project_folders};
-use super::table::RELEASES;
+use super::OpenCode;
+use super::config::{
+    Agents, Permissions, RELEASES, default_agent, is_on, project_folders, read_agents,
+};
 
 /// The client's own agents, by whether it lists them. An entry with such a name adjusts one.
 const LISTED_AGENTS: [&str; 2] = ["general", "explore"];
 const UNLISTED_AGENTS: [&str; 5] = ["build", "plan", "compaction", "title", "summary"];
 
-pub fn list(cx: &Context, config: &Config) -> Vec<Item> {
-    let mut listing = Listing::new(cx);
-    let agents = agents::read(&mut listing, config);
-    let permissions = Permissions::new(&config.settings, &agents);
-    usual_files(&mut listing);
-    for layer in config.settings.weakest_first() {
+pub fn list(listing: &mut Listing, setup: &OpenCode) {
+    let agents = read_agents(listing, &setup.settings, &setup.folders);
+    let permissions = Permissions::new(&setup.settings, &agents);
+    usual_files(listing);
+    for layer in setup.settings.weakest_first() {
         for pattern in strings(layer.value.get("instructions")) {
-            named_files(&mut listing, layer, pattern);
+            named_files(listing, layer, pattern);
         }
     }
-    skills(&mut listing, config, &permissions);
-    add_agents(&mut listing, &agents, &permissions);
-    let first = agents::default_name(&config.settings);
+    skills(listing, setup, &permissions);
+    add_agents(listing, &agents, &permissions);
+    let first = default_agent(&setup.settings);
     if let Some((file, agent)) = agents.get(first)
         && let Some(prompt) = agent["prompt"].as_str().filter(|prompt| !prompt.is_empty())
     {
-        own_prompt::add(&mut listing, first, file, prompt);
+        own_prompt::add(listing, first, file, prompt);
     }
-    listing.items
 }
 
 fn reads_claudes(cx: &Context, part: &str) -> bool {
@@ -97,7 +96,7 @@ fn named_files(listing: &mut Listing, layer: &Layer, pattern: &str) {
     }
 }
 
-fn skills(listing: &mut Listing, config: &Config, permissions: &Permissions) {
+fn skills(listing: &mut Listing, setup: &OpenCode, permissions: &Permissions) {
     let cx = listing.cx;
     let mut names = vec![".claude/skills", ".agents/skills"];
     names.retain(|name| !name.starts_with(".claude") || reads_claudes(cx, "SKILLS"));
@@ -107,8 +106,8 @@ fn skills(listing: &mut Listing, config: &Config, permissions: &Permissions) {
     let mut folders: Vec<_> =
         tops.flat_map(|top| names.iter().map(move |name| top.join(name))).collect();
     folders
-        .extend(config.folders.iter().flat_map(|at| ["skill", "skills"].map(|name| at.join(name))));
-    for layer in config.settings.weakest_first() {
+        .extend(setup.folders.iter().flat_map(|at| ["skill", "skills"].map(|name| at.join(name))));
+    for layer in setup.settings.weakest_first() {
         for path in strings(layer.value.pointer("/skills/paths")) {
             let is_projects = !path.starts_with('~') && Path::new(path).is_relative();
             let owner = if is_projects {

@@ -1,29 +1,27 @@
 //! OpenCode.
 
-mod agents;
 mod config;
 mod levers;
 mod listing;
 mod own;
-mod present;
 mod probe;
 mod request;
 mod servers;
-mod table;
 
 use std::path::Path;
 
+use tare_setup::client::Location;
 use tare_setup::deferral::posture;
 use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places::file_name;
 use tare_setup::files::settings::Settings;
-use tare_setup::release::{npm_version, numbers};
+use tare_setup::listing::Listing;
+use tare_setup::release::{Program, numbers};
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::tools::Registry;
-use tare_setup::{ChosenModel, Client, Context, Served, ServerEntry, Setup};
+use tare_setup::{Client, Context, Served, ServerEntry, Setup, opened};
 use tare_stream::{Basis, Item, Mode, Posture, Scope, Setting};
 
-use self::config::{Config, is_on};
+use self::config::is_on;
 
 const CODE_MODE: &str = "OPENCODE_EXPERIMENTAL_CODE_MODE";
 
@@ -40,9 +38,8 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static OPENCODE: Client = Client {
     id: "opencode",
     title: "OpenCode",
-    open: |cx| Box::new(OpenCode { config: Config::load(&cx), cx, registry: Registry::default() }),
-    installed_version: |cx| npm_version(cx, "opencode", "opencode-ai"),
-    managed_dir: Some(table::MANAGED_DIR),
+    program: Some(Program::npm("opencode", "opencode-ai")),
+    managed_dir: Some(config::MANAGED_DIR),
     variables: &[
         "OPENCODE_CONFIG",
         "OPENCODE_CONFIG_DIR",
@@ -50,12 +47,13 @@ pub(crate) static OPENCODE: Client = Client {
         "OPENCODE_DISABLE_*",
         "OPENCODE_EXPERIMENTAL*",
     ],
-    try_syntax: Some(table::SYNTAX),
-    signs: (&table::SIGNS, &[table::FILES[0], table::FILES[1], ".opencode"]),
-    other_sign: |cx| cx.client_variable(config::INLINE).is_some(),
-    other_config: |path| {
-        table::FILES.contains(&file_name(path)) || path.ends_with("opencode/config.json")
-    },
+    try_syntax: Some(config::SYNTAX),
+    signs: &[
+        Location::User(&config::SIGNS),
+        Location::Variable(config::INLINE),
+        Location::Downward(&[config::FILES[0], config::FILES[1], ".opencode"]),
+    ],
+    own_configs: &[config::FILES[0], config::FILES[1], "opencode/config.json"],
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
     unseen: &[
@@ -67,67 +65,56 @@ pub(crate) static OPENCODE: Client = Client {
     ..Client::NO_RECORD
 };
 
-struct OpenCode {
-    cx: Context,
-    config: Config,
-    registry: Registry,
-}
-
 fn major_version(cx: &Context) -> Option<u32> {
     numbers(cx.version.as_deref()?).first().copied()
 }
 
+opened!(OpenCode {
+    /// The folders that may hold agents and skills, the weakest first.
+    folders: Vec<ClientFile>,
+    registry: Registry,
+});
+
 impl Setup for OpenCode {
-    fn context(&self) -> &Context {
-        &self.cx
+    fn read_settings(&mut self) -> Settings {
+        self.load()
     }
 
-    fn context_mut(&mut self) -> &mut Context {
-        &mut self.cx
+    /// The model goes into the stream, so a reference to a variable or a file is not followed.
+    fn configured_model(&self) -> Option<String> {
+        self.settings.get("/model").as_str().filter(|id| !id.contains('{')).map(str::to_owned)
     }
 
-    fn settings(&self) -> &Settings {
-        &self.config.settings
-    }
-
-    fn model(&self, asked: Option<&str>) -> ChosenModel {
-        let config = &self.config;
-        let configured = config.settings.get("/model").as_str();
-        // The model goes into the stream, so a reference to a variable or a file is not followed.
-        let id = asked.or(configured.filter(|id| !id.contains('{')));
-        let window = |id: &str| {
-            let (provider, model) = id.split_once('/')?;
-            let providers = config.settings.merged("/provider");
-            providers[provider]["models"][model]["limit"]["context"].as_u64()
-        };
-        ChosenModel { id: id.map(str::to_owned), context_window: id.and_then(window) }
+    fn window(&self, model: Option<&str>) -> Option<u64> {
+        let (provider, model) = model?.split_once('/')?;
+        self.settings.merged("/provider")[provider]["models"][model]["limit"]["context"].as_u64()
     }
 
     fn servers(&self) -> Vec<ServerEntry> {
         self.cx.warn_of_settings();
-        servers::entries(&self.cx, &self.config)
+        servers::entries(&self.cx, &self.settings, &self.folders)
     }
 
     fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
         let cx = &self.cx;
-        let layer = ClientFile::own(cx, Scope::Given, file.to_owned()).load(cx, table::SYNTAX);
-        servers::entries(cx, &Config { settings: Settings::from_iter(layer), folders: Vec::new() })
+        let layer = ClientFile::own(cx, Scope::Given, file.to_owned()).load(cx, config::SYNTAX);
+        servers::entries(cx, &Settings::from_iter(layer), &[])
     }
 
     fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-        present::Functions { cx: &self.cx, registry: &mut self.registry }.present(entry, served)
+        self.as_sent(entry, served)
     }
 
-    fn listing(&self) -> Vec<Item> {
+    fn list(&self, listing: &mut Listing) {
         self.cx.warn_of_settings();
-        listing::list(&self.cx, &self.config)
+        listing::list(listing, self);
     }
 
     fn posture(&self, _: bool) -> Posture {
         let cx = &self.cx;
-        let basis = table::RELEASES.basis_here(cx);
+        let basis = config::RELEASES.basis_here(cx);
         let model = cx.model.as_deref().unwrap_or_default();
-        if table::RELEASES.here(cx).unobserved_models.iter().any(|part| model.contains(part)) {
+        if config::RELEASES.here(cx).unobserved_models.iter().any(|part| model.contains(part)) {
             cx.warn(cx.warning("OpenCode rewrites schemas for this model; they are counted as other models get them"));
         }
         let switch = [CODE_MODE, "OPENCODE_EXPERIMENTAL"]

@@ -3,7 +3,7 @@
 use tare_setup::own_load::{OwnRules, Recordings, Scene, remove};
 use tare_stream::{Item, ItemKind};
 
-use super::agents::{self, Permissions};
+use super::config::{Permissions, configured_agents};
 
 pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"));
 
@@ -45,7 +45,7 @@ pub const RULES: OwnRules = OwnRules {
 };
 
 fn permissions(scene: &Scene) -> Permissions {
-    Permissions::new(scene.settings, &agents::configured(scene.settings))
+    Permissions::new(scene.settings, &configured_agents(scene.settings))
 }
 
 fn remove_denied(scene: &Scene, items: &mut [Item]) {

@@ -57,7 +57,7 @@ impl Options {
         cx.paths_from_stream = !are_ours(&cx.try_files, &self.additions.try_files)
             || !are_ours(&cx.plugin_dirs, &self.additions.plugin_dirs);
         self.check_tried(&cx)?;
-        let mut setup = cx.open();
+        let mut setup = crate::open(cx);
         check_applied(setup.context())?;
         let model = setup.model(self.model.as_deref().or(record.model.as_deref()));
         let asked = model.id.clone().filter(|_| self.model.is_some());
@@ -169,7 +169,7 @@ impl Options {
         for name in self.set.keys() {
             let mut without = cx.clone();
             without.set.shift_remove(name);
-            let (other_id, other_window) = model_in(&*without.open());
+            let (other_id, other_window) = model_in(&*crate::open(without));
             if (id != cx.model && other_id != id)
                 || (window != cx.context_window && other_window != window)
             {

@@ -120,9 +120,9 @@ impl Options {
         self.additions.check_used_by(&[client])?;
         let mut cx = self.located(client)?;
         if cx.version.is_none() && !cx.project_only {
-            cx.version = (client.installed_version)(&cx);
+            cx.version = client.program.and_then(|program| program.release(&cx));
         }
-        let mut setup = cx.open();
+        let mut setup = crate::open(cx);
         additions::check_applied(setup.context())?;
         let model = setup.model(self.model.as_deref());
         let cx = setup.context_mut();

@@ -14,7 +14,7 @@ impl Options {
     pub fn reader_of(&self, path: &Path) -> anyhow::Result<Option<&'static Client>> {
         for client in CLIENTS.iter().copied() {
             // `--project-only` changes what is measured, and not what the client reads.
-            let setup = Self { project_only: false, ..self.clone() }.located(client)?.open();
+            let setup = crate::open(Self { project_only: false, ..self.clone() }.located(client)?);
             let read = setup.settings().weakest_first().map(|layer| layer.file.path.clone());
             let usual = settings_files(&*setup).into_iter().map(|file| file.path.into());
             let is_managed = setup.context().managed_dir.iter().any(|it| path.starts_with(it));

@@ -13,11 +13,13 @@ use tare_setup::files::places;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::trust::Trust;
-use tare_setup::release::{Claim, Dated, Version, npm_version};
+use tare_setup::listing::Listing;
+use tare_setup::release::{Claim, Dated, Program, Version};
 use tare_setup::servers::dialect::Form;
+use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
-use tare_setup::{Client, Context, Remedy};
-use tare_stream::{Basis, Mode};
+use tare_setup::{Client, Context, Remedy, Served, ServerEntry, Setup, opened};
+use tare_stream::{Basis, Item, Mode, Posture};
 
 const HOME: &str = "$PI_CODING_AGENT_DIR";
 const USER_SERVERS: Location = Location::User(&["$PI_CODING_AGENT_DIR/mcp.json"]);
@@ -62,7 +64,7 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static PI: Client = Client {
     id: "pi",
     title: "Pi",
-    installed_version: |cx| npm_version(cx, "pi", "@earendil-works/pi-coding-agent"),
+    program: Some(Program::npm("pi", "@earendil-works/pi-coding-agent")),
     variables: &["PI_CODING_AGENT_DIR"],
     files: &[
         (USER_SERVERS, Readers::ThisClient, FORMAT),
@@ -76,24 +78,15 @@ pub(crate) static PI: Client = Client {
         Location::Project(".pi/settings.json"),
     ],
     try_syntax: Some(Syntax::JSONC),
-    signs: (
-        &["$PI_CODING_AGENT_DIR/settings.json"],
-        &[".pi/settings.json", ".pi/skills", ".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md"],
-    ),
-    trusts: |cx, settings| recorded_trust(cx, settings) == Some(true),
-    reads_project: trust,
-    adapt: servers::adapt,
-    present: servers::present,
-    list: listing::list,
-    model: |_, settings| {
-        let model = settings.get("/defaultModel").as_str()?;
-        let provider = settings.get("/defaultProvider").as_str();
-        Some(provider.map_or(model.to_owned(), |provider| format!("{provider}/{model}")))
-    },
-    posture: |cx, _| {
-        let reason = "Pi sends one line for each server, and only the tools that are `direct`";
-        posture(cx, Mode::DefersAll, RELEASES.basis_here(cx), reason)
-    },
+    signs: &[
+        Location::User(&["$PI_CODING_AGENT_DIR/settings.json"]),
+        Location::Downward(&[
+            ".pi/settings.json",
+            ".pi/skills",
+            ".pi/SYSTEM.md",
+            ".pi/APPEND_SYSTEM.md",
+        ]),
+    ],
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
     requests: Some(&request::REQUESTS),
@@ -110,6 +103,41 @@ pub(crate) static PI: Client = Client {
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };
+
+opened!(Pi);
+
+impl Setup for Pi {
+    fn trusts(&self, settings: &Settings) -> bool {
+        recorded_trust(&self.cx, settings) == Some(true)
+    }
+
+    fn reads_project(&self, settings: &Settings) -> Trust {
+        trust(&self.cx, settings)
+    }
+
+    fn configured_model(&self) -> Option<String> {
+        let model = self.settings.get("/defaultModel").as_str()?;
+        let provider = self.settings.get("/defaultProvider").as_str();
+        Some(provider.map_or(model.to_owned(), |provider| format!("{provider}/{model}")))
+    }
+
+    fn adapt(&self, draft: &mut Draft) {
+        servers::adapt(&self.cx, &self.settings, draft);
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        servers::present(&self.cx, &self.settings, entry, served)
+    }
+
+    fn list(&self, listing: &mut Listing) {
+        listing::list(listing, &self.settings);
+    }
+
+    fn deferral(&self) -> Posture {
+        let reason = "Pi sends one line for each server, and only the tools that are `direct`";
+        posture(&self.cx, Mode::DefersAll, RELEASES.basis_here(&self.cx), reason)
+    }
+}
 
 fn trust(cx: &Context, settings: &Settings) -> Trust {
     Trust::new(cx, recorded_trust(cx, settings))

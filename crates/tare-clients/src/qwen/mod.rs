@@ -1,25 +1,25 @@
 //! Qwen Code, as 0.24.4 was seen to behave with an OpenAI-compatible provider.
 
-mod instructions;
+mod listing;
 mod own;
-mod present;
 mod request;
-mod skills;
+mod servers;
 
 use tare_setup::client::{Location, Readers, ServerFormat};
 use tare_setup::deferral::posture;
-use tare_setup::files::places::{self, file_name};
+use tare_setup::files::places;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::trust::Trust;
 use tare_setup::listing::Listing;
-use tare_setup::release::{Claim, Dated, Version, npm_version};
+use tare_setup::release::{Claim, Dated, Program, Version};
 use tare_setup::servers::dialect::Form;
 use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::patterns::fits;
-use tare_setup::{Client, Context, Remedy};
-use tare_stream::{Basis, Mode, Posture, Setting};
+use tare_setup::servers::policy::ToolKeys;
+use tare_setup::{Client, Context, Remedy, Served, ServerEntry, Setup, opened};
+use tare_stream::{Basis, Item, Mode, Posture, Setting};
 
 use crate::gemini;
 
@@ -79,7 +79,7 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static QWEN: Client = Client {
     id: "qwen",
     title: "Qwen Code",
-    installed_version: |cx| npm_version(cx, "qwen", "@qwen-code/qwen-code"),
+    program: Some(Program::npm("qwen", "@qwen-code/qwen-code")),
     managed_dir: Some(match cfg!(target_os = "macos") {
         true => "/Library/Application Support/QwenCode",
         false => "/etc/qwen-code",
@@ -95,25 +95,18 @@ pub(crate) static QWEN: Client = Client {
     settings: &[SYSTEM_DEFAULTS, USER, PROJECT, SYSTEM],
     try_syntax: Some(SYNTAX),
     holds_other_settings: true,
-    signs: (
-        &["$QWEN_HOME/settings.json", "$QWEN_HOME/QWEN.md"],
-        &[".qwen/settings.json", ".qwen/rules", ".qwen/skills", ".qwen/agents", ".qwen/commands"],
-    ),
+    signs: &[
+        Location::User(&["$QWEN_HOME/settings.json", "$QWEN_HOME/QWEN.md"]),
+        Location::Downward(&[
+            ".qwen/settings.json",
+            ".qwen/rules",
+            ".qwen/skills",
+            ".qwen/agents",
+            ".qwen/commands",
+        ]),
+    ],
     weak_signs: &["QWEN.md"],
-    reads_project: trust,
-    adapt,
-    tool_policy: |entry, policy| {
-        gemini::tool_policy(entry, policy);
-        policy.pinned = entry["alwaysLoadTools"].as_bool();
-    },
-    present: present::present,
-    list: |listing, settings| {
-        instructions::list(listing, settings);
-        skills::list(listing, settings);
-        warn_of_extensions(listing);
-    },
-    model: |_, settings| settings.get("/model/name").as_str().map(str::to_owned),
-    posture: by_setting,
+    tool_keys: ToolKeys { pin: Some(("alwaysLoadTools", None)), ..gemini::TOOL_KEYS },
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
     requests: Some(&request::REQUESTS),
@@ -134,6 +127,73 @@ pub(crate) static QWEN: Client = Client {
     ..Client::NO_RECORD
 };
 
+opened!(Qwen);
+
+impl Setup for Qwen {
+    fn reads_project(&self, settings: &Settings) -> Trust {
+        trust(&self.cx, settings)
+    }
+
+    fn configured_model(&self) -> Option<String> {
+        self.settings.get("/model/name").as_str().map(str::to_owned)
+    }
+
+    fn adapt(&self, draft: &mut Draft) {
+        let name = draft.name.clone();
+        let lists_it = |key| self.settings.strings(key).any(|pattern| fits(pattern, &name));
+        if trust(&self.cx, &self.settings) == Trust::Refused {
+            draft.disable("Qwen Code starts no server in a folder that is marked as untrusted");
+        } else if self.settings.get("/mcp/allowed").is_array() && !lists_it("/mcp/allowed") {
+            draft.disable("`mcp.allowed` does not list it");
+        } else if lists_it("/mcp/excluded") {
+            draft.disable("`mcp.excluded` lists it");
+        }
+        if draft.settings.get("httpUrl").is_some() {
+            draft.rename("httpUrl", "url");
+            draft.set("type", "http");
+        } else if draft.settings["type"].is_null() && draft.settings["command"].is_null() {
+            draft.set("type", "sse");
+        }
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        servers::present(&self.cx, &self.settings, entry, served)
+    }
+
+    fn list(&self, listing: &mut Listing) {
+        listing::list(listing, &self.settings);
+    }
+
+    fn deferral(&self) -> Posture {
+        let cx = &self.cx;
+        let basis = RELEASES.basis_here(cx);
+        let decided = |pointer: &str, mode, reason: &str| {
+            let setting = self.settings.find(pointer).map(|(value, layer)| Setting {
+                variable: Some(pointer[1..].replace('/', ".")),
+                value: Some(value.to_string()),
+                source: Some(layer.label.to_owned()),
+                ..Setting::default()
+            });
+            Posture { setting, ..posture(cx, mode, basis, reason) }
+        };
+        let threshold = "/tools/toolSearch/threshold";
+        if *self.settings.get(TOOL_SEARCH) == false {
+            decided(TOOL_SEARCH, Mode::LoadsUpfront, "tool search is turned off")
+        } else if self.settings.get(threshold).as_f64().is_some_and(|percent| percent > 0.0) {
+            let reason = "Qwen Code loads its tools if they fit a share of the window, by an estimate \
+                      that is not on record";
+            decided(threshold, Mode::SettingUnresolved, reason)
+        } else {
+            posture(
+                cx,
+                Mode::DefersAll,
+                basis,
+                "Qwen Code sends one line for each of a server's tools",
+            )
+        }
+    }
+}
+
 /// It reads every project's files unless the user has turned on its record of trust, and said no.
 /// It asks about each of a project's servers apart from that, so those always need `--trust`.
 fn trust(cx: &Context, settings: &Settings) -> Trust {
@@ -143,57 +203,4 @@ fn trust(cx: &Context, settings: &Settings) -> Trust {
     let rules = file.and_then(|file| cx.own_files().json(&file).quietly());
     let recorded = rules.and_then(|rules| gemini::trust_by_rules(cx, &rules.object.into()));
     Trust::new(cx, recorded.or(Some(true)))
-}
-
-fn adapt(cx: &Context, settings: &Settings, draft: &mut Draft) {
-    let name = draft.name.clone();
-    let lists_it = |key| settings.strings(key).any(|pattern| fits(pattern, &name));
-    if trust(cx, settings) == Trust::Refused {
-        draft.disable("Qwen Code starts no server in a folder that is marked as untrusted");
-    } else if settings.get("/mcp/allowed").is_array() && !lists_it("/mcp/allowed") {
-        draft.disable("`mcp.allowed` does not list it");
-    } else if lists_it("/mcp/excluded") {
-        draft.disable("`mcp.excluded` lists it");
-    }
-    if draft.settings.get("httpUrl").is_some() {
-        draft.rename("httpUrl", "url");
-        draft.set("type", "http");
-    } else if draft.settings["type"].is_null() && draft.settings["command"].is_null() {
-        draft.set("type", "sse");
-    }
-}
-
-fn by_setting(cx: &Context, settings: &Settings) -> Posture {
-    let basis = RELEASES.basis_here(cx);
-    let decided = |pointer: &str, mode, reason: &str| {
-        let setting = settings.find(pointer).map(|(value, layer)| Setting {
-            variable: Some(pointer[1..].replace('/', ".")),
-            value: Some(value.to_string()),
-            source: Some(layer.label.to_owned()),
-            ..Setting::default()
-        });
-        Posture { setting, ..posture(cx, mode, basis, reason) }
-    };
-    let threshold = "/tools/toolSearch/threshold";
-    if *settings.get(TOOL_SEARCH) == false {
-        decided(TOOL_SEARCH, Mode::LoadsUpfront, "tool search is turned off")
-    } else if settings.get(threshold).as_f64().is_some_and(|percent| percent > 0.0) {
-        let reason = "Qwen Code loads its tools if they fit a share of the window, by an estimate \
-                      that is not on record";
-        decided(threshold, Mode::SettingUnresolved, reason)
-    } else {
-        posture(cx, Mode::DefersAll, basis, "Qwen Code sends one line for each of a server's tools")
-    }
-}
-
-fn warn_of_extensions(listing: &Listing) {
-    let cx = listing.cx;
-    for manifest in places::existing(cx, &["$QWEN_HOME/extensions/*/qwen-extension.json"]) {
-        let name = file_name(places::folder_of(&manifest));
-        cx.warn(cx.not_measured(
-            format!("extension:{name}"),
-            format!("{name}: an extension's servers, skills and instruction files are not counted"),
-            "measure a real request with: context-tare --client qwen --probe",
-        ));
-    }
 }

@@ -4,8 +4,8 @@ use tare_setup::files::trust::Trust;
 use tare_setup::own_load::{Facts, OwnRules, Recordings, Scene, folder_tree, remove};
 use tare_stream::{Item, ItemKind};
 
-use super::instructions::LANGUAGE_FILE;
-use super::skills::Disabled;
+use super::listing::Disabled;
+use super::listing::LANGUAGE_FILE;
 use super::{RELEASES, trust};
 
 pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"));

@@ -8,10 +8,11 @@ use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use crate::Context;
 
 /// What each variable stands for when it is not set.
-const DEFAULTS: [(&str, &str); 11] = [
+const DEFAULTS: [(&str, &str); 12] = [
     ("XDG_CONFIG_HOME", "~/.config"),
     ("APPDATA", "~/AppData/Roaming"),
     ("LOCALAPPDATA", "~/AppData/Local"),
+    ("CLAUDE_CONFIG_DIR", "~/.claude"),
     ("CLINE_DIR", "~/.cline"),
     ("CLINE_DATA_DIR", "$CLINE_DIR/data"),
     ("CLINE_MCP_SETTINGS_PATH", "$CLINE_DATA_DIR/settings/cline_mcp_settings.json"),

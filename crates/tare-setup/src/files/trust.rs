@@ -6,13 +6,14 @@ use super::settings::Layer;
 use crate::Context;
 
 /// What a client that asks for trust has on record about the project.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Trust {
     /// The user trusts it, in the client or with `--trust`.
     Given,
     /// The user said no, so the client ignores its settings.
     Refused,
     /// The client would ask first.
+    #[default]
     Undecided,
 }
 

@@ -38,7 +38,7 @@ pub struct ServerEntry {
 impl ServerEntry {
     /// Takes the keys of an entry as `client` reads them.
     pub fn with_settings(mut self, client: &Client, settings: Value) -> Self {
-        (client.tool_policy)(&settings, &mut self.policy);
+        self.policy.read(&settings, &client.tool_keys);
         Self { settings, ..self }
     }
 

@@ -11,5 +11,6 @@ pub mod patterns;
 pub mod policy;
 pub mod present;
 pub mod schema_subset;
+pub mod server_files;
 pub mod tools;
 pub mod variables;

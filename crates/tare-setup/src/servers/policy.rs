@@ -24,6 +24,22 @@ pub struct ToolPolicy {
     pub shares_namespace: bool,
 }
 
+/// The keys with which a server's entry rules on its tools.
+#[derive(Clone, Copy)]
+pub struct ToolKeys {
+    /// The list of the only tools to send.
+    pub allow: Option<&'static str>,
+    /// The list of tools not to send.
+    pub deny: Option<&'static str>,
+    /// The key that loads them all up front, and the word for that if it takes no boolean.
+    pub pin: Option<(&'static str, Option<&'static str>)>,
+}
+
+impl ToolKeys {
+    /// An entry has no say.
+    pub const NONE: Self = Self { allow: None, deny: None, pin: None };
+}
+
 /// Names of tools, and the reason to give for a tool that the list keeps out.
 #[derive(Clone)]
 pub struct NameList {
@@ -39,14 +55,24 @@ pub struct NameRule {
 }
 
 impl ToolPolicy {
-    /// Takes the list at `key`, if there is one, as the only tools to send.
-    pub fn allow_only(&mut self, entry: &Value, key: &str) {
-        self.allowed = NameList::at(entry, key, "does not list it");
-    }
-
-    /// Takes the list at `key` as tools not to send.
-    pub fn deny(&mut self, entry: &Value, key: &str) {
-        self.denied = NameList::at(entry, key, "lists it");
+    /// Takes what a server's entry says under these keys.
+    pub fn read(&mut self, entry: &Value, keys: &ToolKeys) {
+        if let Some(key) = keys.allow {
+            self.allowed = NameList::at(entry, key, "does not list it");
+            // `name(arguments)` stands for `name`.
+            let calls = strings(entry.get(key)).filter_map(|call| Some(call.split_once('(')?.0));
+            if let Some(allowed) = &mut self.allowed {
+                allowed.names.extend(calls.map(str::to_owned));
+            }
+        }
+        if let Some(key) = keys.deny {
+            self.denied = NameList::at(entry, key, "lists it");
+        }
+        match keys.pin {
+            Some((key, None)) => self.pinned = entry[key].as_bool(),
+            Some((key, Some(word))) => self.pinned = (entry[key] == word).then_some(true),
+            None => {}
+        }
     }
 
     /// Of these rules, the last that fits a name decides.

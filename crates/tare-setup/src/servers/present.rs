@@ -72,3 +72,24 @@ fn server_item(cx: &Context, entry: &ServerEntry, kind: ItemKind, name: &str) ->
         ..cx.item(kind, name)
     }
 }
+
+/// A server's tools under the names that `sent_name` gives, and then its instructions, all as they
+/// were served.
+pub fn as_served(
+    cx: &Context,
+    entry: &ServerEntry,
+    served: &Served,
+    sent_name: impl Fn(&str) -> String,
+) -> Vec<Item> {
+    let item = |tool: &ServedTool| {
+        let name = sent_name(&tool.name);
+        let mut item = tool_item(cx, entry, tool, &name, tool.description(), tool.schema());
+        item.pinned = entry.policy.pinned == Some(true);
+        entry.policy.apply_lists(&mut item);
+        item
+    };
+    let mut items: Vec<Item> = served.tools.iter().map(item).collect();
+    let instructions = served.instructions.as_deref().filter(|text| !text.is_empty());
+    items.extend(instructions.map(|text| instructions_item(cx, entry, text)));
+    items
+}

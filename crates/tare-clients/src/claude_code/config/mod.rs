@@ -8,7 +8,6 @@ pub mod settings;
 pub mod settings_checks;
 pub mod startup;
 pub mod switch;
-pub mod version;
 
 use std::cell::OnceCell;
 use std::collections::HashSet;

@@ -1,6 +1,15 @@
-//! What Cline asks of a server's entry. It checks its file as a whole.
+//! What Cline asks of a server's entry, whose file it checks as a whole, and how it sends tools.
+
+use std::collections::HashSet;
 
 use serde_json::Value;
+use tare_setup::files::settings::Settings;
+use tare_setup::servers::present::{instructions_item, tool_item};
+use tare_setup::servers::tools::{exclude_app_tools, exclude_instructions, keep_last_of_each_name};
+use tare_setup::{Context, Served, ServedTool, ServerEntry};
+use tare_stream::{Item, js};
+
+use super::{DISABLED_TOOLS, NAME_CHARS};
 
 /// A key, and whether a value is right for it.
 type KeyCheck = (&'static str, fn(&Value) -> bool);
@@ -66,4 +75,50 @@ fn has_text(value: &Value) -> bool {
 
 fn holds_strings(value: &Value) -> bool {
     value.as_object().is_some_and(|all| all.values().all(Value::is_string))
+}
+
+pub fn present(
+    cx: &Context,
+    settings: &Settings,
+    entry: &ServerEntry,
+    served: &Served,
+) -> Vec<Item> {
+    let disabled: HashSet<&str> = settings.strings(DISABLED_TOOLS).collect();
+    let item = |tool: &ServedTool| {
+        let name = sent_name(cx, &entry.name, &tool.name);
+        let description = match js::trim(tool.description()) {
+            "" => &format!("Execute MCP tool \"{}\" from server \"{}\".", tool.name, entry.name),
+            description => description,
+        };
+        let mut schema = tool.schema().as_object().cloned().unwrap_or_default();
+        schema.shift_remove("$schema");
+        if !schema.contains_key("type") {
+            schema.shift_insert(0, "type".to_owned(), "object".into());
+        }
+        let mut item = tool_item(cx, entry, tool, &name, description, &schema.into());
+        if disabled.contains(&*name) {
+            item.exclude("`disabledTools` lists it");
+        }
+        item
+    };
+    let mut items: Vec<Item> = served.tools.iter().map(item).collect();
+    exclude_app_tools(served, &mut items);
+    keep_last_of_each_name(items.iter_mut());
+    items.extend(served.instructions.iter().map(|text| instructions_item(cx, entry, text)));
+    exclude_instructions(cx, &mut items);
+    items
+}
+
+/// A name that is too long, or has other characters than an API takes, ends in a hash.
+fn sent_name(cx: &Context, server: &str, tool: &str) -> String {
+    let (name, most) = (format!("{server}__{tool}"), *NAME_CHARS.here(cx));
+    let is_odd = |c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c);
+    if name.len() <= most && !name.contains(is_odd) {
+        return name;
+    }
+    let letters = Vec::from_iter(name.chars());
+    let runs = letters.chunk_by(|a, b| is_odd(*a) && is_odd(*b));
+    let plain = runs.map(|run| if is_odd(run[0]) { '_' } else { run[0] });
+    let hash = format!("_{:.8}", sha1_smol::Sha1::from(&name).digest().to_string());
+    plain.take(most - hash.len()).chain(hash.chars()).collect()
 }

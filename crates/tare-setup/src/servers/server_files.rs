@@ -4,19 +4,18 @@ use std::path::Path;
 
 use tare_stream::{Scope, Warning};
 
-use super::files_at;
 use crate::client::{Location, Readers, ServerFormat};
 use crate::files::client_file::ClientFile;
 use crate::files::places::{self, file_name};
-use crate::files::settings::{Layer, Settings};
+use crate::files::settings::Layer;
 use crate::files::trust::Trust;
 use crate::files::values::members;
 use crate::servers::dialect::Dialect;
 use crate::servers::draft::{Clash, Drafts};
-use crate::{Client, Context, ServerEntry};
+use crate::{Client, Context, ServerEntry, Setup};
 
 /// Whether a file of servers that only this client reads is there.
-pub fn has_own_server_file(cx: &Context) -> bool {
+pub fn has_own(cx: &Context) -> bool {
     let shows_use = |file: &ClientFile, format: ServerFormat| {
         // A file that cannot be parsed may well list servers, and must be reported.
         let lists_servers = || {
@@ -27,16 +26,17 @@ pub fn has_own_server_file(cx: &Context) -> bool {
     };
     let mut own = cx.client.files.iter().filter(|row| row.1 == Readers::ThisClient);
     own.any(|&(location, _, format)| {
-        let (files, _) = cx.catching_warnings(|| files_at(cx, location, false));
+        let (files, _) = cx.catching_warnings(|| location.files(cx, false));
         files.iter().any(|file| shows_use(file, format))
     })
 }
 
-pub fn servers(cx: &Context, settings: &Settings) -> Vec<ServerEntry> {
-    let trusted = (cx.client.trusts)(cx, settings);
+/// The servers in all of them.
+pub fn all(setup: &(impl Setup + ?Sized)) -> Vec<ServerEntry> {
+    let (cx, settings, trusted) = (setup.context(), setup.settings(), setup.has_recorded_trust());
     let mut layers: Vec<(Layer, ServerFormat)> = Vec::new();
     for &(location, _, format) in cx.client.files {
-        for file in files_at(cx, location, trusted) {
+        for file in location.files(cx, trusted) {
             // In the home folder, the project's file may be the user's own.
             if layers.iter().all(|(layer, _)| layer.file.path != file.path) {
                 layers.extend(file.load(cx, format.syntax).map(|layer| (layer, format)));
@@ -48,24 +48,23 @@ pub fn servers(cx: &Context, settings: &Settings) -> Vec<ServerEntry> {
         let tried = settings.weakest_first().filter(|layer| layer.is_tried());
         layers.extend(tried.map(|layer| (layer.clone(), format)));
     }
-    entries(cx, settings, &layers)
+    entries(setup, &layers)
 }
 
-pub fn servers_in(cx: &Context, settings: &Settings, file: &Path) -> Vec<ServerEntry> {
+/// The servers in a file that the user named.
+pub fn named(setup: &(impl Setup + ?Sized), file: &Path) -> Vec<ServerEntry> {
+    let cx = setup.context();
     let whole = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let own = cx.client.files.iter().find(|row| row.1 == Readers::ThisClient);
     let format = format_of(cx.client, &whole, &[Readers::ThisClient, Readers::Several])
         .unwrap_or(own.map_or(ServerFormat::USUAL, |row| row.2));
     let layer = ClientFile::own(cx, Scope::Given, file.to_owned()).load(cx, format.syntax);
-    entries(cx, settings, layer.map(|layer| (layer, format)).as_slice())
+    entries(setup, layer.map(|layer| (layer, format)).as_slice())
 }
 
-fn entries(
-    cx: &Context,
-    settings: &Settings,
-    layers: &[(Layer, ServerFormat)],
-) -> Vec<ServerEntry> {
-    let (mut drafts, trust) = (Drafts::default(), (cx.client.reads_project)(cx, settings));
+fn entries(setup: &(impl Setup + ?Sized), layers: &[(Layer, ServerFormat)]) -> Vec<ServerEntry> {
+    let (cx, trust) = (setup.context(), setup.reads_project(setup.settings()));
+    let mut drafts = Drafts::default();
     for (layer, format) in layers {
         let has = |pointer: &&str| layer.value.pointer(pointer).is_some();
         let misplaced =
@@ -89,21 +88,21 @@ fn entries(
             }
         }
     }
-    let trusted = (cx.client.trusts)(cx, settings);
+    let trusted = setup.has_recorded_trust();
     let mut entries = Vec::new();
-    for (layer, ServerFormat { table, syntax, forms, spoiling_key, .. }) in layers {
+    for (layer, ServerFormat { table, syntax, forms, .. }) in layers {
         let mut all = layer.value.pointer(table).into_iter().flat_map(members);
-        let spoiler = all.find_map(|(name, entry)| spoiling_key(entry).and(Some(name)));
+        let spoiler = all.find_map(|(name, entry)| setup.spoiling_key(entry).and(Some(name)));
         let dialect = Dialect { numbers: syntax.numbers, forms, trusted, lookup: None };
         for (_, mut draft) in drafts.0.extract_if(.., |_, draft| draft.file.path == layer.file.path)
         {
             let title = cx.client.title;
-            if let Some(key) = spoiling_key(&draft.settings) {
+            if let Some(key) = setup.spoiling_key(&draft.settings) {
                 draft.give_up(format!("{title} refuses its `{key}`, and with that the whole file"));
             } else if let Some(name) = spoiler {
                 draft.disable(format!("{title} ignores the whole file, since {name} is not valid"));
             }
-            (cx.client.adapt)(cx, settings, &mut draft);
+            setup.adapt(&mut draft);
             entries.push(draft.finish(cx, &dialect));
         }
     }
@@ -127,7 +126,7 @@ pub fn format_of(client: &Client, path: &Path, readers: &[Readers]) -> Option<Se
     let row = client.files.iter().filter(|row| readers.contains(&row.1)).find(|row| match row.0 {
         Location::User(places) | Location::Downward(places) => places.iter().any(ends_as),
         Location::Project(name) => ends_as(&name),
-        Location::Managed(_) => false,
+        Location::Managed(_) | Location::Variable(_) => false,
     });
     row.map(|row| row.2)
 }
