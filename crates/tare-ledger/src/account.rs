@@ -5,10 +5,9 @@ use std::sync::OnceLock;
 
 use anyhow::bail;
 use indexmap::{IndexMap, IndexSet};
-use tare_setup::{Client, Edit, Evidence, Remedy, Situation};
 use tare_stream::{
-    ClientRecord, Item, ItemKind, Need, Needed, Posture, RequestRecord, Server, Status, Unit,
-    Usage, Used, Warning, known_client, word,
+    ClientRecord, Evidence, Item, ItemKind, Need, Needed, Posture, RequestRecord, Server, Status,
+    Unit, Usage, Used, Warning, known_client, word,
 };
 use tare_tokens::models;
 
@@ -46,24 +45,6 @@ pub struct Account {
 impl Account {
     pub(crate) fn new(id: &str) -> Self {
         Self { id: id.to_owned(), ..Self::default() }
-    }
-
-    /// What is known of the client; nothing, if a later release wrote the stream.
-    pub fn knowledge(&self) -> &'static Client {
-        tare_clients::by_id(&self.id).unwrap_or(tare_clients::unknown())
-    }
-
-    pub fn situation(&self) -> Situation<'_> {
-        Situation {
-            posture: self.posture.as_ref(),
-            version: self.version(),
-            servers: &self.servers,
-        }
-    }
-
-    /// How the user makes a change in this set-up, if any way would work.
-    pub fn edit(&self, remedy: Remedy) -> Option<Edit> {
-        self.knowledge().edit(remedy, &self.situation())
     }
 
     pub fn title(&self) -> &str {

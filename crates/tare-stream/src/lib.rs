@@ -9,6 +9,7 @@
 
 pub mod amount;
 mod clients;
+mod evidence;
 mod framing;
 pub mod js;
 pub mod json;
@@ -22,6 +23,7 @@ mod values;
 mod write;
 
 pub use clients::{KnownClient, known_client};
+pub use evidence::Evidence;
 pub use framing::FORMAT;
 pub use kinds::*;
 pub use read::{Input, Reader};

@@ -3,7 +3,6 @@
 
 use tare_cli::wording::shell_word;
 
-use crate::advice;
 use crate::gate::REVISION;
 use crate::gate::baseline::Baseline;
 use crate::gate::baseline::change::Change;
@@ -26,7 +25,7 @@ pub fn report<'a>(
         Report { stream, clients: vec![], vanished: vec![], checks: vec![], lists_builtin, by };
     for account in stream.accounts.values() {
         let mut client = ClientReport::new(gate.ledger(account, None), gate.ledgers);
-        client.advice = advice::all(client.ledger);
+        client.advice = tare_plan::advice(client.ledger);
         match options.tariff.bill(client.ledger) {
             Ok(None) => client.sample_bill = options.tariff.sample_bill(client.ledger),
             Ok(bill) => client.bill = bill,

@@ -9,6 +9,7 @@ use tare_cli::exit::{complain, is_closed_pipe};
 use tare_cli::files::real_path;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit};
+use tare_plan::{MeasureWith, Plan};
 use tare_stream::{Input, Reader, Stdin, Unit, word};
 
 use crate::assemble;
@@ -24,7 +25,6 @@ use crate::ledger::rows::{Which, uncounted};
 use crate::ledger::stream::{KeepText, Stream};
 use crate::ledger::units::{UnitChoice, counted_in};
 use crate::options::ReportOptions;
-use crate::plan::{self, MeasureWith, Plan};
 use crate::report::Report;
 
 /// What a command line asks of `verdict`, with its budget and its baseline already read.
@@ -95,10 +95,10 @@ impl Job {
         let ledgers = Ledgers::new(stream, &allowances);
         for account in stream.accounts.values() {
             let ledger = ledgers.get(account, units.of(account));
-            let mut plan = plan::make(ledger, &allowances, measure)?;
-            let rate = self.options.tariff.rate(account, plan.unit);
+            let mut plan = Plan::new(ledger, &allowances, measure)?;
+            let rate = self.options.tariff.rate(account, ledger.unit);
             plan.dollars_per_30_days = rate.per_30_days(plan.before);
-            plan.saves_dollars_per_30_days = rate.per_30_days(plan.saves);
+            plan.saves_dollars_per_30_days = rate.per_30_days(plan.saves());
             plan.price_assumed_from = rate.price_assumed_from;
             self.plans.push(plan);
         }

@@ -6,14 +6,12 @@
 //! 1. `ledger` sorts the stream by client, and works out what each item costs in a unit. Every
 //!    figure keeps its two ends, and every ledger lists what could not be measured.
 //! 2. `gate` holds the ledgers to limits, rules, a budget and a baseline. Each gives a check, which
-//!    passes only on what is certain. `advice` and `bill` read the same ledgers.
+//!    passes only on what is certain. `tare-plan` and `bill` read the same ledgers.
 //! 3. `assemble` puts all of that in a `report`.
 //! 4. `output` writes the report for a terminal, a pull request or another program.
 //!
-//! `plan` chooses cuts for `context-tare --plan`, which measures each for it.
 //! `inspect` gathers what `--inspect` shows of one item.
 
-mod advice;
 mod assemble;
 mod bill;
 mod flags;
@@ -22,7 +20,6 @@ mod inspect;
 mod job;
 mod options;
 mod output;
-mod plan;
 mod report;
 
 use std::process::ExitCode;
@@ -34,7 +31,6 @@ pub use crate::flags::COMMAND;
 use crate::gate::rule::worker;
 pub use crate::job::Job;
 pub use crate::ledger::stream::{KeepText, Stream};
-pub use crate::plan::{MeasureWith, Plan};
 
 /// The filter, for its own `main` and for `context-tare`.
 pub static FILTER: Filter = Filter {

@@ -1,9 +1,9 @@
 //! Everything that is said of a stream, ready for any format.
 
 use tare_cli::Exit;
+use tare_plan::{Cut, Plan};
 use tare_stream::Item;
 
-use crate::advice::Advice;
 use crate::bill::Bill;
 use crate::gate::baseline::change::Change;
 use crate::gate::baseline::compare::Comparison;
@@ -13,7 +13,6 @@ use crate::ledger::cost::{By, Cost, Group};
 use crate::ledger::rows::Row;
 use crate::ledger::stream::Stream;
 use crate::ledger::totals::Total;
-use crate::plan::Plan;
 
 pub struct Report<'a> {
     pub stream: &'a Stream,
@@ -59,7 +58,7 @@ pub struct ClientReport<'a> {
     pub bill: Option<Bill>,
     /// Where no bill was asked for, that of a round number of requests.
     pub sample_bill: Option<Bill>,
-    pub advice: Vec<Advice>,
+    pub advice: Vec<Cut>,
     pub plan: Option<Plan>,
 }
 

@@ -248,7 +248,8 @@ fn edits_by_hand_are_advised_only_in_the_users_own_files() {
         .write("market/kit/skills/long/SKILL.md", long(400))
         .write("market/kit/agents/long.md", long(400));
     history(&scratch, &["mcp__plugin_kit_its__t0"]);
-    assert!(all(&scratch, "--usage").iter().all(|it| it["settings"].is_object()));
+    let given = Vec::from_iter(all(&scratch, "--usage").into_iter().map(|it| it["topic"].clone()));
+    assert_eq!(given, ["unused-agent", "unused-tool", "unused-agent"]);
 
     let file = "home/.claude/agents/long.md";
     scratch.write(file, long(400));

@@ -1,6 +1,6 @@
 //! `--plan FILE`: writes the settings that cut the load, and reports what they save.
 //!
-//! `verdict` chooses the cuts. This module measures each set of settings that it asks about, with
+//! `tare-plan` chooses the cuts. This module measures each set of settings that it asks about, with
 //! the servers' answers of the first run, and `file` writes the result.
 
 mod file;
@@ -10,9 +10,8 @@ use std::io::Write;
 use anyhow::Context;
 use tare_cli::flags::{Args, Flag};
 use tare_cli::temporary::Folder;
-use tare_cli::wording::shell_word;
 use tare_cli::{Env, Exit};
-use tare_setup::Merge;
+use tare_plan::Merge;
 use tare_stream::Stdin;
 use verdict::Job;
 
@@ -36,7 +35,7 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
 
     let folder = Folder::new()?;
     let measure = |client: &str, merge: &Merge| {
-        let tried = folder.path().join(if merge.is_toml { "cuts.toml" } else { "cuts.json" });
+        let tried = folder.path().join(if merge.is_toml() { "cuts.toml" } else { "cuts.json" });
         std::fs::write(&tried, merge.text()).context("cannot write a temporary file")?;
         let mut trial = now.again();
         trial.client.client = tare_clients::by_id(client);
@@ -44,12 +43,9 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
         trial.stream()
     };
     for plan in job.plan(&stream, &measure)? {
-        let levers = tare_clients::by_id(&plan.client).and_then(|client| client.levers());
-        if let Some(command) = levers.and_then(|levers| levers.try_command) {
+        if plan.try_command.is_some() {
             file.write(&plan.settings)?;
-            let name = path.display().to_string();
-            plan.command = Some(format!("{command} {}", shell_word(&name)));
-            plan.file = Some(name);
+            plan.file = Some(path.display().to_string());
         }
     }
     job.judge(stream, None, out)

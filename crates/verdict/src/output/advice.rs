@@ -4,25 +4,24 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use tare_cli::wording::{grouped, some_of};
+use tare_plan::uses::{Knowledge, too_little};
+use tare_plan::{Cut, Topic, try_command};
 
 use super::page::{Note, Tone};
-use crate::advice::uses::{Knowledge, Uses, too_little};
-use crate::advice::{Advice, Topic};
 use crate::ledger::book::Ledger;
 
 /// Longer settings than this are no use on a screen.
 const LONGEST_HOW: usize = 400;
 
 /// One note for each topic, what saves most first. `all` is ranked.
-pub fn notes(all: &[Advice]) -> Vec<Note> {
-    let mut topics: IndexMap<Topic, Vec<&Advice>> = IndexMap::new();
+pub fn notes(all: &[Cut]) -> Vec<Note> {
+    let mut topics: IndexMap<Topic, Vec<&Cut>> = IndexMap::new();
     for advice in all {
         topics.entry(advice.topic).or_default().push(advice);
     }
-    let sum =
-        |group: &[&Advice]| group.iter().fold(0, |sum: u64, it| sum.saturating_add(it.saves()));
+    let sum = |group: &[&Cut]| group.iter().fold(0, |sum: u64, it| sum.saturating_add(it.saves()));
     topics.sort_by_cached_key(|_, group| Reverse(sum(group)));
-    let note = |group: Vec<&Advice>| {
+    let note = |group: Vec<&Cut>| {
         let (first, others) =
             (group[0], Vec::from_iter(group[1..].iter().map(|it| it.name.clone())));
         let (label, what) = match sum(&group) {
@@ -36,24 +35,24 @@ pub fn notes(all: &[Advice]) -> Vec<Note> {
     topics.into_values().map(note).collect()
 }
 
-fn figure(advice: &Advice) -> String {
+fn figure(advice: &Cut) -> String {
     let mark = match advice.saves() {
         0 => "",
-        _ if advice.at_most || advice.whole_request.is_some() => "≤",
+        _ if advice.at_most || advice.in_all.is_some() => "≤",
         _ if advice.estimated => "~",
         _ => "",
     };
     format!("{mark}{}", grouped(advice.saves()))
 }
 
-fn sentence(advice: &Advice) -> String {
-    let loaded = (advice.fully_loaded > advice.saves())
-        .then(|| format!(" ({} fully loaded)", grouped(advice.fully_loaded)));
-    let how = match &advice.file {
-        Some(file) if advice.how.len() > LONGEST_HOW => {
-            &format!("--plan FILE writes the settings, which go into {file}")
+fn sentence(advice: &Cut) -> String {
+    let loaded = (advice.costs.fully_loaded.value > advice.saves())
+        .then(|| format!(" ({} fully loaded)", grouped(advice.costs.fully_loaded.value)));
+    let how = match (advice.how(), advice.merge()) {
+        (how, Some(merge)) if how.len() > LONGEST_HOW => {
+            format!("--plan FILE writes the settings, which go into {}", merge.file)
         }
-        _ => &advice.how,
+        (how, _) => how,
     };
     format!("{}{}: {how}", advice.message, loaded.unwrap_or_default())
 }
@@ -61,8 +60,8 @@ fn sentence(advice: &Advice) -> String {
 /// Where to go on from the advice.
 pub fn next_step(ledger: &Ledger) -> Option<Note> {
     let account = ledger.account;
-    account.knowledge().levers()?.try_command.filter(|_| ledger.is_whole())?;
-    let text = match Uses::of(account).knowledge {
+    try_command(account).filter(|_| ledger.is_whole())?;
+    let text = match Knowledge::of(account) {
         Knowledge::TooLittle(requests) => too_little(requests),
         _ => "to cut all that you do not use, of the client's own load too, run context-tare \
               --usage --plan plan.json"

@@ -17,8 +17,8 @@ pub fn write(report: &Report, out: impl Write) -> anyhow::Result<()> {
         changes.try_for_each(|change| out.write(change))?;
         out.write(&client.total)?;
         client.bill.iter().try_for_each(|bill| out.write(bill))?;
-        client.advice.iter().try_for_each(|advice| out.write(advice))?;
-        client.plan.iter().try_for_each(|plan| out.write(plan))?;
+        client.advice.iter().try_for_each(|cut| out.write(&cut.record(client.ledger)))?;
+        client.plan.iter().try_for_each(|plan| out.write(&plan.record(client.ledger)))?;
     }
     report.vanished.iter().try_for_each(|change| out.write(change))?;
     report.checks.iter().try_for_each(|check| out.write(check))?;

@@ -1,16 +1,15 @@
 //! The part of a page that shows a plan.
 
 use tare_cli::wording::{grouped, shell_word, some_of};
+use tare_plan::uses::{Knowledge, extent, too_little};
+use tare_plan::{Cut, Plan};
 
 use super::advice;
 use super::money::dollars;
 use super::page::{Note, PagePart, Tone};
-use crate::advice::Topic;
-use crate::advice::uses::{Knowledge, Uses, extent, too_little};
 use crate::ledger::book::Ledger;
 use crate::ledger::rows::Which;
 use crate::ledger::units::noun;
-use crate::plan::{Cut, Plan};
 
 /// More would push the cuts off the screen.
 const MOST_BY_HAND: usize = 3;
@@ -26,15 +25,15 @@ pub fn blocks(plan: &Plan, ledger: &Ledger) -> Vec<PagePart> {
     for (heading, cuts, is_in_file) in lists {
         let note = |cut: &Cut, how: String| {
             let text = format!("{}. {}{how}", subject(cut), cut.gives_up);
-            Note::new(format!("{about}{}", grouped(cut.saves)), Tone::Good, text)
+            Note::new(format!("{about}{}", grouped(cut.saves())), Tone::Good, text)
         };
         if is_written {
-            let how = |cut: &Cut| match is_in_file {
-                true => String::new(),
-                false if Some(&cut.merge.file) == plan.merge_into.as_ref() => {
-                    format!(" {}", cut.merge.on_one_line())
+            let how = |cut: &Cut| match cut.merge().filter(|_| !is_in_file) {
+                None => String::new(),
+                Some(it) if Some(&it.file) == plan.merge_into.as_ref() => {
+                    format!(" {}", it.on_one_line())
                 }
-                false => format!(" {} (in {})", cut.merge.on_one_line(), cut.merge.file),
+                Some(it) => format!(" {} (in {})", it.on_one_line(), it.file),
             };
             let mut notes = Vec::from_iter(cuts.iter().map(|cut| note(cut, how(cut))));
             let file = plan.merge_into.as_ref().filter(|_| !is_in_file && !cuts.is_empty());
@@ -45,9 +44,10 @@ pub fn blocks(plan: &Plan, ledger: &Ledger) -> Vec<PagePart> {
             continue;
         }
         for (at, cut) in cuts.iter().enumerate() {
-            let how = format!(" Merge these lines into {}", cut.merge.file);
+            let Some(merge) = cut.merge() else { continue };
+            let how = format!(" Merge these lines into {}", merge.file);
             page.push(PagePart::Notes(if at == 0 { heading } else { "" }, vec![note(cut, how)]));
-            page.push(PagePart::Verbatim(cut.merge.text()));
+            page.push(PagePart::Verbatim(merge.text()));
         }
     }
     let mut by_hand = advice::notes(&plan.by_hand);
@@ -59,11 +59,9 @@ pub fn blocks(plan: &Plan, ledger: &Ledger) -> Vec<PagePart> {
 }
 
 fn subject(cut: &Cut) -> String {
-    let mut text = match cut.topic {
-        Topic::DeferralOff | Topic::BuiltinPrompt | Topic::SkillListing | Topic::Heavy => {
-            cut.what.clone()
-        }
-        _ => format!("{}: {}", cut.what, some_of(&cut.names)),
+    let mut text = match cut.topic.as_group() {
+        None => cut.message.clone(),
+        Some(_) => format!("{}: {}", cut.message, some_of(&cut.names)),
     };
     text.extend(cut.with_others.then_some(" (on top of the other cuts)"));
     text
@@ -71,11 +69,12 @@ fn subject(cut: &Cut) -> String {
 
 fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
     let about = if plan.estimated { "~" } else { "" };
-    let at_least = if plan.floor { "at least " } else { "" };
-    let whose = if plan.measure == Which::WholeRequest { "in" } else { "that you add to" };
-    let before = if plan.floor { ledger.total(plan.measure).low } else { plan.before };
-    let size = format!("{at_least}{} {} {whose} every request", grouped(before), noun(plan.unit));
-    let saves = match plan.saves {
+    let (measure, is_floor) = (ledger.headline(), ledger.is_floor(ledger.headline()));
+    let at_least = if is_floor { "at least " } else { "" };
+    let whose = if measure == Which::WholeRequest { "in" } else { "that you add to" };
+    let before = if is_floor { ledger.total(measure).low } else { plan.before };
+    let size = format!("{at_least}{} {} {whose} every request", grouped(before), noun(ledger.unit));
+    let saves = match plan.saves() {
         0 => format!("nothing yet: no cut was made, which leaves {size}"),
         saves => {
             let (share, left) = (saves * 100 / plan.before, grouped(before.saturating_sub(saves)));
@@ -93,7 +92,7 @@ fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
         notes.push(Note::new("Dollars", Tone::Plain, text));
     }
     let harmless = "Only cuts that lose no ability are made";
-    let basis = match Uses::of(ledger.account).knowledge {
+    let basis = match Knowledge::of(ledger.account) {
         Knowledge::Enough(requests) => {
             let last = requests.history.last.as_ref().map(|day| format!(", up to {day}"));
             format!("what was not used in {}{}", extent(requests), last.unwrap_or_default())
@@ -110,7 +109,7 @@ fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
         Knowledge::Nothing => format!("your files. {harmless}."),
     };
     notes.push(Note::new("Based on", Tone::Plain, basis));
-    if let Some((file, command)) = plan.file.as_ref().zip(plan.command.as_ref()) {
+    if let Some((file, command)) = plan.file.as_ref().zip(plan.command()) {
         let file = shell_word(file);
         if plan.cuts.is_empty() {
             notes.push(Note::new("Written", Tone::Plain, format!("{file}, with no cuts")));

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use tare_stream::{Item, ItemKind, Need, Needed, Server, Usage, Used};
 use wildmatch::WildMatchPattern;
+
+use crate::{Item, ItemKind, Need, Needed, Server, Usage, Used};
 
 type Wildcard = WildMatchPattern<'*', '\0'>;
 
 /// All that speaks for keeping something. Where a name could mean two things, both are kept.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Evidence {
     /// What was called or is needed, by name.
     names: HashSet<(Needed, String)>,

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use tare_cli::wording::counted;
-use tare_setup::Evidence;
-use tare_stream::{Item, Needed, Server, Usage};
+use tare_ledger::account::Account;
+use tare_stream::{Evidence, Item, ItemKind, Needed, Server, Usage};
 
-use crate::ledger::account::Account;
+use crate::levers::{Change, Levers};
 
 /// With less history than this, that something was not called means nothing.
 const LEAST_REQUESTS: u64 = 20;
@@ -22,11 +22,24 @@ pub enum Knowledge<'a> {
     Nothing,
     /// The record of requests, of which there are too few.
     TooLittle(&'a Usage),
+    /// The record of requests, of which there are enough.
     Enough(&'a Usage),
 }
 
-pub struct Uses<'a> {
-    pub knowledge: Knowledge<'a>,
+impl<'a> Knowledge<'a> {
+    /// What the stream says of this client's transcripts.
+    pub fn of(account: &'a Account) -> Self {
+        match account.requests() {
+            Some(requests) if is_enough(requests) => Self::Enough(requests),
+            Some(requests) => Self::TooLittle(requests),
+            None => Self::Nothing,
+        }
+    }
+}
+
+pub(crate) struct Uses<'a> {
+    /// The record of requests, if there are enough to call anything unused.
+    pub history: Option<&'a Usage>,
     pub evidence: Evidence,
     /// The plugins of which something is used, or may be.
     in_use: HashSet<&'a str>,
@@ -37,11 +50,7 @@ pub struct Uses<'a> {
 
 impl<'a> Uses<'a> {
     pub fn of(account: &'a Account) -> Self {
-        let knowledge = match account.requests() {
-            Some(requests) if is_enough(requests) => Knowledge::Enough(requests),
-            Some(requests) => Knowledge::TooLittle(requests),
-            None => Knowledge::Nothing,
-        };
+        let history = account.requests().filter(|requests| is_enough(requests));
         let evidence = Evidence::new(account.usage.values(), &account.needs);
         let items = account.items.iter().filter(|item| evidence.wants(item));
         // Of a server that was not measured, the tools that are used may be the ones not seen.
@@ -49,7 +58,7 @@ impl<'a> Uses<'a> {
         let servers = account.servers.iter().filter(may_be_used).map(|server| &server.plugin);
         let in_use = items.map(|item| &item.plugin).chain(servers).flatten();
         let in_use = in_use.map(String::as_str).collect();
-        let mut uses = Self { knowledge, evidence, in_use, needed_whole: HashSet::new() };
+        let mut uses = Self { history, evidence, in_use, needed_whole: HashSet::new() };
 
         // A plugin that adds nothing to the request is never cut, so what it needs must stay.
         let can_go = HashSet::<&String>::from_iter(account.sent().flat_map(|item| &item.plugin));
@@ -81,6 +90,18 @@ impl<'a> Uses<'a> {
 
     fn is_needed_whole(&self, plugin: &Option<String>) -> bool {
         plugin.as_deref().is_some_and(|id| self.needed_whole.contains(id))
+    }
+}
+
+/// Tells whether enough transcripts show that an item was never called on, and that nothing needs
+/// it. A tool that the client cannot do without is never unused.
+pub fn unused(account: &Account) -> impl Fn(&Item) -> bool {
+    let (uses, levers) = (Uses::of(account), Levers::of(account));
+    move |item| {
+        let is_callable = Evidence::sort_of(item).is_some_and(|of| of != Needed::Prompt);
+        let can_go =
+            item.kind != ItemKind::Builtin || levers.edit(Change::Drop(item), account).is_some();
+        uses.history.is_some() && is_callable && can_go && !uses.wants(item)
     }
 }
 

@@ -1,23 +1,24 @@
 //! Where deferring tools would save, and where it costs.
 
 use tare_cli::wording::counted;
-use tare_setup::{Levers, Remedy};
+use tare_ledger::book::Ledger;
+use tare_ledger::rows::{Costs, Row, Which};
+use tare_ledger::units::converted;
+use tare_ledger::units::count;
+use tare_ledger::whole::api_overhead;
 use tare_stream::amount::Amount;
 use tare_stream::{Load, Mode, Posture};
 
-use super::record::{Advice, Topic};
-use super::removal::Remover;
-use crate::ledger::book::Ledger;
-use crate::ledger::rows::{Costs, Row, Which};
-use crate::ledger::units::{converted, count};
-use crate::ledger::whole::api_overhead;
+use crate::cut::{Cut, Topic};
+use crate::levers::Change;
+use crate::survey::Survey;
 
-pub fn find(ledger: &Ledger, remover: &Remover) -> Vec<Advice> {
-    let Some(posture) = &ledger.account.posture else { return Vec::new() };
-    let pins = remover.servers.iter().filter_map(|(name, rows)| {
-        pin(ledger, name, rows).or_else(|| unpin(ledger, posture, name, rows))
+pub fn find(survey: &Survey) -> Vec<Cut> {
+    let Some(posture) = &survey.ledger.account.posture else { return Vec::new() };
+    let pins = survey.servers.iter().filter_map(|(name, rows)| {
+        pin(survey, name, rows).or_else(|| unpin(survey, posture, name, rows))
     });
-    turn_on(ledger, posture).or_else(|| turn_off(ledger, posture)).into_iter().chain(pins).collect()
+    turn_on(survey, posture).or_else(|| turn_off(survey, posture)).into_iter().chain(pins).collect()
 }
 
 /// What some tools cost when loaded and when deferred.
@@ -61,17 +62,18 @@ fn search_tool(ledger: &Ledger, posture: &Posture) -> Option<Amount> {
     posture.deferral_cost.filter(|_| ledger.unit == ledger.account.own_unit()).map(Amount::exact)
 }
 
-fn turn_on(ledger: &Ledger, posture: &Posture) -> Option<Advice> {
+fn turn_on(survey: &Survey, posture: &Posture) -> Option<Cut> {
+    let ledger = survey.ledger;
     if posture.mode != Mode::LoadsUpfront && ledger.crosses() != Some(false) {
         return None;
     }
-    let edit = ledger.account.edit(Remedy::TurnDeferralOn)?;
+    let edit = survey.edit(Change::TurnDeferralOn)?;
     let [users, own] =
         [&ledger.rows, &ledger.builtin].map(|it| both_ways(ledger, it, Load::Upfront, false));
     let (loaded, deferred) = (users.loaded + own.loaded, users.deferred + own.deferred);
     let net = saving(loaded, deferred + search_tool(ledger, posture).unwrap_or_default())?;
     // The search tool is in the client's own load, where the stream has that.
-    let (saves, whole_request) = match ledger.is_whole() {
+    let (saves, in_all) = match ledger.is_whole() {
         true => {
             let gross = loaded.value - deferred.value;
             (saving(users.loaded, users.deferred).unwrap_or_default(), Some(gross))
@@ -80,21 +82,22 @@ fn turn_on(ledger: &Ledger, posture: &Posture) -> Option<Advice> {
     };
     let tools = counted(users.tools + own.tools, "tool");
     let message = format!("deferral would keep {tools} out of each request");
-    let advice = Advice::new(ledger, Topic::DeferralOff, "deferral", saves).saying(message, &edit);
+    let cut = Cut::new(Topic::DeferralOff, "deferral", saves, edit);
     // Where no setting does it, the client may also change how it writes the tools.
-    Some(Advice { whole_request, at_most: edit.merge().is_none(), ..advice })
+    Some(Cut { in_all, message, at_most: cut.merge().is_none(), ..cut })
 }
 
-fn turn_off(ledger: &Ledger, posture: &Posture) -> Option<Advice> {
+fn turn_off(survey: &Survey, posture: &Posture) -> Option<Cut> {
+    let ledger = survey.ledger;
     // It would load what was not measured too, and the tools that the client defers of its own.
     let own = posture.own_deferrable.filter(|_| !ledger.is_floor(ledger.headline()))?;
-    let edit = ledger.account.edit(Remedy::TurnDeferralOff)?;
+    let edit = survey.edit(Change::TurnDeferralOff)?;
     let BothWays { loaded, deferred, tools } =
         both_ways(ledger, &ledger.rows, Load::Deferred, false);
-    let (saves, whole_request) = match ledger.is_whole() {
+    let (saves, in_all) = match ledger.is_whole() {
         true => {
             let own = both_ways(ledger, &ledger.builtin, Load::Deferred, false);
-            let now = deferred + own.deferred + cost_of_deferring(ledger);
+            let now = deferred + own.deferred + cost_of_deferring(survey);
             (Costs::default(), Some(saving(now, loaded + own.loaded)?.per_request.value))
         }
         false => {
@@ -104,39 +107,41 @@ fn turn_off(ledger: &Ledger, posture: &Posture) -> Option<Advice> {
     };
     let message =
         format!("the search tool costs more than the {} it defers", counted(tools, "tool"));
-    let advice = Advice::new(ledger, Topic::DeferralCosts, "deferral", saves);
-    (tools > 0).then(|| Advice { whole_request, at_most: true, ..advice.saying(message, &edit) })
+    let cut = Cut::new(Topic::DeferralCosts, "deferral", saves, edit);
+    (tools > 0).then_some(Cut { in_all, message, at_most: true, ..cut })
 }
 
 /// What the client and the API add to a request only because it has deferred tools.
-fn cost_of_deferring(ledger: &Ledger) -> Amount {
-    let levers = ledger.account.knowledge().levers().unwrap_or(&Levers::NONE);
-    let own =
-        ledger.builtin.iter().filter(|row| row.item().is_some_and(levers.is_cost_of_deferring));
+fn cost_of_deferring(survey: &Survey) -> Amount {
+    let ledger = survey.ledger;
+    let own = ledger
+        .builtin
+        .iter()
+        .filter(|row| row.item().is_some_and(survey.levers.is_cost_of_deferring));
     let loaded = ledger.rows_in(Which::WholeRequest).filter(|row| row.load != Load::Deferred);
     let without = api_overhead(ledger.account, ledger.unit, loaded).value;
     let by_api = ledger.overhead.unwrap_or_default().value.saturating_sub(without);
     ledger.sum(own, Which::WholeRequest) + Amount::exact(by_api)
 }
 
-fn pin(ledger: &Ledger, server: &str, rows: &[&Row]) -> Option<Advice> {
-    let tools = both_ways(ledger, rows.iter().copied(), Load::Deferred, false);
+fn pin(survey: &Survey, server: &str, rows: &[&Row]) -> Option<Cut> {
+    let tools = both_ways(survey.ledger, rows.iter().copied(), Load::Deferred, false);
     let saves = saving(tools.deferred, tools.loaded)?;
-    let edit = ledger.account.edit(Remedy::PinServer(server))?;
+    let edit = survey.edit(Change::PinServer(server))?;
     let message = format!("the tools of server {server} cost more deferred than loaded");
-    let advice = Advice::new(ledger, Topic::DeferralCosts, server, saves);
     // A client may load the server's instructions along with its tools.
-    Some(Advice { at_most: true, ..advice.saying(message, &edit) })
+    Some(Cut { message, at_most: true, ..Cut::new(Topic::DeferralCosts, server, saves, edit) })
 }
 
-fn unpin(ledger: &Ledger, posture: &Posture, server: &str, rows: &[&Row]) -> Option<Advice> {
+fn unpin(survey: &Survey, posture: &Posture, server: &str, rows: &[&Row]) -> Option<Cut> {
+    let ledger = survey.ledger;
     let defers = posture.mode == Mode::DefersAll || ledger.crosses() == Some(true);
     let BothWays { loaded, deferred, tools } =
         both_ways(ledger, rows.iter().copied(), Load::Upfront, true);
     let saves = saving(loaded, deferred).filter(|_| defers)?;
-    let edit = ledger.account.edit(Remedy::UnpinServer(server))?;
+    let edit = survey.edit(Change::UnpinServer(server))?;
     let message = format!("server {server} has {} set to load always", counted(tools, "tool"));
-    let advice = Advice::new(ledger, Topic::PinnedTools, server, saves).saying(message, &edit);
+    let cut = Cut::new(Topic::PinnedTools, server, saves, edit);
     // In some releases a tool that asks to be loaded stays so.
-    Some(Advice { at_most: true, ..advice.unless("most requests use them") })
+    Some(Cut { message, at_most: true, unless: Some("most requests use them"), ..cut })
 }

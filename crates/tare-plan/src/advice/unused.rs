@@ -1,0 +1,109 @@
+//! Plugins, servers, tools, agents and skills that the transcripts never call on, and servers that
+//! serve the very same list.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use tare_cli::wording::counted;
+use tare_ledger::rows::Row;
+use tare_stream::{Evidence, ItemKind, Load, Needed, Server, Status};
+
+use crate::cut::{Cut, Topic};
+use crate::survey::Survey;
+use crate::uses::extent;
+
+/// All of the user's that is not wanted and that an edit can take out. What goes with its plugin
+/// or its server is not listed again.
+pub fn cuts(survey: &Survey) -> Vec<Cut> {
+    let is_idle = |row: &Row| row.item().is_some() && !survey.is_wanted(row);
+    let is_callable = |row: &&Row| row.item().and_then(Evidence::sort_of).is_some();
+    let plugins = survey.plugins.iter().filter(|(id, rows)| {
+        let works_unasked = rows.iter().any(|row| row.is(ItemKind::Injected));
+        rows.iter().any(is_callable) && !works_unasked && !survey.uses.wants_plugin(id)
+    });
+    let mut all =
+        Vec::from_iter(plugins.flat_map(|it| survey.cut_plugin(Topic::UnusedPlugin, it.0)));
+    let gone: HashSet<String> = all.iter().map(|plugin| plugin.name.clone()).collect();
+    let stays = |plugin: &Option<String>| plugin.as_ref().is_none_or(|id| !gone.contains(id));
+
+    let servers = survey.ledger.account.servers.iter();
+    for server in servers.filter(|it| it.status.is_known() && stays(&it.plugin)) {
+        let Some(rows) = survey.servers.get(&*server.name) else { continue };
+        let tools = || rows.iter().copied().filter(|row| row.is_tool());
+        let is_unused =
+            tools().next().is_some() && tools().all(is_idle) && !survey.uses.wants_server(server);
+        if let Some(cut) = survey.cut_server(Topic::UnusedServer, server).filter(|_| is_unused) {
+            all.push(cut);
+            continue;
+        }
+        for (topic, deferred) in [(Topic::UnusedTool, false), (Topic::UnusedDeferredTool, true)] {
+            let idle =
+                tools().filter(|row| is_idle(row) && (row.load == Load::Deferred) == deferred);
+            all.extend(survey.cut_tools(topic, &server.name, &Vec::from_iter(idle)));
+        }
+    }
+    for (row, item) in survey.items().filter(|(row, item)| is_idle(row) && stays(&item.plugin)) {
+        all.extend(match item.kind {
+            ItemKind::Agent => survey.cut_item(Topic::UnusedAgent, row),
+            ItemKind::Skill => survey.cut_item(Topic::UnusedSkill, row),
+            _ => None,
+        });
+    }
+    all
+}
+
+pub fn find(survey: &Survey) -> Vec<Cut> {
+    let Some(requests) = survey.uses.history else { return Vec::new() };
+    // Such a plugin can go only together with those that depend on it, as in a plan.
+    let needs = survey.ledger.account.needs.iter().filter(|need| need.of == Needed::Plugin);
+    let depended_on: HashSet<&str> = needs.map(|need| need.name.as_str()).collect();
+    let advice = |cut: Cut| {
+        let what = match cut.topic {
+            Topic::UnusedPlugin if depended_on.contains(&*cut.name) => return None,
+            // A rule that denies a deferred tool can cost as much as its name. A plan measures it.
+            Topic::UnusedDeferredTool => return None,
+            Topic::UnusedTool => {
+                let tools = cut.names.len() as u64;
+                let verb = if tools == 1 { "was" } else { "were" };
+                format!("{} of server {} {verb}", counted(tools, "tool"), cut.name)
+            }
+            _ => format!("{} was", cut.message),
+        };
+        Some(cut.saying(format!("{what} not used in {}", extent(requests))))
+    };
+    cuts(survey).into_iter().filter_map(advice).collect()
+}
+
+pub fn duplicates(survey: &Survey) -> Vec<Cut> {
+    // Then a server that is not used has advice of its own, and one that is used must stay.
+    if survey.uses.history.is_some() {
+        return Vec::new();
+    }
+    let (ledger, topic) = (survey.ledger, Topic::DuplicateServer);
+    let rows = |server: &Server| survey.servers.get(&*server.name).into_iter().flatten().copied();
+    let mut by_list: IndexMap<&str, Vec<&Server>> = IndexMap::new();
+    for server in ledger.account.servers.iter().filter(|it| it.status == Status::Measured) {
+        if let Some(hash) = server.sha256.as_ref().filter(|_| rows(server).any(Row::is_tool)) {
+            by_list.entry(hash).or_default().push(server);
+        }
+    }
+    let is_wanted = |server: &Server| {
+        survey.uses.wants_server(server) || rows(server).any(|row| survey.is_wanted(row))
+    };
+    let mut all = Vec::new();
+    for servers in by_list.values() {
+        let kept = servers.iter().find(|server| is_wanted(server)).unwrap_or(&servers[0]);
+        for server in servers.iter().filter(|it| it.name != kept.name && !is_wanted(it)) {
+            let by_hand = || {
+                let file = server.path.as_deref().unwrap_or("the client's configuration");
+                let how = format!("take it out of {file}");
+                let cut = Cut::rewrite(topic, &server.name, ledger.costs(rows(server)), how);
+                super::is_the_users(server.scope).then_some(cut)
+            };
+            let Some(cut) = survey.cut_server(topic, server).or_else(by_hand) else { continue };
+            let message = format!("server {} serves the same tools as {}", server.name, kept.name);
+            all.push(Cut { unless: Some("both are needed"), message, ..cut });
+        }
+    }
+    all
+}

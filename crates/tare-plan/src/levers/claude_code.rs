@@ -1,0 +1,206 @@
+//! How to make a change in Claude Code's settings.
+
+use serde_json::{Value, json};
+use tare_ledger::account::Account;
+use tare_stream::{Evidence, Item, ItemKind, Needed, Scope, Server, Setting, Status};
+use tare_tokens::models::{Tokenizer, tokenizer};
+
+use super::{Change, Feature, Levers, NONE, Trap, by_hand, merge, settings_files};
+use crate::edit::Edit;
+
+const WORKFLOW_GUIDE: &str = "workflow-authoring";
+const QUOTES_RULES: &str =
+    "on a terminal the client lists the deny rules of your files in a note of some 240 tokens";
+const SEARCH: &str = "ENABLE_TOOL_SEARCH";
+const NO_BETAS: &str = "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS";
+/// The variables that decide on tool search, and that a stronger file can overrule.
+const VARIABLES: [&str; 3] = [SEARCH, NO_BETAS, "ANTHROPIC_BASE_URL"];
+const ONLY_MANAGED_RULES: &str = "/allowManagedPermissionRulesOnly";
+
+/// The tools that any task may turn out to need, whatever the transcripts say.
+const BASIC_TOOLS: &[&str] = &[
+    "Agent",
+    "AskUserQuestion",
+    "Bash",
+    "BashOutput",
+    "Edit",
+    "EnterPlanMode",
+    "ExitPlanMode",
+    "Glob",
+    "Grep",
+    "KillShell",
+    "ListMcpResourcesTool",
+    "LSP",
+    "MultiEdit",
+    "NotebookEdit",
+    "PowerShell",
+    "Read",
+    "ReadMcpResourceTool",
+    "Skill",
+    "Task",
+    "TaskOutput",
+    "TaskStop",
+    "TodoWrite",
+    "ToolSearch",
+    "WaitForMcpServers",
+    "WebFetch",
+    "WebSearch",
+    "Write",
+];
+
+pub static LEVERS: Levers = Levers {
+    change,
+    user_file: Some("~/.claude/settings.json"),
+    loaded_on_demand: "skills, or to files in .claude/rules whose front matter has `paths`",
+    try_command: Some("claude --settings"),
+    features: &[
+        Feature {
+            name: "memory",
+            title: "automatic memory",
+            switch: "autoMemoryEnabled",
+            gives_up: "No notes are kept between sessions.",
+        },
+        Feature {
+            name: "git",
+            title: "git instructions",
+            switch: "includeGitInstructions",
+            gives_up: "The model gets no git status and no commit guide.",
+        },
+    ],
+    side_effect: |settings| settings.pointer("/permissions/deny").map(|_| QUOTES_RULES),
+    is_cost_of_deferring: |item| {
+        matches!(
+            (item.of.as_deref(), &*item.name),
+            (Some("tool"), "ToolSearch") | (Some("frame"), "deferred-tools" | "loaded-tool-names")
+        )
+    },
+    traps: &[Trap {
+        set: || json!({"disableBundledSkills": true}),
+        undo: || {
+            json!({
+                "disableBundledSkills": false,
+                "env": {"CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "0"},
+                "skillOverrides": {WORKFLOW_GUIDE: "on"},
+            })
+        },
+        what: "disableBundledSkills (or hiding the skill workflow-authoring)",
+        why: "the Workflow tool then carries that skill's whole text",
+    }],
+    ..NONE
+};
+
+fn change(change: Change, account: &Account) -> Option<Edit> {
+    let for_user = |settings| merge(settings, Scope::User, account);
+    match change {
+        Change::DisableServer(server) => deny_server(server, account),
+        Change::DisablePlugin(id) if id.ends_with("@inline") || !id.contains('@') => None,
+        Change::DisablePlugin(id) => for_user(json!({"enabledPlugins": {id: false}})),
+        Change::Drop(item) => merge(drop(item, account)?, own_file(item.scope), account),
+        Change::SwitchOff(feature) => for_user(json!({feature.switch: false})),
+        Change::LimitSkillListing(chars) => {
+            let posture = account.posture.as_ref()?;
+            let is_newer = tokenizer(posture.model.as_deref()) == Tokenizer::Newer;
+            // The client reckons so many characters to a token.
+            let whole = posture.context_window? as f64 * if is_newer { 3.0 } else { 4.0 };
+            let share = (chars.max(1) as f64 / whole * 1e5).ceil() / 1e5;
+            // It fits the skills of this project, and another may have more.
+            let settings = json!({"skillListingBudgetFraction": share.min(1.0)});
+            merge(settings, Scope::Local, account)
+        }
+        Change::TurnDeferralOn => turn_search_on(account),
+        Change::TurnDeferralOff => for_user(json!({"env": {SEARCH: "false"}})),
+        Change::PinServer(name) => set_always_load(name, true, account),
+        Change::UnpinServer(name) => set_always_load(name, false, account),
+    }
+}
+
+/// That one user does not use a project's item is no reason to take it from the others.
+fn own_file(scope: Option<Scope>) -> Scope {
+    if matches!(scope, Some(Scope::Project | Scope::Local)) { Scope::Local } else { Scope::User }
+}
+
+/// Whether the client is this release of 2.1 or a later one. One that is not known is taken to be.
+fn is_at_least(patch: u32, account: &Account) -> bool {
+    let parts = account.version().into_iter().flat_map(|it| it.split(['.', '-', '+', ' ']));
+    let numbers = Vec::from_iter(parts.map_while(|part| part.parse::<u32>().ok()));
+    numbers.len() < 3 || numbers >= vec![2, 1, patch]
+}
+
+/// `deniedMcpServers` holds for the name in every scope, so no other server takes the name over.
+fn deny_server(server: &Server, account: &Account) -> Option<Edit> {
+    let (name, scope) = (&server.name, server.scope);
+    let as_twin = format!("it is the same server as {name}");
+    let is_twin = |other: &Server| {
+        other.status == Status::Disabled && other.reason.as_ref() == Some(&as_twin)
+    };
+    // An older release may refuse a whole file for a name with other characters.
+    let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
+    let works = !matches!(scope, Some(Scope::Given | Scope::Managed))
+        && (is_plain || is_at_least(358, account))
+        && !account.servers.iter().any(is_twin);
+    let settings = json!({"deniedMcpServers": [{"serverName": name}]});
+    merge(settings, own_file(scope), account).filter(|_| works)
+}
+
+fn drop(item: &Item, account: &Account) -> Option<Value> {
+    let deny = |rule: &str| {
+        let mut files = settings_files(account).iter();
+        let is_locked =
+            files.any(|it| it.scope == Scope::Managed && it.decides.contains(ONLY_MANAGED_RULES));
+        (!is_locked).then(|| json!({"permissions": {"deny": [rule]}}))
+    };
+    let (name, is_built_in) = (item.name.as_str(), item.kind == ItemKind::Builtin);
+    match (Evidence::sort_of(item)?, name) {
+        _ if item.scope == Some(Scope::Managed) => None,
+        // The tool and its guide go together, or the tool takes the guide in.
+        (Needed::Tool, "Workflow") if is_built_in => Some(json!({"disableWorkflows": true})),
+        (Needed::Skill, WORKFLOW_GUIDE) | (Needed::Agent, "general-purpose") => None,
+        (Needed::Tool, _) if is_built_in => deny(name).filter(|_| !BASIC_TOOLS.contains(&name)),
+        (Needed::Tool, _) => deny(item.sent_name.as_ref()?),
+        (Needed::Agent, _) => deny(&format!("Agent({name})")),
+        // The client has no setting for one skill of a plugin.
+        (Needed::Skill, _) if item.plugin.is_none() => {
+            Some(json!({"skillOverrides": {name: "user-invocable-only"}}))
+        }
+        _ => None,
+    }
+}
+
+fn turn_search_on(account: &Account) -> Option<Edit> {
+    let posture = account.posture.as_ref()?;
+    let causes = || posture.blockers.iter().chain(&posture.setting);
+    let cause = |name: &str| causes().find(|it| it.variable.as_deref() == Some(name));
+    let is_from = |source: &str| causes().any(|it| it.source.as_deref() == Some(source));
+    if cause("model").is_some() || is_from("managed") || is_from("set") {
+        return None;
+    }
+    let mut variables = json!({SEARCH: "true"});
+    if cause(NO_BETAS).is_some() {
+        variables[NO_BETAS] = "0".into();
+    }
+    let settings = json!({"env": variables});
+    let is_obstacle = |it: &&Setting| !VARIABLES.map(Some).contains(&it.variable.as_deref());
+    let Some(Setting { variable, value, path, .. }) =
+        cause("permissions.deny").or(posture.blockers.iter().find(is_obstacle))
+    else {
+        return merge(settings, Scope::User, account);
+    };
+    // No stronger file can take a deny rule back.
+    let (key, rule, file) = (variable.as_ref()?, json!(value.as_ref()?), path.as_ref()?);
+    by_hand(format!(
+        "take {rule} out of {key} in {file} and wherever else it stands, since it costs more than \
+         it saves; then merge {settings} into .claude/settings.local.json"
+    ))
+}
+
+/// The key is in the server's own entry, which a plugin or the organisation may own.
+fn set_always_load(name: &str, value: bool, account: &Account) -> Option<Edit> {
+    let server = account.servers.iter().find(|server| server.name == name);
+    let is_others = |it: &Server| matches!(it.scope, Some(Scope::Plugin | Scope::Managed));
+    let pins_itself = server.is_some_and(|server| !server.pinned);
+    if server.is_some_and(is_others) || (!value && pins_itself && !is_at_least(287, account)) {
+        return None;
+    }
+    let file = server.and_then(|it| it.path.as_deref()).unwrap_or("the client's configuration");
+    by_hand(format!("set \"alwaysLoad\": {value} in the entry of {name} in {file}"))
+}

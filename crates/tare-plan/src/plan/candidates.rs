@@ -1,0 +1,162 @@
+//! The cuts that are worth measuring.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use tare_ledger::book::Ledger;
+use tare_ledger::rows::{Costs, Row, Which};
+use tare_ledger::units::count;
+use tare_stream::text::utf16_len;
+use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Needed, Unit};
+
+use crate::advice::unused;
+use crate::cut::{Cut, Topic};
+use crate::levers::Change;
+use crate::survey::{Survey, has_only_its_name};
+
+/// How many of the user's heaviest things are offered, when it is not known what is used.
+const HEAVIEST: usize = 3;
+/// In the skill listing the client measures wide characters twice, and we count them once.
+const SLACK_PERCENT: u64 = 2;
+
+/// Cuts of one topic, which settings make and which are measured together. It is never empty.
+pub type Group = Vec<Cut>;
+
+/// What a plan may do unasked, and what it can only offer.
+pub fn find(survey: &Survey) -> (Vec<Group>, Vec<Group>) {
+    let (mut cuts, mut choices) = (Vec::new(), Vec::new());
+    let posture = survey.ledger.account.posture.as_ref();
+    if let Some(posture) = posture.filter(|posture| posture.mode != Mode::DefersAll) {
+        // Where more than its own setting holds tool search off, a gateway may need it so.
+        let (list, gives_up) = match posture.blockers.is_empty() {
+            true => (&mut cuts, "A tool is looked up before its first use."),
+            false => (&mut choices, "A gateway may refuse such requests."),
+        };
+        let words = ["deferral", "tool search on", gives_up];
+        list.extend(switch(survey, Topic::DeferralOff, Change::TurnDeferralOn, words));
+    }
+    let deferral = cuts.first().map(|group| Cut { names: Vec::new(), ..group[0].clone() });
+    let own = own_cuts(survey, deferral.is_some());
+    let features = survey.levers.features.iter();
+    let features =
+        features.filter(|it| !survey.uses.evidence.wants_feature(it.name)).flat_map(|it| {
+            let words = [it.name, it.title, it.gives_up];
+            switch(survey, Topic::BuiltinPrompt, Change::SwitchOff(it), words)
+        });
+    if survey.uses.history.is_none() {
+        let tools = own.into_iter().filter(|cut| cut.topic == Topic::BuiltinTool);
+        choices.extend(grouped(tools).chain(features));
+        let heaviest = heaviest(survey).into_iter().filter(|cut| cut.merge().is_some());
+        choices.extend(heaviest.map(|cut| vec![cut]));
+        return (cuts, choices);
+    }
+    cuts.extend(grouped(unused::cuts(survey).into_iter().chain(own)).chain(features));
+    // With fewer tools the client could fall below its threshold and load the rest in full. So each
+    // cut of tools also makes it go on deferring, as it does now.
+    let of_tools = [Topic::UnusedPlugin, Topic::UnusedServer, Topic::UnusedDeferredTool];
+    for group in cuts.iter_mut().filter(|group| of_tools.contains(&group[0].topic)) {
+        group.extend(deferral.clone().filter(|_| survey.ledger.crosses() == Some(true)));
+    }
+    (cuts, choices)
+}
+
+/// A cut that is one setting, with its name, its words in a sentence and what it gives up.
+fn switch(
+    survey: &Survey,
+    topic: Topic,
+    change: Change,
+    [name, what, gives_up]: [&'static str; 3],
+) -> Option<Group> {
+    let cut = Cut { gives_up, ..Cut::new(topic, name, Costs::default(), survey.edit(change)?) };
+    cut.merge().is_some().then(|| vec![cut.saying(what)])
+}
+
+/// The client's own tools, agents and skills that are not wanted. A deferred tool costs only its
+/// name, which is not worth the tool.
+fn own_cuts(survey: &Survey, will_defer: bool) -> Vec<Cut> {
+    let cut = |row: &Row| {
+        let item = row.item().filter(|item| !survey.uses.wants(item))?;
+        let is_light =
+            row.load != Load::Upfront || will_defer && item.tokens.contains_key("deferred");
+        let topic = match Evidence::sort_of(item)? {
+            Needed::Tool if !is_light => Topic::BuiltinTool,
+            Needed::Agent => Topic::UnusedAgent,
+            Needed::Skill => Topic::UnusedSkill,
+            _ => return None,
+        };
+        survey.cut_item(topic, row)
+    };
+    survey.ledger.builtin.iter().filter_map(cut).collect()
+}
+
+/// One group for each topic, in which the heaviest thing is first.
+fn grouped(cuts: impl Iterator<Item = Cut>) -> impl Iterator<Item = Group> {
+    let mut cuts = Vec::from_iter(cuts.filter(|cut| cut.merge().is_some()));
+    cuts.sort_by_key(|cut| Reverse(cut.saves()));
+    let mut groups: IndexMap<Topic, Group> = IndexMap::new();
+    cuts.into_iter().for_each(|cut| groups.entry(cut.topic).or_default().push(cut));
+    groups.into_values()
+}
+
+/// The user's heaviest plugins, servers, agents and skills that could go.
+pub fn heaviest(survey: &Survey) -> Vec<Cut> {
+    let (topic, uses) = (Topic::Heavy, &survey.uses);
+    let is_idle = |rows: &Vec<&Row>| !rows.iter().any(|row| survey.is_wanted(row));
+    let plugins =
+        survey.plugins.iter().filter(|(id, rows)| !uses.wants_plugin(id) && is_idle(rows));
+    let plugins = plugins.filter_map(|(id, _)| survey.cut_plugin(topic, id));
+    let servers = survey.ledger.account.servers.iter().filter(|it| {
+        it.plugin.is_none()
+            && !uses.wants_server(it)
+            && survey.servers.get(&*it.name).is_some_and(is_idle)
+    });
+    let servers = servers.filter_map(|server| survey.cut_server(topic, server));
+    let unusable = |cut| Cut { gives_up: "The model cannot use it.", ..cut };
+    let entries = survey.items().filter(|(_, item)| item.plugin.is_none() && !uses.wants(item));
+    let entries = entries.filter_map(|(row, item)| match item.kind {
+        ItemKind::Agent => survey.cut_item(topic, row).map(unusable),
+        ItemKind::Skill => {
+            Some(Cut { gives_up: "The model no longer sees it.", ..survey.cut_item(topic, row)? })
+        }
+        _ => None,
+    });
+    let mut all = Vec::from_iter(plugins.chain(servers).map(unusable).chain(entries));
+    all.sort_by_key(|cut| Reverse(cut.saves()));
+    all.truncate(HEAVIEST);
+    all
+}
+
+/// Lower budgets for the skill listing, which are the only way to cut one skill of a plugin. Each
+/// may leave the wanted skills of `ledger` their descriptions, and the smallest is first. There are
+/// none if all its described skills are wanted.
+pub fn smaller_listings(survey: &Survey, ledger: &Ledger, gives_up: &'static str) -> Vec<Group> {
+    let skills = callable(ledger).filter(|item| Evidence::sort_of(item) == Some(Needed::Skill));
+    let (mut least, mut spare, mut spare_before_wanted) = (0, 0, 0);
+    for skill in skills {
+        let line = count(skill, "upfront", Unit::Utf16).map_or(0, |length| length.high) + 1;
+        if survey.uses.wants(skill) || skill.kind == ItemKind::Builtin || has_only_its_name(skill) {
+            least += line;
+            // Unless it knows better, the client gives out descriptions in this order.
+            if skill.kind != ItemKind::Builtin && !has_only_its_name(skill) {
+                spare_before_wanted = spare;
+            }
+        } else {
+            let name = (utf16_len(&format!("- {}\n", skill.name)) as u64).min(line);
+            (least, spare) = (least + name, spare + line - name);
+        }
+    }
+    let mut extras = vec![0, spare_before_wanted, spare_before_wanted.midpoint(spare)];
+    extras.dedup();
+    let smaller = |extra: u64| {
+        let change = Change::LimitSkillListing((least + extra) * (100 + SLACK_PERCENT) / 100);
+        let words = ["skill listing", "a smaller skill listing", gives_up];
+        switch(survey, Topic::SkillListing, change, words)
+    };
+    extras.into_iter().filter(|extra| *extra < spare).filter_map(smaller).collect()
+}
+
+/// The tools, agents and skills that are sent, the client's own too.
+pub fn callable<'l, 'a>(ledger: &'l Ledger<'a>) -> impl Iterator<Item = &'a Item> + use<'l, 'a> {
+    let items = ledger.rows_in(Which::WholeRequest).filter_map(Row::item);
+    items.filter(|item| Evidence::sort_of(item).is_some_and(|of| of != Needed::Prompt))
+}

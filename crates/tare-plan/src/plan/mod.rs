@@ -1,0 +1,187 @@
+//! Chooses the cuts for `context-tare --plan`, and proves them.
+//!
+//! `candidates` lists what could go. `search` has each measured, which is a whole run of the
+//! measuring filters that the caller makes, and keeps those that save. No figure is a sum of items,
+//! since one cut changes what another saves.
+
+mod candidates;
+mod search;
+mod warnings;
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+use tare_ledger::allowance::Allowance;
+use tare_ledger::book::Ledger;
+use tare_ledger::stream::Stream;
+use tare_stream::Scope;
+
+use self::search::Search;
+use crate::advice::advice;
+use crate::cut::Cut;
+use crate::edit::Merge;
+use crate::levers::file_for;
+use crate::survey::Survey;
+use crate::uses::Knowledge;
+
+/// Runs the measuring filters for the client with this id, with these settings as `--try`.
+pub type MeasureWith<'a> = dyn Fn(&str, &Merge) -> anyhow::Result<Stream> + 'a;
+
+/// What a plan would cut, and what it would only offer, each with the largest first. Nothing is
+/// measured again, so each figure is a sum of items.
+pub fn largest_cuts(ledger: &Ledger) -> (Vec<Cut>, Vec<Cut>) {
+    let summed = |group: Vec<Cut>| Cut {
+        in_all: Some(group.iter().map(Cut::saves).sum()),
+        at_most: group.iter().any(|cut| cut.at_most),
+        ..Cut::join(&group)
+    };
+    let ranked = |groups: Vec<Vec<Cut>>| {
+        let mut all = Vec::from_iter(groups.into_iter().map(summed).filter(|it| it.saves() > 0));
+        all.sort_by_key(|cut| Reverse(cut.saves()));
+        all
+    };
+    let (cuts, offers) = candidates::find(&Survey::of(ledger));
+    (ranked(cuts), ranked(offers))
+}
+
+/// The cuts that are proposed for one client, and what they were measured to save.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// The ledger's headline total now.
+    pub before: u64,
+    /// That total with the cuts.
+    pub after: u64,
+    /// Whether the difference is an estimate.
+    pub estimated: bool,
+    /// What `before` comes to, at the pace of the transcripts.
+    pub dollars_per_30_days: Option<f64>,
+    /// The same for the saving.
+    pub saves_dollars_per_30_days: Option<f64>,
+    /// The model whose price stands in for the client's.
+    pub price_assumed_from: Option<String>,
+    /// All the cuts together.
+    pub settings: Value,
+    /// The command that runs the client with a file of settings, if it has one.
+    pub try_command: Option<&'static str>,
+    /// The file that the settings were written to.
+    pub file: Option<String>,
+    /// The client's file in which they take effect for good.
+    pub merge_into: Option<String>,
+    /// What saves most is first.
+    pub cuts: Vec<Cut>,
+    /// Cuts that were not made, since only the user can say whether they are wanted.
+    pub choices: Vec<Cut>,
+    /// What would still help once the cuts are made, and no setting can do.
+    pub by_hand: Vec<Cut>,
+    /// What a user might expect of the plan, and will not get.
+    pub warnings: Vec<String>,
+}
+
+impl Plan {
+    /// Makes the plan for one client. `allowances` are those that its ledger was made with.
+    pub fn new<'a>(
+        ledger: &'a Ledger<'a>,
+        allowances: &[Allowance],
+        measure: &MeasureWith,
+    ) -> anyhow::Result<Self> {
+        let account = ledger.account;
+        if let Some(why) = &ledger.unusable {
+            anyhow::bail!("no plan can be made for {}: {why}", account.title());
+        }
+        let survey = Survey::of(ledger);
+        let has_history = survey.uses.history.is_some();
+        let (cuts, mut offers) = candidates::find(&survey);
+        let mut search = Search::new(&survey, allowances, measure);
+        search.take(cuts)?;
+        if has_history {
+            search.shrink_listing()?;
+        } else {
+            let gives_up = "Skills are listed by name only.";
+            offers
+                .extend(candidates::smaller_listings(&survey, ledger, gives_up).into_iter().next());
+        }
+        survey.levers.traps.iter().try_for_each(|trap| search.warn_of(trap))?;
+        let mut choices = Vec::new();
+        for offer in offers {
+            choices.extend(search.alone(offer)?.filter(|it| it.1.saves > 0).map(|(cut, _)| cut));
+        }
+        let mut by_hand = search.read_result(advice)?;
+        by_hand.retain(|cut| cut.saves() > 0);
+        for cut in candidates::heaviest(&survey).into_iter().filter(|_| !has_history) {
+            by_hand.push(Cut { message: format!("if you can do without {}", cut.message), ..cut });
+        }
+        by_hand.retain(|cut| cut.merge().is_none());
+
+        let Search { mut cuts, result, warnings, .. } = search;
+        for list in [&mut cuts, &mut choices, &mut by_hand] {
+            list.sort_by_key(|cut| Reverse(cut.saves()));
+        }
+        let before = ledger.total(ledger.headline());
+        let after = result.map_or(before, |result| result.size);
+        let settings = Merge::join(cuts.iter().flat_map(Cut::merge)).settings;
+        // What other projects' skills need was not read, so such cuts are for this project alone.
+        let scope = if has_history { Scope::Local } else { Scope::User };
+        let of_settings = warnings::of_settings(&survey, &settings);
+        Ok(Self {
+            before: before.value,
+            after: after.value,
+            estimated: ledger.is_estimated() || before.high - before.low != after.high - after.low,
+            merge_into: file_for(&settings, scope, account),
+            settings,
+            try_command: survey.levers.try_command,
+            cuts,
+            choices,
+            by_hand,
+            warnings: [warnings::of_names_to_keep(&survey), warnings, of_settings].concat(),
+            ..Self::default()
+        })
+    }
+
+    /// What the cuts save together.
+    pub fn saves(&self) -> u64 {
+        self.before - self.after
+    }
+
+    /// The command that runs the client with the plan's file.
+    pub fn command(&self) -> Option<String> {
+        let file = tare_cli::wording::shell_word(self.file.as_ref()?);
+        Some(format!("{} {file}", self.try_command?))
+    }
+
+    /// As a `plan` record. `ledger` is the one that it was made from.
+    pub fn record(&self, ledger: &Ledger) -> Value {
+        let history = match Knowledge::of(ledger.account) {
+            Knowledge::Enough(tare_stream::Usage { count, history, .. }) => json!({
+                "requests": count,
+                "sessions": history.sessions,
+                "days": history.days,
+                "first": history.first,
+                "last": history.last,
+            }),
+            _ => Value::Null,
+        };
+        json!({
+            "kind": "plan",
+            "client": ledger.account.id,
+            "unit": ledger.unit,
+            "measure": ledger.headline(),
+            "before": self.before,
+            "after": self.after,
+            "saves": self.saves(),
+            "estimated": self.estimated,
+            "dollars_per_30_days": self.dollars_per_30_days,
+            "saves_dollars_per_30_days": self.saves_dollars_per_30_days,
+            "price_assumed_from": self.price_assumed_from,
+            "floor": ledger.is_floor(ledger.headline()),
+            "history": history,
+            "settings": self.settings,
+            "file": self.file,
+            "command": self.command(),
+            "merge_into": self.merge_into,
+            "cuts": Value::from_iter(self.cuts.iter().map(Cut::in_plan)),
+            "choices": Value::from_iter(self.choices.iter().map(Cut::in_plan)),
+            "by_hand": Value::from_iter(self.by_hand.iter().map(|cut| cut.record(ledger))),
+            "warnings": self.warnings,
+        })
+    }
+}

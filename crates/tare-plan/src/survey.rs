@@ -1,0 +1,118 @@
+//! One client's ledger, sorted for finding cuts, and the cut for each thing in it.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use tare_ledger::book::Ledger;
+use tare_ledger::rows::{Row, Which};
+use tare_stream::{Item, ItemKind, Load, Mode, Server, Shortening, Status};
+
+use crate::cut::{Cut, Topic};
+use crate::edit::Edit;
+use crate::levers::{Change, Levers};
+use crate::uses::Uses;
+
+pub struct Survey<'a> {
+    pub ledger: &'a Ledger<'a>,
+    pub uses: Uses<'a>,
+    pub levers: &'static Levers,
+    pub servers: IndexMap<&'a str, Vec<&'a Row<'a>>>,
+    pub plugins: IndexMap<&'a str, Vec<&'a Row<'a>>>,
+    /// The names of the items that are not sent, perhaps because another has their name.
+    hidden: HashSet<&'a str>,
+    /// Whether a skill has lost its description for lack of room, and so would get it back.
+    is_listing_full: bool,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(ledger: &'a Ledger<'a>) -> Self {
+        let by = |key: fn(&'a Row<'a>) -> Option<&'a str>| {
+            let mut groups: IndexMap<&str, Vec<&Row>> = IndexMap::new();
+            for (name, row) in ledger.rows.iter().filter_map(|row| Some((key(row)?, row))) {
+                groups.entry(name).or_default().push(row);
+            }
+            groups
+        };
+        let mut sent = ledger.rows_in(Which::WholeRequest).filter_map(Row::item);
+        let excluded = ledger.account.items.iter().filter(|item| item.is_excluded());
+        Self {
+            ledger,
+            uses: Uses::of(ledger.account),
+            levers: Levers::of(ledger.account),
+            servers: by(Row::server),
+            plugins: by(|row| row.item()?.plugin.as_deref()),
+            hidden: excluded.map(known_as).collect(),
+            is_listing_full: sent.any(has_only_its_name),
+        }
+    }
+
+    /// How the user makes a change. `None` if no way is known, or none would take effect.
+    pub fn edit(&self, change: Change) -> Option<Edit> {
+        self.levers.edit(change, self.ledger.account)
+    }
+
+    /// Each of the user's items that is sent.
+    pub fn items(&self) -> impl Iterator<Item = (&'a Row<'a>, &'a Item)> + use<'a> {
+        self.ledger.rows.iter().filter_map(|row| Some((row, row.item()?)))
+    }
+
+    pub fn is_wanted(&self, row: &Row) -> bool {
+        row.item().is_some_and(|item| self.uses.wants(item))
+    }
+
+    pub fn cut_plugin(&self, topic: Topic, id: &str) -> Option<Cut> {
+        let rows = self.plugins.get(id)?;
+        let mut cut = self.cut_whole(topic, id, rows, Change::DisablePlugin(id))?;
+        // Another plugin may have the same server, which the client then starts.
+        cut.at_most |= rows.iter().any(|row| row.server().is_some())
+            && self.ledger.account.servers.iter().any(|server| server.status == Status::Disabled);
+        Some(cut.saying(format!("plugin {id}")))
+    }
+
+    pub fn cut_server(&self, topic: Topic, server: &Server) -> Option<Cut> {
+        let (name, change) = (&*server.name, Change::DisableServer(server));
+        let cut = self.cut_whole(topic, name, self.servers.get(name)?, change)?;
+        Some(cut.saying(format!("server {name}")))
+    }
+
+    pub fn cut_item(&self, topic: Topic, row: &Row) -> Option<Cut> {
+        let item = row.item()?;
+        let cut = self.cut_rows(topic, &item.name, &[row], self.edit(Change::Drop(item))?);
+        Some(cut.saying(tare_ledger::account::describe(item)))
+    }
+
+    /// Those of a server's tools that settings can take out.
+    pub fn cut_tools(&self, topic: Topic, server: &str, tools: &[&Row]) -> Option<Cut> {
+        let each = tools.iter().filter_map(|row| Some((*row, self.cut_item(topic, row)?)));
+        let (rows, cuts): (Vec<&Row>, Vec<Cut>) = each.filter(|it| it.1.merge().is_some()).unzip();
+        let edit = (!cuts.is_empty()).then(|| Cut::join(&cuts).edit)?;
+        let names = rows.iter().map(|row| row.label()).collect();
+        Some(Cut { names, ..self.cut_rows(topic, server, &rows, edit) })
+    }
+
+    fn cut_whole(&self, topic: Topic, name: &str, rows: &[&Row], change: Change) -> Option<Cut> {
+        let mut cut = self.cut_rows(topic, name, rows, self.edit(change)?);
+        let mut items = rows.iter().filter_map(|row| row.item());
+        cut.at_most |= items.any(|item| self.hidden.contains(known_as(item)));
+        Some(cut)
+    }
+
+    /// Its figure is an upper bound if something else may take the room that the rows leave.
+    fn cut_rows(&self, topic: Topic, name: &str, rows: &[&Row], edit: Edit) -> Cut {
+        let mode = self.ledger.account.posture.as_ref().map(|posture| posture.mode);
+        // With fewer tools the client may stop deferring the rest.
+        let may_flip = |row: &Row| mode == Some(Mode::Threshold) && row.load != Load::Upfront;
+        let frees_room = |row: &Row| self.is_listing_full && row.is(ItemKind::Skill);
+        let at_most = rows.iter().any(|row| may_flip(row) || frees_room(row));
+        Cut { at_most, ..Cut::new(topic, name, self.ledger.costs(rows.iter().copied()), edit) }
+    }
+}
+
+fn known_as(item: &Item) -> &str {
+    item.sent_name.as_ref().unwrap_or(&item.name)
+}
+
+/// Whether the client had no room for an entry's description.
+pub fn has_only_its_name(item: &Item) -> bool {
+    matches!(item.cut, Some(Shortening { to: 0, .. }))
+}
