@@ -2,7 +2,7 @@
 #![no_main]
 
 use serde_json::json;
-use tare_request::{LogEntry, har};
+use tare_request::log;
 use tare_setup::request::weight;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -19,10 +19,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             {"role": "system", "content": first},
         ],
     });
-    let values = tare_stream::js::parse(text).into_iter().chain([built]);
-    let in_har = har::entries(text).into_iter().flatten();
-    for entry in values.map(|value| LogEntry::of(&value)).chain(in_har) {
-        let LogEntry::Request(recorded) = entry else { continue };
+    let mut entries = Vec::new();
+    for json in [text, &built.to_string()] {
+        let _ = log::read(json, &mut |entry| entries.push(entry));
+    }
+    for recorded in entries.into_iter().flatten() {
         for client in tare_clients::CLIENTS {
             weight(client, &recorded);
         }

@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow, bail};
 use indexmap::IndexMap;
 use tare_cli::os;
 use tare_cli::wording::grouped;
-use tare_request::{LogEntry, har};
+use tare_request::log::{self, LogEntry, Unreadable};
 use tare_setup::Client;
 use tare_setup::request::{self, Weight, transcripts};
 use tare_stream::text::{self, Encoding};
@@ -58,8 +58,8 @@ struct RequestPicker {
     best: Option<(Weight, usize, RealRequest)>,
     /// The weight of each request that was offered.
     weights: Vec<Weight>,
-    /// How many requests went to a model and had no body that can be read.
-    unreadable: usize,
+    /// What is wrong with each request that went to a model and has no body that can be read.
+    unreadable: Vec<Unreadable>,
 }
 
 impl RequestPicker {
@@ -76,25 +76,17 @@ impl RequestPicker {
 
     fn offer_entry(&mut self, entry: LogEntry) {
         match entry {
-            LogEntry::Request(recorded) => {
+            Ok(recorded) => {
                 let client =
                     self.client.unwrap_or_else(|| tare_clients::sender_of(&recorded.request));
                 self.offer(RealRequest::new(client, *recorded, RequestSource::File));
             }
-            LogEntry::Unreadable => self.unreadable += 1,
-            LogEntry::Other => {}
+            Err(why) => self.unreadable.push(why),
         }
     }
 
     fn offer_value(&mut self, value: &str) -> anyhow::Result<()> {
-        if let Some(entries) = har::entries(value) {
-            entries.for_each(|entry| self.offer_entry(entry));
-            return Ok(());
-        }
-        let value = tare_request::parse(value).map_err(anyhow::Error::msg)?;
-        let members = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-        members.iter().for_each(|member| self.offer_entry(LogEntry::of(member)));
-        Ok(())
+        log::read(value, &mut |entry| self.offer_entry(entry)).map_err(anyhow::Error::msg)
     }
 
     /// The request that was kept, with its number. It has a gap if another may be larger, and
@@ -112,19 +104,18 @@ impl RequestPicker {
     }
 
     fn finish(mut self, name: &str) -> anyhow::Result<RealRequest> {
-        let (seen, unreadable) = (grouped(self.seen as u64), grouped(self.unreadable as u64));
+        let (seen, unreadable) = (grouped(self.seen as u64), grouped(self.unreadable.len() as u64));
         let choose = |number| format!("give --nth {number}");
         let Some((number, mut found)) = self.take_best(choose) else {
-            match (self.seen, self.unreadable) {
-                (0, 0) => bail!(
+            match (self.seen, self.unreadable.first()) {
+                (0, None) => bail!(
                     "{name} holds no request to a model; expected the JSON body of a request to \
-                     the Anthropic Messages, OpenAI Chat Completions, OpenAI Responses or Gemini \
-                     API, a HAR file with such a request, or a transcript of Claude Code"
+                     the Anthropic Messages, OpenAI Chat Completions, OpenAI Responses, Gemini or \
+                     Bedrock Converse API, a HAR file or log with such a request, or a transcript of Claude Code"
                 ),
-                (0, _) => bail!(
-                    "{name} has requests to a model, but their bodies are missing, compressed or \
-                     over a limit; save the HAR file with the requests' content, decompressed"
-                ),
+                (0, Some(why)) => {
+                    bail!("{name} has a request to a model, but its body is {}", why.describe())
+                }
                 _ => bail!("--nth is too large: the last request in {name} is number {seen}"),
             }
         };
@@ -135,7 +126,7 @@ impl RequestPicker {
                  like a main conversation's; --nth N takes another"
             ));
         }
-        if self.unreadable > 0 && self.nth.is_none() {
+        if !self.unreadable.is_empty() && self.nth.is_none() {
             let message = format!(
                 "{name}: the body of {unreadable} of its requests cannot be read, and may have \
                  been larger than the one that is counted"

@@ -1,40 +1,68 @@
 //! The input tokens that an API reports in its answer.
 
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use crate::parse;
+use crate::{one_or_many, parse};
 
-/// From a whole answer: one JSON value, or a series of server-sent events.
-pub(super) fn in_answer(text: &str) -> Option<u64> {
-    if let Ok(value) = parse(text) {
-        return in_value(&value);
-    }
-    let events = text.lines().filter_map(|line| line.strip_prefix("data:"));
+/// From a whole answer as it was sent: JSON, server-sent events, or Amazon's binary events.
+pub(super) fn in_answer(bytes: &[u8]) -> Option<u64> {
+    let in_json = |json: &[u8]| in_value(&parse(str::from_utf8(json).ok()?).ok()?);
+    let events = bytes.split(|byte| *byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
     // The first figure is the request's own. Later ones add what the provider's tools read.
-    events.filter_map(|data| parse(data).ok()).find_map(|event| in_value(&event))
+    [bytes].into_iter().chain(events).chain(amazon_events(bytes)).find_map(in_json)
 }
 
-/// From an answer, an event or a list of events.
-pub fn in_value(value: &Value) -> Option<u64> {
-    if let Some(events) = value.as_array() {
-        return events.iter().find_map(in_value);
-    }
-    [value, &value["message"], &value["response"]].into_iter().find_map(|holder| {
-        let googles = ["/usageMetadata/promptTokenCount", "/usage_metadata/prompt_token_count"];
-        in_usage(&holder["usage"])
-            .or_else(|| googles.iter().find_map(|it| holder.pointer(it)?.as_u64()))
+/// The payload of each event. One has its own length, that of its headers and a checksum, in four
+/// bytes each; then the headers, the payload and another checksum.
+fn amazon_events(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = |at: usize| Some(u32::from_be_bytes(*rest.get(at..)?.first_chunk()?) as usize);
+        let (whole, headers) = (length(0)?, length(4)?);
+        let payload = rest.get(headers.checked_add(12)?..whole.checked_sub(4)?)?;
+        rest = rest.get(whole..)?;
+        Some(payload)
     })
 }
 
-/// Anthropic leaves cached tokens out of `input_tokens`. OpenAI has them in it.
-fn in_usage(usage: &Value) -> Option<u64> {
-    let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"];
-    let with_cached = || {
-        let mut cached = cached.iter().filter_map(|key| usage[key].as_u64());
-        cached.try_fold(usage["input_tokens"].as_u64()?, u64::checked_add)
+/// From an answer, an event or a list of events, also inside whatever a proxy put around it.
+pub fn in_value(value: &Value) -> Option<u64> {
+    let members = match value {
+        Value::String(raw) => return in_answer(raw.as_bytes()),
+        Value::Array(events) => return events.iter().find_map(in_value),
+        other => other.as_object()?,
     };
+    let googles = ["/usageMetadata/promptTokenCount", "/usage_metadata/prompt_token_count"];
+    let on_amazon = || in_answer(&STANDARD.decode(value["bytes"].as_str()?).ok()?);
+    // What the model wrote is under none of these keys, so it cannot pass for a bill.
+    let leads_on = |key: &str| {
+        let key = key.to_ascii_lowercase();
+        ["message", "data", "interaction", "metadata"].contains(&key.as_str())
+            || ["response", "body", "event"].iter().any(|word| key.contains(word))
+    };
+    in_usage(&value["usage"])
+        .or_else(|| googles.iter().find_map(|it| value.pointer(it)?.as_u64()))
+        .or_else(on_amazon)
+        .or_else(|| members.iter().filter(|it| leads_on(it.0)).find_map(|it| in_value(it.1)))
+}
+
+/// The keys of each API whose figures add up to all of the input. The first is always there.
+const INPUT_KEYS: [&[&str]; 4] = [
+    &["prompt_tokens"],
+    &["total_input_tokens"],
+    &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
+    &["inputTokens", "cacheWriteInputTokens", "cacheReadInputTokens"],
+];
+
+fn in_usage(usage: &Value) -> Option<u64> {
+    // A turn of several passes, as when the advisor is asked, has their sum at the top.
+    let first_pass = one_or_many(&usage["iterations"]).iter().find(|it| it["type"] == "message");
+    let usage = first_pass.unwrap_or(usage);
+    let keys = INPUT_KEYS.iter().find(|keys| usage[keys[0]].is_u64())?;
+    let sum = keys.iter().filter_map(|key| usage[key].as_u64()).try_fold(0, u64::checked_add);
     // No request is free: a gateway that does not count writes zeros.
-    usage["prompt_tokens"].as_u64().or_else(with_cached).filter(|tokens| *tokens > 0)
+    sum.filter(|tokens| *tokens > 0)
 }
 
 #[cfg(test)]
@@ -50,10 +78,15 @@ mod tests {
             r#"data: {"response":{"usage":{"input_tokens":120,"input_tokens_details":{"cached_tokens":64}}}}"#,
             r#"{"usage_metadata":{"prompt_token_count":120}}"#,
             r#"[{"candidates":[]},{"usageMetadata":{"promptTokenCount":120}}]"#,
+            r#"data: {"interaction":{"usage":{"total_input_tokens":120,"total_cached_tokens":64}}}"#,
+            r#"{"usage":{"inputTokens":20,"cacheReadInputTokens":100}}"#,
+            r#"{"usage":{"input_tokens":250,"iterations":[{"type":"message","input_tokens":120}]}}"#,
         ];
         for answer in answers {
-            assert_eq!(in_answer(answer), Some(120), "{answer}");
+            assert_eq!(in_answer(answer.as_bytes()), Some(120), "{answer}");
         }
-        assert_eq!(in_answer(r#"{"error":{"type":"overloaded"}}"#), None);
+        assert_eq!(in_answer(br#"{"error":{"type":"overloaded"}}"#), None);
+        let quoted = br#"{"message":{"content":"{\"usage\":{\"input_tokens\":9}}"}}"#;
+        assert_eq!(in_answer(quoted), None);
     }
 }

@@ -4,9 +4,11 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use crate::body::is_of_a_model;
-use crate::{LogEntry, Recorded, Request, billed, label, limits};
+use crate::log::{Around, Unreadable, search};
+use crate::{LogEntry, billed, label, limits, one_or_many};
 
 /// An entry has about a hundred values, since its bodies are strings.
 const MOST_VALUES: usize = 20_000_000;
@@ -25,11 +27,13 @@ struct Log<'a> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct HarExchange<'a> {
+struct Exchange<'a> {
     started_date_time: Option<String>,
     request: HarRequest,
     #[serde(borrow)]
     response: Option<&'a RawValue>,
+    #[serde(rename = "_webSocketMessages")]
+    frames: Option<Vec<Frame>>,
 }
 
 #[derive(Deserialize)]
@@ -51,40 +55,91 @@ struct Content {
     encoding: Option<String>,
 }
 
+/// One message on a WebSocket.
+#[derive(Deserialize)]
+struct Frame {
+    /// `send` or `receive`.
+    r#type: String,
+    data: String,
+}
+
 impl Content {
-    fn decoded(self) -> Option<String> {
+    fn decoded(self) -> Option<Vec<u8>> {
         match self.encoding.as_deref() {
-            Some("base64") => String::from_utf8(STANDARD.decode(self.text?).ok()?).ok(),
-            _ => self.text,
+            Some("base64") => STANDARD.decode(self.text?).ok(),
+            _ => self.text.map(String::into_bytes),
         }
     }
 }
 
-/// The entries in order, each read only when it is asked for. `None` if this is no HAR file.
-pub fn entries(json: &str) -> Option<impl Iterator<Item = LogEntry>> {
+/// Gives `found` the requests in order. Says whether this is a HAR file.
+pub(crate) fn read(json: &str, found: &mut dyn FnMut(LogEntry)) -> bool {
     let is_likely = json.starts_with('{') && !limits::has_more_values(json, MOST_VALUES);
-    let file: File = serde_json::from_str(is_likely.then_some(json)?).ok()?;
-    Some(file.log.entries.into_iter().map(read))
+    let Some(File { log }) = is_likely.then(|| serde_json::from_str(json).ok()).flatten() else {
+        return false;
+    };
+    for entry in log.entries {
+        match serde_json::from_str(entry.get()) {
+            Ok(exchange) => read_exchange(exchange, found),
+            Err(_) => found(Err(Unreadable::Format)),
+        }
+    }
+    true
 }
 
-fn read(entry: &RawValue) -> LogEntry {
-    let Ok(HarExchange { started_date_time, request: sent, response }) =
-        serde_json::from_str(entry.get())
-    else {
-        return LogEntry::Unreadable;
+fn read_exchange(exchange: Exchange, found: &mut dyn FnMut(LogEntry)) {
+    let Exchange { started_date_time, request: sent, response, frames } = exchange;
+    let url = &sent.url.unwrap_or_default();
+    let mut dated = |mut entry: LogEntry| {
+        if let Ok(recorded) = &mut entry {
+            recorded.date = started_date_time.as_deref().and_then(label);
+        }
+        found(entry);
     };
-    let url = sent.url.unwrap_or_default();
-    let body = sent.post_data.and_then(Content::decoded);
-    let body = body.and_then(|text| limits::parse(&text).ok());
-    let Some(recorded) = body.and_then(|body| Request::read_wrapped(&body, &url)) else {
-        let is_post = sent.method.is_none_or(|method| method == "POST");
-        return if is_post && is_of_a_model(&url) { LogEntry::Unreadable } else { LogEntry::Other };
-    };
+    if let Some(frames) = frames.filter(|frames| !frames.is_empty()) {
+        return read_socket(&frames, url, &mut dated);
+    }
+    if sent.method.is_some_and(|method| method != "POST") {
+        return;
+    }
     let answer = response.and_then(|raw| serde_json::from_str::<HarResponse>(raw.get()).ok());
-    let answer = answer.and_then(|answer| answer.content.decoded());
-    LogEntry::Request(Box::new(Recorded {
-        billed: answer.as_deref().and_then(billed::in_answer),
-        date: started_date_time.as_deref().and_then(label),
-        ..Recorded::new(recorded)
-    }))
+    let billed = answer.and_then(|answer| billed::in_answer(&answer.content.decoded()?));
+    let body = sent.post_data.and_then(Content::decoded).unwrap_or_default();
+    let body = String::from_utf8_lossy(&body);
+    let around = Around { url, billed, ..Around::default() };
+    if !limits::parse(&body).is_ok_and(|it| search(&it, &around, &mut dated)) && is_of_a_model(url)
+    {
+        dated(Err(Unreadable::of(&body)));
+    }
+}
+
+/// On a socket, a request may hold only what is new since the answer before it. It is then read
+/// with the input and the output of that answer before its own.
+fn read_socket(frames: &[Frame], url: &str, found: &mut dyn FnMut(LogEntry)) {
+    let (mut last_id, mut so_far) = (Value::Null, Vec::new());
+    for round in frames.chunk_by(|_, next| next.r#type != "send") {
+        let [sent, received @ ..] = round else { continue };
+        let Ok(Value::Object(mut body)) = limits::parse(&sent.data) else {
+            if is_of_a_model(url) && sent.r#type == "send" {
+                found(Err(Unreadable::of(&sent.data)));
+            }
+            continue;
+        };
+        let events = Vec::from_iter(received.iter().filter_map(|it| limits::parse(&it.data).ok()));
+        if last_id.is_string() && body.get("previous_response_id") == Some(&last_id) {
+            body.shift_remove("previous_response_id");
+            so_far.extend_from_slice(body.get("input").map_or(&[], one_or_many));
+            body.insert("input".to_owned(), json!(std::mem::take(&mut so_far)));
+        }
+        let body = Value::Object(body);
+        let billed = events.iter().find_map(billed::in_value);
+        search(&body, &Around { url, billed, ..Around::default() }, found);
+
+        let is_whole = body["previous_response_id"].is_null();
+        let id = events.iter().map(|event| &event["response"]["id"]).find(|id| id.is_string());
+        last_id = id.filter(|_| is_whole).cloned().unwrap_or_default();
+        let output = events.iter().filter(|event| event["type"] == "response.output_item.done");
+        let items = one_or_many(&body["input"]).iter().chain(output.map(|event| &event["item"]));
+        so_far = items.cloned().collect();
+    }
 }

@@ -1,11 +1,11 @@
 //! Requests that were really sent to a model. It knows the APIs, and no client.
 //!
-//! `body` reads each API's format into one [`Request`]. [`har`] and [`LogEntry`] find such bodies
-//! in saved files, and give a [`Recorded`]: the request with what its source says about it.
+//! `body` reads each API's format into one [`Request`]. [`log::read`] finds such bodies in
+//! HAR files and proxies' logs, and gives a [`Recorded`]: the request with what its source says about it.
 
 mod billed;
 mod body;
-pub mod har;
+mod har;
 mod limits;
 pub mod log;
 

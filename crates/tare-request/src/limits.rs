@@ -22,6 +22,10 @@ pub fn parse(text: &str) -> Result<Value, String> {
     js::parse(text).map_err(|error| json::describe(&error))
 }
 
+pub(super) fn is_over_limit(text: &str) -> bool {
+    text.len() > LARGEST_BODY || has_more_values(text, MOST_VALUES)
+}
+
 /// Whether JSON has more than `most` values, by the commas and brackets outside its strings.
 pub(super) fn has_more_values(text: &str, most: usize) -> bool {
     let (mut in_string, mut is_escaped) = (false, false);

@@ -11,7 +11,7 @@ pub const REFUSAL: &str = r#"{"type":"error","error":{"type":"invalid_request_er
 pub fn ok(request: &Request, streams: bool) -> (&'static str, String) {
     let model = request.model.as_deref().unwrap_or_default();
     let (whole, events) = match request.api {
-        Api::Anthropic => anthropic(model),
+        Api::Anthropic | Api::BedrockConverse => anthropic(model),
         Api::OpenaiChat => chat(model),
         Api::OpenaiResponses => responses(model),
         Api::Gemini => {

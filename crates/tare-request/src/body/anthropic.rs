@@ -4,7 +4,10 @@ use crate::one_or_many;
 use serde_json::Value;
 use tare_stream::{Api, js};
 
-use super::{Block, Message, Request, Role, Tool, ToolForm, is_not_text, schema_json, text};
+use super::{
+    Block, Message, Request, Role, Tool, ToolForm, has_any, is_not_text, schema_json, text,
+    uncounted, unread_part,
+};
 
 /// Whether a body with `messages` is for this API, and not for OpenAI's Chat Completions. A gateway
 /// serves Claude in either format, so the model's name decides only when nothing else does.
@@ -14,11 +17,10 @@ pub(super) fn recognises(body: &Value) -> bool {
         let mut blocks = messages.iter().flat_map(|message| one_or_many(&message["content"]));
         blocks.any(|block| kinds.iter().any(|kind| block["type"] == *kind))
     };
-    let has_key = |keys: &[&str]| keys.iter().any(|key| body.get(key).is_some());
-    let is_ours = has_key(&["system", "anthropic_version", "stop_sequences"])
+    let is_ours = has_any(body, &["system", "anthropic_version", "stop_sequences", "thread"])
         || tools.iter().any(|tool| tool.get("input_schema").is_some())
         || has_block(&["tool_use", "tool_result", "image", "document", "thinking"]);
-    let is_openais = has_key(&["functions", "response_format", "stream_options"])
+    let is_openais = has_any(body, &["functions", "response_format", "stream_options"])
         || tools.iter().any(|tool| tool.get("function").is_some())
         || messages.first().is_some_and(|first| Role::of(first) == Role::System)
         || messages.iter().any(|one| one["role"] == "tool" || one.get("tool_calls").is_some())
@@ -35,22 +37,37 @@ pub fn read(body: &Value) -> Request {
         one_or_many(&body["system"]).iter().map(|block| block.get("text").unwrap_or(block));
     let format = body.get("output_format").unwrap_or(&body["output_config"]["format"]);
     let has_examples = |tool: &Value| !one_or_many(&tool["input_examples"]).is_empty();
-    let uncounted = [
+    let has = [
         ("system", one_or_many(&body["system"]).iter().any(is_not_text)),
         ("input_examples", one_or_many(&body["tools"]).iter().any(has_examples)),
         ("tools", !one_or_many(&body["tools"]).iter().all(Value::is_object)),
+        ("task_budget", !body["output_config"]["task_budget"].is_null()),
     ];
+    let read = [
+        "system",
+        "tools",
+        "messages",
+        "output_format",
+        "output_config",
+        "mcp_servers",
+        "container",
+    ];
+    let is_continued = body["thread"].is_object() && body["thread"]["type"] != "create";
     let stored =
         [("mcp_servers", &body["mcp_servers"]), ("container", &body["container"]["skills"])];
     Request {
         system: system.map(text).collect(),
         tools: one_or_many(&body["tools"]).iter().map(tool).collect(),
-        messages: one_or_many(&body["messages"]).iter().map(message).collect(),
+        messages: one_or_many(&body["messages"]).iter().map(whole_message).collect(),
         tool_choice: one_of(&body["tool_choice"], &["auto", "any", "tool", "none"]),
         thinking: one_of(&body["thinking"], &["enabled", "adaptive"]),
         answer_schema: schema_json(&format["schema"]),
-        stored_prompt: stored.into_iter().find(|it| !one_or_many(it.1).is_empty()).map(|it| it.0),
-        uncounted_field: uncounted.into_iter().find_map(|(field, has)| has.then_some(field)),
+        stored_prompt: stored
+            .into_iter()
+            .find(|it| !one_or_many(it.1).is_empty())
+            .map(|it| it.0)
+            .or(is_continued.then_some("thread")),
+        uncounted_field: uncounted(&has, (body, &read), one_or_many(&body["tools"]).iter()),
         ..Request::empty(Api::Anthropic)
     }
 }
@@ -66,6 +83,12 @@ fn tool(definition: &Value) -> Tool {
 /// Reads one of its messages.
 pub fn message(message: &Value) -> Message {
     Message::turn(Role::of(message), blocks(&message["content"]))
+}
+
+fn whole_message(sent: &Value) -> Message {
+    let mut message = message(sent);
+    message.blocks.extend(unread_part(sent));
+    message
 }
 
 fn blocks(content: &Value) -> Vec<Block> {

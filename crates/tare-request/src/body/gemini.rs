@@ -1,10 +1,14 @@
-//! The body of a request to Google's Gemini API, which takes each key in two spellings.
+//! The bodies of requests to Google's Gemini API: `generateContent`, which takes each key in two
+//! spellings, and Interactions.
 
 use crate::one_or_many;
 use serde_json::Value;
 use tare_stream::{Api, js};
 
-use super::{Block, Message, Request, Role, Tool, ToolForm, is_not_text, schema_json, text};
+use super::{
+    Block, Message, Request, Role, Tool, ToolForm, has_any, is_not_text, openai, schema_json, text,
+    uncounted,
+};
 
 pub(super) fn read(body: &Value) -> Request {
     // The arguments of Google's libraries have all but the messages under `config`.
@@ -16,14 +20,16 @@ pub(super) fn read(body: &Value) -> Request {
     let calling = get(field("toolConfig"), "functionCallingConfig");
     let generation = body.get("config").unwrap_or(get(body, "generationConfig"));
     let groups = one_or_many(field("tools"));
-    let mut functions = groups.iter().flat_map(|it| one_or_many(get(it, "functionDeclarations")));
+    let functions = groups.iter().flat_map(|it| one_or_many(get(it, "functionDeclarations")));
     let has_output = |function| {
         ["response", "responseJsonSchema"].iter().any(|key| get(function, key).is_object())
     };
-    let uncounted = [
+    let has = [
         ("systemInstruction", system.iter().any(is_not_text)),
-        ("response", functions.any(has_output)),
+        ("response", functions.clone().any(has_output)),
     ];
+    let read =
+        ["contents", "systemInstruction", "tools", "toolConfig", "generationConfig", "config"];
     Request {
         system: system.iter().map(|part| text(part.get("text").unwrap_or(part))).collect(),
         tools: groups.iter().flat_map(tools).collect(),
@@ -34,8 +40,56 @@ pub(super) fn read(body: &Value) -> Request {
         answer_schema: schema_json(get(generation, "responseJsonSchema"))
             .or_else(|| schema_json(get(generation, "responseSchema"))),
         stored_prompt: field("cachedContent").is_string().then_some("cachedContent"),
-        uncounted_field: uncounted.into_iter().find_map(|(field, has)| has.then_some(field)),
+        uncounted_field: uncounted(&has, (body, &read), functions),
         ..Request::empty(Api::Gemini)
+    }
+}
+
+/// An interaction has `model` and `input`, as a request to OpenAI's Responses API has.
+pub(super) fn is_interaction(body: &Value, path: &str) -> bool {
+    let own =
+        ["system_instruction", "generation_config", "previous_interaction_id", "cached_content"];
+    let is_step = |it: &Value| it["type"] == "user_input" || it["type"] == "text";
+    has_any(body, &["model", "agent"])
+        && has_any(body, &["input", "system_instruction"])
+        && (path.ends_with("/interactions")
+            || has_any(body, &own)
+            || one_or_many(&body["input"]).iter().any(is_step))
+}
+
+pub(super) fn read_interaction(body: &Value) -> Request {
+    let (tools, format) = (one_or_many(&body["tools"]), &body["response_format"]);
+    let stored = ["previous_interaction_id", "cached_content", "agent"];
+    let read = ["system_instruction", "input", "tools", "response_format", "generation_config"];
+    let system = one_or_many(&body["system_instruction"]);
+    let has = [("system_instruction", !system.iter().all(Value::is_string))];
+    Request {
+        system: system.iter().map(text).collect(),
+        tools: tools.iter().flat_map(openai::tools).collect(),
+        messages: one_or_many(&body["input"]).iter().map(step).collect(),
+        answer_schema: schema_json(format.get("schema").unwrap_or(format)),
+        stored_prompt: stored.into_iter().find(|key| !body[key].is_null()),
+        uncounted_field: uncounted(&has, (body, &read), tools.iter()),
+        ..Request::empty(Api::Gemini)
+    }
+}
+
+/// A step of an interaction, a turn, or a bare piece of content.
+fn step(step: &Value) -> Message {
+    let said = |role| Message::turn(role, openai::content(step.get("content").unwrap_or(step)));
+    let bare = |block| Message { role: Role::Assistant, is_turn: false, blocks: vec![block] };
+    let (name, result) = (text(&step["name"]), &step["result"]);
+    match step["type"].as_str() {
+        Some("model_output") => said(Role::Assistant),
+        Some("thought") => bare(Block::Thought(None)),
+        Some("function_call") => {
+            bare(Block::Call { name, arguments: js::stringify(&step["arguments"]) })
+        }
+        Some("function_result") if result.is_object() => {
+            openai::result(name, vec![Block::Text(js::stringify(result))])
+        }
+        Some("function_result") => openai::result(name, openai::content(result)),
+        _ => said(Role::of(step)),
     }
 }
 

@@ -1,8 +1,10 @@
 //! A request's body in one shape, whichever API it was written for.
 
 pub mod anthropic;
+mod converse;
 mod gemini;
 mod openai;
+mod unread;
 
 use serde_json::{Value, json};
 use tare_stream::{Api, js};
@@ -28,9 +30,9 @@ pub struct Request {
     pub answer_schema: Option<String>,
     /// The field by which it names a prompt, tools or messages that the provider keeps, if any.
     pub stored_prompt: Option<&'static str>,
-    /// A field of its prompt or tools that is billed in a way that we do not know, if it has one.
-    pub uncounted_field: Option<&'static str>,
-    /// Whether it asks for one token at most, as a client does to check a key or count a prompt.
+    /// A field that we do not read, or that is billed in a way that we do not know, if it has one.
+    pub uncounted_field: Option<String>,
+    /// Whether it asks for one token at most, as a client does to check a key or warm a cache.
     pub is_trial: bool,
 }
 
@@ -121,27 +123,35 @@ impl Request {
         if others.iter().any(|end| path.ends_with(end)) {
             return None;
         }
-        // Amazon's Converse API looks like Anthropic's, but has its tools elsewhere.
-        if body.get("messages").is_some() && body.get("toolConfig").is_some() {
-            return None;
-        }
-        let mut request = if body["contents"].is_array() || body["contents"].is_object() {
+        let is_for = |api, by_its_looks: &dyn Fn() -> bool| {
+            api_at(url).map_or_else(by_its_looks, |at| at == api)
+        };
+        let has_messages = body["messages"].as_array().is_some_and(|all| all.iter().all(has_role));
+        // Other JSON has `contents` too, such as a resource that an MCP server sent.
+        let is_content = |it: &Value| it.get("uri").is_none();
+        let contents = &body["contents"];
+        let has_contents = (contents.is_array() || contents.is_object())
+            && crate::one_or_many(contents).iter().all(is_content);
+        let mut request = if has_contents {
             gemini::read(body)
-        } else if body["messages"].as_array().is_some_and(|all| all.iter().all(has_role)) {
-            let is_anthropic = api_at(url).map(|api| api == Api::Anthropic);
-            if is_anthropic.unwrap_or_else(|| anthropic::recognises(body)) {
-                anthropic::read(body)
-            } else {
-                openai::read_chat(body)
-            }
+        } else if has_messages
+            && is_for(Api::BedrockConverse, &|| has_any(body, &converse::OWN_KEYS))
+        {
+            converse::read(body)
+        } else if has_messages && is_for(Api::Anthropic, &|| anthropic::recognises(body)) {
+            anthropic::read(body)
+        } else if has_messages {
+            openai::read_chat(body)
+        } else if gemini::is_interaction(body, path) {
+            gemini::read_interaction(body)
         } else if openai::is_for_responses(body) {
             openai::read_responses(body)
         } else {
             return None;
         };
         let model = body["model"].as_str().filter(|model| !model.is_empty());
-        request.model = model.map(str::to_owned).or_else(|| model_at(path));
-        request.is_trial = body["max_tokens"] == 1;
+        request.model = model.map(str::to_owned).or(request.model).or_else(|| model_at(path));
+        request.is_trial = body["max_tokens"] == 1 || body["generate"] == false;
         request.take_opening_system_messages();
         Some(request)
     }
@@ -177,7 +187,7 @@ impl Request {
         for message in self.messages.iter_mut().take_while(|message| message.role == Role::System) {
             message.is_turn &= !self.system.is_empty();
             if message.blocks.iter().any(|block| matches!(block, Block::Opaque(_))) {
-                self.uncounted_field = Some("system");
+                self.uncounted_field = Some("system".to_owned());
             }
             let texts = message.blocks.extract_if(.., |block| matches!(block, Block::Text(_)));
             self.system.extend(texts.filter_map(|block| match block {
@@ -247,6 +257,9 @@ fn api_at(url: &str) -> Option<Api> {
         ("/v1/messages", Api::Anthropic),
         ("/chat/completions", Api::OpenaiChat),
         ("/responses", Api::OpenaiResponses),
+        ("/converse", Api::BedrockConverse),
+        ("/converse-stream", Api::BedrockConverse),
+        ("/interactions", Api::Gemini),
         (":generateContent", Api::Gemini),
         (":streamGenerateContent", Api::Gemini),
     ];
@@ -255,7 +268,7 @@ fn api_at(url: &str) -> Option<Api> {
 
 /// Whether a URL is that of a model, in a format that we read or not.
 pub(super) fn is_of_a_model(url: &str) -> bool {
-    let others = ["/converse", "/converse-stream", "/invoke", "/invoke-with-response-stream"];
+    let others = ["/invoke", "/invoke-with-response-stream"];
     let on_amazon = url.contains("/model/") && others.iter().any(|it| path_of(url).ends_with(it));
     on_amazon || api_at(url).is_some()
 }
@@ -270,6 +283,40 @@ fn model_at(path: &str) -> Option<String> {
     let on_amazon = || Some(path.rsplit_once("/model/")?.1.split_once('/')?.0);
     let model = percent_encoding::percent_decode_str(on_google().or_else(on_amazon)?);
     crate::label(model.decode_utf8().ok()?.rsplit('/').next()?.replace('@', "-").as_str())
+}
+
+fn has_any(body: &Value, keys: &[&str]) -> bool {
+    keys.iter().any(|key| body.get(key).is_some())
+}
+
+/// The first field that `has` something which we cannot count, or else the first large one that we
+/// do not read, among the body's own and those of its `tools`.
+fn uncounted<'a>(
+    has: &[(&str, bool)],
+    (body, read): (&Value, &[&str]),
+    mut tools: impl Iterator<Item = &'a Value>,
+) -> Option<String> {
+    const OF_A_TOOL: [&str; 10] = [
+        "name",
+        "description",
+        "input_schema",
+        "parameters",
+        "parametersJsonSchema",
+        "format",
+        "function",
+        "custom",
+        "tools",
+        "cache_control",
+    ];
+    (has.iter().find_map(|(field, has)| has.then(|| field.to_string())))
+        .or_else(|| unread::first_unread(body, read))
+        .or_else(|| tools.find_map(|tool| unread::first_unread(tool, &OF_A_TOOL)))
+}
+
+/// A block that stands for the large fields of a message that we do not read, if it has any.
+fn unread_part(message: &Value) -> Option<Block> {
+    let read = ["content", "tool_calls", "function_call", "tool_call_id"];
+    unread::first_unread(message, &read).map(|_| Block::Opaque("other"))
 }
 
 fn has_role(message: &Value) -> bool {

@@ -4,11 +4,16 @@ use crate::one_or_many;
 use serde_json::{Value, json};
 use tare_stream::Api;
 
-use super::{Block, Message, Request, Role, Tool, ToolForm, schema_json, text};
+use super::{
+    Block, Message, Request, Role, Tool, ToolForm, schema_json, text, uncounted, unread_part,
+};
 
 pub(super) fn read_chat(body: &Value) -> Request {
     let definitions = one_or_many(&body["tools"]).iter().chain(one_or_many(&body["functions"]));
+    let has = [("web_search_options", body["web_search_options"].is_object())];
+    let read = ["messages", "tools", "functions", "response_format", "tool_choice", "prediction"];
     Request {
+        uncounted_field: uncounted(&has, (body, &read), definitions.clone().flat_map(leaves)),
         tools: definitions.flat_map(tools).collect(),
         messages: one_or_many(&body["messages"]).iter().map(chat_message).collect(),
         tool_choice: tool_choice(&body["tool_choice"]),
@@ -40,7 +45,14 @@ pub(super) fn read_responses(body: &Value) -> Request {
         let blocks = vec![Block::Opaque("stored-history")];
         messages.push(Message { role: Role::User, is_turn: false, blocks });
     }
+    let functions = || definitions.clone().flat_map(leaves);
+    let has = [
+        ("instructions", !body["instructions"].is_string() && !body["instructions"].is_null()),
+        ("output_schema", functions().any(|it| it["output_schema"].is_object())),
+    ];
+    let read = ["instructions", "input", "tools", "text", "tool_choice", "prompt"];
     Request {
+        uncounted_field: uncounted(&has, (body, &read), functions()),
         system: vec![text(&body["instructions"])],
         tools: definitions.flat_map(tools).collect(),
         messages,
@@ -56,8 +68,17 @@ fn answer_schema(format: &Value) -> Option<String> {
     Some(text(&format["description"]) + &schema_json(&format["schema"])?)
 }
 
+/// The objects in a definition that describe a function of the caller's.
+fn leaves(definition: &Value) -> Vec<&Value> {
+    match definition["type"].as_str().unwrap_or("function") {
+        "namespace" => one_or_many(&definition["tools"]).iter().flat_map(leaves).collect(),
+        kind @ ("function" | "custom") => vec![definition.get(kind).unwrap_or(definition)],
+        _ => Vec::new(),
+    }
+}
+
 /// One tool, or a namespace's heading and then its tools.
-fn tools(definition: &Value) -> Vec<Tool> {
+pub(super) fn tools(definition: &Value) -> Vec<Tool> {
     let kind = definition["type"].as_str().unwrap_or("function");
     let inner = definition.get(kind).filter(|inner| inner.is_object()).unwrap_or(definition);
     let form = match kind {
@@ -90,6 +111,7 @@ fn tool_choice(choice: &Value) -> Option<&'static str> {
 
 fn chat_message(message: &Value) -> Message {
     let (role, mut blocks) = (Role::of(message), content(&message["content"]));
+    blocks.extend(unread_part(message));
     if role == Role::Tool {
         return result(text(&message["name"]), blocks);
     }
@@ -120,16 +142,16 @@ fn call(call: &Value) -> Block {
     Block::Call { name: text(&call["name"]), arguments }
 }
 
-fn result(name: String, blocks: Vec<Block>) -> Message {
+pub(super) fn result(name: String, blocks: Vec<Block>) -> Message {
     Message { role: Role::Tool, is_turn: false, blocks: vec![Block::Result { name, blocks }] }
 }
 
-fn content(content: &Value) -> Vec<Block> {
+pub(super) fn content(content: &Value) -> Vec<Block> {
     let block = |part: &Value| {
         let said = part.as_str().or(part["text"].as_str()).or(part["refusal"].as_str());
         match (said, part["type"].as_str()) {
             (Some(said), _) => Block::Text(said.to_owned()),
-            (_, Some("image_url" | "input_image")) => Block::Opaque("image"),
+            (_, Some("image_url" | "input_image" | "image")) => Block::Opaque("image"),
             (_, Some("input_audio")) => Block::Opaque("audio"),
             (_, Some("file" | "input_file")) => Block::Opaque("file"),
             _ => Block::Opaque("other"),

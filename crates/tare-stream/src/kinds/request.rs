@@ -14,6 +14,8 @@ pub enum Api {
     OpenaiResponses,
     /// Google's Gemini API.
     Gemini,
+    /// Amazon Bedrock's Converse API.
+    BedrockConverse,
 }
 
 /// Where a real request came from.

@@ -87,7 +87,7 @@ pub fn weight(client: &Client, recorded: &Recorded) -> Weight {
         has_tools: !request.tools.is_empty(),
         fixed_bytes: [paid, items().flat_map(|item| item.text.values()).map(String::len).sum()],
         is_billed: recorded.billed.is_some(),
-        has_gaps: request.stored_prompt.or(request.uncounted_field).is_some(),
+        has_gaps: request.stored_prompt.is_some() || request.uncounted_field.is_some(),
     }
 }
 
@@ -117,8 +117,10 @@ fn cut(client: &Client, cx: Option<&Context>, mut rest: Recorded, known: &KnownI
         );
         rest.note_gap(field, &message, "measure a request that holds them itself");
     }
-    if let Some(field) = rest.request.uncounted_field {
-        let message = format!("how the API bills a part of the request's `{field}` is not known");
+    if let Some(field) = &rest.request.uncounted_field.clone() {
+        let message = format!(
+            "the request's `{field}` is not counted in full: how it is billed is not known"
+        );
         rest.note_gap(field, &message, "measure a request without it");
     }
     let (pieces, servers) = cuts.finish(rest.absent_servers.take());
