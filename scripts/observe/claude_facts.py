@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from claude_mock import PORT
 from sandbox import Json
 
 # Stands wherever the user's own words go, so that they can be taken out before counting.
@@ -46,9 +47,54 @@ def joined(*parts: Json) -> Json:
     return whole
 
 
-# Tool search is off, so that every tool is seen in full. The user's entries keep the listings up.
+def signed_in(plan: str = "max") -> Json:
+    """A made-up account, which is enough for the client to act as if signed in."""
+    account = {
+        "accountUuid": "11111111-1111-4111-8111-111111111111",
+        "organizationUuid": "22222222-2222-4222-8222-222222222222",
+        "emailAddress": "user@example.invalid",
+        "organizationType": f"claude_{plan}",
+    }
+    scopes = ["inference", "profile", "mcp_servers", "sessions:claude_code"]
+    token = {"accessToken": "dummy", "refreshToken": "dummy", "expiresAt": 4102444800000}
+    login = token | {"subscriptionType": plan, "scopes": [f"user:{it}" for it in scopes]}
+    files = {
+        "home/.claude.json": {"oauthAccount": account},
+        "home/.claude/.credentials.json": {"claudeAiOauth": login},
+    }
+    return {"env": {"ANTHROPIC_API_KEY": ""}, "files": files}
+
+
+MOCK = f"http://127.0.0.1:{PORT}"
+GATEWAY = {"env": {"ANTHROPIC_BASE_URL": MOCK}}
+CLOUDS = {
+    "bedrock": {
+        "CLAUDE_CODE_USE_BEDROCK": "1",
+        "CLAUDE_CODE_SKIP_BEDROCK_AUTH": "1",
+        "ANTHROPIC_BEDROCK_BASE_URL": MOCK,
+        "AWS_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    },
+    "vertex": {
+        "CLAUDE_CODE_USE_VERTEX": "1",
+        "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1",
+        "ANTHROPIC_VERTEX_BASE_URL": f"{MOCK}/v1",
+        "ANTHROPIC_VERTEX_PROJECT_ID": "p",
+        "CLOUD_ML_REGION": "global",
+        "METADATA_SERVER_DETECTION": "none",
+    },
+    "foundry": {
+        "CLAUDE_CODE_USE_FOUNDRY": "1",
+        "ANTHROPIC_FOUNDRY_BASE_URL": MOCK,
+        "ANTHROPIC_FOUNDRY_API_KEY": "dummy",
+    },
+}
+# The base is the session with the most in it, because what two facts take away needs no run of
+# both. So it is signed in, and has the Artifact tool even with -p. Tool search is off, so that
+# every tool is seen in full. The user's entries keep the listings up.
 BASE = joined(
-    {"env": {"ENABLE_TOOL_SEARCH": "false"}},
+    signed_in(),
+    {"env": {"ENABLE_TOOL_SEARCH": "false", "CLAUDE_CODE_ARTIFACT": "1"}},
     page(f"agents/{USER}.md"),
     page(f"skills/{USER}/SKILL.md"),
 )
@@ -72,11 +118,13 @@ MODES = {
         {"env": {"IS_SANDBOX": "1"}},
     ),
 }
-MAIN_AGENTS = {
-    "main-agent": settings(agent=USER),
-    "main-agent-with-memory": joined(
-        settings(agent=USER), page(f"agents/{USER}.md", "memory: user")
-    ),
+MAIN_AGENTS = {"main-agent": settings(agent=USER), "subagent": {"agent": USER}}
+BUILT_IN_AGENTS = ["general-purpose", "Explore", "Plan", "claude", "claude-code-guide"]
+BUILT_IN_AGENTS += ["statusline-setup"]
+# Each of these only adds words to an agent's prompt, and is recorded with a subagent.
+AGENT_WORDS = {f"subagent-{name}": {"agent": name} for name in BUILT_IN_AGENTS} | {
+    "agent-memory": page(f"agents/{USER}.md", "memory: user"),
+    "subagent-without-tools": page(f"agents/{USER}.md", "tools: []"),
 }
 FORKS = {"forks": variable("FORK_SUBAGENT"), "no-forks": variable("FORK_SUBAGENT", "0")}
 GIT_FILES = ("HEAD", "objects/x", "refs/x")
@@ -101,12 +149,28 @@ LANGUAGE_SERVER = {
 }
 # These change so much that they are recorded alone, and not together with other facts.
 LONE_FACTS = {
-    "simple-mode": variable("SIMPLE"),
+    # It works only with a key.
+    "simple-mode": joined(variable("SIMPLE"), {"env": {"ANTHROPIC_API_KEY": "dummy"}}),
     "safe-mode": variable("SAFE_MODE"),
-    # Every other run has this variable on. This one, too, reaches nothing but the mock.
-    "online": variable("DISABLE_NONESSENTIAL_TRAFFIC", ""),
 }
-FACTS = (STYLES | MODES | MAIN_AGENTS | FORKS | LONE_FACTS) | {
+ACCOUNTS = {
+    "no-account": {"env": {"ANTHROPIC_API_KEY": "dummy"}},
+    "pro-plan": joined(signed_in("pro"), settings(enableWorkflows=True)),
+    "enterprise-plan": signed_in("enterprise"),
+    "cloud": {"env": CLOUDS["vertex"]},
+}
+# These run the client without a terminal. In VS Code it would start in auto mode, which is a fact
+# of its own.
+APPS = {
+    "vscode": joined(variable("ENTRYPOINT", "claude-vscode"), MODES["other-mode"]),
+    "desktop": variable("ENTRYPOINT", "claude-desktop"),
+    "github-action": variable("ENTRYPOINT", "claude-code-github-action"),
+}
+FACTS = (STYLES | MODES | MAIN_AGENTS | FORKS | LONE_FACTS | ACCOUNTS | APPS) | {
+    "no-artifact": settings(enableArtifact=False),
+    "no-feature-flags": {"env": {"DISABLE_TELEMETRY": "1"}},
+    "gateway": GATEWAY,
+    "advisor": joined(settings(advisorModel="fable"), variable("ENABLE_EXPERIMENTAL_ADVISOR_TOOL")),
     "tool-search": {"env": {"ENABLE_TOOL_SEARCH": "true"}},
     "no-memory": settings(autoMemoryEnabled=False),
     "no-git-instructions": settings(includeGitInstructions=False),
@@ -144,12 +208,19 @@ FACTS = (STYLES | MODES | MAIN_AGENTS | FORKS | LONE_FACTS) | {
     "resources": server(capabilities={"tools": {}, "resources": {}}),
 }
 # No two facts of one group can hold together.
-GROUPS: list[Iterable[str]] = [STYLES, MODES, MAIN_AGENTS, FORKS, ("git", "worktree")]
+GROUPS: list[Iterable[str]] = [
+    STYLES,
+    MODES,
+    MAIN_AGENTS,
+    FORKS,
+    ACCOUNTS,
+    APPS,
+    ("git", "worktree"),
+]
 # Pairs in which one fact changes a part that only the other brings.
 PAIRS = [
     ("git", "no-git-instructions"),
     ("worktree", "no-git-instructions"),
-    ("main-agent-with-memory", "no-memory"),
     *(("deny-rules", mode) for mode in MODES),
     ("auto-mode", "no-Bash"),
     ("bypass-mode", "no-Bash"),
@@ -163,12 +234,17 @@ PAIRS = [
     ("ultracode", "no-workflows"),
     ("ultracode", "no-Workflow"),
     ("ultracode", "no-bundled-skills"),
+    *(("subagent", fact) for fact in [*MODES, *APPS, "git", "worktree", "instruction-files"]),
+    ("no-account", "git"),
+    ("no-account", "instruction-files"),
+    ("no-account", "no-feature-flags"),
 ]
 
 
 def case(model: str, mode: str, facts: Iterable[str]) -> Json:
     parts = [
-        FACTS.get(fact) or settings(permissions={"deny": [fact.removeprefix("no-")]})
-        for fact in sorted(facts)
+        (FACTS | AGENT_WORDS).get(fact)
+        or settings(permissions={"deny": [fact.removeprefix("no-")]})
+        for fact in sorted(facts, key=lambda it: (it in MODES or it in AGENT_WORDS, it))
     ]
     return joined(BASE, *parts, {"model": model, "interactive": mode == "terminal"})

@@ -4,15 +4,34 @@ import contextlib
 import gzip
 import http.server
 import json
+import re
 import ssl
 import subprocess
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import unquote
 
+from claude_summary import is_main
 from sandbox import Json
 
 PORT = 18080
+USAGE = {"input_tokens": 1, "output_tokens": 1}
+# Bedrock and Vertex have the model in the address.
+CLOUD_PATH = r"/models?/([^/]+?)(?:/invoke|:\w+Predict)"
+
+
+def message(request: Json) -> Json:
+    empty = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
+    return empty | {"model": request["model"], "stop_reason": None, "usage": USAGE}
+
+
+def is_subagents(request: Json) -> bool:
+    return "cc_is_subagent=true" in json.dumps(request.get("system", [])[:1])
+
+
+def has_answer(request: Json) -> bool:
+    return any(message["role"] == "assistant" for message in request["messages"])
 
 
 class Api(http.server.ThreadingHTTPServer):
@@ -45,25 +64,57 @@ class Api(http.server.ThreadingHTTPServer):
             "HTTP_PROXY": proxy,
             "NO_PROXY": "127.0.0.1",
             "NODE_EXTRA_CA_CERTS": str(self.certificate),
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # The first request then waits for the servers, and has what every later one would.
             "MCP_CONNECTION_NONBLOCKING": "0",
             "MCP_CONNECT_TIMEOUT_MS": "60000",
         }
 
+    def wanted(self) -> Json | None:
+        """The request that the client is run for, once it has come."""
+        return next((it["body"] for it in self.requests if is_main(it["body"])), None)
+
     def reply(self, request: Json) -> list[Json]:
         """The events of one streamed answer, which says "ok"."""
-        usage = {"input_tokens": 1, "output_tokens": 1}
-        message = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
-        start = message | {"model": request["model"], "stop_reason": None, "usage": usage}
         block, text = {"type": "text", "text": ""}, {"type": "text_delta", "text": "ok"}
         return [
-            {"type": "message_start", "message": start},
+            {"type": "message_start", "message": message(request)},
             {"type": "content_block_start", "index": 0, "content_block": block},
             {"type": "content_block_delta", "index": 0, "delta": text},
             {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
+            {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": USAGE},
             {"type": "message_stop"},
         ]
+
+
+class Delegator(Api):
+    """Has the client start the subagent `agent`. That calls a tool which does not exist, so that
+    it sends a second request, which has the rest of its fixed load."""
+
+    def __init__(self, root: Path, agent: str) -> None:
+        super().__init__(root, lambda _: None)
+        self.agent = agent
+
+    def reply(self, request: Json) -> list[Json]:
+        start, *text, end, stop = super().reply(request)
+        if has_answer(request) or not (is_subagents(request) or is_main(request)):
+            return [start, *text, end, stop]
+        task = {"description": "d", "prompt": "hi", "subagent_type": self.agent}
+        name, given = ("None", {}) if is_subagents(request) else ("Agent", task)
+        given = given | ({"run_in_background": False} if given else {})
+        call = {"type": "tool_use", "id": f"toolu_{name}", "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(given)}
+        return [
+            start,
+            text[0] | {"content_block": call},
+            text[1] | {"delta": delta},
+            text[2],
+            end | {"delta": {"stop_reason": "tool_use"}},
+            stop,
+        ]
+
+    def wanted(self) -> Json | None:
+        bodies = (request["body"] for request in self.requests)
+        return next((body for body in bodies if is_subagents(body) and has_answer(body)), None)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -93,16 +144,26 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        if "/v1/messages" not in self.path:
+        cloud = re.search(CLOUD_PATH, unquote(self.path))
+        if "/v1/messages" not in self.path and not cloud:
             return self.send(404)
         if self.headers.get("content-encoding") == "gzip":
             body = gzip.decompress(body)
         request = json.loads(body)
+        if cloud:
+            request |= {"model": cloud[1], "stream": "stream" in self.path}
         self.server.requests.append({"path": self.path, "body": request})
         if "count_tokens" in self.path and (count := self.server.count(request)) is not None:
             return self.send(200, json.dumps({"input_tokens": count}))
         if not request.get("stream"):
-            return self.send(404)
+            # Auto mode asks whether to block a call. A cloud is asked whether it has a model.
+            allows = {"content": [{"type": "text", "text": "<block>no</block>"}]}
+            answer = message(request) | allows | {"stop_reason": "end_turn"}
+            is_answered = cloud or isinstance(self.server, Delegator)
+            return self.send(200, json.dumps(answer)) if is_answered else self.send(404)
+        if "/invoke" in self.path:
+            # Bedrock's answers are binary, and the request is all that we need.
+            return self.send(400, '{"message": "stop"}')
         events = (
             f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in self.server.reply(request)
         )

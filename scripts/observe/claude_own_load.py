@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import own_table
-from claude_facts import FACTS, GROUPS, LONE_FACTS, MAIN_AGENTS, PAIRS, case
+from claude_facts import AGENT_WORDS, APPS, FACTS, GROUPS, LONE_FACTS, MAIN_AGENTS, PAIRS, case
 from claude_pieces import RULES, Name, Piece, own_tools, pieces
 from claude_session import observe
 from claude_summary import main_request, texts
@@ -34,20 +34,24 @@ VERSIONS = {
 }
 OTHERS = [f"claude-{family}-{it}" for family, versions in VERSIONS.items() for it in versions]
 OTHERS += ["claude-3-7-sonnet-20250219", "claude-3-5-haiku-20241022"]
+CONNECTIONS = ["no-account", "no-artifact", "no-feature-flags"]
 # The facts that change what is particular to a model, in each mode.
 FOR_EVERY_MODEL = {
-    "terminal": ["main-agent", "other-mode", "deny-rules"],
-    "headless": ["main-agent", "auto-mode"],
+    "terminal": [*CONNECTIONS, "main-agent", "other-mode", "deny-rules"],
+    "headless": [*CONNECTIONS, "main-agent", "auto-mode"],
 }
 SEARCH = "tool-search"
 COMMONEST = [SEARCH, "git", "instruction-files", "server-instructions", "no-listing-room"]
 COMMONEST += ["no-memory", "no-git-instructions", "no-bundled-skills", "no-workflows"]
-COMMONEST += ["no-Agent", "no-Bash", "no-Skill", "deny-rules"]
+COMMONEST += ["no-Agent", "no-Bash", "no-Skill", "deny-rules", *CONNECTIONS]
+# Whatever another fact does to so small an addition to an item, it is not worth a run.
+FEW_CHARS = 120
 
 Facts = frozenset[str]
 Sent = dict[Piece, str]
 Runs = dict[Facts, Sent]
 NONE: Facts = frozenset()
+INDEPENDENT: set[tuple[Facts, frozenset[Piece]]] = set()
 
 
 class Way(NamedTuple):
@@ -68,15 +72,19 @@ def request(model: str, mode: str, facts: Facts) -> Json:
     return main_request(observe(case(model, mode, facts) | {"request_only": True}))
 
 
-def run_all(model: str, mode: str, wanted: Iterable[Facts], runs: Runs) -> None:
+def run_all(model: str, mode: str, wanted: Iterable[Facts], runs: Runs, bin_dir: Path) -> None:
     new = sorted(set(wanted) - set(runs), key=sorted)
     with ThreadPoolExecutor(2) as pool:
-        sent = pool.map(lambda facts: pieces(request(model, mode, facts)), new)
+        sent = pool.map(lambda facts: pieces(request(model, mode, facts), bin_dir), new)
         runs.update(zip(new, sent, strict=True))
     for facts in new:
         # Any deny rule brings this note, so it must not be put down to the loss of one tool.
         if "deny-rules" not in facts:
             runs[facts] = {it: text for it, text in runs[facts].items() if it[:2] != RULES}
+        # A cloud has some skills of its own. Its other changes are those of CONNECTIONS.
+        if "cloud" in facts:
+            skills = {it: text for it, text in runs[facts].items() if it.of == "skill"}
+            runs[facts] = runs[facts - {"cloud"}] | skills
         # A deferred tool's definition is not in the request, but it is no less the tool's.
         deferred = {piece.name for piece in runs[facts] if piece.part == "deferred"}
         loaded = runs[facts - {SEARCH}].items()
@@ -97,35 +105,54 @@ def pairs_to_run(runs: Runs) -> set[Facts]:
     base, removed = runs[NONE], tools_removed(runs)
     alone = {min(facts): sent for facts, sent in runs.items() if len(facts) == 1}
     adds = {fact: names(sent.keys() - base.keys()) for fact, sent in alone.items()}
+    for fact, sent in alone.items():
+        for name in adds[fact] & names(base):
+            if sum(len(it.words) for it in sent.keys() - base.keys() if it[:2] == name) < FEW_CHARS:
+                adds[fact].remove(name)
     changes = {fact: names(sent.keys() ^ base.keys()) for fact, sent in alone.items()}
     pairs = [pair for pair in PAIRS if set(pair) <= set(alone)]
     for a, b in itertools.permutations(alone.keys() - LONE_FACTS.keys(), 2):
         new = {of for of, _ in adds[a] - names(base)}
         overlap = adds[a] & changes[b] - removed[b] or (b in MAIN_AGENTS and "prompt" in new)
-        if (b == SEARCH and "tool" in new) or overlap:
+        if (b in (SEARCH, "subagent") and "tool" in new) or overlap:
             pairs.append((a, b))
     return {frozenset(pair) for pair in pairs if not any(set(pair) <= set(it) for it in GROUPS)}
 
 
-def study(model: str, mode: str, quick: bool) -> Runs:
+def is_sum(pair: Facts, runs: Runs) -> bool:
+    """Whether two facts together do just what each does alone."""
+    base, (a, b) = runs[NONE].keys(), (runs[frozenset([fact])].keys() for fact in pair)
+    return runs[pair].keys() == (a & b) | ((a | b) - base)
+
+
+def study(model: str, mode: str, quick: bool, bin_dir: Path) -> Runs:
     runs: Runs = {}
-    run_all(model, mode, [NONE], runs)
+    run_all(model, mode, [NONE], runs, bin_dir)
     denials = [f"no-{name}" for of, name in names(runs[NONE]) if of == "tool"]
-    facts = COMMONEST if quick else [*FACTS, *denials]
-    run_all(model, mode, (frozenset([fact]) for fact in facts), runs)
+    possible = [fact for fact in FACTS if mode == "headless" or fact not in APPS]
+    facts = COMMONEST if quick else [*possible, *denials]
+    run_all(model, mode, (frozenset([fact]) for fact in facts), runs, bin_dir)
     if not quick:
-        run_all(model, mode, pairs_to_run(runs), runs)
+        # Two facts that add the same pieces as in an earlier study, and had nothing to do with
+        # each other there, are not run again.
+        def added(pair: Facts) -> tuple[Facts, frozenset[Piece]]:
+            some = (it for fact in pair for it in runs[frozenset([fact])] if it not in runs[NONE])
+            return pair, frozenset(some)
+
+        pairs = [pair for pair in pairs_to_run(runs) if added(pair) not in INDEPENDENT]
+        run_all(model, mode, pairs, runs, bin_dir)
+        INDEPENDENT.update(added(pair) for pair in pairs if is_sum(pair, runs))
     return runs
 
 
-def by_analogy(model: str, mode: str, studied: list[Runs], quick: bool) -> Runs:
+def by_analogy(model: str, mode: str, studied: list[Runs], quick: bool, bin_dir: Path) -> Runs:
     own: Runs = {}
     particular = [] if quick else FOR_EVERY_MODEL[mode]
-    run_all(model, mode, [NONE, *(frozenset([fact]) for fact in particular)], own)
+    run_all(model, mode, [NONE, *(frozenset([fact]) for fact in particular)], own, bin_dir)
     like = max(studied, key=lambda runs: len(runs[NONE].keys() & own[NONE].keys()))
     runs = {}
     for facts, theirs in like.items():
-        # An agent with a memory replaces the prompt, as any main agent does.
+        # A subagent's prompt replaces the client's, as a main agent's does.
         akin = facts | ({"main-agent"} if facts & set(MAIN_AGENTS) else set())
         start = max((known for known in own if known <= akin), key=lambda it: (len(it), sorted(it)))
         gone = like[start].keys() - theirs.keys()
@@ -170,6 +197,23 @@ def rows_of(model: str, mode: str, runs: Runs) -> list[Row]:
     return [Row(model, mode, of, name, text, *rest) for (of, name, *rest), text in texts.items()]
 
 
+def agent_rows(model: str, bin_dir: Path) -> list[Row]:
+    """What each sort of agent has in its prompt that a plain one has not. Only a terminal has every
+    built-in agent. Some run on another model, whose name they then have."""
+
+    def prompt(*facts: str) -> Sent:
+        run = request(model, "terminal", frozenset(["subagent", "other-mode", *facts]))
+        return {it: text for it, text in pieces(run, bin_dir).items() if it.of == "prompt"}
+
+    plain, rows = {it.words for it in prompt()}, []
+    for fact in AGENT_WORDS:
+        added = [(it.name, text) for it, text in prompt(fact).items() if it.words not in plain]
+        own = [text for name, text in added if name != "attribution" and "powered by" not in text]
+        name = "persistent-agent-memory" if fact == "agent-memory" else "subagent"
+        rows.append(Row(model, "any", "prompt", name, "".join(own), when=fact))
+    return rows
+
+
 def count(rows: list[Row], tools: dict[tuple[str, str], list[Json]], bin_dir: Path) -> list[Counts]:
     """Count the pieces as text. A tool costs a little more than its pieces, so its largest piece
     takes the difference, which is exact for the tool as it is sent by default."""
@@ -195,12 +239,16 @@ def is_known(model: str) -> bool:
 def record(version: str, bin_dir: Path, quick: bool) -> None:
     default = main_request(observe({}))["model"]
     others = [model for model in OTHERS if model != default and is_known(model)]
+    every = [default, OLDER_MODEL, *others, "other"]
     rows, tools = [], {}
     for mode in own_table.MODES:
-        studied = {model: study(model, mode, quick) for model in (default, OLDER_MODEL)}
-        for model in [*studied, *others, "other"]:
-            runs = studied.get(model) or by_analogy(model, mode, list(studied.values()), quick)
+        studied = {model: study(model, mode, quick, bin_dir) for model in (default, OLDER_MODEL)}
+        for model in every:
+            known = list(studied.values())
+            runs = studied.get(model) or by_analogy(model, mode, known, quick, bin_dir)
             rows += rows_of(model, mode, runs)
-            tools[model, mode] = list(own_tools(request(model, mode, NONE)).values())
+            tools[model, mode] = own_tools(request(model, mode, NONE), bin_dir)
         print(f"{mode}: {sum(map(len, studied.values()))} runs of {' and '.join(studied)}")
+    if not quick:
+        rows += [it._replace(model=model) for it in agent_rows(default, bin_dir) for model in every]
     own_table.save(TABLE, version, rows, count(rows, tools, bin_dir))

@@ -1,13 +1,13 @@
-"""Cut a request of Claude Code into its own items, and each item into pieces of about a line.
-
-The items have the names that request-split gives them. What the user wrote is left out.
-"""
+"""Cut Claude Code's own items, as request-split finds them, into pieces of about a line."""
 
 import functools
 import json
 import re
+import subprocess
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from claude_facts import USER
@@ -16,35 +16,12 @@ from sandbox import Json
 
 Name = tuple[str, str]
 
-ENVIRONMENT, REMINDERS = ("prompt", "environment"), ("prompt", "reminders")
 RULES = ("prompt", "auto-mode-rules")
-FILES = ("frame", "instruction-files")
-DEFERRED, AGENTS, SKILLS = ("frame", "deferred-tools"), ("frame", "agents"), ("frame", "skills")
-ENTRIES = {DEFERRED: "tool", AGENTS: "agent", SKILLS: "skill"}
-# The first words of each part that is not named by its heading.
-OPENINGS = {
-    r"# Environment|You are powered by|Today's date|# currentDate": ENVIRONMENT,
-    r"# Language": ("prompt", "language"),
-    rf"# Output Style: {USER}|{USER} output style is active": ("frame", "output-style"),
-    r"# Output Style|# \w+ Style Active|\w+ output style is active": ("prompt", "output-style"),
-    r"Attribution for git": ("prompt", "attribution"),
-    r"# gitStatus|gitStatus:": ("prompt", "git-status"),
-    r"While (auto|bypass permissions) mode is active|Plan mode is active|<total_tokens>": REMINDERS,
-    r"## Auto mode rules": RULES,
-    r"## Bash command sandbox": ("prompt", "sandbox"),
-    r"# claudeMd|Codebase and user instructions|Auto-memory is shown": FILES,
-    r"The following deferred tools": DEFERRED,
-    r"Available agent types|When you launch multiple agents": AGENTS,
-    r"The following skills are available": SKILLS,
-    r"# MCP Server Instructions": ("frame", "server-instructions"),
-    r"\S+ hook success": ("frame", "hooks"),
-}
-# Lines that belong to the part that follows them.
-PREAMBLE = r"<system-reminder>|As you answer the user's questions"
-# Lines that the prediction has as text.
-THE_USERS = (
-    rf"Contents of \{{ROOT\}}|Each line's leading|(## |> |# Output Style: )?{USER}\n*$|- {USER}\b"
-    r"|mcp__|\S+ hook success"
+# The prediction has the first as text. The others are about a server that the mock does not have.
+LEFT_OUT = {("frame", "file-headings"), ("frame", "server-notices"), ("tool", "WaitForMcpServers")}
+NOT_FIXED = (
+    r"(?m)^(hi|x-anthropic-billing.*|(If the user's request might be|Treat this as a conn).*"
+    r"|The following MCP servers (are|require).*(\n.+)*)$"
 )
 # What differs from one machine or day to the next. The prediction has the paths as text.
 VARYING = {
@@ -68,9 +45,30 @@ class Piece(NamedTuple):
     nth: int
 
 
-def heading_name(line: str) -> str:
-    words = re.split(r"[(:]", line)[0].lower().replace("auto memory", "memory")
-    return "-".join(re.findall(r"[a-z0-9]+", words))
+def split(request: Json, bin_dir: Path) -> list[Json]:
+    with tempfile.TemporaryDirectory() as empty:
+        Path(empty, "body.json").write_text(json.dumps(request))
+        command = [str(bin_dir / "request-split"), "--unit=utf16", "--managed-dir=.", "body.json"]
+        output = subprocess.check_output(command, cwd=empty, env={"HOME": empty})
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def own_texts(request: Json, bin_dir: Path) -> Iterator[tuple[str, str, str, str]]:
+    """The `of`, `name`, part and text of each of the client's own items."""
+    items, shown = split(request, bin_dir), ""
+    for item in items:
+        shown += "".join(item.get("text", {}).values())
+        # An agent or a skill that no table has yet is taken for the user's. Ours are named USER.
+        is_new = item["kind"] in ("agent", "skill") and item["name"] != USER
+        name = (item.get("of", item["kind"]), item.get("name", ""))
+        if (is_new or item["kind"] == "builtin") and name not in LEFT_OUT:
+            yield from ((*name, *part) for part in item.get("text", {}).items())
+    # request-split shows no text that may be private, or that it takes for conversation. Here the
+    # only conversation is the prompt, so the rest is the client's.
+    for block in texts(request):
+        lines = lines_of(re.sub(NOT_FIXED, "", block))
+        rest = "".join(line for line in lines if line.strip() not in shown)
+        yield "prompt", "account" if "# userEmail" in rest else "reminders", "upfront", rest
 
 
 def lines_of(text: str) -> list[str]:
@@ -78,66 +76,10 @@ def lines_of(text: str) -> list[str]:
 
 
 @functools.cache
-def opening(line: str) -> Name | None:
-    return next((name for words, name in OPENINGS.items() if re.match(words, line)), None)
-
-
-def named_lines(block: str, is_system: bool) -> Iterator[tuple[Name, str]]:
-    name = ("prompt", "introduction") if is_system else REMINDERS
-    waiting: list[str] = []
-    is_fenced = False
-    for line in lines_of(block):
-        is_fenced ^= line.startswith("```")
-        if re.match(PREAMBLE, line):
-            waiting.append(line)
-            continue
-        if opened := opening(line):
-            name = opened
-        elif is_system and line.startswith("# ") and not is_fenced:
-            name = ("prompt", heading_name(line))
-        yield from ((name, held) for held in [*waiting, line])
-        waiting.clear()
-        # A blank line after an entry ends its listing.
-        if name in ENTRIES and not opened and line.endswith("\n\n"):
-            name = REMINDERS
-
-
-def text_pieces(block: str, is_system: bool) -> Iterator[tuple[str, str, str, str]]:
-    """Each line with its item and part. An entry of a listing loses its last line feed."""
-    entry = None
-    for name, line in named_lines(block, is_system):
-        is_frame = opening(line) or re.match("</?system-reminder>", line)
-        if re.match(THE_USERS, line) or (name == RULES and line.startswith("- ")):
-            entry = None
-        elif name not in ENTRIES or is_frame:
-            entry = None
-            yield *name, "upfront", line
-        elif name == DEFERRED:
-            yield "tool", re.split(r"[:\n]", line)[0], "deferred", line.rstrip("\n")
-        elif start := re.match(r"- ([\w:-]+?)(?::\s|\n|$)", line):
-            entry = start[1]
-            yield ENTRIES[name], entry, "upfront", line.rstrip("\n")
-        elif entry:
-            yield ENTRIES[name], entry, "upfront", "\n" + line.rstrip("\n")
-        else:
-            yield *REMINDERS, "upfront", line
-
-
-@functools.cache
 def steady(text: str) -> str:
     for pattern, value in VARYING.items():
         text = re.sub(pattern, value, text)
     return text
-
-
-def own_tools(request: Json) -> dict[str, Json]:
-    return {
-        tool["name"]: {key: tool[key] for key in ("name", "description", "input_schema")}
-        for tool in request["tools"]
-        if "input_schema" in tool
-        and not tool.get("defer_loading")
-        and not tool["name"].startswith("mcp__")
-    }
 
 
 def tool_pieces(tool: Json) -> Iterator[str]:
@@ -152,20 +94,21 @@ def tool_pieces(tool: Json) -> Iterator[str]:
     yield json.dumps(schema, ensure_ascii=False, sort_keys=True)
 
 
-def pieces(request: Json) -> dict[Piece, str]:
+def own_tools(request: Json, bin_dir: Path) -> list[Json]:
+    own = own_texts(request, bin_dir)
+    return [json.loads(text) for of, _, part, text in own if (of, part) == ("tool", "upfront")]
+
+
+def pieces(request: Json, bin_dir: Path) -> dict[Piece, str]:
     """The text of each piece of the client's own load."""
-    found = [
-        ("tool", name, "upfront", text)
-        for name, tool in own_tools(request).items()
-        for text in tool_pieces(tool)
-    ]
-    for place, block in enumerate(texts(request)):
-        if block != "hi" and not block.startswith("x-anthropic-billing"):
-            found += text_pieces(block, is_system=place < len(request["system"]))
     result = {}
     times: Counter[tuple[str, ...]] = Counter()
-    for of, name, part, text in found:
-        key = (of, name, part, steady(text).replace("\\n", "\n").rstrip())
-        result[Piece(*key, times[key])] = steady(text)
-        times[key] += 1
+    for of, name, part, text in own_texts(request, bin_dir):
+        is_tool = (of, part) == ("tool", "upfront")
+        for line in tool_pieces(json.loads(text)) if is_tool else lines_of(text):
+            # The prediction quotes the user's rules.
+            if (of, name) != RULES or not line.startswith("- "):
+                key = (of, name, part, steady(line).replace("\\n", "\n").strip())
+                result[Piece(*key, times[key])] = steady(line)
+                times[key] += 1
     return result

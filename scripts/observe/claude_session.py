@@ -3,7 +3,7 @@
 A case has `files`, `links`, `encodings`, `env`, `cwd`, `model`, `args` and `count_tokens`. Files
 below `managed/` appear where the client looks for them, in a private mount that nothing else sees.
 With `interactive` the client runs on a terminal, and gives no `usage`. Nor does it with
-`request_only`, which saves time.
+`request_only`, which saves time. With `agent`, it gives only that `subagent`'s second request.
 """
 
 import json
@@ -17,8 +17,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from claude_mock import Api
-from claude_summary import is_main
+from claude_mock import Api, Delegator
 from sandbox import Json, environment, in_namespace, lay_out
 
 MANAGED = Path("/etc/claude-code")
@@ -60,19 +59,19 @@ def command(case: Json) -> list[str]:
     return [os.environ["CLAUDE_BIN"], *model, *case.get("args", [])]
 
 
+def answer_questions(env: dict[str, str], **answers: object) -> Path:
+    """Save that the user accepts the dummy key, and `answers`, unless the case says otherwise."""
+    state = Path(env["HOME"], ".claude.json")
+    saved = json.loads(state.read_text()) if state.exists() else {}
+    key = {"customApiKeyResponses": {"approved": ["dummy"]}}
+    state.write_text(json.dumps(key | answers | saved))
+    return state
+
+
 def type_on_a_terminal(case: Json, cwd: Path, env: dict[str, str], api: Api) -> None:
     """Start the client as a person would, with its questions answered, until it sends "hi"."""
-    state = Path(env["HOME"], ".claude.json")
-    answers = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": [env["ANTHROPIC_API_KEY"]]},
-        "projects": {
-            str(cwd): {"hasTrustDialogAccepted": True, "enableAllProjectMcpServers": True}
-        },
-    }
-    state.write_text(
-        json.dumps(answers | (json.loads(state.read_text()) if state.exists() else {}))
-    )
+    trust = {"hasTrustDialogAccepted": True, "enableAllProjectMcpServers": True}
+    state = answer_questions(env, hasCompletedOnboarding=True, projects={str(cwd): trust})
     # A prompt on the command line is sent at once, before any server has connected.
     servers = json.dumps(case).count("{REPLAY}")
     keys = [b"hi", b"\r"] if servers else []
@@ -90,7 +89,7 @@ def type_on_a_terminal(case: Json, cwd: Path, env: dict[str, str], api: Api) -> 
         screen, deadline = b"", time.monotonic() + 90
         last_event = time.monotonic()
         servers_due = last_event + case.get("wait_for_servers", 45)
-        while not any(is_main(request["body"]) for request in api.requests):
+        while not api.wanted():
             if select.select([ours], [], [], 0.05)[0]:
                 screen += os.read(ours, 65536)
             # A server that the client turns down never lists its tools.
@@ -100,13 +99,21 @@ def type_on_a_terminal(case: Json, cwd: Path, env: dict[str, str], api: Api) -> 
             if keys and is_due and (len(keys) > 1 or b"hi" in screen):
                 screen, last_event = b"", time.monotonic()
                 os.write(ours, keys.pop(0))
+            # Before it starts a subagent, it may ask. "No" comes first.
+            if "agent" in case and is_due and b"cancel" in screen:
+                os.write(ours, b"\x1b[B" if b"proceed?" in screen else b"")
+                time.sleep(0.3)
+                os.write(ours, b"\r")
+                screen, last_event = b"", time.monotonic()
             if time.monotonic() > deadline or client.poll() is not None:
                 client.kill()
                 raise RuntimeError(f"the client sent nothing; it showed {screen[-1000:]!r}")
         client.kill()
 
 
-def converse(case: Json, cwd: Path, env: dict[str, str]) -> Json:
+def converse(case: Json, cwd: Path, env: dict[str, str], api: Api) -> Json:
+    if "CLAUDE_CODE_ENTRYPOINT" in env:
+        answer_questions(env)
     formats = ["--input-format", "stream-json", "--output-format", "stream-json"]
     with subprocess.Popen(
         [*command(case), "-p", "--verbose", *formats],
@@ -127,6 +134,10 @@ def converse(case: Json, cwd: Path, env: dict[str, str]) -> Json:
             raise RuntimeError("the client ended without an answer")
 
         exchange(PROMPT, "result")
+        # A subagent in the background may still be at work.
+        deadline = time.monotonic() + 20
+        while "agent" in case and not api.wanted() and time.monotonic() < deadline:
+            time.sleep(0.05)
         usage = None if case.get("request_only") else exchange(QUESTION, "control_response")
         client.kill()
         return {"usage": usage}
@@ -140,7 +151,11 @@ def slug(root: Path) -> str:
 def run(case: Json, root: Path) -> Json:
     lay_out(json.loads(json.dumps(case).replace("{SLUG}", slug(root))), root)
     mount_managed(root)
-    api = Api(root, lambda _: case.get("count_tokens"))
+    api = (
+        Delegator(root, case["agent"])
+        if "agent" in case
+        else Api(root, lambda _: case.get("count_tokens"))
+    )
     cwd, env = root / case.get("cwd", "project"), api.client_environment() | environment(case, root)
     if "instead" in case:
         done = subprocess.run(case["instead"], cwd=cwd, env=env, capture_output=True, text=True)
@@ -149,7 +164,11 @@ def run(case: Json, root: Path) -> Json:
         type_on_a_terminal(case, cwd, env, api)
         result = {}
     else:
-        result = converse(case, cwd, env)
+        result = converse(case, cwd, env, api)
+    if "agent" in case:
+        if not api.wanted():
+            raise RuntimeError(f"the subagent {case['agent']} sent no second request")
+        return {"subagent": api.wanted()}
     return result | {"requests": api.requests}
 
 

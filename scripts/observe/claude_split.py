@@ -26,16 +26,15 @@ USERS = {"tool", "instructions", "agent", "skill", "memory", "injected"}
 
 
 class Recorded:
-    """Shows the mock's requests only once the client has written an answer to its transcript."""
+    """Shows the mock's request only once the client has written an answer to its transcript."""
 
     def __init__(self, api: Api, home: Path) -> None:
         self.api, self.home = api, home
 
-    @property
-    def requests(self) -> list[Json]:
+    def wanted(self) -> Json | None:
         transcripts = self.home.glob(".claude/projects/*/*.jsonl")
         is_written = any('"requestRef"' in path.read_text() for path in transcripts)
-        return self.api.requests if is_written else []
+        return self.api.wanted() if is_written else None
 
 
 def sent_part(item: Json) -> str:
@@ -65,7 +64,7 @@ def run(case: Json, root: Path, bin_dir: Path, version: str) -> Json:
     lay_out(json.loads(json.dumps(case).replace("{SLUG}", slug(root))), root)
     mount_managed(root)
     api, cwd = Api(root, lambda _: None), root / case.get("cwd", "project")
-    env = environment(case, root) | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    env = environment(case, root)
     flags = ["--client", "claude-code", "--client-version", version, "--trust"]
     flags += [] if case.get("interactive") else ["--headless"]
     flags += ["--model", case["model"]] if "model" in case else []

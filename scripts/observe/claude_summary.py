@@ -21,8 +21,9 @@ def is_main(body: Json) -> bool:
 
 
 def main_request(session: Json) -> Json:
-    bodies = (request["body"] for request in session["requests"])
-    request: Json = next(body for body in bodies if is_main(body))
+    """The first of the conversation, or else the one that the session was run for."""
+    bodies = (request["body"] for request in session.get("requests", []))
+    request: Json = session.get("subagent") or next(body for body in bodies if is_main(body))
     return request
 
 

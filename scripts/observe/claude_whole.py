@@ -8,6 +8,7 @@ TARE_VOCAB must name Claude's vocabulary.
 import argparse
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -15,10 +16,25 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import recordings
+from claude_facts import CLOUDS, GATEWAY, joined, settings, signed_in, variable
 from claude_levers import lever_case
 from claude_session import observe, slug
 from claude_summary import main_request, texts
 from sandbox import Json, environment, lay_out
+
+
+def ordinary_case(seed: int) -> Json:
+    """Random settings and files, with a random way to sign in, to start and to connect."""
+    pick = random.Random(f"ordinary {seed}").choice
+    plans = [signed_in(plan) for plan in ("max", "max", "pro", "enterprise")]
+    way_in = pick([*plans, {}, {}, {}, {"env": pick(list(CLOUDS.values()))}])
+    app = variable("ENTRYPOINT", pick(["claude-vscode", "claude-desktop"]))
+    start = pick(
+        [{"interactive": True}] * 2 + [{"interactive": False}, {"interactive": False} | app]
+    )
+    quiet = [variable("DISABLE_NONESSENTIAL_TRAFFIC"), {"env": {"DISABLE_TELEMETRY": "1"}}]
+    less = [settings(enableArtifact=False), settings(permissions={"deny": ["Artifact"]})]
+    return joined(lever_case(seed), way_in, start, pick([*quiet, *less, GATEWAY, *[{}] * 8]))
 
 
 def size(request: Json, bin_dir: Path) -> int:
@@ -81,7 +97,7 @@ def main() -> int:
     options = arguments()
     bin_dir = options.bin_dir.resolve()
     seeds = range(options.seed, options.seed + options.random)
-    cases = recordings.load(options.cases) if options.cases else [lever_case(n) for n in seeds]
+    cases = recordings.load(options.cases) if options.cases else [ordinary_case(n) for n in seeds]
 
     def error(case: Json) -> float:
         with tempfile.TemporaryDirectory() as folder:

@@ -226,13 +226,39 @@ fn two_copies_of_a_repository_count_the_same() {
 }
 
 #[test]
-fn the_artifact_tool_is_named_unless_it_is_turned_off() {
-    let is_named = |settings, flags: &[&str]| {
-        let flags = [&["-n", "--client", "claude-code"], flags].concat();
-        let resolved = with_settings(settings).run("deferral-resolve", &flags, "").exits(0);
-        resolved.one("posture")["unseen"].to_string().contains("Artifact")
+fn the_artifact_tool_is_in_the_total_unless_something_turns_it_off() {
+    let load = |settings, flags: &[&str]| {
+        find(&own_items(&with_settings(settings), flags), "tool", "Artifact")["load"].clone()
     };
-    assert!(is_named(json!({}), &[]));
-    assert!(!is_named(json!({}), &["--headless"]));
-    assert!(!is_named(json!({"enableArtifact": false}), &[]));
+    assert_eq!(load(json!({}), &[]), "upfront");
+    assert_eq!(load(json!({"env": {"DISABLE_TELEMETRY": "1"}}), &[]), "upfront");
+    assert_eq!(load(json!({"env": {"CLAUDE_CODE_ARTIFACT": "1"}}), &["--headless"]), "upfront");
+    assert_eq!(load(json!({"enableArtifact": true}), &["--headless"]), "excluded");
+    for off in [
+        json!({"enableArtifact": false}),
+        json!({"disableArtifact": true}),
+        json!({"env": {"CLAUDE_CODE_ARTIFACT": "0"}}),
+        json!({"env": {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "0"}}),
+        json!({"env": {"CLAUDE_CODE_USE_VERTEX": "1"}}),
+    ] {
+        assert_eq!(load(off.clone(), &[]), "excluded", "{off}");
+    }
+
+    let scratch = with_settings(json!({"enableArtifact": false}));
+    scratch.write("project/.claude/settings.json", json!({"enableArtifact": true}));
+    assert_eq!(find(&own_items(&scratch, &[]), "tool", "Artifact")["load"], "excluded");
+}
+
+#[test]
+fn an_account_brings_its_skills_unless_a_key_takes_its_place() {
+    let load = |settings| {
+        let scratch = with_settings(settings);
+        scratch
+            .write("home/.claude.json", json!({"oauthAccount": {"emailAddress": "a@b.invalid"}}));
+        find(&own_items(&scratch, &[]), "skill", "schedule")["load"].clone()
+    };
+    assert_eq!(load(json!({})), "upfront");
+    assert_eq!(load(json!({"env": {"ANTHROPIC_API_KEY": "dummy"}})), "excluded");
+    assert_eq!(load(json!({"env": {"ANTHROPIC_AUTH_TOKEN": "dummy"}})), "excluded");
+    assert_eq!(load(json!({"apiKeyHelper": "echo dummy"})), "excluded");
 }

@@ -11,6 +11,7 @@ use super::page::ContentFolder;
 use super::skill_files::Skill;
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::config::switch::Switch::{Setting, Variable};
+use crate::claude_code::own::connection::subscription;
 
 pub const SWITCH: &str = "CLAUDE_CODE_DISABLE_WORKFLOWS";
 const FOLDER: &str = "workflows";
@@ -20,6 +21,12 @@ pub fn why_off(setup: &ClaudeCode) -> Option<String> {
     [Variable(SWITCH), Setting("enableWorkflows", false), Setting("disableWorkflows", true)]
         .iter()
         .find_map(|switch| switch.reason(setup))
+        .or_else(|| {
+            let asks = [Variable("CLAUDE_CODE_WORKFLOWS"), Setting("enableWorkflows", true)];
+            let is_asked_for = asks.iter().any(|switch| switch.reason(setup).is_some());
+            (subscription(setup) == Some("pro") && !is_asked_for)
+                .then(|| "the Pro plan has no workflows unless enableWorkflows is true".to_owned())
+        })
 }
 
 /// In the order of the listing: the plugins', then the others by name.

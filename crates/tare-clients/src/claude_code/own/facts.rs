@@ -5,10 +5,12 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
+use tare_setup::files::settings::Layer;
 use tare_setup::files::values::strings;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind};
 
+use super::connection::{self, App};
 use super::entries::why_tool_is_missing;
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::config::startup::Startup;
@@ -41,6 +43,7 @@ const SWITCHES: &[(&str, Switch)] = &[
     ("no-git-instructions", Setting("includeGitInstructions", false)),
     ("no-git-instructions", Variable(NO_GIT)),
     ("no-task-list", VariableOff("CLAUDE_CODE_ENABLE_TASKS")),
+    ("no-WebSearch", Variable("CLAUDE_CODE_USE_BEDROCK")),
     ("no-WebFetch", Variable("CLAUDE_CODE_DISABLE_WEB_FETCH")),
     ("perforce", Variable("CLAUDE_CODE_PERFORCE_MODE")),
     ("powershell", Variable("CLAUDE_CODE_USE_POWERSHELL_TOOL")),
@@ -71,6 +74,7 @@ impl<'a> Facts<'a> {
                 facts.holding.insert((*fact).to_owned(), fact.starts_with("no-").then_some(why));
             }
         }
+        facts.holding.extend(connection::facts(setup).map(|(fact, why)| (fact.to_owned(), why)));
         // The variable beats the setting, even when it is switched off.
         if setup.switch(NO_GIT) == Some(false) {
             facts.holding.remove("no-git-instructions");
@@ -182,7 +186,7 @@ pub fn auto_mode_rules(setup: &ClaudeCode) -> impl Iterator<Item = &str> {
     // The client leaves out a rule for a whole tool if that comes from its `--settings`.
     let denied = setup.settings.weakest_first().flat_map(|layer| {
         let rules = strings(layer.value.pointer("/permissions/deny"));
-        rules.filter(move |rule| !layer.is_tried() || rule.contains('('))
+        rules.filter(move |rule| !is_for_one_run(layer) || rule.contains('('))
     });
     in_words("hard_deny")
         .chain(denied)
@@ -192,9 +196,14 @@ pub fn auto_mode_rules(setup: &ClaudeCode) -> impl Iterator<Item = &str> {
 
 /// Whether the only deny rules are ones of `--try`, which the client would quote from a file.
 pub fn has_unquoted_rules(setup: &ClaudeCode) -> bool {
-    let mut tried = setup.settings.weakest_first().filter(|layer| layer.is_tried());
+    let mut tried = setup.settings.weakest_first().filter(|layer| is_for_one_run(layer));
     tried.any(|layer| strings(layer.value.pointer("/permissions/deny")).next().is_some())
         && auto_mode_rules(setup).next().is_none()
+}
+
+/// A plan of ours is measured as it will be once it is applied, and no longer a `--settings` file.
+fn is_for_one_run(layer: &Layer) -> bool {
+    layer.is_tried() && layer.value.get("contextTarePlan").is_none()
 }
 
 fn has_no_attribution(setup: &ClaudeCode) -> bool {
@@ -216,7 +225,7 @@ fn permission_mode(setup: &ClaudeCode) -> Option<&'static str> {
         Some("plan") => Some("plan-mode"),
         Some("bypassPermissions") => Some("bypass-mode"),
         Some("auto") if !is_auto_off => Some("auto-mode"),
-        None if !is_auto_off => None,
+        None if !is_auto_off => (App::of(setup) == Some(App::VsCode)).then_some("auto-mode"),
         _ => Some("other-mode"),
     }
 }
@@ -243,7 +252,7 @@ mod tests {
             if let Variable(name) | UsersVariable(name) | VariableOff(name) | VariableSet(name) =
                 switch
             {
-                assert!(CLAUDE_CODE.shapes_items(name), "{name}");
+                assert!(CLAUDE_CODE.obeys(name), "{name}");
             }
         }
     }

@@ -1,10 +1,11 @@
 //! Claude Code's own load: its prompt, tools, agents and skills, and its words around the user's.
 //!
-//! `facts` reads from the settings what changes that load, and the recorded table gives the items
-//! for those facts. `entries` then applies the rules for single tools, agents and skills, and
+//! `facts` and `connection` read from the settings what changes that load, and the recorded table
+//! gives the items for those facts. `entries` then applies the rules for single tools, agents and skills, and
 //! `frames` adds what depends on the user's items, with the paths and settings that `quoted` finds.
 //! `search` says what tool search makes of them.
 
+pub mod connection;
 mod entries;
 mod facts;
 mod frames;
@@ -14,7 +15,6 @@ mod sizes;
 
 use std::collections::HashSet;
 
-use tare_cli::wording::grouped;
 use tare_stream::Item;
 
 pub use self::entries::{skill_chars, skill_names};
@@ -23,7 +23,6 @@ use tare_setup::own_load::{self, RecordedRow, Recording, Recordings};
 use self::facts::Facts;
 pub use self::search::{deferrable_tokens, is_cost_of_deferring, place};
 use super::config::ClaudeCode;
-use super::config::model::is_behind_gateway;
 use super::levers::QUOTES_RULES;
 
 /// Written by `scripts/record-claude VERSION --own-load`.
@@ -44,6 +43,8 @@ pub const UNRECORDED: [&str; 12] = [
     "CLAUDE_CODE_WEB_SEARCH_FAST_ARG",
     "CLAUDE_CODE_WILLOW_TERN",
 ];
+/// Even a quick recording tries these, so a release whose rows lack one is not changed by it.
+const ALWAYS_RECORDED: [&str; 3] = ["no-account", "no-artifact", "no-feature-flags"];
 const SHORT_PROMPT: &str = "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT";
 
 pub fn items(setup: &ClaudeCode, listed: &[Item]) -> Vec<Item> {
@@ -62,8 +63,7 @@ pub fn items(setup: &ClaudeCode, listed: &[Item]) -> Vec<Item> {
         setup.cx.warn(setup.cx.warning(message));
     }
 
-    let mut unrecorded = UNRECORDED.into_iter().chain(super::servers::posture::PROVIDERS);
-    if let Some(name) = unrecorded.find(|name| setup.is_on(name)) {
+    if let Some(name) = UNRECORDED.into_iter().find(|name| setup.is_on(name)) {
         recording.stands_in_for(format!("a run with {name}"), "a run without it".to_owned());
     }
     if setup.agent_faults.iter().any(|fault| fault.floor) {
@@ -86,39 +86,17 @@ fn unrecorded_fact(
         return None;
     }
     let recorded: HashSet<_> = recording.rows.iter().flat_map(RecordedRow::facts).collect();
-    let newest = TABLE.nearest(None, setup.cx.model.as_deref(), setup.cx.headless);
+    let newest = TABLE.nearest(None, setup.cx.model.as_deref(), connection::has_no_terminal(setup));
     newest
         .rows
         .iter()
         .flat_map(RecordedRow::facts)
-        .find(|it| !recorded.contains(it) && facts.is_set(it))
-}
-
-/// Names the Artifact tool, unless the settings keep it out. It is in no total, because whether
-/// the client sends it depends on the account and the connection.
-pub fn unseen_tool(setup: &ClaudeCode) -> Option<String> {
-    const TOOL: &str = "Artifact";
-    let says = |key: &str, value: bool| {
-        setup.settings.strongest_first().any(|layer| layer.value[key] == value)
-    };
-    let is_off = says("enableArtifact", false)
-        || says("disableArtifact", true)
-        || setup.is_on("CLAUDE_CODE_DISABLE_ARTIFACT")
-        || setup.variable("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC").is_some()
-        || is_behind_gateway(setup)
-        || entries::why_tool_is_missing(setup, TOOL).is_some();
-    let online = recording(setup).recorded_items(setup.cx.client.id, |fact| fact == "online");
-    let tool = online.iter().find(|item| is(item, "tool", TOOL) && !is_off)?;
-    Some(format!(
-        "the {TOOL} tool, which adds {} tokens where the account has it, unless the setting \
-         enableArtifact is false",
-        grouped(sizes::upfront(tool, "claude"))
-    ))
+        .find(|it| !recorded.contains(it) && !ALWAYS_RECORDED.contains(it) && facts.is_set(it))
 }
 
 fn recording(setup: &ClaudeCode) -> Recording {
-    let cx = &setup.cx;
-    let of_model = |model| TABLE.nearest(cx.version.as_deref(), model, cx.headless);
+    let (cx, is_headless) = (&setup.cx, connection::has_no_terminal(setup));
+    let of_model = |model| TABLE.nearest(cx.version.as_deref(), model, is_headless);
     let recording = of_model(cx.model.as_deref());
     // The variable gives a model the other of the client's two styles of prompt.
     let is_short = recording.rows.iter().any(|row| row.name == "harness");

@@ -46,8 +46,7 @@ pub fn resolve(setup: &ClaudeCode, strict: bool) -> Posture {
     };
     let (auto_compact_window, auto_compact_threshold) = compaction(setup);
     let has_threshold = decision.mode == Mode::Threshold;
-    let mut plain = posture(cx, decision.mode, basis, decision.reason);
-    plain.unseen.extend(own::unseen_tool(setup));
+    let plain = posture(cx, decision.mode, basis, decision.reason);
     Posture {
         blockers: crate::claude_code::levers::blockers(setup, &decision.setting),
         setting: Some(decision.setting),
