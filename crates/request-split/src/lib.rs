@@ -19,7 +19,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 pub use flags::COMMAND;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit, Filter};
@@ -60,7 +60,9 @@ impl RealRequest {
         if let Some(version) = version.filter(|_| flags.versions.is_empty()) {
             flags.versions.add(None, version)?;
         }
-        flags.client.get_or_insert(self.client);
+        if flags.clients.is_empty() {
+            flags.clients.push(self.client);
+        }
         flags.model = flags.model.or(request.model.clone());
         flags.headless |= *headless == Some(true);
         Ok(flags)
@@ -149,6 +151,7 @@ impl RequestOrigin {
         env: &Env,
         prediction: &PredictedStream,
     ) -> anyhow::Result<Vec<RealRequest>> {
+        ensure!(client.clients.len() < 2, "a real request is from one client; give one --client");
         let options = Options::new(client, env)?;
         match self {
             Self::Files { paths, nth } => files::read(paths, options.client, *nth),

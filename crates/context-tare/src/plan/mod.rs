@@ -38,7 +38,7 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
         let tried = folder.path().join(if merge.is_toml() { "cuts.toml" } else { "cuts.json" });
         std::fs::write(&tried, merge.text()).context("cannot write a temporary file")?;
         let mut trial = now.again();
-        trial.client.client = tare_clients::by_id(client);
+        trial.client.clients = Vec::from_iter(tare_clients::by_id(client));
         trial.client.try_files.push(tried);
         trial.stream()
     };

@@ -60,11 +60,19 @@ pub fn gather(
     if !(command_line.flags.names_servers() || was_captured) && launches.is_empty() {
         add_configured(&mut groups)?;
     }
-    for file in &command_line.flags.configs {
-        let owner = Some(tare_clients::owner_of(file)).filter(|it| it.id() != UNKNOWN_CLIENT);
-        add_config(groups.of(options.client.or(owner).unwrap_or(client))?, file)?;
+    let is_for_several = options.clients.len() > 1 && command_line.flags.names_servers();
+    ensure!(
+        !(is_for_several && command_line.flags.saved.contains(&"-".into())),
+        "--from - can be read for only one --client; save it to a file first"
+    );
+    for &client in if is_for_several { &options.clients } else { std::slice::from_ref(&client) } {
+        for file in &command_line.flags.configs {
+            let owner = Some(tare_clients::owner_of(file))
+                .filter(|it| it.id() != UNKNOWN_CLIENT && !is_for_several);
+            add_config(groups.of(options.client.or(owner).unwrap_or(client))?, file)?;
+        }
+        add_given(command_line, stdin, client, &mut groups)?;
     }
-    add_given(command_line, stdin, client, &mut groups)?;
     for record in &launches {
         let group = groups.of(upstream::client_of(record)?.unwrap_or(client))?;
         group.add(upstream::entry_of(record, group.setup.context())?);

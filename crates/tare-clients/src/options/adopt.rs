@@ -22,7 +22,7 @@ const PLACE_ENDINGS: [&str; 8] =
 impl Options {
     /// Takes up a client from the stream. A flag may fill a gap in it, and may not contradict it.
     pub fn adopt(&self, record: &ClientRecord) -> anyhow::Result<Box<dyn Setup>> {
-        agree("--client", self.client.map(Client::id), Some(&*record.client))?;
+        self.check_named(&record.client)?;
         if self.project_only && !record.project_only {
             bail!("--project-only contradicts the stream; give it to the first filter");
         }
@@ -119,8 +119,14 @@ impl Options {
 
     /// Resolves a client that a stream's items name, and that has no `client` record there.
     pub fn first_sight(&self, id: &str) -> anyhow::Result<Box<dyn Setup>> {
-        agree("--client", self.client.map(Client::id), Some(id))?;
+        self.check_named(id)?;
         self.open(by_id(id).unwrap_or(unknown()))
+    }
+
+    /// A client of the stream must be among those of `--client`, if that is given.
+    fn check_named(&self, id: &str) -> anyhow::Result<()> {
+        let named = self.clients.iter().find(|it| it.id() == id).or(self.clients.first());
+        agree("--client", named.map(|it| it.id()), Some(id)).map(drop)
     }
 
     /// A file of `--try` must have reached this client, or an earlier one that reads its format.

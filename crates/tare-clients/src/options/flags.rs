@@ -9,10 +9,12 @@ use tare_setup::Client;
 
 use super::named_client;
 use super::versions::Versions;
+use crate::CLIENTS;
 
 /// The flags of every filter that looks at a client's files.
 pub const CLIENT_FLAGS: &[Flag] = &[
-    Flag::value("client", "ID", "Measure this client, instead of each one that is set up."),
+    Flag::value("client", "ID", "Measure this client, or all, instead of each one that is set up.")
+        .repeats(),
     Flag::value(
         "client-version",
         "V",
@@ -63,7 +65,7 @@ pub const CLIENT_FLAGS: &[Flag] = &[
 #[derive(Clone, Default)]
 #[expect(missing_docs, reason = "each field is a flag of the table")]
 pub struct ClientFlags {
-    pub client: Option<&'static Client>,
+    pub clients: Vec<&'static Client>,
     pub versions: Versions,
     pub model: Option<String>,
     pub project: Option<PathBuf>,
@@ -84,8 +86,13 @@ impl ClientFlags {
             Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
             _ => Err(anyhow!("--set takes NAME=VALUE, such as ENABLE_TOOL_SEARCH=false")),
         };
+        let mut clients = IndexMap::new();
+        for id in args.texts("client")? {
+            let named = if id == "all" { CLIENTS.to_vec() } else { vec![named_client(&id)?] };
+            clients.extend(named.into_iter().map(|client| (client.id(), client)));
+        }
         Ok(Self {
-            client: args.text("client")?.as_deref().map(named_client).transpose()?,
+            clients: clients.into_values().collect(),
             versions: Versions::from_args(args)?,
             model: args.text("model")?,
             project: args.path("project"),

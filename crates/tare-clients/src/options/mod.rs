@@ -28,8 +28,10 @@ use crate::{CLIENTS, by_id, unknown};
 /// What the command line and the shell say.
 #[derive(Clone, Default)]
 pub struct Options {
-    /// The client named with `--client`.
+    /// The client named with `--client`, if only one is.
     pub client: Option<&'static Client>,
+    /// All that are named.
+    pub clients: Vec<&'static Client>,
     /// Whether this command line has `--trust`.
     pub trust: bool,
     versions: Versions,
@@ -61,7 +63,8 @@ impl Options {
             path => Ok(path.map(real)),
         };
         Ok(Self {
-            client: flags.client,
+            client: flags.clients.first().copied().filter(|_| flags.clients.len() == 1),
+            clients: flags.clients.clone(),
             trust: flags.trust,
             versions: flags.versions.clone(),
             model: flags.model.clone(),
@@ -78,10 +81,10 @@ impl Options {
         })
     }
 
-    /// The clients to measure: the one that was named, or else each that is set up.
+    /// The clients to measure: those that were named, or else each that is set up.
     pub fn setups(&self) -> anyhow::Result<Vec<Box<dyn Setup>>> {
-        let mut measured = Vec::from_iter(self.client);
-        for client in CLIENTS.iter().filter(|_| self.client.is_none()) {
+        let mut measured = self.clients.clone();
+        for client in CLIENTS.iter().filter(|_| self.clients.is_empty()) {
             if client.is_set_up(&self.located(client)?) {
                 measured.push(client);
             }
@@ -109,7 +112,7 @@ impl Options {
             Ok(setup)
         };
         let setups = measured.iter().map(open).collect::<anyhow::Result<Vec<_>>>()?;
-        if let Some(first) = setups.first().filter(|_| self.client.is_none()) {
+        if let Some(first) = setups.first().filter(|_| self.clients.is_empty()) {
             warn_of_weak_signs(first.context(), &measured);
         }
         Ok(setups)
@@ -133,7 +136,7 @@ impl Options {
 
     /// A misspelt variable, or a setting that was taken for one, would seem to save nothing.
     fn warn_of_idle_what_ifs(&self, cx: &Context) {
-        let clients = self.client.as_ref().map_or(CLIENTS, std::slice::from_ref);
+        let clients = if self.clients.is_empty() { CLIENTS } else { &self.clients };
         let is_idle = |name: &&String| !clients.iter().any(|client| client.obeys(name));
         for name in self.set.keys().filter(is_idle).filter(|_| cx.client.id != unknown().id) {
             let known =
