@@ -11,9 +11,7 @@ use crate::MODES;
 /// The flags of `context-tare`.
 pub static COMMAND: LazyLock<Command> = LazyLock::new(|| Command {
     name: "context-tare",
-    summary: "Show what each coding client sends with every request before you type, and hold it \
-              to a budget. This runs mcp-capture, agent-listing, tok-count, deferral-resolve and \
-              verdict in turn, and gives each flag to those that have it.",
+    summary: "See, cut and limit what your coding client sends with every request.",
     usage: &["[OPTIONS] [-- COMMAND [ARG...]]"],
     flags: &*GROUPS,
 });
@@ -38,9 +36,54 @@ static FILTERS: [(&Command, &str); 6] = [
     (&verdict::COMMAND, "The report and the limits (verdict)"),
 ];
 
-/// What a newcomer needs, which the help lists first.
-const COMMON: [&str; 9] =
-    ["trust", "client", "model", "set", "project-only", "usage", "max", "budget", "format"];
+/// The main flags of each job, with what `-h` says of them. `--help` lists these first.
+const JOBS: [(&str, &[(&str, &str)]); 5] = [
+    (
+        "See what is sent",
+        &[
+            ("trust", "Start the servers that this project names"),
+            ("client", "Measure this client, or all"),
+            ("agent", "Measure what this subagent is sent"),
+            ("last", "Measure your newest real request"),
+            ("verbose", "Show the full report"),
+            ("inspect", "Explain one item"),
+            ("format", "table, html, markdown, csv, ndjson or badge"),
+        ],
+    ),
+    (
+        "See what it has cost",
+        &[
+            ("spent", "Show where your tokens and dollars went"),
+            ("changes", "Show what changed from session to session"),
+            ("days", "Read only the last N days"),
+        ],
+    ),
+    (
+        "Cut it",
+        &[
+            ("usage", "Read past sessions, to find what you never use"),
+            ("plan", "Write the cuts to FILE, and measure the saving"),
+            ("apply", "Merge a plan into the client's settings"),
+            ("undo", "Take an applied plan out again"),
+        ],
+    ),
+    (
+        "Keep it down on pull requests",
+        &[
+            ("against", "Compare with a git revision, such as main..."),
+            ("max-increase", "Fail if it has grown by more than N tokens"),
+            ("budget", "Check the limits in FILE; --init writes one"),
+        ],
+    ),
+    (
+        "Measure your own server (its command goes after --) or plugin",
+        &[
+            ("url", "Measure the server at this address"),
+            ("plugin-dir", "Count the plugin in this folder"),
+            ("max", "Fail above N tokens, with every tool loaded"),
+        ],
+    ),
+];
 
 /// These turn a filter to other input than the stream, so they make no sense here.
 const FOR_ONE_FILTER: [&str; 5] = ["raw", "select", "total", "no-input", "release-flags"];
@@ -82,16 +125,18 @@ fn merged() -> Vec<Flag> {
             let is_derived = command.name != verdict::COMMAND.name && flag.name() == "unit";
             let is_new = merged.iter().all(|earlier| earlier.name() != flag.name());
             if is_new && !is_derived && !FOR_ONE_FILTER.contains(&flag.name()) {
-                merged.push(flag.under(heading));
+                merged.push(flag.under(heading).only_in_full_help());
             }
         }
     }
-    let rank = |flag: &Flag| COMMON.iter().position(|name| *name == flag.name());
-    merged.sort_by_key(|flag| rank(flag).unwrap_or(COMMON.len()));
-    for flag in merged.iter_mut().filter(|flag| rank(flag).is_some()) {
-        *flag = flag.under("Common options");
+    let mut main = Vec::new();
+    for (job, flags) in JOBS {
+        for (name, words) in flags {
+            let found = merged.extract_if(.., |flag| flag.name() == *name);
+            main.extend(found.map(|flag| flag.under(job).briefly(words)));
+        }
     }
-    merged
+    [main, merged].concat()
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use crate::program::program_name;
 /// Programs whose first operand, apart from these verbs, is a package.
 const LAUNCHERS: &str = "bunx deno npx pipx pnpm pnpx uv uvx yarn";
 const LAUNCHER_VERBS: &str = "dlx exec run tool";
+const SCRIPT_ENDINGS: &str = "cjs js mjs php py rb sh ts";
 /// Flags that some programs write with one dash, and that are not `-p` with a password.
 const P_FLAGS: &str = "package parallel params password passwd passphrase path pattern permissions persist persistent platform \
      plugin plugins policy port postgres prefix preload preset pretty preview private process production profile \
@@ -21,8 +22,14 @@ impl Given {
         }
         // People put arguments in the command by mistake.
         self.add_shell_line(command);
+        let script = flagged(args).find(|(flag, arg)| flag.is_empty() && is_script(arg));
         for (flag, arg) in flagged(args) {
-            self.add_argument(flag, arg);
+            if script == Some((flag, arg)) {
+                // Its name is all that tells the user which server an error is about.
+                arg.split(['/', '\\']).for_each(|part| self.add_plain(Standing::Part, part));
+            } else {
+                self.add_argument(flag, arg);
+            }
         }
     }
 
@@ -55,6 +62,12 @@ impl Given {
             _ => self.add_plain(Standing::Part, value),
         }
     }
+}
+
+fn is_script(arg: &str) -> bool {
+    let is_path =
+        !arg.starts_with('-') && !arg.contains("://") && !arg.contains(['=', '@', '?', ' ']);
+    is_path && arg.rsplit_once('.').is_some_and(|(_, ending)| is_among(SCRIPT_ENDINGS, ending))
 }
 
 /// Each word, after the flag whose value it may be.

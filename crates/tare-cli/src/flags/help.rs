@@ -5,14 +5,17 @@ use super::{Command, Flag};
 const WIDTH: usize = 80;
 const HELP_COLUMN: usize = 28;
 
-pub(super) fn for_terminal(command: &Command) -> String {
-    let mut text = format!("{}\n\nUsage:\n", textwrap::fill(command.summary, WIDTH));
-    for usage in command.usage {
-        text += &format!("  {} {usage}\n", command.name);
+pub(super) fn for_terminal(command: &Command, is_brief: bool) -> String {
+    let is_brief = is_brief && command.own_flags().any(|flag| flag.brief.is_some());
+    let mut text = format!("{}\n\n", textwrap::fill(command.summary, WIDTH));
+    for (at, usage) in command.usage.iter().enumerate() {
+        text += &format!("{:6} {} {usage}\n", if at == 0 { "Usage:" } else { "" }, command.name);
     }
     let indent = " ".repeat(HELP_COLUMN);
     let mut heading = "";
     for flag in command.all_flags() {
+        let said = if is_brief { flag.brief.map(str::to_owned) } else { Some(description(flag)) };
+        let Some(said) = said else { continue };
         if std::mem::replace(&mut heading, flag.heading) != flag.heading {
             text += &format!("\n{heading}:\n");
         }
@@ -26,9 +29,10 @@ pub(super) fn for_terminal(command: &Command) -> String {
             .initial_indent(&head)
             .subsequent_indent(&indent)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        text += &format!("{}\n", textwrap::fill(&description(flag), layout));
+        text += &format!("{}\n", textwrap::fill(&said, layout));
     }
-    text + &format!("\nMore in: man {}\n", command.name)
+    let all = if is_brief { "Every option: --help. " } else { "" };
+    text + &format!("\n{all}The manual: man {}\n", command.name)
 }
 
 pub(super) fn for_manual(command: &Command) -> String {

@@ -19,6 +19,7 @@ pub struct Flag {
     excludes: &'static [&'static str],
     heading: &'static str,
     help: &'static str,
+    brief: Option<&'static str>,
 }
 
 impl Flag {
@@ -35,6 +36,7 @@ impl Flag {
             excludes: &[],
             heading: "Options",
             help,
+            brief: None,
         }
     }
 
@@ -78,6 +80,16 @@ impl Flag {
         Self { heading, ..self }
     }
 
+    /// Lists it in `-h`, in these few words. Where any flag is listed so, `-h` leaves out the others.
+    pub const fn briefly(self, words: &'static str) -> Self {
+        Self { brief: Some(words), ..self }
+    }
+
+    /// Leaves it out of `-h` again.
+    pub const fn only_in_full_help(self) -> Self {
+        Self { brief: None, ..self }
+    }
+
     /// Its name, without dashes.
     pub const fn name(&self) -> &'static str {
         self.name
@@ -105,7 +117,7 @@ pub struct Command {
 const EVERYWHERE: &[Flag] = &[
     Flag::value("generate", "WHAT", "Print the manual's options, or a shell's completions.")
         .one_of(&["man", "bash", "zsh", "fish"]),
-    Flag::switch("help", "Print the usage and options.").short('h'),
+    Flag::switch("help", "Print every option. -h prints the main ones.").short('h'),
     Flag::switch("version", "Print the version."),
 ];
 

@@ -47,6 +47,7 @@ impl Command {
         });
         let mut args = Args { command: self, given: Vec::new(), operands: Vec::new(), trailing };
         let mut parser = lexopt::Parser::from_args(words);
+        let mut is_brief = false;
         // The parser's own message would quote the value.
         while let Some(arg) = parser.next().map_err(|_| args.needless_value())? {
             let flag = match arg {
@@ -56,6 +57,7 @@ impl Command {
                 }
                 Arg::Long(name) => self.find(&format!("--{name}"), |flag| flag.name == name)?,
                 Arg::Short(letter) => {
+                    is_brief |= letter == 'h';
                     self.find(&format!("-{letter}"), |flag| flag.short == Some(letter))?
                 }
             };
@@ -66,7 +68,7 @@ impl Command {
             args.given.push((flag.name, value));
         }
         Ok(match args.text("generate")?.as_deref() {
-            _ if args.has("help") => Invocation::Print(help::for_terminal(self)),
+            _ if args.has("help") => Invocation::Print(help::for_terminal(self, is_brief)),
             _ if args.has("version") => {
                 Invocation::Print(format!("{} {}\n", self.name, env!("CARGO_PKG_VERSION")))
             }
