@@ -13,6 +13,7 @@ mod flags;
 mod measurement;
 mod plan;
 mod renaming;
+mod table;
 mod what_if;
 
 use std::io::Write;
@@ -66,8 +67,10 @@ fn report(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::
         return what_if::run(args, env, stdin, out);
     }
     // First, so that a mistake in a limit or a budget starts no server.
-    let job = Job::new(&args.for_command(&verdict::COMMAND), env)?;
-    let stream = Measurement::for_job(&job, args, env, stdin)?.stream()?;
+    let mut job = Job::new(&args.for_command(&verdict::COMMAND), env)?;
+    let mut now = Measurement::for_job(&job, args, env, stdin)?;
+    let _empty_project = table::suit(&mut job, &mut now)?;
+    let stream = now.stream()?;
     job.judge(stream, None, out)
 }
 

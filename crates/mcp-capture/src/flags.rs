@@ -114,7 +114,8 @@ pub struct Flags {
     timeout: Duration,
     era: Option<Era>,
     twice: bool,
-    use_logins: bool,
+    /// Whether kept sign-ins are used even with `--project-only`.
+    pub use_logins: bool,
 }
 
 /// The flags, with what the surroundings add to them.
@@ -183,6 +184,11 @@ impl Flags {
             stand_ins: args.all_parsed("stand-in")?,
             sign_in,
         })
+    }
+
+    /// Whether all that it names is a command or an address.
+    pub fn names_one_live_server(&self) -> bool {
+        self.configs.is_empty() && self.saved.is_empty() && self.names_servers()
     }
 
     /// Whether the command line says which servers to measure.

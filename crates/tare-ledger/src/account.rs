@@ -104,6 +104,15 @@ impl Account {
             Needed::Skill => Used::Skill,
             _ => return None,
         };
+        // A call of these tools is on record under the agent or skill that it named.
+        let named = match (item.kind, of, &*item.name) {
+            (ItemKind::Builtin, Used::Tool, "Agent" | "Task") => Some(Used::Agent),
+            (ItemKind::Builtin, Used::Tool, "Skill") => Some(Used::Skill),
+            _ => None,
+        };
+        if let Some(named) = named {
+            return Some(self.usage.values().filter(|it| it.of == named).map(|it| it.count).sum());
+        }
         let usage = |name: &str| self.usage.get(&(of, Some(name.to_owned())));
         Some(Evidence::call_names(item).filter_map(usage).map(|usage| usage.count).sum())
     }

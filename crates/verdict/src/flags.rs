@@ -19,26 +19,27 @@ const REPORT: &[Flag] = &[
         "format",
         "FORMAT",
         "How to write the report. Default: a table on a terminal, NDJSON in a pipe.",
-    )
+    ).briefly("table, html, markdown, csv, ndjson or badge")
     .one_of(Format::NAMES),
     Flag::value(
         "unit",
         "UNIT",
         "The unit of the report and of limits given as flags. Default: the budget's or the \
          baseline's, or else the one that the client's model is billed in.",
-    )
+    ).briefly("Count in claude, openai, o200k or another unit")
     .one_of(&["claude", "openai", "o200k", "cl100k", "chars4", "utf16", "bytes"]),
-    Flag::value("by", "WHAT", "Add the costs up by this, to see what one plugin or server costs.")
+    Flag::value("by", "WHAT", "Add the costs up by this, to see what one plugin or server costs.").briefly("Add the costs up, as by plugin or server")
         .one_of(By::NAMES),
     Flag::value(
         "inspect",
         "NAME",
         "Show one item instead of the report: its text, what each part costs, and why it is loaded.",
-    )
+    ).briefly("Explain one item")
     .excludes(&["by"]),
     Flag::switch("with-text", "Put each item's text in the page of --format html.")
         .needs(&["format"]),
-    Flag::value("top", "N", "Show N entries in each list of a table (default 10)."),
+    Flag::switch("verbose", "Show the full report as the table, in place of one screen.").briefly("Show the full report"),
+    Flag::value("top", "N", "Show the full report, with N entries in each list (default 10)."),
     Flag::switch(
         "builtin",
         "List the client's own items too: in records, in CSV, for rules and in a saved baseline.",
@@ -51,18 +52,22 @@ const LIMITS: &[Flag] = &[
         "N",
         "Fail if what you added, with every tool counted in full, is above N. N may be a \
          percentage of the model's window.",
-    ),
-    Flag::value("max-per-request", "N", "Fail if what you added to each request is above N."),
+    )
+    .briefly("Limit what you added, with every tool loaded"),
+    Flag::value("max-per-request", "N", "Fail if what you added to each request is above N.")
+        .briefly("Limit what you added to each request"),
     Flag::value(
         "max-whole",
         "N",
         "Fail if the whole request, with the client's own prompt and tools, is above N.",
-    ),
+    )
+    .briefly("Limit the whole request"),
     Flag::value(
         "assert",
         "JQ",
         "Fail unless this jq expression is true of each client's totals and its .items.",
     )
+    .briefly("Fail unless this jq expression is true")
     .repeats(),
     Flag::value(
         "allow",
@@ -82,7 +87,7 @@ const BUDGET: &[Flag] = &[
         "budget",
         "FILE",
         "Check the limits in this TOML file; see man context-tare-budget.",
-    ),
+    ).briefly("Check the limits in FILE; --init writes one"),
     Flag::switch("init", "Write a new budget from today's figures. The file must not exist yet.")
         .needs(&["budget"])
         .excludes(&["raise", "tighten", "update"]),
@@ -124,17 +129,21 @@ const BASELINE: &[Flag] = &[
         "save",
         "FILE",
         "Save today's costs in this file, as a baseline to compare with later.",
-    ),
-    Flag::value("baseline", "FILE", "Show what has changed since this baseline."),
+    )
+    .briefly("Save today's costs as a baseline"),
+    Flag::value("baseline", "FILE", "Show what has changed since this baseline.")
+        .briefly("Show what has changed since then"),
     Flag::value(
         "max-increase",
         "N",
         "Fail if a total has grown by more than N or N% since the baseline.",
-    ),
+    )
+    .briefly("Limit the growth since the baseline"),
 ];
 
 const BILL: &[Flag] = &[
-    Flag::value("turns", "N", "Give the tokens and dollars of N requests."),
+    Flag::value("turns", "N", "Give the tokens and dollars of N requests.")
+        .briefly("Price N requests"),
     Flag::value("price", "USD", "The price of a million input tokens, in place of the model's."),
     Flag::value(
         "cache-hit-rate",

@@ -4,7 +4,7 @@ use anyhow::{anyhow, bail};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use tare_cli::wording::{nearest, shell_word, some_of};
-use tare_stream::{Counts, Item, ItemKind, Load, Scope, Texts, Unit, word};
+use tare_stream::{Counts, Item, ItemKind, Load, Scope, Texts, Trigger, Unit, word};
 
 use crate::ledger::account::Account;
 use crate::ledger::cost::Cost;
@@ -105,10 +105,21 @@ fn why(item: &Item, load: Load, account: &Account) -> Vec<String> {
     let when = match load {
         Load::Upfront => "it is sent in full with every request",
         Load::Deferred => "it is sent in full only once the model asks for it",
+        Load::Excluded if item.trigger.is_some() => "it is sent only on use",
         Load::Excluded => "it is not sent",
         Load::Threshold | Load::Unknown => "it cannot be told whether it is sent in full",
     };
     let cause = cause.filter(|it| !it.is_empty()).map(|it| format!(": {it}")).unwrap_or_default();
-    let steps = [source, item.origin.clone(), owner, Some(format!("{when}{cause}"))];
+    let later = item.trigger.map(|trigger| match trigger {
+        Trigger::Touch => "it loads by itself, when the model opens a file that it applies to",
+        Trigger::Call => "its body loads when you or the model call on it",
+    });
+    let steps = [
+        source,
+        item.origin.clone(),
+        owner,
+        Some(format!("{when}{cause}")),
+        later.map(str::to_owned),
+    ];
     steps.into_iter().flatten().collect()
 }

@@ -25,6 +25,7 @@ use crate::ledger::rows::{Which, uncounted};
 use crate::ledger::stream::{KeepText, Stream};
 use crate::ledger::units::{UnitChoice, counted_in};
 use crate::options::ReportOptions;
+use crate::output::Output;
 use crate::report::Report;
 
 /// What a command line asks of `verdict`, with its budget and its baseline already read.
@@ -103,6 +104,19 @@ impl Job {
             self.plans.push(plan);
         }
         Ok(&mut self.plans)
+    }
+
+    /// How the report is to be written.
+    pub fn output(&mut self) -> &mut Output {
+        &mut self.options.output
+    }
+
+    /// Whether anything is to be checked, compared or saved.
+    pub fn is_gate(&self) -> bool {
+        let ReportOptions { limits, rules, budget, baseline, save, .. } = &self.options;
+        !limits.is_empty()
+            || !rules.is_empty()
+            || [budget, baseline, save].iter().any(|it| it.is_some())
     }
 
     /// The items whose text the report will show, for [`Stream::read`].

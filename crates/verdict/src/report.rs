@@ -79,21 +79,18 @@ impl<'a> ClientReport<'a> {
         }
     }
 
-    /// Every item with its cost, the client's own and the excluded ones too.
+    /// Every cost, the client's own and the excluded ones too. Only an allowance has no item.
+    pub fn all_costs(&self) -> impl Iterator<Item = (Option<&Item>, &Cost)> {
+        let (ledger, account) = (self.ledger, self.ledger.account);
+        let items = |rows: &'a [Row<'a>], all: &'a [Item]| {
+            rows.iter().map(Row::item).chain(all.iter().filter(|it| it.is_excluded()).map(Some))
+        };
+        let users = items(&ledger.rows, &account.items).zip(&self.costs);
+        users.chain(items(&ledger.builtin, &account.builtin).zip(&self.builtin))
+    }
+
+    /// Every item with its cost.
     pub fn priced(&self) -> impl Iterator<Item = (&Item, &Cost)> {
-        let ledger = self.ledger;
-        let excluded = |item: &'a Item| item.is_excluded().then_some(Some(item));
-        let users = ledger
-            .rows
-            .iter()
-            .map(Row::item)
-            .chain(ledger.account.items.iter().filter_map(excluded));
-        let own = ledger
-            .builtin
-            .iter()
-            .map(Row::item)
-            .chain(ledger.account.builtin.iter().filter_map(excluded));
-        let all = users.zip(&self.costs).chain(own.zip(&self.builtin));
-        all.filter_map(|(item, cost)| Some((item?, cost)))
+        self.all_costs().filter_map(|(item, cost)| Some((item?, cost)))
     }
 }

@@ -128,8 +128,11 @@ fn a_broken_file_is_placed_not_quoted_and_makes_only_its_clients_total_a_floor()
         assert!(!stream.stdout.contains("hunter2"));
         let report = scratch.run("verdict", &["--unit", "utf16"], &stream.stdout).exits(0);
         assert_eq!(report.all("total").len(), 2);
-        let table =
-            scratch.run("verdict", &["--format", "table", "--unit", "utf16"], &stream.stdout);
+        let table = scratch.run(
+            "verdict",
+            &["--format=table", "--verbose", "--unit", "utf16"],
+            &stream.stdout,
+        );
         assert_eq!(table.stdout.matches("column").count(), 1, "{}", table.stdout);
         for total in report.all("total") {
             assert_eq!(total["floor"], total["client"] == client, "{client}: {total}");

@@ -76,7 +76,9 @@ fn the_parameter_that_gemini_cli_adds_is_not_blamed_on_the_server() {
     };
     scratch.write("list.json", json!({"tools": Vec::from_iter((0..40).map(tool))}));
     let stream = resolved(&scratch, "").stdout;
-    let report = scratch.run("verdict", &["--unit", "utf16", "--format", "table"], stream).exits(0);
+    let report = scratch
+        .run("verdict", &["--unit", "utf16", "--format=table", "--verbose"], stream)
+        .exits(0);
     assert!(report.stdout.contains("40 tools") && !report.stdout.contains("repeats parts"));
 }
 

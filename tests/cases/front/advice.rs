@@ -72,7 +72,7 @@ fn with_a_full_listing_a_skills_figure_is_an_upper_bound_and_the_report_groups_t
     (0..30).for_each(|n| skill(&scratch, "home/.claude", &format!("s{n:02}"), "Work."));
     scratch.write(USER, json!({"skillListingBudgetFraction": 0.003}));
     history(&scratch, &[]);
-    let page = run(&scratch, "--usage --format table").exits(0).stdout;
+    let page = run(&scratch, "--usage --format table --verbose").exits(0).stdout;
     assert_eq!(page.matches("skillOverrides").count(), 1, "{page}");
     let advice = one(&scratch, "--usage", "unused-skill");
     assert_eq!(advice["at_most"], true);

@@ -4,6 +4,8 @@ mod advice;
 mod against;
 mod blind_spots;
 mod command_line;
+mod first_screen;
 mod heavy;
+pub mod page;
 mod plan;
 mod signals;

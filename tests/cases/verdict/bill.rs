@@ -32,7 +32,7 @@ fn turns_are_never_guessed() {
         (&bill["gross"], &bill["turns"], &bill["net"]),
         (&json!(true), &json!(null), &json!(10_000))
     );
-    assert!(judge(&usual(), "--saved 10000 --format table").stdout.contains("gross"));
+    assert!(judge(&usual(), "--saved 10000 --format table --verbose").stdout.contains("gross"));
     assert_eq!(judge(&usual(), "").all("bill").len(), 0);
 }
 
@@ -84,7 +84,7 @@ fn usage_gives_the_turns_and_the_hit_rate_unless_flags_do() {
 #[test]
 fn a_bill_over_a_floor_says_so() {
     let records = usual_and([server("dead", "failed")]);
-    let table = judge(&records, "--turns 10 --saved 5000 --format table").stdout;
+    let table = judge(&records, "--turns 10 --saved 5000 --format table --verbose").stdout;
     assert!(table.contains("at least 1,040") && table.contains("at most +4,600"), "{table}");
 }
 
@@ -97,7 +97,7 @@ fn a_model_without_a_price_is_assumed_to_cost_what_the_nearest_does() {
         (&json!(4.0), &json!("claude-opus-5-5"))
     );
     // 0.75 × $0.20 + 0.25 × $5.00.
-    let table = judge(&records, "--format table").stdout;
+    let table = judge(&records, "--format table --verbose").stdout;
     assert!(table.contains("$1.40") && table.contains("assumed"), "{table}");
 }
 

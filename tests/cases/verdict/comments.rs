@@ -58,6 +58,6 @@ fn what_a_server_said_stays_out_of_a_comment() {
         let now = usual_and([dead]);
         let text = comment(&usual(), &now, "--max-increase 0 --max 5000 --assert=.tools<9");
         assert!(text.contains("it exited with status 1") && !text.contains("swordfish"), "{text}");
-        assert!(judge(&now, "--format table").stdout.contains("swordfish"));
+        assert!(judge(&now, "--format table --verbose").stdout.contains("swordfish"));
     }
 }

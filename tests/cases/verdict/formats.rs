@@ -22,7 +22,7 @@ fn a_crowded_table_fits_the_terminal_and_obeys_nobody() {
     for columns in [60, 80, 120] {
         let mut scratch = Scratch::new();
         scratch.env("COLUMNS", &columns.to_string());
-        let outcome = judge_in(&scratch, &crowded(), "--format table --max 5").exits(1);
+        let outcome = judge_in(&scratch, &crowded(), "--format table --verbose --max 5").exits(1);
         let width = |line: &str| line.chars().map(|c| if c >= '\u{3000}' { 2 } else { 1 }).sum();
         assert_eq!(outcome.stdout.lines().map(width).max(), Some(columns), "{}", outcome.stdout);
         assert!(outcome.stdout.lines().count() < 120);
@@ -38,10 +38,10 @@ fn the_table_says_what_the_totals_leave_out() {
         json!({"reason": "it is the default", "own_cost": own, "unseen": ["what hooks inject"]});
     records[0] = with(posture("defers-all"), more);
     records.push(json!({"kind": "warning", "client": CLIENT, "message": "mind the comma"}));
-    let table = judge(&records, "--format table").stdout;
+    let table = judge(&records, "--format table --verbose").stdout;
     for said in [
         "Claude Code · claude-opus-5",
-        "defers-all: it is the default",
+        "(it is the default)",
         "at least 91,308 Claude tokens",
         "system prompt 2,348",
         "what hooks inject",
@@ -54,7 +54,7 @@ fn the_table_says_what_the_totals_leave_out() {
         assert!(table.contains(said), "no {said:?} in:\n{table}");
     }
     assert!(
-        judge(&[estimated(item("agent", "a", 9), 8, 11)], "--format table")
+        judge(&[estimated(item("agent", "a", 9), 8, 11)], "--format table --verbose")
             .stdout
             .contains("estimated")
     );
@@ -66,7 +66,10 @@ fn colour_follows_the_terminal_and_no_color() {
     let scratch = Scratch::new();
     scratch.write("project/s", framed(&usual()));
     let on_terminal = |variables| {
-        scratch.shell(&format!("{variables} script -qec 'verdict s' /dev/null")).exits(0).stdout
+        scratch
+            .shell(&format!("{variables} script -qec 'verdict --verbose s' /dev/null"))
+            .exits(0)
+            .stdout
     };
     assert!(on_terminal("").contains("\u{1b}[1mPer request"));
     let plain = on_terminal("NO_COLOR=1");
@@ -100,10 +103,10 @@ fn markdown_leads_with_the_checks_and_keeps_names_as_text() {
 fn a_badge_is_green_only_on_a_pass() {
     let floor = usual_and([server("dead", "failed")]);
     for (records, flags, message, colour) in [
-        (usual(), "", "104 tokens, 1,000 loaded", "blue"),
-        (usual(), "--max 1000", "104 tokens, 1,000 loaded", "brightgreen"),
-        (usual(), "--max 999", "104 tokens, 1,000 loaded", "red"),
-        (floor, "--max 1000", "≥104 tokens, ≥1,000 loaded", "lightgrey"),
+        (usual(), "", "104 Claude tokens, 1,000 loaded", "blue"),
+        (usual(), "--max 1000", "104 Claude tokens, 1,000 loaded", "brightgreen"),
+        (usual(), "--max 999", "104 Claude tokens, 1,000 loaded", "red"),
+        (floor, "--max 1000", "≥104 Claude tokens, ≥1,000 loaded", "lightgrey"),
         (vec![], "", "unknown", "lightgrey"),
     ] {
         let badge = &judge(&records, &format!("--format badge {flags}")).records()[0];

@@ -19,7 +19,7 @@ fn the_overhead_is_shown_once_and_is_in_no_total() {
     let outcome = judge(&records, "");
     assert_eq!(totals(&outcome), [80, 80]);
     assert_eq!(outcome.one("total")["overhead"], json!({"low": 286, "high": 286}));
-    assert_eq!(judge(&records, "--format table").stdout.matches("286").count(), 1);
+    assert_eq!(judge(&records, "--format table --verbose").stdout.matches("286").count(), 1);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod bill;
 mod budget_edits;
 mod budgets;
 mod comments;
+mod first_screen;
 mod formats;
 mod gate;
 mod properties;

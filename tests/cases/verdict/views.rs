@@ -125,11 +125,5 @@ fn the_page_works_in_chromium() {
     records.extend([item("skill", MARKUP, 9000), item("skill", "new", 3000)]);
     records.extend([used("requests", None), used("agent", Some("helper"))]);
     let page = judge_in(&scratch, &records, "--format html --baseline baseline").exits(0).stdout;
-    scratch.write_bytes("page.html", page.as_bytes());
-
-    let mut browse = scratch.isolated("node".as_ref());
-    browse.env("NODE_PATH", tare_tests::needed("TARE_BROWSER_MODULES"));
-    browse.envs(std::env::vars().filter(|(name, _)| name == "TARE_SCREENSHOTS"));
-    browse.arg(tare_tests::checkout().join("tests/browser/treemap.cjs"));
-    Outcome::from(browse.arg(scratch.path("page.html")).arg(MARKUP).output().unwrap()).exits(0);
+    crate::front::page::browse(&scratch, "treemap.cjs", &page);
 }

@@ -126,7 +126,7 @@ fn a_real_request_is_set_beside_its_bill() {
     let ours = total["whole_request"].as_u64().unwrap() + 30;
     for (billed, said) in [(ours, "the same"), (ours + 7, "7 less"), (ours - 9, "9 more")] {
         assert_eq!(judge(&real(billed.into()), "").one("total")["billed"], billed);
-        let table = judge(&real(billed.into()), "--format table").stdout;
+        let table = judge(&real(billed.into()), "--format table --verbose").stdout;
         assert!(table.contains(&format!("which is {said}")), "{table}");
     }
 }
@@ -144,7 +144,7 @@ fn what_a_real_request_does_not_show_spoils_only_its_own_figure() {
 
 #[test]
 fn the_table_leads_with_the_whole_request_and_ranks_by_what_is_paid() {
-    let table = judge(&whole_and([]), "--format table").stdout;
+    let table = judge(&whole_and([]), "--format table --verbose").stdout;
     let at = |text| table.find(text).unwrap_or_else(|| panic!("no {text:?} in:\n{table}"));
     let order = [
         "Whole request",

@@ -6,7 +6,7 @@ use tare_stream::text::printable_json;
 
 use crate::gate::check::{Outcome, worst};
 use crate::ledger::rows::Which;
-use crate::ledger::units::is_tokens;
+use crate::ledger::units::noun;
 use crate::report::{ClientReport, Report};
 
 pub fn text(report: &Report) -> String {
@@ -44,6 +44,6 @@ fn totals(client: &ClientReport) -> String {
         amount if client.ledger.is_floor(which) => format!("≥{}", grouped(amount.low)),
         amount => amount.to_string(),
     });
-    let unit = if is_tokens(total.unit) { "tokens" } else { total.unit.name() };
+    let unit = noun(total.unit);
     if paid == whole { format!("{paid} {unit}") } else { format!("{paid} {unit}, {whole} loaded") }
 }

@@ -31,7 +31,7 @@ pub fn text(report: &Report, top: usize) -> String {
     }
     head.push(sections::check_notes(report, |result| result != Outcome::Pass));
     let mut rest = vec![sections::check_notes(report, |result| result == Outcome::Pass)];
-    rest.extend(sections::clients(report, top, false));
+    rest.extend(sections::clients(report, sections::Extent::BelowChanges(top)));
 
     let is_gate =
         !report.checks.is_empty() || report.clients.iter().any(|it| it.comparison.is_some());

@@ -13,18 +13,25 @@ pub fn page(inspection: &Inspection) -> Vec<PagePart> {
     let size = |label, which| {
         Note::new(label, Tone::Strong, format!("{} {}", cost.get(which), noun(cost.unit)))
     };
-    let sizes = [size("Per request", Which::PerRequest), size("Fully loaded", Which::FullyLoaded)];
+    let mut sizes =
+        vec![size("Per request", Which::PerRequest), size("Fully loaded", Which::FullyLoaded)];
+    if cost.on_use > 0 {
+        let text = format!("{} {} more", grouped(cost.on_use), noun(cost.unit));
+        sizes.push(Note::new("On use", Tone::Strong, text));
+    }
     let mut page = vec![
         PagePart::Title(format!("{} · {client}", cost.label())),
-        PagePart::Notes("", sizes.into()),
+        PagePart::Notes("", sizes),
         PagePart::Notes("Why", why.iter().map(|step| Note::new("-", Tone::Faint, step)).collect()),
         PagePart::Notes("Parts, each counted alone", parts(inspection)),
     ];
     page = without_empty(page);
-    for (key, heading) in
-        [("upfront", "Its text"), ("deferred", "What is sent while it is deferred")]
-    {
-        let is_sent = key == "upfront" || cost.load != Load::Upfront;
+    for (key, heading) in [
+        ("upfront", "Its text"),
+        ("deferred", "What is sent while it is deferred"),
+        ("on_use", "What is sent on use"),
+    ] {
+        let is_sent = key != "deferred" || cost.load != Load::Upfront;
         if let Some(text) = text.get(key).filter(|text| is_sent && !text.is_empty()) {
             page.extend([PagePart::Notes(heading, Vec::new()), PagePart::Verbatim(text.clone())]);
         }

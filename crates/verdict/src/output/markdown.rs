@@ -7,6 +7,7 @@ use super::page::{PagePart, Tone, clipped};
 pub fn text(page: &[PagePart]) -> String {
     let block = |block: &PagePart| match block {
         PagePart::Title(title) => format!("### {}\n", escaped(&clipped(title.clone(), 500))),
+        PagePart::Text(_, text) => format!("{}\n", escaped(text)),
         PagePart::Notes(heading, notes) => {
             let mut text =
                 if heading.is_empty() { String::new() } else { format!("**{heading}**\n\n") };

@@ -5,14 +5,15 @@ mod badge;
 mod changes;
 mod comment;
 mod csv;
+mod first_screen;
 mod html;
 mod inspection;
-mod loading;
 mod markdown;
 mod money;
 mod ndjson;
 mod overview;
 mod page;
+mod parts;
 mod plan;
 mod sections;
 mod small_print;
@@ -64,6 +65,10 @@ pub struct Output {
     format: Format,
     /// The most entries that a list for people has.
     top: usize,
+    /// Whether a table is the full report, and not the first screen.
+    is_verbose: bool,
+    /// Whether the first screen sets the clients side by side.
+    pub compares_clients: bool,
     screen: Screen,
     pub by: Option<By>,
     /// With a name, that item is shown instead of the report.
@@ -87,7 +92,30 @@ impl Output {
             bail!("a badge has only one figure, so --by needs another --format");
         }
         let top = args.parsed("top")?.map_or(10, |WholeNumber(top)| top as usize);
-        Ok(Self { format, top, screen: Screen::of(env), by, keep_text })
+        let is_verbose = args.has("verbose") || args.has("top");
+        Ok(Self {
+            format,
+            top,
+            is_verbose,
+            compares_clients: false,
+            screen: Screen::of(env),
+            by,
+            keep_text,
+        })
+    }
+
+    /// Whether a person is about to read the report as a table.
+    pub fn is_table_on_terminal(&self) -> bool {
+        self.is_table() && self.screen.is_terminal
+    }
+
+    /// Whether the report is the short table.
+    pub fn is_first_screen(&self) -> bool {
+        self.is_table() && !self.is_verbose && self.by.is_none()
+    }
+
+    fn is_table(&self) -> bool {
+        self.format == Format::Table && !matches!(self.keep_text, KeepText::Named(_))
     }
 
     /// Whether the report is meant for others to read, as on a pull request.
@@ -118,14 +146,11 @@ impl Output {
             Format::Table if !inspected.is_empty() => self.screen.draw(&instead()),
             Format::Markdown if !inspected.is_empty() => markdown::text(&instead()),
             Format::Ndjson => return ndjson::write(report, out),
-            Format::Html => html::text(report)?,
+            Format::Html => html::text(report),
             Format::Csv => csv::text(report)?,
             Format::Badge => badge::text(report),
-            // The checks stand where the eye falls: last on a terminal.
-            Format::Table => {
-                let parts = [sections::clients(report, top, true), sections::checks(report)];
-                self.screen.draw(&Vec::from_iter(parts.into_iter().flatten()))
-            }
+            Format::Table if self.is_verbose => self.screen.draw(&sections::full(report, top)),
+            Format::Table => first_screen::text(report, &self.screen, self.compares_clients),
             Format::Markdown => comment::text(report, top),
         };
         out.write_all(text.as_bytes()).and_then(|()| out.flush()).context("cannot write the output")

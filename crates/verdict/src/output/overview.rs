@@ -2,27 +2,102 @@
 
 use std::cmp::Ordering;
 
-use tare_cli::wording::{ends, from_to, grouped, some_of};
+use tare_cli::wording::{counted, ends, from_to, grouped, some_of};
 use tare_stream::amount::Amount;
-use tare_stream::{Load, RequestRecord, RequestSource};
+use tare_stream::{Basis, Load, Mode, Posture, RequestRecord, RequestSource};
 
-use super::loading::{mode, threshold};
-use super::page::{Note, Tone};
+use super::page::{Note, PagePart, Tone};
+use crate::ledger::allowance::is_unrun_hook;
 use crate::ledger::book::Ledger;
 use crate::ledger::rows::Which;
+use crate::ledger::threshold::Threshold;
 use crate::ledger::units::{is_tokens, noun};
 use crate::ledger::whole::is_billed_in;
 use crate::report::ClientReport;
 
-pub fn title(client: &ClientReport) -> String {
-    let total = &client.total;
-    let mut name = client.ledger.account.title().to_owned();
+/// The client's name, as it begins a line.
+pub fn client_name(ledger: &Ledger) -> String {
+    let mut name = ledger.account.title().to_owned();
     if let Some(first) = name.get_mut(..1) {
         first.make_ascii_uppercase();
     }
+    name
+}
+
+pub fn title(client: &ClientReport) -> String {
+    let total = &client.total;
+    let mut name = client_name(client.ledger);
     name.extend(total.version.iter().map(|version| format!(" {version}")));
     let window = total.context_window.map(|window| format!("window of {}", grouped(window)));
     [Some(name), total.model.clone(), window].into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// How much every request carries, and how that is known.
+pub fn lead(client: &ClientReport) -> Vec<PagePart> {
+    let ledger = client.ledger;
+    let (which, unit) = (ledger.headline(), noun(ledger.unit));
+    let Amount { value, low, high } = ledger.total(which);
+    let (size, ends) = match () {
+        () if ledger.unusable.is_some() => (format!("an unknown number of {unit}"), None),
+        () if ledger.is_floor(which) => (format!("at least {} {unit}", grouped(low)), None),
+        () if low == high || !is_settled(ledger, which) => {
+            (format!("{} {unit}", ends(low, high)), None)
+        }
+        () => (format!("about {} {unit}", grouped(value)), Some(ends(low, high))),
+    };
+    let mut lead = match ledger.is_whole() {
+        true => format!("Every request carries {size} before you type."),
+        false => format!("What you added comes to {size} in every request."),
+    };
+    lead.extend(share_of_input(client).map(|share| format!(" {share}")));
+    let mut basis = match ledger.is_whole() {
+        true => format!("From {}.", source(ledger)),
+        false => "The client's own prompt and tools are not counted.".to_owned(),
+    };
+    basis.extend(ends.map(|ends| format!(" Range: {ends}.")));
+    vec![PagePart::Text(Tone::Strong, lead), PagePart::Text(Tone::Faint, basis)]
+}
+
+/// What the fixed load has been of the input that was really sent.
+fn share_of_input(_client: &ClientReport) -> Option<String> {
+    None
+}
+
+/// Where the figures come from.
+fn source(ledger: &Ledger) -> String {
+    let account = ledger.account;
+    match (&account.request, account.newest_on_record()) {
+        (Some(request), _) => origin(request),
+        (None, Some(_)) => "your files and our recording of the client".to_owned(),
+        (None, None) => "your files".to_owned(),
+    }
+}
+
+/// What makes the figure uncertain, and the user can settle.
+pub fn doubts(client: &ClientReport) -> Vec<Note> {
+    let ledger = client.ledger;
+    let hooks =
+        Vec::from_iter(ledger.rows.iter().filter(|row| row.item().is_some_and(is_unrun_hook)));
+    let (count, most) = (hooks.len() as u64, ledger.sum(hooks, Which::PerRequest).high);
+    let doubts = [
+        (count > 0).then(|| {
+            let (hooks, most) = (counted(count, "hook"), grouped(most));
+            format!("{hooks} not run, which may add up to {most}; give --run-hooks")
+        }),
+        ledger
+            .is_estimated()
+            .then(|| "the counts are estimated; run context-tare --fetch-vocab".to_owned()),
+        allowed(client),
+    ];
+    doubts.into_iter().flatten().map(|text| Note::new("~", Tone::Caution, text)).collect()
+}
+
+fn allowed(client: &ClientReport) -> Option<String> {
+    let names = Some(&client.total.allowed).filter(|names| !names.is_empty())?;
+    Some(format!(
+        "{} could not be measured, so the totals count the size that you allowed",
+        some_of(names)
+    ))
 }
 
 /// The whole request, whose it is, and how that compares with the bill.
@@ -46,23 +121,27 @@ pub fn whole(client: &ClientReport) -> Vec<Note> {
             format!("{made_of}. Every request carries this, besides the conversation."),
         ),
     ];
-    if let Some(conversation) = &ledger.conversation {
-        let at_least = if conversation.gap.is_some() { "at least " } else { "" };
-        let text = format!("{at_least}{} more in this request", conversation.size);
-        notes.push(Note::new("Conversation", Tone::Plain, text));
+    notes.extend(against_the_bill(client));
+    let mut source = source(ledger);
+    if ledger.account.request.is_none() {
+        source += ", as a prediction. To see a real request, give --last or --probe.";
     }
-    notes.extend(
-        client.total.billed.map(|billed| Note::new("Billed", Tone::Strong, bill(ledger, billed))),
-    );
-    let origin = match &ledger.account.request {
-        Some(request) => origin(request),
-        None => {
-            "your files, as a prediction. To see a real request, give --last or --probe.".to_owned()
-        }
-    };
-    notes.push(Note::new("Taken from", Tone::Plain, origin));
+    notes.push(Note::new("Taken from", Tone::Plain, source));
     notes.extend(room(client));
     notes
+}
+
+/// The rest of a real request, and what was billed for it.
+pub fn against_the_bill(client: &ClientReport) -> Vec<Note> {
+    let ledger = client.ledger;
+    let conversation = ledger.conversation.as_ref().map(|conversation| {
+        let at_least = if conversation.gap.is_some() { "at least " } else { "" };
+        let text = format!("{at_least}{} more in this request", conversation.size);
+        Note::new("Conversation", Tone::Plain, text)
+    });
+    let billed =
+        client.total.billed.map(|billed| Note::new("Billed", Tone::Strong, bill(ledger, billed)));
+    conversation.into_iter().chain(billed).collect()
 }
 
 /// What the API reported, beside our own figure for the same request.
@@ -112,13 +191,12 @@ pub fn added(client: &ClientReport) -> Vec<Note> {
         Note::new("Per request", Tone::Strong, size(ledger, Which::PerRequest)),
         Note::new("Fully loaded", Tone::Strong, loaded),
     ];
-    if !total.allowed.is_empty() {
-        let text = format!(
-            "{} could not be measured, so both totals count the size that you allowed",
-            some_of(&total.allowed)
-        );
-        notes.push(Note::new("Allowed", Tone::Caution, text));
+    if total.on_use > 0 {
+        let (size, unit) = (grouped(total.on_use), noun(ledger.unit));
+        let text = format!("{size} {unit} more, if every skill, agent and rule were used");
+        notes.push(Note::new("On use", Tone::Strong, text));
     }
+    notes.extend(allowed(client).map(|text| Note::new("Allowed", Tone::Caution, text)));
     notes.extend(
         ledger
             .account
@@ -149,10 +227,13 @@ pub fn room(client: &ClientReport) -> Option<Note> {
     Some(Note::new("Room", if room.low < 0 { Tone::Bad } else { Tone::Plain }, text))
 }
 
+/// An estimate has a likeliest figure, and an undecided load has none.
+fn is_settled(ledger: &Ledger, which: Which) -> bool {
+    which == Which::FullyLoaded || ledger.rows_in(which).all(|row| row.load != Load::Unknown)
+}
+
 fn size(ledger: &Ledger, which: Which) -> String {
-    // An estimate has a likeliest figure, and an undecided load has none.
-    let is_settled =
-        which == Which::FullyLoaded || ledger.rows_in(which).all(|row| row.load != Load::Unknown);
+    let is_settled = is_settled(ledger, which);
     let (amount, unit) = (ledger.total(which), noun(ledger.unit));
     let Amount { value, low, high } = amount;
     let is_floor = ledger.is_floor(which);
@@ -173,4 +254,49 @@ fn size(ledger: &Ledger, which: Which) -> String {
         };
     }
     text
+}
+
+/// How the client loads tools.
+fn mode(posture: &Posture, ledger: &Ledger) -> String {
+    let meaning = match posture.mode {
+        Mode::DefersAll => {
+            "Tools are deferred: only a tool's name is sent until the model needs it"
+        }
+        Mode::Threshold => "Tools are sent in full, unless together they are too large",
+        Mode::LoadsUpfront => "Every tool is sent in full with every request",
+        Mode::SettingUnrecognized | Mode::SettingUnresolved => {
+            "It cannot be told whether tools are sent in full or only by name"
+        }
+        Mode::NoDeferralOnRecord | Mode::ClientUnknown => "Every tool is counted as sent in full",
+    };
+    let basis = match posture.basis {
+        _ if ledger.account.request.is_some() => "",
+        _ if posture.asked => ", as the client itself says",
+        Basis::Documented => ", by the client's documents",
+        Basis::Inferred => ", as far as we can tell",
+        Basis::Observed | Basis::NoRecord => "",
+    };
+    let reason = Some(&posture.reason).filter(|it| !it.is_empty()).map(|it| format!(" ({it})"));
+    format!("{meaning}{basis}{}.", reason.unwrap_or_default())
+}
+
+fn threshold(threshold: &Threshold) -> String {
+    let Threshold { unit, at, pool, distance, floor, crosses } = threshold;
+    let outcome = match crosses {
+        Some(true) => {
+            format!("{} over, so tools are deferred", from_to(distance.low, distance.high))
+        }
+        Some(false) => {
+            let [low, high] = [distance.high, distance.low].map(i64::saturating_neg);
+            format!("{} short, so tools are sent in full", from_to(low, high))
+        }
+        None if *floor => "what was not measured could carry it over".to_owned(),
+        None => "it could go either way".to_owned(),
+    };
+    let (pool, at) = (ends(pool.low, pool.high), ends(at.low, at.high));
+    let size = match *unit {
+        "tools" => format!("there are {pool} tools"),
+        _ => format!("your tools and the client's own come to {pool} tokens"),
+    };
+    format!("{size}, and the client defers from {at} on: {outcome}")
 }

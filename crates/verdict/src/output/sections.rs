@@ -1,12 +1,13 @@
 //! Lays a report out as a page for people.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use tare_cli::wording::some_of;
 use tare_stream::{Status, word};
 
-use super::page::{Note, PagePart, Tone, without_empty};
+use super::page::{Note, PagePart, Table, Tone, shortlist, without_empty};
 use super::{advice, changes, money, overview, plan, small_print, tables};
 use crate::gate::check::{Check, Outcome};
 use crate::ledger::account::describe;
@@ -14,54 +15,28 @@ use crate::ledger::gap::Gap;
 use crate::ledger::rows::{Row, Which};
 use crate::report::{ClientReport, Report};
 
-/// The part about each client. `top` is the most entries that a list has.
-pub fn clients(report: &Report, top: usize, with_changes: bool) -> Vec<PagePart> {
+/// How much of a client's part is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// All of it, with this many entries in each list.
+    Full(usize),
+    /// The same, below a table of the changes.
+    BelowChanges(usize),
+    /// What a treemap and its list of items do not show.
+    BesideAMap,
+}
+
+/// The whole report. The checks stand where the eye falls: last on a terminal.
+pub fn full(report: &Report, top: usize) -> Vec<PagePart> {
+    [clients(report, Extent::Full(top)), checks(report)].concat()
+}
+
+/// The part about each client.
+pub fn clients(report: &Report, extent: Extent) -> Vec<PagePart> {
     let mut page = Vec::new();
-    for client in &report.clients {
-        page.push(PagePart::Title(overview::title(client)));
-        if let Some(plan) = &client.plan {
-            page.extend(plan::blocks(plan, client.ledger));
-            page.push(PagePart::Notes("Not measured", shortlist(unmeasured(client), top)));
-            page.push(PagePart::Notes("Warnings", shortlist(warnings(client), top)));
-            continue;
-        }
-        let since = client.comparison.as_ref().filter(|_| with_changes);
-        let change = since.iter().flat_map(|since| changes::notes(since, client.ledger));
-        let changed = since.map(|since| PagePart::Table(changes::table(&since.changes, top)));
-        if client.ledger.is_whole() {
-            page.push(PagePart::Notes(
-                "",
-                overview::whole(client).into_iter().chain(change).collect(),
-            ));
-            page.extend(changed);
-            page.push(PagePart::Table(tables::own_parts(client)));
-            page.push(PagePart::Table(tables::heaviest_own(client, top)));
-            page.push(PagePart::Notes("What you added", overview::added(client)));
-        } else {
-            let notes = overview::added(client).into_iter().chain(change);
-            page.push(PagePart::Notes("", notes.chain(overview::room(client)).collect()));
-            page.extend(changed);
-        }
-        let most = top.saturating_mul(2);
-        page.push(PagePart::Table(match report.by {
-            Some(by) => tables::groups(client, by, &report.groups(client), most),
-            None => tables::sources(client, most),
-        }));
-        page.push(PagePart::Table(tables::heaviest_added(client, top)));
-        page.push(PagePart::Notes(
-            "In the request, but not in your files",
-            shortlist(unpredicted(client), top),
-        ));
-        page.push(PagePart::Notes("Not measured", shortlist(unmeasured(client), top)));
-        page.push(PagePart::Notes("Not sent", shortlist(not_sent(client), top)));
-        page.push(PagePart::Notes("Warnings", shortlist(warnings(client), top)));
-        let bill = client.bill.iter().flat_map(money::bill);
-        let price = client.sample_bill.iter().flat_map(money::price);
-        page.push(PagePart::Notes("Bill", bill.chain(price).collect()));
-        let mut advice = shortlist(advice::notes(&client.advice), top);
-        advice.extend(advice::next_step(client.ledger));
-        page.push(PagePart::Notes("Advice, by what it saves per request (≤ is at most)", advice));
-        page.push(PagePart::Notes("Notes", small_print::notes(client)));
+    for it in &report.clients {
+        page.push(PagePart::Title(overview::title(it)));
+        page.extend(client(report, it, extent));
     }
     if report.clients.is_empty() {
         let warnings = report.stream.warnings.iter();
@@ -70,6 +45,58 @@ pub fn clients(report: &Report, top: usize, with_changes: bool) -> Vec<PagePart>
         page.push(PagePart::Notes("", notes.collect()));
     }
     without_empty(page)
+}
+
+pub fn client(report: &Report, client: &ClientReport, extent: Extent) -> Vec<PagePart> {
+    let (top, has_tables) = match extent {
+        Extent::Full(top) | Extent::BelowChanges(top) => (top, true),
+        Extent::BesideAMap => (100, false),
+    };
+    let list = |heading, notes| PagePart::Notes(heading, shortlist(notes, top));
+    let of_items =
+        |tables: Vec<Table>| tables.into_iter().filter(|_| has_tables).map(PagePart::Table);
+    let mut page =
+        Vec::from_iter(client.plan.iter().flat_map(|it| plan::blocks(it, client.ledger)));
+
+    let since = client.comparison.as_ref().filter(|_| !matches!(extent, Extent::BelowChanges(_)));
+    let change = since.iter().flat_map(|since| changes::notes(since, client.ledger));
+    let changed = since.map(|since| PagePart::Table(changes::table(&since.changes, top)));
+    let heading = if has_tables { "" } else { "Totals" };
+    if client.ledger.is_whole() {
+        page.push(PagePart::Notes(
+            heading,
+            overview::whole(client).into_iter().chain(change).collect(),
+        ));
+        page.extend(changed);
+        page.extend(of_items(vec![tables::own_parts(client), tables::heaviest_own(client, top)]));
+        page.push(PagePart::Notes("What you added", overview::added(client)));
+    } else {
+        let notes = overview::added(client).into_iter().chain(change);
+        page.push(PagePart::Notes(heading, notes.chain(overview::room(client)).collect()));
+        page.extend(changed);
+    }
+    let most = top.saturating_mul(2);
+    let sources = match report.by {
+        Some(by) => tables::groups(client, by, &report.groups(client), most),
+        None => tables::sources(client, most),
+    };
+    page.extend(of_items(vec![
+        sources,
+        tables::heaviest_added(client, top),
+        tables::on_use(client, top),
+    ]));
+    page.push(list("In the request, but not in your files", unpredicted(client)));
+    page.push(list("Not measured", unmeasured(client)));
+    page.push(list("Not sent", not_sent(client)));
+    page.push(list("Warnings", warnings(client)));
+    let bill = client.bill.iter().flat_map(money::bill);
+    let price = client.sample_bill.iter().flat_map(money::price);
+    page.push(PagePart::Notes("Bill", bill.chain(price).collect()));
+    let mut advice = shortlist(advice::notes(&client.advice), top);
+    advice.extend(advice::next_step(client.ledger).filter(|_| client.plan.is_none()));
+    page.push(PagePart::Notes("Advice, by what it saves per request (≤ is at most)", advice));
+    page.push(PagePart::Notes("Notes", small_print::notes(client)));
+    page
 }
 
 /// What only a real request showed. Things from one server share an entry.
@@ -111,7 +138,7 @@ fn not_sent(client: &ClientReport) -> Vec<Note> {
         let reason = server.reason.as_deref().unwrap_or("it is disabled");
         reasons.entry(reason).or_default().push(format!("server {}", server.name));
     }
-    for item in account.items.iter().filter(|item| item.is_excluded()) {
+    for item in account.items.iter().filter(|item| item.is_excluded() && item.trigger.is_none()) {
         let reason = item.reason.as_deref().unwrap_or("the client drops it");
         reasons.entry(reason).or_default().push(describe(item));
     }
@@ -121,22 +148,13 @@ fn not_sent(client: &ClientReport) -> Vec<Note> {
     reasons.into_iter().map(note).collect()
 }
 
-fn warnings(client: &ClientReport) -> Vec<Note> {
+pub fn warnings(client: &ClientReport) -> Vec<Note> {
     let account = client.ledger.account;
     let warnings = account.warnings.iter().filter(|warning| !warning.floor);
     let changing = account.servers.iter().filter(|server| server.status == Status::Dynamic);
     let changing = changing.map(|it| format!("server {} gave two different lists", it.name));
     let messages = warnings.map(|warning| warning.message.clone()).chain(changing);
     messages.map(|message| Note::new("!", Tone::Caution, message)).collect()
-}
-
-fn shortlist(mut notes: Vec<Note>, most: usize) -> Vec<Note> {
-    if notes.len() > most {
-        let text = format!("and {} more; --top shows more", notes.len() - most);
-        notes.truncate(most);
-        notes.push(Note::new("", Tone::Faint, text));
-    }
-    notes
 }
 
 pub fn checks(report: &Report) -> Vec<PagePart> {
@@ -146,15 +164,21 @@ pub fn checks(report: &Report) -> Vec<PagePart> {
     vec![PagePart::Title(tally(&report.checks)), check_notes(report, |_| true)]
 }
 
-/// The checks whose result is wanted, the worst first.
 pub fn check_notes(report: &Report, is_wanted: impl Fn(Outcome) -> bool) -> PagePart {
-    let mut checks: Vec<&Check> = report.checks.iter().filter(|it| is_wanted(it.result)).collect();
-    checks.sort_by_key(|check| Reverse(check.result));
-    let notes = checks.into_iter().map(|it| check(it, report.clients.len() > 1));
-    PagePart::Notes("", notes.collect())
+    PagePart::Notes("", check_list(report, is_wanted))
 }
 
-fn tally(checks: &[Check]) -> String {
+/// The checks whose result is wanted, the worst first.
+pub fn check_list(report: &Report, is_wanted: impl Fn(Outcome) -> bool) -> Vec<Note> {
+    let mut checks: Vec<&Check> = report.checks.iter().filter(|it| is_wanted(it.result)).collect();
+    checks.sort_by_key(|check| Reverse(check.result));
+    // One cause, such as a server that did not answer, may leave every limit unknown.
+    let mut said = HashSet::new();
+    checks.retain(|it| it.result != Outcome::Unknown || said.insert((&it.client, &it.message)));
+    checks.into_iter().map(|it| check(it, report.clients.len() > 1)).collect()
+}
+
+pub fn tally(checks: &[Check]) -> String {
     let kinds = [
         (Outcome::Fail, "failed"),
         (Outcome::Unknown, "could not be judged"),

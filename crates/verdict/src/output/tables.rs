@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use tare_cli::wording::counted;
 use tare_stream::amount::Amount;
-use tare_stream::{ItemKind, Load, word};
+use tare_stream::{ItemKind, Load, Scope, word};
 
 use super::page::{Table, TableLine, Tone, clipped};
 use crate::ledger::allowance::is_unrun_hook;
 use crate::ledger::cost::{self, By, Cost};
 use crate::ledger::rows::{Extent, Row, Which};
+use crate::ledger::units::noun;
 use crate::report::ClientReport;
 
 /// A row of the ledger, and its cost in the report's unit.
@@ -44,14 +45,10 @@ fn line(name: String, about: String, entries: &[Priced]) -> TableLine {
 type RowHeading<'a> = (&'a str, &'static str);
 
 /// A line for each of the `most` heaviest groups, and one for the rest.
-fn grouped<'a>(
-    entries: &[Priced<'a>],
-    most: usize,
-    group_of: fn(&Row<'a>) -> RowHeading<'a>,
-) -> Vec<TableLine> {
+fn grouped(entries: &[Priced], most: usize) -> Vec<TableLine> {
     let mut groups: IndexMap<RowHeading, Vec<Priced>> = IndexMap::new();
     for entry in entries {
-        groups.entry(group_of(entry.0)).or_default().push(*entry);
+        groups.entry(source_of(entry.1)).or_default().push(*entry);
     }
     groups.sort_by_cached_key(|_, entries| rank(entries));
     let group_line = |(&(name, noun), entries): (&RowHeading, &Vec<Priced>)| {
@@ -80,29 +77,23 @@ fn with_total(mut lines: Vec<TableLine>, entries: &[Priced], is_floor: bool) -> 
     lines
 }
 
-/// The server that a row comes from, or else its kind in ordinary words.
-pub fn source_of<'a>(row: &Row<'a>) -> RowHeading<'a> {
-    if row.is(ItemKind::Builtin) {
-        return match row.item().and_then(|it| it.of.as_deref()) {
-            Some("tool") => ("Built-in tools", "tool"),
-            Some("prompt") => ("System prompt", "section"),
-            Some("skill") => ("Built-in skills", "skill"),
-            Some("agent") => ("Built-in agents", "agent"),
-            Some("frame") => ("Headings around lists", "heading"),
-            _ => ("Other text", "item"),
-        };
-    }
-    match (row.server(), row.item(), row.allowance()) {
+/// The server that something comes from, or else its kind in ordinary words.
+pub fn source_of(cost: &Cost) -> RowHeading<'_> {
+    match (cost.server.as_deref(), &*cost.of, cost.part.as_deref()) {
+        (_, "builtin", Some("tool")) => ("Built-in tools", "tool"),
+        (_, "builtin", Some("prompt")) => ("System prompt", "section"),
+        (_, "builtin", Some("skill")) => ("Built-in skills", "skill"),
+        (_, "builtin", Some("agent")) => ("Built-in agents", "agent"),
+        (_, "builtin", Some("frame")) => ("Headings around lists", "heading"),
+        (_, "builtin", _) => ("Other text of the client", "item"),
         (Some(server), ..) => (server, "tool"),
-        (_, _, Some(allowance)) => (&allowance.name, "item"),
-        (_, item, _) => match item.map(|item| (item.kind, item.of.as_deref())) {
-            Some((ItemKind::Agent, _)) => ("Agents", "agent"),
-            Some((ItemKind::Skill, _)) => ("Skills", "skill"),
-            Some((ItemKind::Memory, _)) => ("Instruction files", "file"),
-            Some((ItemKind::Tool, _)) => ("Tools of no server", "tool"),
-            Some((ItemKind::Injected, Some("hook"))) => ("Hooks", "hook"),
-            _ => ("Other text", "item"),
-        },
+        (_, "allowance", _) => (&cost.name, "item"),
+        (_, "agent", _) => ("Agents", "agent"),
+        (_, "skill", _) => ("Skills", "skill"),
+        (_, "memory", _) => ("Instruction files", "file"),
+        (_, "tool", _) => ("Tools of no server", "tool"),
+        (_, "injected", Some("hook")) => ("Hooks", "hook"),
+        _ => ("Other text", "item"),
     }
 }
 
@@ -138,7 +129,7 @@ pub fn groups(client: &ClientReport, by: By, groups: &[cost::Group], most: usize
 pub fn sources(client: &ClientReport, most: usize) -> Table {
     let ledger = client.ledger;
     let entries: Vec<Priced> = ledger.rows.iter().zip(&client.costs).collect();
-    let mut lines = grouped(&entries, most, source_of);
+    let mut lines = grouped(&entries, most);
     for name in ledger.gaps.iter().filter_map(|gap| gap.server.clone()).take(most) {
         let cells = [clipped(name, 200), "unmeasured".to_owned(), "?".to_owned(), "?".to_owned()];
         lines.push(TableLine { cells, tone: Tone::Bad, bar: None });
@@ -149,13 +140,44 @@ pub fn sources(client: &ClientReport, most: usize) -> Table {
 /// What the client adds: a line for each kind of part.
 pub fn own_parts(client: &ClientReport) -> Table {
     let entries: Vec<Priced> = client.ledger.builtin.iter().zip(&client.builtin).collect();
-    let lines = grouped(&entries, usize::MAX, source_of);
+    let lines = grouped(&entries, usize::MAX);
     let is_floor = !client.ledger.builtin_gaps.is_empty();
     table("What the client adds", with_total(lines, &entries, is_floor))
 }
 
 pub fn heaviest_added(client: &ClientReport, most: usize) -> Table {
     table("Your heaviest", heaviest(&client.ledger.rows, &client.costs, most))
+}
+
+/// The heaviest tools of the servers that the command line names.
+pub fn heaviest_given(client: &ClientReport, most: usize) -> Table {
+    let all = client.ledger.rows.iter().zip(&client.costs);
+    let mut entries =
+        Vec::from_iter(all.filter(|(row, cost)| row.is_tool() && cost.scope == Some(Scope::Given)));
+    entries.sort_by_key(|(_, cost)| Reverse(cost.fully_loaded));
+    let line = |(_, cost): Priced| {
+        let [name, about] = [clipped(cost.name.clone(), 200), noun(cost.unit).to_owned()];
+        let cells = [name, about, String::new(), cost.get(Which::FullyLoaded).to_string()];
+        TableLine { cells, tone: Tone::Plain, bar: None }
+    };
+    Table {
+        heads: ["Its heaviest tools", "", "", ""],
+        lines: entries.into_iter().take(most).map(line).collect(),
+    }
+}
+
+/// What loads later: bodies, prompts, rules with paths and the files of subfolders.
+pub fn on_use(client: &ClientReport, most: usize) -> Table {
+    let mut all = Vec::from_iter(client.costs.iter().filter(|cost| cost.on_use > 0));
+    all.sort_by_key(|cost| Reverse(cost.on_use));
+    let line = |cost: &Cost| {
+        let about = if cost.of == "memory" { "file" } else { &cost.of }.to_owned();
+        let [paid, later] = [cost.get(Which::PerRequest), Amount::exact(cost.on_use)];
+        let cells = [clipped(cost.label(), 200), about, paid.to_string(), later.to_string()];
+        TableLine { cells, tone: Tone::Plain, bar: Some((paid.value, paid.value + later.value)) }
+    };
+    let lines = all.into_iter().take(most).map(line).collect();
+    Table { heads: ["Loaded on use", "", "Per request", "On use"], lines }
 }
 
 pub fn heaviest_own(client: &ClientReport, most: usize) -> Table {

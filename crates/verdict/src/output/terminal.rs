@@ -41,17 +41,22 @@ impl Screen {
         };
         let widths = self.columns(tables());
         let mut lines: Vec<String> = Vec::new();
-        let mut after_title = true;
+        let mut is_introduced = true;
         for block in page {
-            if !after_title {
+            if !is_introduced || matches!(block, PagePart::Title(_)) && !lines.is_empty() {
                 lines.push(String::new());
             }
-            after_title = matches!(block, PagePart::Title(_));
+            is_introduced = matches!(block, PagePart::Title(_) | PagePart::Text(..));
             match block {
                 PagePart::Title(title) => {
                     let title = shortened(&printable(title), self.width);
                     lines.push(self.paint(&title, Tone::Strong));
                     lines.push(self.paint(&"─".repeat(self.width), Tone::Faint));
+                }
+                PagePart::Text(tone, text) => {
+                    let text = printable(text);
+                    let wrapped = textwrap::wrap(&text, layout(self.width));
+                    lines.extend(wrapped.iter().map(|line| self.paint(line, *tone)));
                 }
                 PagePart::Notes(heading, notes) => self.notes(heading, notes, &mut lines),
                 PagePart::Verbatim(text) => {
@@ -71,8 +76,7 @@ impl Screen {
         }
         let labels = notes.iter().map(|note| printable(&note.label).width());
         let label_width = labels.max().unwrap_or(0).min(self.width / 4);
-        let layout = textwrap::Options::new(self.width - INDENT.len() - label_width - GUTTER)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let layout = layout(self.width - INDENT.len() - label_width - GUTTER);
         for note in notes {
             let mut label = shortened(&printable(&note.label), label_width);
             for line in textwrap::wrap(&printable(&note.text), &layout) {
@@ -113,7 +117,9 @@ impl Screen {
             }
             text
         };
-        lines.push(self.paint(&row(table.heads), Tone::Strong));
+        if table.heads != [""; 4] {
+            lines.push(self.paint(row(table.heads).trim_end(), Tone::Strong));
+        }
         let sizes = table.lines.iter().filter_map(|line| line.bar);
         let largest = sizes.map(|(paid, whole)| paid.max(whole)).max().unwrap_or(0).max(1);
         let length = |size: u64| (size as f64 / largest as f64 * widths[4] as f64).round() as usize;
@@ -142,6 +148,13 @@ impl Screen {
         };
         format!("\x1b[{code}m{text}\x1b[0m")
     }
+}
+
+/// Lines break only at spaces, so that a flag or a path can be copied whole.
+fn layout(width: usize) -> textwrap::Options<'static> {
+    textwrap::Options::new(width)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
 /// Cuts the middle out of a long name: names that are alike differ at their ends.

@@ -1,251 +1,364 @@
-// Draws the report from the JSON in the page. Text is only ever set as text, never as markup.
-// `layOut` comes from treemap.js, which stands before this in the page.
+// Draws the report from the JSON in the page, which data.rs describes.
+// treemap.js and parts.js stand before this in the page.
 
 const byId = (id) => document.getElementById(id);
 const page = JSON.parse(byId("data").textContent);
 const ROWS_AT_A_TIME = 100;
 const CAPTION_HEIGHT = 20;
 
-// `trail` has a step for each zoom: its name, and the entries that it narrowed the view to.
-const view = { client: page.clients[0], trail: [], sort: "Per request", rows: ROWS_AT_A_TIME };
+// All that the reader has chosen. It is kept in the address, so that Back and a reload restore it.
+// A step of `trail` is a group, `{by, name}`, or the smallest boxes of a map, `{map, from, name}`.
+// `sort` is the place of a column, or -1 for the name. `pinned` is the place of an entry.
+const START = { sheet: 0, by: null, search: "", trail: [], sort: 0, pinned: null };
+let view = START;
+let rowsShown = ROWS_AT_A_TIME;
 
-const MAPS = [
-  { id: "loaded", title: "Sent with every request", size: (entry) => entry.per_request },
-  {
-    id: "deferred",
-    title: "Deferred until it is used",
-    size: (entry) => Math.max(0, entry.fully_loaded - entry.per_request),
-  },
-];
-
-const figure = (count, isExact = true) => (isExact ? "" : "~") + count.toLocaleString("en-US");
+const sheet = () => page.sheets[view.sheet];
+const grouping = () => view.by ?? sheet().groupings[0];
 const sum = (entries, size) => entries.reduce((total, entry) => total + size(entry), 0);
-const areExact = (entries) => entries.every((entry) => entry.is_exact);
-const growth = (entry) => entry.change?.per_request || entry.change?.fully_loaded || 0;
+const sizeIn = (map) => (entry) => Math.max(0, entry.sizes[map]);
 
-function changeOf(entry) {
-  const amount = growth(entry) ? ` ${growth(entry) > 0 ? "+" : ""}${figure(growth(entry))}` : "";
-  return entry.change ? entry.change.way + amount : "";
+const FORMS = {
+  count: (number) => Math.round(number).toLocaleString("en-US"),
+  change: (number) => (number > 0 ? "+" : "") + FORMS.count(number),
+  dollars: (number) =>
+    number > 0 && number < 0.005
+      ? "<$0.01"
+      : number.toLocaleString("en-US", { style: "currency", currency: "USD" }),
+};
+
+function figure(form, number, entries) {
+  const isExact = entries.every((entry) => entry.is_exact);
+  return (isExact || number === 0 ? "" : "~") + FORMS[form](number);
 }
 
-const COLUMNS = [
-  { head: "Name", rank: (entry) => entry.name },
-  {
-    head: "Per request",
-    rank: (entry) => -entry.per_request,
-    cell: (entry) => figure(entry.per_request, entry.is_exact),
-  },
-  {
-    head: "Fully loaded",
-    rank: (entry) => -entry.fully_loaded,
-    cell: (entry) => figure(entry.fully_loaded, entry.is_exact),
-  },
-  {
-    head: "Uses",
-    needs: "has_uses",
-    rank: (entry) => -(entry.uses ?? -1),
-    cell: (entry) => (entry.uses === undefined ? "" : figure(entry.uses)),
-  },
-  {
-    head: "Change",
-    needs: "has_baseline",
-    rank: (entry) => -Math.abs(growth(entry)),
-    cell: changeOf,
-  },
-];
-
-function element(tag, text = "", className = "") {
-  return Object.assign(document.createElement(tag), { textContent: text, className });
-}
-
-function button(text, onclick, className = "") {
-  return Object.assign(element("button", text, className), { type: "button", onclick });
-}
-
-// The entries that the zoom, the search and the check boxes leave.
-function chosen() {
-  const wanted = byId("search").value.trim().toLowerCase();
-  const matches = (name) => name.toLowerCase().includes(wanted);
-  return (view.trail.at(-1)?.entries ?? view.client.entries).filter(
-    (entry) =>
-      (matches(entry.name) || Object.values(entry.groups).some(matches)) &&
-      (!byId("unused").checked || entry.uses === 0) &&
-      (!byId("changed").checked || entry.change),
-  );
-}
-
-const groupOf = (entry) => entry.groups[byId("by").value];
-
-// A group keeps its colour in both maps, and through every zoom.
-function hueOf(entry) {
-  const mix = (hash, letter) => (hash * 31 + letter.codePointAt(0)) % 3599;
-  return [...groupOf(entry)].reduce(mix, 7) * 137.5;
-}
-
-function leaves(entries, size) {
-  return entries.map((entry) => ({ name: entry.name, size: size(entry), entries: [entry], entry }));
-}
-
-// The boxes of one map: its groups, or its entries once only one group is left.
-function nodes(entries, size) {
-  const groups = new Map(entries.map((entry) => [groupOf(entry), []]));
-  for (const entry of entries) {
-    groups.get(groupOf(entry)).push(entry);
+// One column's sum for some entries. Growth and shrinking are not netted against each other.
+function cell(entries, column) {
+  const { form, is_size } = sheet().columns[column];
+  const known = entries.map((entry) => entry.figures[column]).filter((it) => it !== null);
+  const total = (keep) => sum(known.filter(keep), (number) => number);
+  if (form === "change" && known.length > 0) {
+    const moves = [total((it) => it > 0), total((it) => it < 0)].filter(Boolean);
+    return moves.map(FORMS.change).join(" and ") || "0";
   }
-  const node = ([name, members]) => ({ name, size: sum(members, size), entries: members });
-  return groups.size > 1 ? [...groups].map(node) : leaves(entries, size);
+  return known.length > 0 ? figure(form, total(Boolean), is_size ? entries : []) : "";
 }
 
 function describe({ name, entries, entry }) {
-  const size = (field) =>
-    figure(
-      sum(entries, (member) => member[field]),
-      areExact(entries),
-    );
+  const said = ({ head }, column) => cell(entries, column) && `${head} ${cell(entries, column)}`;
   const facts = [
-    `${size("per_request")} ${view.client.unit} per request`,
-    `${size("fully_loaded")} fully loaded`,
-    entry ? entry.load : `${figure(entries.length)} items`,
-    entry?.uses !== undefined && `used ${figure(entry.uses)} times`,
-    entry && changeOf(entry),
+    ...sheet().columns.map(said),
+    ...(entry
+      ? [entry.about, entry.is_unused && "not used", entry.change]
+      : [`${FORMS.count(entries.length)} items`]),
   ];
-  return `${name}: ${facts.filter(Boolean).join(", ")}`;
+  return `${name}: ${facts.filter(Boolean).join("; ")}`;
 }
 
-function show(node) {
-  byId("detail").textContent = describe(node);
-  byId("text").textContent = node.entry?.text ?? "";
-  byId("text").hidden = !node.entry?.text;
+function leaves(entries, size) {
+  const leaf = (entry) => ({ name: entry.name, size: size(entry), entries: [entry], entry });
+  return entries.map(leaf);
 }
 
-function drawBox(box, { node, x, y, width, height }) {
-  box.classList.add("box", node.entry ? "item" : "group");
-  box.classList.toggle("unused", node.entry?.uses === 0);
-  box.classList.toggle("changed", Boolean(node.entry?.change));
-  box.style.cssText = `left:${x}px;top:${y}px;width:${width}px;height:${height}px`;
-  box.style.setProperty("--hue", hueOf(node.entries[0]));
-  box.onmouseover = (event) => {
-    event.stopPropagation();
-    show(node);
-  };
-  // A figure that is cut short would mislead, so only the name may be.
-  if (width > 44 && height > CAPTION_HEIGHT - 4 && (node.entry || box.tagName === "BUTTON")) {
-    const size = figure(node.size, areExact(node.entries));
-    const caption = element("span", "", "caption");
-    caption.append(element("span", node.name, "name"));
-    if (width > 24 + 9 * size.length) {
-      caption.append(element("span", size));
-    }
-    box.append(caption);
-  }
+function groups(entries, by, size) {
+  const group = ([name, members]) => ({ name, by, size: sum(members, size), entries: members });
+  return [...Map.groupBy(entries, (entry) => entry.groups[by])].map(group);
+}
+
+// The boxes of one map: its groups, or its entries once only one group is left.
+function nodes(entries, map) {
+  const all = groups(entries, grouping(), sizeIn(map));
+  return all.length > 1 ? all : leaves(entries, sizeIn(map));
+}
+
+// The entries that the search, the check boxes and the zoom leave.
+function chosen() {
+  const matches = (name) => name.toLowerCase().includes(view.search.trim().toLowerCase());
+  const wanted = sheet().entries.filter(
+    (entry) =>
+      (matches(entry.name) || Object.values(entry.groups).some(matches)) &&
+      (!view.unused || entry.is_unused) &&
+      (!view.changed || entry.change),
+  );
+  const narrow = (entries, { by, name, map, from }) =>
+    by
+      ? entries.filter((entry) => entry.groups[by] === name)
+      : largestFirst(nodes(entries, map))
+          .slice(from)
+          .flatMap((node) => node.entries);
+  return view.trail.reduce(narrow, wanted);
+}
+
+// Whose an entry is gives its hue, and its group a shade that stays the same through every zoom.
+function paint(box, entry) {
+  const mix = (hash, letter) => (hash * 31 + letter.codePointAt(0)) % 3599;
+  box.dataset.whose = entry.whose;
+  box.style.setProperty("--shade", ([...entry.groups[grouping()]].reduce(mix, 7) % 9) - 4);
   return box;
 }
 
-function drawMap({ id, title, size }, entries) {
-  const map = byId(id);
-  const total = sum(entries, size);
-  const counted = entries.filter(size);
-  byId(`${id}-title`).textContent = `${title}: ${figure(total, areExact(counted))}`;
-  const space = { x: 0, y: 0, width: map.clientWidth, height: map.clientHeight };
-  const boxes = layOut(nodes(entries, size), space).map((place, at) => {
+// In a box that is one of many from one source, the source's name would hide the item's own.
+function shortName({ name, entry }) {
+  const prefixes = entry
+    ? [`${entry.groups.server}/`, `${entry.groups.plugin?.split("@")[0]}:`]
+    : [];
+  const start = prefixes.find((prefix) => name.startsWith(prefix))?.length ?? 0;
+  return name.slice(start).replace(/ \(built-in \w+\)$/, "");
+}
+
+function drawBox(box, { node, x, y, width, height }, map) {
+  const { entry, entries } = node;
+  const changes = sheet().columns.flatMap(({ form }, at) => (form === "change" ? [at] : []));
+  const moved = (sign) => entries.some((it) => changes.some((at) => it.figures[at] * sign > 0));
+  box.classList.add("box", entry ? "item" : "group");
+  box.classList.toggle("unused", Boolean(entry?.is_unused));
+  box.classList.toggle("grown", moved(1));
+  box.classList.toggle("shrunk", moved(-1));
+  box.classList.toggle("pinned", Boolean(entry) && entry === sheet().entries[view.pinned]);
+  box.style.cssText = `left:${x}px;top:${y}px;width:${width}px;height:${height}px`;
+  box.title = describe(node);
+  box.onmouseover = (event) => {
+    event.stopPropagation();
+    byId("detail").textContent = box.title;
+  };
+  // A figure that is cut short would mislead, so only the name may be.
+  if (width > 40 && height > CAPTION_HEIGHT - 4 && (entry || box.tagName === "BUTTON")) {
+    const size = figure(sheet().maps[map].form, node.size, entries.filter(sizeIn(map)));
+    const breakable = shortName(node).replace(/[_/]|[a-z](?=[A-Z])/g, "$&\u200b");
+    const name = element("span", breakable, "name");
+    const lines = entry ? Math.floor((height - 4) / 15) : 1;
+    const hasRoom = width > (lines > 1 ? 12 : 70) + 8 * size.length;
+    name.style.setProperty("--lines", Math.max(1, lines - Number(hasRoom)));
+    const texts = hasRoom ? [name, element("span", size, "size")] : [name];
+    box.append(holding("span", texts, lines > 1 ? "caption tall" : "caption"));
+  }
+  return paint(box, entries[0]);
+}
+
+const stepInto = ({ name, by, from }, map) => (by ? { by, name } : { map, from, name });
+
+function places(entries, map) {
+  const { clientWidth: width, clientHeight: height } = byId(`map-${map}`);
+  return layOut(nodes(entries, map), { x: 0, y: 0, width, height });
+}
+
+function drawMap(entries, map) {
+  const [{ title, form }, size] = [sheet().maps[map], sizeIn(map)];
+  const counted = entries.filter((entry) => entry.sizes[map]);
+  const total = (some) =>
+    figure(
+      form,
+      sum(some, (entry) => entry.sizes[map]),
+      some,
+    );
+  byId(`title-${map}`).textContent = `${title}: ${total(counted)}`;
+  const key = (owner) => {
+    const zoomIn = () => zoom([...view.trail, stepInto(owner)], map);
+    return paint(button(`${owner.name} ${total(owner.entries)}`, zoomIn), owner.entries[0]);
+  };
+  byId(`key-${map}`).replaceChildren(...largestFirst(groups(counted, "owner", size)).map(key));
+
+  const boxes = places(entries, map).map((place, at) => {
     const { node, width, height } = place;
-    const act = () => (node.entry ? show(node) : zoom([...view.trail, node], id));
-    const box = drawBox(button("", act), place);
+    const open = () =>
+      node.entry ? pin(node.entry) : zoom([...view.trail, stepInto(node, map)], map);
+    const box = drawBox(button("", open), place, map);
     box.tabIndex = at === 0 ? 0 : -1;
-    box.onfocus = () => show(node);
-    box.setAttribute("aria-label", describe(node));
+    box.onfocus = box.onmouseover;
+    box.setAttribute("aria-label", box.title);
     if (!node.entry && width > 40 && height > 2 * CAPTION_HEIGHT) {
-      const inside = {
-        x: 1,
-        y: CAPTION_HEIGHT,
-        width: width - 4,
-        height: height - CAPTION_HEIGHT - 3,
-      };
-      const members = layOut(leaves(node.entries, size), inside);
-      box.append(...members.map((member) => drawBox(element("span"), member)));
+      const y = CAPTION_HEIGHT;
+      const inside = { x: 1, y, width: width - 4, height: height - y - 3 };
+      for (const member of layOut(leaves(node.entries, size), inside)) {
+        const inner = box.appendChild(drawBox(element("span"), member, map));
+        // Whoever searched for an item means that item, and not the group around it.
+        inner.onclick = (event) => {
+          if (view.search && member.node.entry) {
+            event.stopPropagation();
+            reveal(member.node.entry);
+          }
+        };
+      }
     }
     return box;
   });
-  map.replaceChildren(...(total > 0 ? boxes : [element("span", "Nothing", "caption")]));
+  const nothing = element("span", "Nothing", "caption");
+  byId(`map-${map}`).replaceChildren(...(boxes.length > 0 ? boxes : [nothing]));
+}
+
+function sorted(entries) {
+  const rank = (entry) => (view.sort < 0 ? entry.name : -Math.abs(entry.figures[view.sort]));
+  return entries.toSorted((a, b) => (rank(a) > rank(b)) - (rank(a) < rank(b)));
 }
 
 function drawTable(entries) {
-  const columns = COLUMNS.filter(({ needs }) => !needs || view.client[needs]);
-  const heads = columns.map(({ head }, at) => {
-    const cell = element("th");
+  const head = (text, at) => {
     const sort = () => {
-      view.sort = head;
-      drawTable(entries);
+      go({ sort: at - 1 }, "replaceState");
       byId("heads").querySelectorAll("button")[at].focus();
     };
-    cell.append(button(head, sort));
-    if (head === view.sort) {
-      cell.setAttribute("aria-sort", at === 0 ? "ascending" : "descending");
-    }
-    return cell;
-  });
-  const { rank } = COLUMNS.find(({ head }) => head === view.sort);
-  const sorted = [...entries].sort((a, b) => (rank(a) > rank(b)) - (rank(a) < rank(b)));
-  const rows = leaves(sorted.slice(0, view.rows), () => 0).map((node) => {
-    const [row, name] = [element("tr"), element("td")];
-    const open = () => {
-      show(node);
-      byId("detail").scrollIntoView({ block: "nearest" });
-    };
-    name.append(button(node.name, open));
-    row.append(name, ...columns.slice(1).map(({ cell }) => element("td", cell(node.entry))));
-    return row;
-  });
-  byId("heads").replaceChildren(...heads);
+    const th = holding("th", [button(text, sort)]);
+    th.ariaSort = at - 1 === view.sort ? ["ascending", "descending"][Math.sign(at)] : null;
+    return th;
+  };
+  const cells = (some) => sheet().columns.map((_, column) => element("td", cell(some, column)));
+  const row = (entry) => {
+    const name = holding("td", [
+      paint(
+        button(entry.name, () => reveal(entry)),
+        entry,
+      ),
+    ]);
+    name.append(entry.change ? element("span", ` ${entry.change}`, "faint") : "");
+    return holding("tr", [name, ...cells([entry])]);
+  };
+  const rows = sorted(entries).slice(0, rowsShown).map(row);
+  byId("heads").replaceChildren(...["Name", ...sheet().columns.map((it) => it.head)].map(head));
   byId("rows").replaceChildren(...rows);
-  byId("count").textContent = `${figure(rows.length)} of ${figure(entries.length)} items`;
+  byId("sums").replaceChildren(element("td", "Total"), ...cells(entries));
+  byId("count").textContent = `${FORMS.count(rows.length)} of ${FORMS.count(entries.length)} items`;
   byId("more").hidden = rows.length === entries.length;
 }
 
-function draw() {
-  const entries = chosen();
-  const steps = [{ name: "Everything" }, ...view.trail];
-  const back = (step, at) => button(step.name, () => zoom(view.trail.slice(0, at)));
-  byId("trail").replaceChildren(...steps.map(back));
-  for (const map of MAPS) {
-    drawMap(map, entries);
+function drawDays() {
+  const { days, maps } = sheet();
+  const shown = (size) => FORMS[maps[0].form](size);
+  const most = Math.max(...days.map((day) => day.size));
+  const bar = ({ date, size }) => {
+    const box = button("", null);
+    box.title = box.ariaLabel = `${date}: ${shown(size)}`;
+    box.style.setProperty("--height", `${(100 * size) / most || 0}%`);
+    box.onmouseover = box.onfocus = () => {
+      byId("days-title").textContent = `By day. ${box.title}`;
+    };
+    return box;
+  };
+  byId("days").hidden = days.length === 0;
+  byId("days-title").textContent = `By day, up to ${shown(most)}`;
+  byId("bars").replaceChildren(...days.map(bar));
+  byId("day-ends").replaceChildren(...[0, -1].map((at) => element("span", days.at(at)?.date)));
+}
+
+// What stays the same until another client is chosen.
+function drawSheet() {
+  const { title, lead, rest, maps, groupings, entries } = sheet();
+  document.title = `${title} · context-tare`;
+  byId("title").textContent = title;
+  byId("lead").replaceChildren(...drawParts(lead));
+  byId("rest").replaceChildren(...drawParts(rest));
+  byId("by").replaceChildren(...groupings.map((name) => new Option(`By ${name}`, name)));
+  const named = (tag, name, map) => Object.assign(element(tag, "", name), { id: `${name}-${map}` });
+  const section = (_, at) =>
+    holding("section", [
+      named("h2", "title", at),
+      named("nav", "key", at),
+      named("div", "map", at),
+    ]);
+  byId("maps").replaceChildren(...maps.map(section));
+  for (const [id, field] of Object.entries({ unused: "is_unused", changed: "change" })) {
+    byId(`${id}-label`).hidden = byId(`${id}-hint`).hidden = !entries.some((it) => it[field]);
   }
+  drawDays();
+}
+
+function drawMaps(entries = chosen()) {
+  for (const map of sheet().maps.keys()) {
+    drawMap(entries, map);
+  }
+}
+
+function draw(next) {
+  const isOtherSheet = view === START || next.sheet !== view.sheet;
+  view = next;
+  rowsShown = ROWS_AT_A_TIME;
+  if (isOtherSheet) {
+    drawSheet();
+  }
+  byId("sheet").selectedIndex = view.sheet;
+  byId("by").value = grouping();
+  byId("search").value = view.search;
+  byId("unused").checked = view.unused;
+  byId("changed").checked = view.changed;
+  const back = (step, at) => button(step.name, () => zoom(view.trail.slice(0, at)));
+  byId("trail").replaceChildren(...[{ name: "Everything" }, ...view.trail].map(back));
+  byId("trail").hidden = view.trail.length === 0;
+  const entries = chosen();
+  drawMaps(entries);
   drawTable(entries);
+
+  const [pinned] = leaves(
+    sheet()
+      .entries.slice(view.pinned ?? Infinity)
+      .slice(0, 1),
+    () => 0,
+  );
+  byId("pinned").hidden = !pinned;
+  byId("facts").textContent = pinned ? describe(pinned) : "";
+  byId("text").textContent = pinned?.entry.text ?? "";
+  byId("text").hidden = !pinned?.entry.text;
+}
+
+// Changes the view. Back undoes it, unless `how` is "replaceState".
+function go(changes, how = "pushState") {
+  const next = { ...view, ...changes };
+  history[how](null, "", `#${encodeURIComponent(JSON.stringify(next))}`);
+  draw(next);
+}
+
+// The address may have been typed, or be that of an earlier report in a file of the same name.
+function drawFromAddress() {
+  try {
+    draw({ ...START, ...JSON.parse(decodeURIComponent(location.hash.slice(1))) });
+  } catch {
+    view = START;
+    draw({ ...START });
+  }
 }
 
 // The box that had the focus is drawn anew, so the focus goes to the first box of its map.
-function zoom(trail, mapId = document.activeElement.closest(".map")?.id ?? "loaded") {
-  Object.assign(view, { trail, rows: ROWS_AT_A_TIME });
-  draw();
-  (byId(mapId).querySelector("button") ?? byId("trail").lastChild).focus({ preventScroll: true });
+function zoom(trail, map = 0) {
+  go({ trail, pinned: null });
+  byId(`map-${map}`).querySelector("button")?.focus({ preventScroll: true });
 }
 
-function openClient(client) {
-  Object.assign(view, { client, trail: [], sort: "Per request" });
-  byId("title").textContent = client.title;
-  const note = ({ label, text, is_bad }) => [
-    element("dt", label, is_bad ? "bad" : ""),
-    element("dd", text),
-  ];
-  byId("notes").replaceChildren(...[...page.checks, ...client.notes].flatMap(note));
-  byId("unused-label").hidden = !client.has_uses;
-  byId("changed-label").hidden = !client.has_baseline;
-  byId("unused").checked = byId("changed").checked = false;
-  draw();
+function pin(entry) {
+  if (view.search) {
+    return reveal(entry);
+  }
+  const map = document.activeElement.closest(".map");
+  go({ pinned: sheet().entries.indexOf(entry) }, "replaceState");
+  map?.querySelector(".pinned")?.focus({ preventScroll: true });
+}
+
+// Zooms in until an entry has a box of its own, in the map in which it is largest, and pins it.
+function reveal(entry) {
+  const map = entry.sizes.indexOf(Math.max(...entry.sizes));
+  const holder = (entries) =>
+    places(entries, map).find(({ node }) => node.entries.includes(entry))?.node;
+  const trail = [];
+  for (let node = holder(sheet().entries); node && !node.entry; node = holder(node.entries)) {
+    trail.push(stepInto(node, map));
+  }
+  go({ trail, search: "", unused: false, changed: false, pinned: sheet().entries.indexOf(entry) });
+  byId(`title-${map}`).scrollIntoView();
+  byId(`map-${map}`).querySelector(".pinned")?.focus({ preventScroll: true });
 }
 
 function onKey(event) {
   const box = event.target.closest(".map > button");
-  const step = {
-    ArrowRight: "next",
-    ArrowDown: "next",
-    ArrowLeft: "previous",
-    ArrowUp: "previous",
-  };
+  const steps = { Right: "next", Down: "next", Left: "previous", Up: "previous" };
+  const step = steps[event.key.replace("Arrow", "")];
   const isTyping = event.target === byId("search");
-  if (box && step[event.key]) {
-    box[`${step[event.key]}ElementSibling`]?.focus();
-  } else if (event.key === "Escape" && !isTyping && view.trail.length > 0) {
+  if (box && step) {
+    box[`${step}ElementSibling`]?.focus();
+  } else if (event.key === "Enter" && isTyping) {
+    const found = sorted(chosen());
+    const isNamed = (entry) => [entry.name, shortName({ ...entry, entry })].includes(view.search);
+    const best = found.find(isNamed) ?? found[0];
+    if (best) {
+      reveal(best);
+    }
+  } else if (event.key === "Escape" && !isTyping) {
     zoom(view.trail.slice(0, -1));
   } else if (event.key === "/" && !isTyping) {
     byId("search").focus();
@@ -256,29 +369,34 @@ function onKey(event) {
 }
 
 function start() {
-  byId("client").append(...page.clients.map((client) => element("option", client.title)));
-  byId("client-label").hidden = page.clients.length < 2;
-  byId("client").onchange = (event) => openClient(page.clients[event.target.selectedIndex]);
-  byId("by").value = page.by ?? "source";
-  byId("controls").oninput = draw;
+  byId("sheet").append(...page.sheets.map(({ title }) => new Option(title)));
+  byId("sheet").hidden = page.sheets.length < 2;
+  byId("sheet").onchange = ({ target }) =>
+    go({ ...START, unused: false, changed: false, sheet: target.selectedIndex });
+  byId("by").onchange = ({ target }) => go({ by: target.value, trail: [] });
+  // The first letter of a search is a new view, and the others only change it.
+  byId("search").oninput = ({ target }) =>
+    go({ search: target.value, trail: [] }, view.search ? "replaceState" : "pushState");
+  for (const id of ["unused", "changed"]) {
+    byId(id).onchange = ({ target }) => go({ [id]: target.checked, trail: [] });
+  }
   byId("controls").onsubmit = (event) => event.preventDefault();
+  byId("unpin").onclick = () => go({ pinned: null }, "replaceState");
   byId("more").onclick = () => {
-    view.rows += 5 * ROWS_AT_A_TIME;
+    rowsShown += 5 * ROWS_AT_A_TIME;
     drawTable(chosen());
   };
   document.onkeydown = onKey;
+  window.onpopstate = drawFromAddress;
+  drawFromAddress();
   // A scroll bar that appears narrows the maps too, and that is no resize of the window.
-  const redrawMaps = () => {
-    for (const map of MAPS) {
-      drawMap(map, chosen());
+  let width = byId("maps").clientWidth;
+  new ResizeObserver(() => {
+    if (width !== byId("maps").clientWidth) {
+      width = byId("maps").clientWidth;
+      drawMaps();
     }
-  };
-  openClient(view.client);
-  new ResizeObserver(redrawMaps).observe(byId("maps"));
+  }).observe(byId("maps"));
 }
 
-if (view.client) {
-  start();
-} else {
-  byId("title").textContent = "Nothing to measure: the stream has no client";
-}
+start();

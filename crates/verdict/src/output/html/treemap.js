@@ -3,9 +3,14 @@
 // A box of fewer square pixels than this could not be seen or clicked.
 const SMALLEST_AREA = 120;
 
-// The nodes that have a size, the largest first. Those too small to see become one that holds them.
+// The nodes that have a size, the largest first.
+export function largestFirst(nodes) {
+  return nodes.filter((node) => node.size > 0).sort((a, b) => b.size - a.size);
+}
+
+// The same, but those too small to see become one node, which holds all `from` some rank on.
 function visible(nodes, area) {
-  const sorted = nodes.filter((node) => node.size > 0).sort((a, b) => b.size - a.size);
+  const sorted = largestFirst(nodes);
   const total = sorted.reduce((sum, node) => sum + node.size, 0);
   const firstSmall = sorted.findIndex((node) => (node.size / total) * area < SMALLEST_AREA);
   // Some are always shown, so that zooming in on the rest makes progress.
@@ -16,7 +21,10 @@ function visible(nodes, area) {
   const rest = sorted.slice(shown);
   const size = rest.reduce((sum, node) => sum + node.size, 0);
   const entries = rest.flatMap((node) => node.entries);
-  return [...sorted.slice(0, shown), { name: `${rest.length} smaller`, size, entries }];
+  return [
+    ...sorted.slice(0, shown),
+    { name: `${rest.length} smaller`, size, entries, from: shown },
+  ];
 }
 
 // Gives each node that is shown a rectangle inside `space`, with an area in step with its size.

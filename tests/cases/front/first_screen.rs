@@ -1,0 +1,81 @@
+//! What a person gets from `context-tare` with no flag to ask for it.
+
+use tare_tests::Scratch;
+
+use super::heavy::*;
+
+fn words(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+#[test]
+#[cfg(target_os = "linux")] // The `script` of macOS takes other arguments.
+fn only_the_table_on_a_terminal_reads_history_unasked() {
+    let scratch = Scratch::new();
+    agent(&scratch, "project/.claude", "spare", "");
+    history(&scratch, &[]);
+    let on_terminal = |flags| {
+        let line = format!("NO_COLOR=1 script -qec 'context-tare {flags}' /dev/null");
+        scratch.shell(&line).exits(0).stdout
+    };
+    let screen = on_terminal("");
+    assert!(screen.lines().count() <= 30, "{screen}");
+    assert!(screen.contains("and safe to cut") && screen.contains("spare"), "{screen}");
+    assert!(screen.contains("context-tare --usage --days 30 --plan plan.json"), "{screen}");
+
+    assert!(!on_terminal("--format ndjson").contains(r#""kind":"usage""#));
+    assert!(!on_terminal("--verbose --max 900k").contains("on record in all projects"));
+    let piped = scratch.shell("context-tare --format table").exits(0).stdout;
+    assert!(!piped.contains("safe to cut") && piped.contains("if you do not need them"), "{piped}");
+}
+
+#[test]
+fn a_servers_command_gives_its_cost_in_each_client() {
+    let scratch = Scratch::with_sample();
+    let server = "-- mock-server servers/tickets.json";
+    let table = scratch.shell(&format!("context-tare --format table {server}")).exits(0).stdout;
+    assert!(table.lines().count() <= 30, "{table}");
+    for (id, title) in [("claude-code", "Claude Code"), ("gemini", "Gemini CLI"), ("zed", "Zed")] {
+        let alone = format!(
+            "mkdir -p ../none; context-tare --project ../none --client {id} --by server {server}"
+        );
+        let group = scratch.shell(&alone).exits(0).named("group", "mock-server");
+        let line = table.lines().find(|line| line.trim_start().starts_with(title)).unwrap();
+        let figures = format!("tokens {} {} ", group["per_request"], group["fully_loaded"]);
+        assert!(words(&line.replace([',', '~'], "")).contains(&figures), "{figures}: {table}");
+    }
+    // A limit is judged on one figure, wherever the output goes.
+    let gate = scratch.shell(&format!("context-tare --format table --max 5k {server}")).exits(0);
+    assert!(gate.stdout.contains("Checks: 1 passed"), "{}", gate.stdout);
+}
+
+#[test]
+fn all_clients_share_one_table() {
+    let table = Scratch::new().shell("context-tare --client all --format table").exits(0).stdout;
+    assert!(table.lines().count() <= 30, "{table}");
+    assert!(
+        table.contains("Codex CLI") && words(&table).contains("Cursor o200k tokens not known 0"),
+        "{table}"
+    );
+}
+
+#[test]
+fn the_short_help_fits_40_lines_and_the_long_one_has_every_flag() {
+    let scratch = Scratch::new();
+    for program in ["context-tare", "verdict"] {
+        let [short, long] =
+            ["-h", "--help"].map(|it| scratch.run(program, &[it], "").exits(0).stdout);
+        assert!(short.lines().count() <= 40 && short.lines().all(|it| it.len() <= 80), "{short}");
+        assert!(!short.contains("--headroom") && long.contains("--headroom"));
+    }
+}
+
+#[test]
+fn an_error_names_a_servers_script_and_no_other_argument() {
+    let scratch = Scratch::new();
+    scratch.write("project/tools/start-tickets.sh", "echo \"$0 failed with $1\" >&2");
+    let found =
+        scratch.shell("context-tare -- sh tools/start-tickets.sh hunter2hunter2").one("server");
+    let reason = found["reason"].as_str().unwrap();
+    assert!(reason.contains("tools/start-tickets.sh failed with [secret]"), "{reason}");
+}
