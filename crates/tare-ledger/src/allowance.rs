@@ -282,6 +282,7 @@ impl<'a> Unmeasured<'a> {
             load: if per_request.range().is_some() { Load::Unknown } else { Load::Upfront },
             costs: Costs { per_request, fully_loaded: rest(in_full.0, seen.fully_loaded) },
             extent: Extent::All,
+            trigger: None,
         });
     }
 }

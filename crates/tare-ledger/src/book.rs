@@ -22,6 +22,10 @@ pub struct Ledger<'a> {
     pub threshold: Option<Threshold>,
     /// What the user added. Excluded items have no row.
     pub rows: Vec<Row<'a>>,
+    /// What the user's items load later, whether or not they have a row above.
+    pub on_use: Vec<Row<'a>>,
+    /// What is missing from `on_use`.
+    on_use_gaps: Vec<Gap>,
     /// What is missing from `rows`, and so from every total.
     pub gaps: Vec<Gap>,
     /// What a real request does not show of its deferred tools. Only `fully_loaded` lacks it.
@@ -70,7 +74,10 @@ impl<'a> Ledger<'a> {
             true => flaw.into_iter().chain(uncounted(&builtin, unit)).collect(),
             false => vec![no_own_load(account)],
         };
+        let on_use = Vec::from_iter(account.items.iter().filter_map(|it| Row::on_use(it, unit)));
         let mut ledger = Self {
+            on_use_gaps: Vec::from_iter(uncounted(&on_use, unit)),
+            on_use,
             account,
             unit,
             threshold,
@@ -113,7 +120,7 @@ impl<'a> Ledger<'a> {
     pub fn total(&self, which: Which) -> Amount {
         match which {
             Which::WholeRequest => self.whole_with(self.sum(&self.builtin, which)),
-            _ => self.sum(&self.rows, which),
+            _ => self.sum(self.rows_in(which), which),
         }
     }
 
@@ -135,12 +142,18 @@ impl<'a> Ledger<'a> {
 
     /// The rows that go into one total.
     pub fn rows_in(&self, which: Which) -> impl Iterator<Item = &Row<'a>> + Clone {
-        self.rows.iter().chain(self.builtin.iter().filter(move |_| which == Which::WholeRequest))
+        let fixed = if which == Which::OnUse { &[][..] } else { &self.rows };
+        let own = if which == Which::WholeRequest { &self.builtin } else { &[][..] };
+        let is_in = move |row: &&Row| row.trigger.is_some_and(|it| which.takes_in(it));
+        fixed.iter().chain(own).chain(self.on_use.iter().filter(is_in))
     }
 
     /// What one total lacks.
     pub fn gaps_in(&self, which: Which) -> impl Iterator<Item = &Gap> {
-        self.gaps.iter().chain(match which {
+        // A server has nothing that loads on use.
+        let reaches = move |gap: &&Gap| which != Which::OnUse || gap.server.is_none();
+        self.gaps.iter().filter(reaches).chain(match which {
+            Which::OnUse | Which::Automatic => &self.on_use_gaps,
             Which::PerRequest => &[][..],
             Which::FullyLoaded => &self.deferred_gaps,
             Which::WholeRequest => &self.builtin_gaps,

@@ -7,11 +7,11 @@ use indexmap::IndexMap;
 use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 use tare_stream::amount::Amount;
-use tare_stream::{Item, ItemKind, Load, Range, Scope, Unit, word};
+use tare_stream::{Item, ItemKind, Load, Range, Scope, Trigger, Unit, word};
 
 use crate::book::Ledger;
 use crate::rows::{ALLOWANCE, Row, RowSource, Which, label};
-use crate::units::converted;
+use crate::units::{converted, count};
 
 /// What one item costs. A client's add up to its total.
 #[derive(Clone, Debug, Serialize)]
@@ -30,6 +30,9 @@ pub struct Cost {
     pub fully_loaded: u64,
     pub per_request_range: Option<Range>,
     pub fully_loaded_range: Option<Range>,
+    /// What it loads later, and what makes it do so.
+    pub on_use: u64,
+    pub trigger: Option<Trigger>,
     pub scope: Option<Scope>,
     pub plugin: Option<String>,
     pub path: Option<String>,
@@ -101,6 +104,8 @@ impl Cost {
             fully_loaded: 0,
             per_request_range: None,
             fully_loaded_range: None,
+            on_use: count(item, "on_use", unit).map_or(0, |size| converted(size.value, unit)),
+            trigger: item.trigger,
             scope: item.scope,
             plugin: item.plugin.clone(),
             path: item.path.clone(),
@@ -119,6 +124,11 @@ impl Cost {
                 Amount::within(self.per_request, self.per_request_range)
             }
             Which::FullyLoaded => Amount::within(self.fully_loaded, self.fully_loaded_range),
+            Which::OnUse | Which::Automatic => {
+                let later = self.trigger.filter(|it| which.takes_in(*it)).map(|_| self.on_use);
+                let fixed = (which == Which::Automatic).then(|| self.get(Which::PerRequest));
+                Amount::exact(later.unwrap_or(0)) + fixed.unwrap_or_default()
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tare_cli::wording::counted;
 use tare_stream::amount::Amount;
-use tare_stream::{Item, ItemKind, Load, Unit, word};
+use tare_stream::{Item, ItemKind, Load, Trigger, Unit, word};
 
 use crate::account::describe;
 use crate::allowance::Allowance;
@@ -20,6 +20,10 @@ pub enum Which {
     FullyLoaded,
     /// `PerRequest`, the client's own load and what the API adds.
     WholeRequest,
+    /// What loads later: a skill's body, an agent's prompt, a rule with paths, a subfolder's file.
+    OnUse,
+    /// `PerRequest`, and the part of `OnUse` that loads by itself when files are worked on.
+    Automatic,
 }
 
 impl Which {
@@ -31,7 +35,14 @@ impl Which {
             Self::PerRequest => "per request",
             Self::FullyLoaded => "fully loaded",
             Self::WholeRequest => "whole request",
+            Self::OnUse => "on use",
+            Self::Automatic => "with what loads by itself",
         }
+    }
+
+    /// Whether it takes in a text that loads later in this way.
+    pub fn takes_in(self, trigger: Trigger) -> bool {
+        self == Self::OnUse || (self == Self::Automatic && trigger == Trigger::Touch)
     }
 }
 
@@ -45,8 +56,8 @@ pub struct Costs {
 impl Costs {
     pub fn get(self, which: Which) -> Amount {
         match which {
-            Which::PerRequest | Which::WholeRequest => self.per_request,
             Which::FullyLoaded => self.fully_loaded,
+            _ => self.per_request,
         }
     }
 }
@@ -68,6 +79,8 @@ pub struct Row<'a> {
     /// What it costs, in the ledger's unit; under `chars4`, in UTF-16 units yet to be divided.
     pub costs: Costs,
     pub extent: Extent,
+    /// Set if the row is for the text that the item loads later. Both `costs` are then that text's.
+    pub trigger: Option<Trigger>,
 }
 
 /// How much of an item has a count in the ledger's unit.
@@ -125,7 +138,16 @@ impl<'a> Row<'a> {
             (Some(full), _) => (full.or(left), full, Extent::All),
         };
         let costs = Costs { per_request, fully_loaded };
-        Self { source: RowSource::Item(item), load, costs, extent }
+        Self { source: RowSource::Item(item), load, costs, extent, trigger: None }
+    }
+
+    /// The row for what an item loads later, if it loads anything.
+    pub fn on_use(item: &'a Item, unit: Unit) -> Option<Self> {
+        let (trigger, size) = (Some(item.trigger?), count(item, "on_use", unit));
+        let extent = if size.is_some() { Extent::All } else { Extent::Nothing };
+        let size = size.unwrap_or_default();
+        let costs = Costs { per_request: size, fully_loaded: size };
+        Some(Self { source: RowSource::Item(item), load: Load::Upfront, costs, extent, trigger })
     }
 
     pub fn item(&self) -> Option<&'a Item> {

@@ -21,6 +21,8 @@ pub struct Total {
     pub crosses: Option<bool>,
     pub per_request_range: Option<Range>,
     pub fully_loaded_range: Option<Range>,
+    /// What loads later. It is in no other total.
+    pub on_use: u64,
     /// The client's own load; null, as the whole request is, if the stream does not have it.
     pub builtin: Option<u64>,
     pub builtin_range: Option<Range>,
@@ -97,6 +99,7 @@ impl Total {
             crosses: ledger.crosses(),
             per_request_range: per_request.range(),
             fully_loaded_range: fully_loaded.range(),
+            on_use: ledger.total(Which::OnUse).value,
             builtin: builtin.map(|it| it.value),
             builtin_range: builtin.and_then(Amount::range),
             whole_request: whole.map(|it| it.value),

@@ -20,7 +20,7 @@ pub fn notes(comparison: &Comparison, ledger: &Ledger) -> Vec<Note> {
             match which {
                 Which::WholeRequest => "in the whole request",
                 Which::PerRequest => "in what you added per request",
-                Which::FullyLoaded => "fully loaded",
+                _ => which.words(),
             }
         ))
     };

@@ -65,8 +65,8 @@ impl Change {
 
     pub fn get(&self, which: Which) -> Option<i64> {
         match which {
-            Which::PerRequest | Which::WholeRequest => self.per_request,
             Which::FullyLoaded => self.fully_loaded,
+            _ => self.per_request,
         }
     }
 

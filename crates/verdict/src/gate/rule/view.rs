@@ -15,9 +15,9 @@ use crate::ledger::totals::Total;
 /// Every field of the view, at any depth.
 pub const FIELDS: &str = "allowed at billed builtin builtin_range change changes client \
     context_window conversation conversation_range crosses distance doubts floor floors from \
-    fully_loaded fully_loaded_range high increase items kind load low method mode model name of \
+    fully_loaded fully_loaded_range high increase items kind load low method mode model name of on_use \
     overhead own_cost part partial path per_request per_request_range plugin pool reason room \
-    scope server servers skills source status system_prompt threshold to tools unit version \
+    scope server servers skills source status system_prompt threshold to tools trigger unit version \
     warnings whole_request whole_request_range window_share";
 
 /// What a rule is told of one client, in the rule's unit.
@@ -82,6 +82,9 @@ fn view(facts: &RuleInput, case: Case, is_undecided: bool) -> anyhow::Result<Val
     let sized = |mut value: Value, size: &dyn Fn(Which) -> u64| {
         value["per_request"] = size(Which::PerRequest).into();
         value["fully_loaded"] = size(Which::FullyLoaded).into();
+        if let Some(on_use) = value.get_mut("on_use") {
+            *on_use = size(Which::OnUse).into();
+        }
         value
     };
     let unseen = if case == Case::Boundless { LARGEST } else { 0 };
