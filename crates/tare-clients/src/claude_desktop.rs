@@ -30,7 +30,6 @@ pub(crate) static CLAUDE_DESKTOP: Client = Client {
     unit: Unit::Claude,
     files: &[(Location::User(FILES), Readers::ThisClient, ServerFormat::USUAL)],
     unseen: &["account connectors, desktop extensions, and switches in the app"],
-    turn_off: (Some("remove {server} from mcpServers in claude_desktop_config.json"), None),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };

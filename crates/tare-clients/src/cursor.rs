@@ -31,10 +31,6 @@ pub(crate) static CURSOR: Client = Client {
     signs: &[Location::Downward(&[".cursor/rules"])],
     weak_signs: &[".cursorrules"],
     unseen: &["user and team rules, skills, plugins, and servers that are switched off in the app"],
-    turn_off: (
-        Some("switch {server} off in Cursor's MCP settings, or run: agent mcp disable {server}"),
-        None,
-    ),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };

@@ -35,10 +35,6 @@ pub(crate) static WINDSURF: Client = Client {
     tool_keys: ToolKeys { deny: Some("disabledTools"), ..ToolKeys::NONE },
     cap: Some(Cap { tools: 100, basis: Basis::Documented, beyond: "it leaves some out" }),
     unseen: &["memories, skills, and a team's allowlist"],
-    turn_off: (
-        Some("set \"disabled\": true on {server} in mcp_config.json"),
-        Some("add \"{tool}\" to disabledTools of {server} in mcp_config.json"),
-    ),
     ..Client::NO_RECORD
 };
 

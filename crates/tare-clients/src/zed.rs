@@ -55,12 +55,6 @@ pub(crate) static ZED: Client = Client {
     weak_signs: &[".rules"],
     holds_other_settings: true,
     unseen: &["default rules in the rules library, and skills"],
-    turn_off: (
-        Some("set \"enabled\": false on {server} under context_servers in Zed's settings.json"),
-        Some(
-            "set context_servers.{server}.tools.{tool} to false in your profile under agent.profiles",
-        ),
-    ),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tare_stream::{ItemKind, Range, Scope, Unit};
+use tare_stream::{Range, Scope, Unit};
 
 use crate::deferral::Cap;
 use crate::files::client_file::ClientFile;
@@ -15,7 +15,7 @@ use crate::servers::dialect::Form;
 use crate::servers::patterns::fits;
 use crate::servers::policy::ToolKeys;
 use crate::servers::server_files;
-use crate::{Context, Handshake, Levers, Remedy};
+use crate::{Context, Handshake, Levers};
 
 /// How one kind of file lists servers.
 #[derive(Clone, Copy)]
@@ -146,12 +146,7 @@ pub struct Client {
     /// Costs that its files do not show.
     pub unseen: &'static [&'static str],
 
-    /// How to turn off the server {server}, and its tool {tool}.
-    pub turn_off: (Option<&'static str>, Option<&'static str>),
-    /// What its settings can change, for a client on which `--try` can prove that.
-    pub levers: Option<&'static Levers>,
-    /// For another client, how to make any other change.
-    pub remedies: fn(Remedy<'_>) -> Option<String>,
+    pub levers: Option<Levers>,
 }
 
 impl Client {
@@ -180,9 +175,7 @@ impl Client {
         own_rules: own_load::OwnRules::NONE,
         requests: None,
         unseen: &[],
-        turn_off: (None, None),
         levers: None,
-        remedies: |_| None,
     };
 
     /// Its name in flags and records.
@@ -208,19 +201,6 @@ impl Client {
     /// The newest release whose own load is on record, which is used when no version is known.
     pub fn newest_recording(&self) -> Option<&'static str> {
         self.own_load?.newest_release()
-    }
-
-    /// The exact setting that makes a change, as an instruction: "add … to …".
-    pub fn how_to(&self, remedy: Remedy<'_>) -> Option<String> {
-        match (remedy, self.turn_off) {
-            (Remedy::DisableServer { name, .. }, (Some(how), _)) => {
-                Some(how.replace("{server}", name))
-            }
-            (Remedy::Drop(item), (_, Some(how))) if item.kind == ItemKind::Tool => {
-                Some(how.replace("{server}", item.server.as_deref()?).replace("{tool}", &item.name))
-            }
-            _ => (self.remedies)(remedy),
-        }
     }
 
     /// Whether a variable steers the client itself. Only these pass from `--set` into the stream;

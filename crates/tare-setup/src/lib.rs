@@ -9,8 +9,8 @@
 //! [`servers`] (entries, variables and tools) and [`listing`] (agents, skills and instruction
 //! files). [`request`]
 //! cuts what a client really sent into the same items. [`own_load`] has the recorded sizes of a
-//! client's own prompt and tools, [`usage`] the evidence of what is used, and [`remedy`] the edits
-//! that cut the load.
+//! client's own prompt and tools, [`usage`] the evidence of what is used, and [`levers`] the files
+//! in which settings cut the load.
 
 #![allow(missing_docs, reason = "most of it is public only so that tare-clients can build on it")]
 
@@ -19,11 +19,11 @@ pub mod context;
 pub mod deferral;
 pub mod files;
 pub mod hook;
+pub mod levers;
 pub mod listing;
 pub mod own_load;
 pub mod question;
 pub mod release;
-pub mod remedy;
 pub mod request;
 pub mod servers;
 pub mod setup;
@@ -33,11 +33,9 @@ pub use client::Client;
 pub use context::Context;
 pub use deferral::Placement;
 pub use hook::{Hook, HookLaunch, HookOutput, HookPermit};
+pub use levers::{Levers, settings_files};
 pub use own_load::Offered;
 pub use question::{Answer, AnsweredTool, Askable, Question};
-pub use remedy::{
-    Edit, Feature, Levers, Merge, Remedy, Situation, Trap, join_settings, settings_files,
-};
 pub use servers::entry::{
     Disposition, HeadersHelper, Launch, Program, Remote, ServerEntry, Transport,
 };

@@ -142,7 +142,7 @@ pub(crate) static CLAUDE_CODE: Client = Client {
     own_load: Some(own::TABLE),
     unseen: &["connectors of the claude.ai account", "what the client's own command line adds"],
     requests: Some(&request::REQUESTS),
-    levers: Some(&levers::LEVERS),
+    levers: Some(levers::LEVERS),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };

@@ -83,10 +83,6 @@ pub(crate) static CLINE: Client = Client {
     own_load: Some(Recordings::new(include_str!("own.tsv"))),
     own_rules: OWN_RULES,
     unseen: &["plugins, and the rules of other clients that only its VS Code extension reads"],
-    turn_off: (
-        Some("set \"disabled\": true on {server} in cline_mcp_settings.json"),
-        Some("add \"{server}__{tool}\" to disabledTools in Cline's global-settings.json"),
-    ),
     requests: Some(&request::REQUESTS),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD

@@ -1,7 +1,6 @@
 //! Codex CLI.
 
 mod config;
-mod levers;
 mod listing;
 mod own;
 mod probe;
@@ -19,7 +18,7 @@ use tare_setup::listing::Listing;
 use tare_setup::release::Program;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
-use tare_setup::{Client, Context, Placement, Served, ServerEntry, Setup, opened};
+use tare_setup::{Client, Context, Levers, Placement, Served, ServerEntry, Setup, opened};
 use tare_stream::{Item, ItemKind, Load, Mode, Posture, Scope};
 
 /// Observed.
@@ -49,7 +48,11 @@ pub(crate) static CODEX: Client = Client {
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
     unseen: &["ChatGPT apps, memories, and text that hooks inject"],
-    levers: Some(&levers::LEVERS),
+    levers: Some(Levers {
+        user_file: "$CODEX_HOME/config.toml",
+        overridable: &["/mcp_servers/*", "/plugins/*"],
+        own_files: &[],
+    }),
     requests: Some(&request::REQUESTS),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD

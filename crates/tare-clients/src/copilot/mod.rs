@@ -20,7 +20,7 @@ use tare_setup::servers::dialect::Form;
 use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
-use tare_setup::{Client, Context, Remedy, Served, ServerEntry, Setup, opened};
+use tare_setup::{Client, Context, Served, ServerEntry, Setup, opened};
 use tare_stream::{Basis, Item, Posture};
 
 pub use self::servers::is_gpt_with_tool_search;
@@ -101,20 +101,6 @@ pub(crate) static COPILOT: Client = Client {
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
     unseen: &["plugins, and the GitHub server and further tools that a signed-in user gets"],
-    turn_off: (
-        Some("run: copilot mcp disable {server}"),
-        Some("list only the tools that you want, without {tool}, in \"tools\" of {server}"),
-    ),
-    remedies: |remedy| match remedy {
-        Remedy::TurnDeferralOn => {
-            Some("set \"toolSearch\": true in ~/.copilot/settings.json".to_owned())
-        }
-        Remedy::TurnDeferralOff => {
-            Some("set \"toolSearch\": false in ~/.copilot/settings.json".to_owned())
-        }
-        Remedy::PinServer(name) => Some(format!("set \"deferTools\": \"never\" on {name}")),
-        _ => None,
-    },
     requests: Some(&request::REQUESTS),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD

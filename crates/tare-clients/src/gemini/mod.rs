@@ -1,7 +1,6 @@
 //! Gemini CLI.
 
 mod config;
-mod levers;
 mod listing;
 mod own;
 mod probe;
@@ -20,7 +19,7 @@ use tare_setup::release::Program;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
 use tare_setup::servers::tools::Registry;
-use tare_setup::{Client, Served, ServerEntry, Setup, opened};
+use tare_setup::{Client, Levers, Served, ServerEntry, Setup, opened};
 use tare_stream::{Item, Mode, Posture, Scope};
 
 pub use self::config::trust_by_rules;
@@ -60,7 +59,11 @@ pub(crate) static GEMINI: Client = Client {
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
     unseen: &["instruction files below the project, once a tool touches their folder"],
-    levers: Some(&levers::LEVERS),
+    levers: Some(Levers {
+        user_file: "$GEMINI_CLI_HOME/.gemini/settings.json",
+        overridable: &["/mcp/excluded", "/agents/overrides/*"],
+        own_files: &[],
+    }),
     requests: Some(&request::REQUESTS),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD

@@ -1,7 +1,6 @@
 //! OpenCode.
 
 mod config;
-mod levers;
 mod listing;
 mod own;
 mod probe;
@@ -18,7 +17,7 @@ use tare_setup::listing::Listing;
 use tare_setup::release::{Program, numbers};
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::tools::Registry;
-use tare_setup::{Client, Context, Served, ServerEntry, Setup, opened};
+use tare_setup::{Client, Context, Levers, Served, ServerEntry, Setup, opened};
 use tare_stream::{Basis, Item, Mode, Posture, Scope, Setting};
 
 use self::config::is_on;
@@ -59,7 +58,11 @@ pub(crate) static OPENCODE: Client = Client {
     unseen: &[
         "tools written as scripts, plugins, a primary agent's prompt, and an organisation's remote configuration",
     ],
-    levers: Some(&levers::LEVERS),
+    levers: Some(Levers {
+        user_file: "$XDG_CONFIG_HOME/opencode/opencode.json",
+        overridable: &["/mcp/*", "/permission/*"],
+        own_files: &[],
+    }),
     requests: Some(&request::REQUESTS),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD

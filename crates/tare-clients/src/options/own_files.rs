@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use tare_cli::files::real_path;
-use tare_setup::Client;
-use tare_setup::remedy::settings_files;
+use tare_setup::{Client, settings_files};
 
 use super::Options;
 use crate::CLIENTS;
@@ -18,7 +17,8 @@ impl Options {
             let read = setup.settings().weakest_first().map(|layer| layer.file.path.clone());
             let usual = settings_files(&*setup).into_iter().map(|file| file.path.into());
             let is_managed = setup.context().managed_dir.iter().any(|it| path.starts_with(it));
-            let is_own = client.levers.is_some_and(|levers| (levers.is_own_file)(path));
+            let is_own =
+                client.levers.is_some_and(|it| it.own_files.iter().any(|end| path.ends_with(end)));
             if is_managed || is_own || read.chain(usual).any(|file| real_path(&file) == path) {
                 return Ok(Some(client));
             }

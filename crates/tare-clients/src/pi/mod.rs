@@ -18,7 +18,7 @@ use tare_setup::release::{Claim, Dated, Program, Version};
 use tare_setup::servers::dialect::Form;
 use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
-use tare_setup::{Client, Context, Remedy, Served, ServerEntry, Setup, opened};
+use tare_setup::{Client, Context, Served, ServerEntry, Setup, opened};
 use tare_stream::{Basis, Item, Mode, Posture};
 
 const HOME: &str = "$PI_CODING_AGENT_DIR";
@@ -91,15 +91,6 @@ pub(crate) static PI: Client = Client {
     own_rules: own::RULES,
     requests: Some(&request::REQUESTS),
     unseen: &["the tools and text that extensions add"],
-    turn_off: (
-        Some("set \"enabled\": false on {server} in Pi's mcp.json"),
-        Some("add \"{tool}\": \"hidden\" to toolExposure of {server} in Pi's mcp.json"),
-    ),
-    remedies: |remedy| match remedy {
-        Remedy::PinServer(name) => Some(format!("set \"exposure\": \"direct\" on {name}")),
-        Remedy::UnpinServer(name) => Some(format!("set \"exposure\": \"codemode\" on {name}")),
-        _ => None,
-    },
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };

@@ -18,7 +18,7 @@ use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::patterns::fits;
 use tare_setup::servers::policy::ToolKeys;
-use tare_setup::{Client, Context, Remedy, Served, ServerEntry, Setup, opened};
+use tare_setup::{Client, Context, Served, ServerEntry, Setup, opened};
 use tare_stream::{Basis, Item, Mode, Posture, Setting};
 
 use crate::gemini;
@@ -111,18 +111,6 @@ pub(crate) static QWEN: Client = Client {
     own_rules: own::RULES,
     requests: Some(&request::REQUESTS),
     unseen: &["what it has remembered by itself, servers' prompts, and text that hooks add"],
-    turn_off: (
-        Some("add \"{server}\" to mcp.excluded in ~/.qwen/settings.json"),
-        Some("add \"{tool}\" to excludeTools of {server} in Qwen Code's settings.json"),
-    ),
-    remedies: |remedy| match remedy {
-        Remedy::TurnDeferralOn => {
-            Some("set tools.toolSearch.enabled to true in ~/.qwen/settings.json".to_owned())
-        }
-        Remedy::PinServer(name) => Some(format!("set \"alwaysLoadTools\": true on {name}")),
-        Remedy::UnpinServer(name) => Some(format!("remove \"alwaysLoadTools\" from {name}")),
-        _ => None,
-    },
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };

@@ -80,10 +80,6 @@ pub(crate) static VSCODE: Client = Client {
     unseen: &[
         "what extensions and plugins bring, a dev container's servers, and switches in the app",
     ],
-    turn_off: (
-        Some("run MCP: List Servers, pick {server} and choose Disable"),
-        Some("clear {tool} under {server} in the chat's Configure Tools"),
-    ),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };

@@ -21,7 +21,7 @@ pub use self::entries::{skill_chars, skill_names};
 use tare_setup::own_load::{self, RecordedRow, Recording, Recordings};
 
 use self::facts::Facts;
-pub use self::search::{deferrable_tokens, is_cost_of_deferring, place};
+pub use self::search::{deferrable_tokens, place};
 use super::config::ClaudeCode;
 use super::levers::QUOTES_RULES;
 

@@ -177,7 +177,8 @@ fn in_file(setup: &ClaudeCode, mut from: Provenance, loaded: Loaded<Json>) -> Ve
 }
 
 /// Why a plugin's server is not started while this other one is.
-pub fn as_twin_of(name: &str) -> String {
+/// `tare-plan` knows a twin by these words.
+fn as_twin_of(name: &str) -> String {
     format!("it is the same server as {name}")
 }
 

@@ -18,7 +18,6 @@ use tare_setup::{Context, Period};
 use tare_stream::{Usage, Used, Warning};
 
 use self::events::Damaged;
-pub use self::events::{DEFAULT_AGENT, GIT_PROMPT};
 use self::lines::{Line, LineEnd, Lines};
 use self::tally::UsageTally;
 use super::config::user_paths;

@@ -1,15 +1,26 @@
-//! Picks the file in which a setting takes effect.
+//! Tells the stream in which files a client's settings can be changed, for `tare-plan`.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 use tare_stream::{Scope, SettingsFile};
 
-use super::{Levers, Situation};
 use crate::Setup;
 use crate::files::places;
 use crate::files::settings::ReadState;
 use crate::files::values::members;
+
+/// Where the settings of a client are, if `--try` can prove a change to them.
+#[derive(Clone, Copy)]
+pub struct Levers {
+    /// The user's file of settings, as a place for `places::resolve`.
+    pub user_file: &'static str,
+    /// JSON pointers to the settings of which the strongest file's value wins. One that ends in
+    /// `/*` stands for each member of an object.
+    pub overridable: &'static [&'static str],
+    /// How the paths end that it reads in any project. A plan is never written to one.
+    pub own_files: &'static [&'static str],
+}
 
 /// The files that the client obeys, or would if they were there. The strongest is first.
 pub fn settings_files(setup: &dyn Setup) -> Vec<SettingsFile> {
@@ -24,7 +35,7 @@ pub fn settings_files(setup: &dyn Setup) -> Vec<SettingsFile> {
         decides: decided(levers, &layer.value),
     }));
     if setup.settings().strongest_first().all(|layer| layer.file.scope != Scope::User) {
-        files.extend(places::resolve(cx, levers.user_file.0).map(|path| SettingsFile {
+        files.extend(places::resolve(cx, levers.user_file).map(|path| SettingsFile {
             scope: Scope::User,
             path: path.display().to_string(),
             decides: BTreeSet::new(),
@@ -34,7 +45,7 @@ pub fn settings_files(setup: &dyn Setup) -> Vec<SettingsFile> {
 }
 
 /// The overridable settings that have a value here.
-fn decided(levers: &Levers, settings: &Value) -> BTreeSet<String> {
+fn decided(levers: Levers, settings: &Value) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for pointer in levers.overridable {
         match pointer.strip_suffix("/*") {
@@ -46,33 +57,4 @@ fn decided(levers: &Levers, settings: &Value) -> BTreeSet<String> {
         }
     }
     found
-}
-
-/// The file of `scope`, or a stronger one if that is needed to win. `None` if the organisation has
-/// the last word, or the user has no file that counts.
-pub(super) fn file_for(
-    levers: &Levers,
-    settings: &Value,
-    scope: Scope,
-    situation: &Situation,
-) -> Option<String> {
-    let files = situation.posture.map_or(&[][..], |posture| &posture.settings_files);
-    if files.is_empty() {
-        return Some(levers.user_file.1.to_owned());
-    }
-    let first_of = |scope| files.iter().position(|file| file.scope == scope);
-    let usual =
-        [scope, Scope::Local, Scope::Project, Scope::User].into_iter().find_map(first_of)?;
-    let ours = decided(levers, settings);
-    let rival = files[..usual].iter().find(|file| !file.decides.is_disjoint(&ours));
-    let file = match rival {
-        None => &files[usual],
-        Some(rival) if rival.scope == Scope::Managed => return None,
-        // The project's file is shared, and the local one beats it.
-        Some(rival) if rival.scope == Scope::Project => {
-            first_of(Scope::Local).map_or(rival, |local| &files[local])
-        }
-        Some(rival) => rival,
-    };
-    Some(file.path.clone())
 }
