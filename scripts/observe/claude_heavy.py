@@ -4,6 +4,7 @@ import json
 import random
 from dataclasses import dataclass, field
 
+from claude_facts import joined, signed_in
 from sandbox import Json
 
 WORDS = (
@@ -34,6 +35,17 @@ class Heavy:
             head = f"name: {name}\ndescription: {self.text(50)}"
             self.files[f"{folder}/{path}"] = f"---\n{head}\n---\nDo it.\n"
             self.callable.append((kind, prefix + name))
+
+    def commands(self, folder: str) -> None:
+        """/ship runs in the agent shipper, and /audit names the agent auditor. None is ever used."""
+        for name in ("shipper", "auditor"):
+            head = f"name: {name}\ndescription: {self.text(50)}"
+            self.files[f"{folder}/agents/{name}.md"] = f"---\n{head}\n---\nYou are the {name}.\n"
+        typed_only = self.random.choice(["", "disable-model-invocation: true\n"])
+        head = f"description: {self.text(30)}\n{typed_only}context: fork\nagent: shipper"
+        self.files[f"{folder}/commands/ship.md"] = f"---\n{head}\n---\nShip it.\n"
+        head = f"description: {self.text(30)}"
+        self.files[f"{folder}/skills/audit/SKILL.md"] = f"---\n{head}\n---\nAsk auditor to look.\n"
 
     def server(self, name: str, tools: int, pinned: bool) -> Json:
         def tool(n: int) -> Json:
@@ -97,29 +109,27 @@ def heavy_case(seed: int) -> Json:
     for folder, stem in [("home/.claude", "my"), ("project/.claude", "our")]:
         heavy.entries("skill", between(3, 45), folder, stem)
         heavy.entries("agent", between(0, 10), folder, stem)
+    heavy.commands(pick(["home/.claude", "project/.claude"]))
     for file, names in [("home/.claude.json", ["ash", "elm"]), ("project/.mcp.json", ["fir"])]:
         servers = {n: heavy.server(n, between(2, 30), pick([True, False, False])) for n in names}
         heavy.files[file] = {"mcpServers": servers}
     settings = heavy.plugins(["kit", "box", "set"][: between(0, 3)])
     settings |= pick([{}, {}, {}, {"env": {"ENABLE_TOOL_SEARCH": "false"}}])
     settings |= pick([{}, {}, {"skillListingBudgetFraction": 0.03}])
+    settings |= pick([{}, {}, {"permissions": {"deny": ["Read(.env)"]}}])
     heavy.files[SETTINGS] = settings | {"enableAllProjectMcpServers": True}
     heavy.files["project/CLAUDE.md"] = heavy.text(200)
     used = heavy.random.sample(heavy.callable, between(2, 10))
     used += heavy.random.sample(OWN, between(0, 2))
     heavy.transcripts(used)
     case = {"name": f"heavy/{seed}", "files": heavy.files, "used": used, "model": pick(MODELS)}
-    return case | {"interactive": pick([True, False, False])}
+    return joined(case, pick([{}, signed_in()]), {"interactive": pick([True, False])})
 
 
-def little_used_case() -> Json:
-    """70 skills, 12 agents and a server that is always loaded, of which a few are used."""
+def few_tools_case() -> Json:
+    """A signed-in user on a terminal, who has added nothing and uses only the basic tools."""
     heavy = Heavy(random.Random(0))
-    heavy.entries("skill", 70, "home/.claude", "my")
-    heavy.entries("agent", 12, "home/.claude", "my")
-    heavy.files["home/.claude.json"] = {"mcpServers": {"ash": heavy.server("ash", 20, pinned=True)}}
-    used = [("skill", f"my-skill-{n}") for n in (3, 20, 41, 55, 69)]
-    used += [("agent", "my-agent-1"), ("agent", "my-agent-7"), ("agent", "Explore")]
-    used += [("tool", f"mcp__ash__do_{n}") for n in range(3)]
+    used = [("tool", "Bash"), ("tool", "Edit"), ("agent", "Explore")]
     heavy.transcripts(used)
-    return {"name": "little-used", "files": heavy.files, "used": used, "interactive": True}
+    case = {"name": "few-tools", "files": heavy.files, "used": used, "interactive": True}
+    return joined(case, signed_in())

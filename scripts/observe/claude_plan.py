@@ -1,7 +1,8 @@
 """Check the promise of `context-tare --usage --plan` against the Claude Code at CLAUDE_BIN.
 
-On each made-up set-up the client runs without the plan and with it. It must save within 2% of the
-promise, and still send all that the transcripts use. The client runs with a dummy key, in a network
+On each made-up set-up the client runs before `--apply` and after it. It must save within 2% of the
+promise, still send all that the transcripts use, and still run the agents that a command or skill
+names. `--undo` must then restore every byte. The client runs with a dummy key, in a network
 namespace that has only loopback, against a mock. Linux only. TARE_VOCAB must name Claude's
 vocabulary.
 """
@@ -13,38 +14,68 @@ import re
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from claude_heavy import heavy_case, little_used_case
+from claude_heavy import few_tools_case, heavy_case
+from claude_session import observe
 from claude_summary import texts
 from claude_whole import sent, size
 from sandbox import Json, environment, lay_out
 
 TOLERANCE = 0.02
+SETTINGS = ["home/.claude/settings.json", "project/.claude/settings.local.json"]
 
 
-def make_plan(case: Json, root: Path, bin_dir: Path, version: str) -> Json:
-    """Write plan.json below `root`, and give the `plan` record."""
-    lay_out(case, root)
-    flags = ["--client", "claude-code", "--client-version", version, "--trust", "--usage"]
-    flags += ["--managed-dir", str(root / "managed"), "--plan", str(root / "plan.json")]
-    flags += [] if case["interactive"] else ["--headless"]
-    flags += ["--model", case["model"]] if "model" in case else []
-    output = subprocess.run(
-        [str(bin_dir / "context-tare"), *flags],
+def context_tare(case: Json, root: Path, bin_dir: Path, *flags: str) -> bytes:
+    return subprocess.run(
+        [str(bin_dir / "context-tare"), "--managed-dir", str(root / "managed"), *flags],
         cwd=root / "project",
         env=environment(case, root) | {"TARE_VOCAB": os.environ["TARE_VOCAB"]},
         stdout=subprocess.PIPE,
         check=True,
     ).stdout
+
+
+def apply_plan(case: Json, root: Path, bin_dir: Path, version: str) -> tuple[Json, Json]:
+    """Give the `plan` record, and the case with the settings that `--apply` leaves."""
+
+    def settings() -> dict[str, str]:
+        return {name: (root / name).read_text() for name in SETTINGS if (root / name).exists()}
+
+    lay_out(case, root)
+    flags = ["--client", "claude-code", "--client-version", version, "--trust", "--usage"]
+    flags += [] if case["interactive"] else ["--headless"]
+    flags += ["--model", case["model"]] if "model" in case else []
+    output = context_tare(case, root, bin_dir, *flags, "--plan", "../plan.json")
     plan: Json = next(r for r in map(json.loads, output.splitlines()) if r["kind"] == "plan")
-    return plan
+    before = settings()
+    context_tare(case, root, bin_dir, "--apply", "../plan.json")
+    applied = case | {"files": case["files"] | settings()}
+    context_tare(case, root, bin_dir, "--undo", "../plan.json")
+    if settings() != before:
+        raise RuntimeError(f"{case['name']}: --undo did not restore the settings")
+    return plan, applied
 
 
-def sent_once_connected(case: Json, root: Path) -> Json:
+def refused_agents(case: Json) -> list[str]:
+    """Type /ship and /audit, and have the model start the agent that /audit names."""
+    if not any(name.endswith("/ship.md") for name in case["files"]):
+        return []
+    case = case | {"interactive": False, "request_only": True}
+
+    def typing(command: str) -> str:
+        session = observe(case | {"instead": [os.environ["CLAUDE_BIN"], "-p", command]})
+        return json.dumps(session["requests"])
+
+    ran = {"shipper": "You are the shipper" in typing("/ship")}
+    ran["/audit"] = "Ask auditor to look" in typing("/audit")
+    ran["auditor"] = "You are the auditor" in json.dumps(observe(case | {"agent": "auditor"}))
+    return [name for name, has_run in ran.items() if not has_run]
+
+
+def sent_once_connected(case: Json, root: Path, has_plan: bool) -> Json:
     """A server that a plan cuts never answers, so with a plan the wait for servers starts short."""
-    for seconds in (12, 45) if "args" in case else (45, 45):
+    for seconds in (12, 45) if has_plan else (45, 45):
         patient = {"wait_for_servers": seconds, "env": {"MCP_CONNECT_TIMEOUT_MS": "30000"}}
         request = sent(case | patient, root)
         if not any("servers are still connecting" in text for text in texts(request)):
@@ -65,14 +96,14 @@ def check(case: Json, bin_dir: Path, version: str) -> tuple[float, float, list[s
     """Give how far off the promise is, the share that is saved, and what was used and is gone."""
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
-        promise = make_plan(case, root, bin_dir, version)["saves"]
-        files = case["files"] | {"plan.json": (root / "plan.json").read_text()}
-        planned = case | {"files": files, "args": ["--settings", "../plan.json"]}
-        before, after = (sent_once_connected(it, root) for it in (case, planned))
+        plan, applied = apply_plan(case, root, bin_dir, version)
+        before = sent_once_connected(case, root, has_plan=False)
+        after = sent_once_connected(applied, root, has_plan=True)
+    promise = plan["saves"]
     whole = size(before, bin_dir)
     saved = whole - size(after, bin_dir)
     used = {form for _, name in case["used"] for form in (name, f"{name}:")}
-    gone = sorted((used & offered(before)) - offered(after))
+    gone = sorted((used & offered(before)) - offered(after)) + refused_agents(applied)
     print(f"{case['name']}: promised {promise}, saved {saved} of {whole}", *gone, flush=True)
     return abs(saved - promise) / max(promise, 1), saved / whole, gone
 
@@ -85,15 +116,14 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the first set-up's seed")
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.random)
-    cases = [little_used_case(), *map(heavy_case, seeds)]
+    cases = [few_tools_case(), *map(heavy_case, seeds)]
     bin_dir = options.bin_dir.resolve()
-    with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(lambda case: check(case, bin_dir, options.version), cases))
+    results = [check(case, bin_dir, options.version) for case in cases]
     kept = sum(error <= TOLERANCE and share > 0 and not gone for error, share, gone in results)
     worst, share = max(error for error, _, _ in results), results[0][1]
     print(f"{kept} of {len(cases)} plans keep their promise; the worst is {worst:.2%} off")
-    print(f"the plan for the little-used set-up saves {share:.0%}")
-    return 0 if kept == len(cases) and share >= 0.5 else 1
+    print(f"the plan for a signed-in user of few tools saves {share:.0%}")
+    return 0 if kept == len(cases) and share >= 0.6 else 1
 
 
 if __name__ == "__main__":

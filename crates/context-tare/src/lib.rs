@@ -38,6 +38,8 @@ struct Mode {
 
 const MODES: &[Mode] = &[
     Mode { name: "plan", flags: plan::FLAGS, run: plan::run },
+    Mode { name: "apply", flags: plan::apply::APPLY, run: plan::apply::apply },
+    Mode { name: "undo", flags: plan::apply::UNDO, run: plan::apply::undo },
     Mode { name: "against", flags: against::FLAGS, run: against::run },
     Mode { name: "login", flags: &[], run: sign_in_or_out },
     Mode { name: "logout", flags: &[], run: sign_in_or_out },

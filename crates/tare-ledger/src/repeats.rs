@@ -1,11 +1,12 @@
 //! Which parts of their schemas a server's tools share. It is noted while the stream is read.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tare_stream::Item;
 
 /// Anything shorter is the ordinary likeness of tools that do related things.
 const SHORTEST_BYTES: usize = 200;
@@ -13,9 +14,19 @@ const SHORTEST_BYTES: usize = 200;
 /// Finds the repeats as the tools go by, so that their text need not be kept.
 #[derive(Default)]
 pub struct Repeats {
-    seen: HashSet<u64>,
-    /// By server and tool, the share of its text that an earlier tool has too.
-    pub shares: IndexMap<(String, String), f64>,
+    /// The first tool that had each part.
+    seen: HashMap<u64, String>,
+    /// By server and tool, the parts that an earlier tool has too.
+    pub found: IndexMap<(String, String), Vec<Repeat>>,
+}
+
+pub struct Repeat {
+    /// `properties/NAME` or `$defs/NAME`; empty for the whole schema.
+    pub path: String,
+    /// Its share of the tool's text.
+    pub share: f64,
+    /// The first tool that has it.
+    pub first: String,
 }
 
 /// The names of a tool's parameters, as served.
@@ -48,30 +59,39 @@ struct SchemaParts<'a> {
 
 impl Repeats {
     /// Notes a tool that is sent as `text`.
-    pub fn see(&mut self, server: &str, tool: &str, text: &str, served: Option<&ServedParameters>) {
+    pub fn see(
+        &mut self,
+        server: &str,
+        tool: &Item,
+        text: &str,
+        served: Option<&ServedParameters>,
+    ) {
         let Ok(SentTool { input_schema }) = serde_json::from_str(text) else { return };
-        let SchemaParts { mut properties, definitions } =
+        let SchemaParts { mut properties, mut definitions } =
             serde_json::from_str(input_schema.get()).unwrap_or_default();
         // A parameter that the client adds to every tool is not the server's to trim.
         properties
             .retain(|name, _| served.is_none_or(|tool| tool.schema.properties.contains_key(name)));
-        let hasher = BuildHasherDefault::<DefaultHasher>::default();
-        let large = |part: &RawValue| {
-            let part = part.get();
-            (part.len() >= SHORTEST_BYTES).then(|| (hasher.hash_one((server, part)), part.len()))
-        };
-        let whole = large(input_schema);
-        let parts = properties.values().chain(definitions.values()).filter_map(|part| large(part));
-        let parts: Vec<(u64, usize)> = parts.collect();
-        let is_repeat = |part: &&(u64, usize)| self.seen.contains(&part.0);
-        let repeated = match whole.iter().find(is_repeat) {
-            Some((_, length)) => *length,
-            None => parts.iter().filter(is_repeat).map(|(_, length)| length).sum(),
-        };
-        self.seen.extend(whole.iter().chain(&parts).map(|(hash, _)| hash));
-        if repeated > 0 {
-            let share = repeated as f64 / text.len() as f64;
-            self.shares.insert((server.to_owned(), tool.to_owned()), share);
+        // Those are found and counted apart.
+        definitions.retain(|name, _| {
+            !tool.unused.iter().any(|it| it.split_once('/').is_some_and(|it| it.1 == name))
+        });
+        let tables = [("properties", &properties), ("$defs", &definitions)];
+        let parts = tables.into_iter().flat_map(|(table, parts)| {
+            parts.iter().map(move |(name, part)| (format!("{table}/{name}"), part.get()))
+        });
+        let whole = tool.unused.is_empty().then(|| (String::new(), input_schema.get()));
+        let mut found: Vec<Repeat> = Vec::new();
+        for (path, part) in whole.into_iter().chain(parts).filter(|it| it.1.len() >= SHORTEST_BYTES)
+        {
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((server, part));
+            let first = self.seen.entry(hash).or_insert_with(|| tool.name.clone()).clone();
+            if first != tool.name && found.first().is_none_or(|it| !it.path.is_empty()) {
+                found.push(Repeat { path, share: part.len() as f64 / text.len() as f64, first });
+            }
+        }
+        if !found.is_empty() {
+            self.found.insert((server.to_owned(), tool.name.clone()), found);
         }
     }
 }

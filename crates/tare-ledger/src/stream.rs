@@ -168,7 +168,7 @@ impl Stream {
             && item.kind == ItemKind::Tool
             && !item.is_excluded()
         {
-            account.repeats.see(server, &item.name, text, served.as_ref());
+            account.repeats.see(server, &item, text, served.as_ref());
         }
         match keeps_text {
             true => item.text = texts,

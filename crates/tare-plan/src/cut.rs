@@ -1,7 +1,7 @@
 //! One thing that could go, the edit that takes it out, and what that saves.
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tare_cli::wording::counted;
 use tare_ledger::book::Ledger;
 use tare_ledger::rows::Costs;
@@ -17,7 +17,6 @@ pub enum Topic {
     UnusedServer,
     /// Tools that are loaded up front.
     UnusedTool,
-    UnusedDeferredTool,
     UnusedAgent,
     UnusedSkill,
     BuiltinTool,
@@ -28,10 +27,12 @@ pub enum Topic {
     DeferralCosts,
     PinnedTools,
     DuplicateServer,
+    UnusedDefinitions,
     RepeatedSchema,
     CutDescription,
     LongDescription,
     LargeInstructions,
+    AgentTools,
 }
 
 impl Topic {
@@ -44,7 +45,6 @@ impl Topic {
             Self::UnusedAgent => ("agent", "Such an agent gets no tasks."),
             Self::UnusedSkill => ("skill", "Such a skill runs only if you type /NAME."),
             Self::UnusedTool => ("server tool", NOT_CALLABLE),
-            Self::UnusedDeferredTool => ("deferred tool", NOT_CALLABLE),
             Self::BuiltinTool => ("built-in tool", NOT_CALLABLE),
             _ => return None,
         })
@@ -60,6 +60,8 @@ pub struct Cut {
     pub name: String,
     /// The name of each thing that goes, such as that server's unused tools.
     pub names: Vec<String>,
+    /// What else a plan loses by it, as measured: a plugin's skills, or a skill's description.
+    pub takes: Vec<String>,
     /// What it concerns: a sentence in advice, and a few words in a plan.
     pub message: String,
     /// What the user then does without, as a sentence.
@@ -72,6 +74,8 @@ pub struct Cut {
     pub costs: Costs,
     /// What it saves in all, where that was measured or takes in the client's own load.
     pub in_all: Option<u64>,
+    /// Further fields of its record, which only its topic has.
+    pub(crate) details: Map<String, Value>,
     /// Whether the figures are estimates.
     pub estimated: bool,
     /// Whether they are only upper bounds.
@@ -86,12 +90,14 @@ impl Cut {
             topic,
             name: name.to_owned(),
             names: vec![name.to_owned()],
+            takes: Vec::new(),
             message: String::new(),
             gives_up: "",
             edit,
             unless: None,
             costs,
             in_all: None,
+            details: Map::new(),
             estimated: costs.per_request.range().or(costs.fully_loaded.range()).is_some(),
             at_most: false,
             with_others: false,
@@ -107,6 +113,11 @@ impl Cut {
         Self { message: message.into(), ..self }
     }
 
+    pub(crate) fn with(mut self, field: &str, value: impl Into<Value>) -> Self {
+        self.details.insert(field.to_owned(), value.into());
+        self
+    }
+
     /// Cuts that settings make, as one cut of the first one's topic.
     pub(crate) fn join(parts: &[Self]) -> Self {
         let edit = Edit::Merge(Merge::join(parts.iter().flat_map(Self::merge)));
@@ -114,6 +125,9 @@ impl Cut {
         let mut cut = Self { edit, names, ..parts[0].clone() };
         if let Some((noun, gives_up)) = cut.topic.as_group() {
             (cut.message, cut.gives_up) = (counted(cut.names.len() as u64, noun), gives_up);
+        }
+        if let (Topic::BuiltinTool, [name]) = (cut.topic, &cut.names[..]) {
+            cut.message = format!("the {name} tool");
         }
         cut
     }
@@ -141,7 +155,7 @@ impl Cut {
 
     /// As an `advice` record.
     pub fn record(&self, ledger: &Ledger) -> Value {
-        json!({
+        let mut record = json!({
             "kind": "advice",
             "client": ledger.account.id,
             "topic": self.topic,
@@ -156,7 +170,9 @@ impl Cut {
             "how": self.how(),
             "settings": self.merge().map(|merge| &merge.settings),
             "file": self.merge().map(|merge| &merge.file),
-        })
+        });
+        self.details.iter().for_each(|(field, value)| record[field] = value.clone());
+        record
     }
 
     /// As a `plan` record lists it.
@@ -165,6 +181,7 @@ impl Cut {
             "topic": self.topic,
             "what": self.message,
             "names": self.names,
+            "takes": self.takes,
             "saves": self.saves(),
             "with_others": self.with_others,
             "gives_up": self.gives_up,

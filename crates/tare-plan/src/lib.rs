@@ -13,6 +13,7 @@ mod cut;
 mod edit;
 mod levers;
 mod plan;
+mod setting;
 mod survey;
 pub mod uses;
 
@@ -21,3 +22,4 @@ pub use cut::{Cut, Topic};
 pub use edit::{Edit, Merge};
 pub use levers::try_command;
 pub use plan::{MeasureWith, Plan, largest_cuts};
+pub use setting::{MARK, Setting};

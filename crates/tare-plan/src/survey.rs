@@ -1,11 +1,15 @@
 //! One client's ledger, sorted for finding cuts, and the cut for each thing in it.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
+use serde_json::json;
 use tare_ledger::book::Ledger;
-use tare_ledger::rows::{Row, Which};
-use tare_stream::{Item, ItemKind, Load, Mode, Server, Shortening, Status};
+use tare_ledger::rows::{Costs, Row, Which};
+use tare_ledger::units::{converted, count, is_tokens};
+use tare_stream::amount::Amount;
+use tare_stream::{Item, ItemKind, Load, Mode, Scope, Server, Shortening, Status};
 
 use crate::cut::{Cut, Topic};
 use crate::edit::Edit;
@@ -17,7 +21,11 @@ pub struct Survey<'a> {
     pub uses: Uses<'a>,
     pub levers: &'static Levers,
     pub servers: IndexMap<&'a str, Vec<&'a Row<'a>>>,
+    /// The records of those servers, and one for each connector, which has none in the stream.
+    pub records: Vec<Cow<'a, Server>>,
     pub plugins: IndexMap<&'a str, Vec<&'a Row<'a>>>,
+    /// Whether cuts are sized as they will be once tools are deferred.
+    pub will_defer: bool,
     /// The names of the items that are not sent, perhaps because another has their name.
     hidden: HashSet<&'a str>,
     /// Whether a skill has lost its description for lack of room, and so would get it back.
@@ -35,11 +43,22 @@ impl<'a> Survey<'a> {
         };
         let mut sent = ledger.rows_in(Which::WholeRequest).filter_map(Row::item);
         let excluded = ledger.account.items.iter().filter(|item| item.is_excluded());
+        let servers = by(Row::server);
+        let mut records = Vec::from_iter(ledger.account.servers.iter().map(Cow::Borrowed));
+        for (name, rows) in &servers {
+            let scope = rows[0].item().and_then(|item| item.scope);
+            if scope == Some(Scope::Account) && records.iter().all(|it| it.name != *name) {
+                let record = json!({"name": name, "scope": scope, "status": Status::Measured});
+                records.extend(serde_json::from_value(record).map(Cow::Owned));
+            }
+        }
         Self {
             ledger,
+            records,
+            will_defer: false,
             uses: Uses::of(ledger.account),
             levers: Levers::of(ledger.account),
-            servers: by(Row::server),
+            servers,
             plugins: by(|row| row.item()?.plugin.as_deref()),
             hidden: excluded.map(known_as).collect(),
             is_listing_full: sent.any(has_only_its_name),
@@ -60,6 +79,21 @@ impl<'a> Survey<'a> {
         row.item().is_some_and(|item| self.uses.wants(item))
     }
 
+    pub fn is_deferred(&self, row: &Row) -> bool {
+        row.load == Load::Deferred || self.once_deferred(row).is_some()
+    }
+
+    /// What a tool will cost, if it is loaded now and is going to be deferred.
+    fn once_deferred(&self, row: &Row) -> Option<Amount> {
+        let tool = row.item().filter(|it| self.will_defer && it.is_any_tool() && !it.pinned)?;
+        count(tool, "deferred", self.ledger.unit)
+    }
+
+    /// So many tokens, roughly, in the ledger's unit.
+    pub fn tokens(&self, tokens: u64) -> u64 {
+        if is_tokens(self.ledger.unit) { tokens } else { tokens * 4 }
+    }
+
     pub fn cut_plugin(&self, topic: Topic, id: &str) -> Option<Cut> {
         let rows = self.plugins.get(id)?;
         let mut cut = self.cut_whole(topic, id, rows, Change::DisablePlugin(id))?;
@@ -72,7 +106,10 @@ impl<'a> Survey<'a> {
     pub fn cut_server(&self, topic: Topic, server: &Server) -> Option<Cut> {
         let (name, change) = (&*server.name, Change::DisableServer(server));
         let cut = self.cut_whole(topic, name, self.servers.get(name)?, change)?;
-        Some(cut.saying(format!("server {name}")))
+        Some(cut.saying(format!(
+            "{} {name}",
+            if server.scope == Some(Scope::Account) { "connector" } else { "server" }
+        )))
     }
 
     pub fn cut_item(&self, topic: Topic, row: &Row) -> Option<Cut> {
@@ -90,7 +127,13 @@ impl<'a> Survey<'a> {
         Some(Cut { names, ..self.cut_rows(topic, server, &rows, edit) })
     }
 
-    fn cut_whole(&self, topic: Topic, name: &str, rows: &[&Row], change: Change) -> Option<Cut> {
+    pub fn cut_whole(
+        &self,
+        topic: Topic,
+        name: &str,
+        rows: &[&Row],
+        change: Change,
+    ) -> Option<Cut> {
         let mut cut = self.cut_rows(topic, name, rows, self.edit(change)?);
         let mut items = rows.iter().filter_map(|row| row.item());
         cut.at_most |= items.any(|item| self.hidden.contains(known_as(item)));
@@ -104,7 +147,10 @@ impl<'a> Survey<'a> {
         let may_flip = |row: &Row| mode == Some(Mode::Threshold) && row.load != Load::Upfront;
         let frees_room = |row: &Row| self.is_listing_full && row.is(ItemKind::Skill);
         let at_most = rows.iter().any(|row| may_flip(row) || frees_room(row));
-        Cut { at_most, ..Cut::new(topic, name, self.ledger.costs(rows.iter().copied()), edit) }
+        let each = rows.iter().map(|row| self.once_deferred(row).unwrap_or(row.costs.per_request));
+        let per_request = each.sum::<Amount>().map(|sum| converted(sum, self.ledger.unit));
+        let costs = Costs { per_request, ..self.ledger.costs(rows.iter().copied()) };
+        Cut { at_most, ..Cut::new(topic, name, costs, edit) }
     }
 }
 

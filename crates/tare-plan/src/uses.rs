@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use tare_cli::wording::counted;
 use tare_ledger::account::Account;
-use tare_stream::{Evidence, Item, ItemKind, Needed, Server, Usage};
+use tare_stream::{Evidence, Item, ItemKind, Need, Needed, Server, Usage};
 
 use crate::levers::{Change, Levers};
 
@@ -37,6 +37,7 @@ impl<'a> Knowledge<'a> {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Uses<'a> {
     /// The record of requests, if there are enough to call anything unused.
     pub history: Option<&'a Usage>,
@@ -46,31 +47,59 @@ pub(crate) struct Uses<'a> {
     /// The plugins of which any part may be at work without a call: those with hooks and the
     /// like, and those that another depends on.
     needed_whole: HashSet<&'a str>,
+    /// The needs that count only once the plugin or agent that has them is known to stay.
+    pending: Vec<&'a Need>,
+    account: &'a Account,
 }
 
 impl<'a> Uses<'a> {
     pub fn of(account: &'a Account) -> Self {
-        let history = account.requests().filter(|requests| is_enough(requests));
-        let evidence = Evidence::new(account.usage.values(), &account.needs);
-        let items = account.items.iter().filter(|item| evidence.wants(item));
-        // Of a server that was not measured, the tools that are used may be the ones not seen.
-        let may_be_used = |it: &&Server| !it.status.is_known() || evidence.wants_server(it);
-        let servers = account.servers.iter().filter(may_be_used).map(|server| &server.plugin);
-        let in_use = items.map(|item| &item.plugin).chain(servers).flatten();
-        let in_use = in_use.map(String::as_str).collect();
-        let mut uses = Self { history, evidence, in_use, needed_whole: HashSet::new() };
+        let needs = account.needs.iter();
+        let mut uses = Self {
+            history: account.requests().filter(|requests| is_enough(requests)),
+            evidence: Evidence::new(account.usage.values(), &account.needs),
+            in_use: HashSet::new(),
+            needed_whole: HashSet::new(),
+            pending: needs.filter(|it| it.by.is_some() || it.of == Needed::Plugin).collect(),
+            account,
+        };
+        uses.keep_needs_of(&HashSet::new());
+        uses
+    }
 
-        // A plugin that adds nothing to the request is never cut, so what it needs must stay.
-        let can_go = HashSet::<&String>::from_iter(account.sent().flat_map(|item| &item.plugin));
-        let mut needs = Vec::from_iter(account.needs.iter().filter(|it| it.of == Needed::Plugin));
+    /// Adds what the wanted plugins and agents need, and those that are `staying` although they are
+    /// not wanted. Says whether that is anything new.
+    pub fn keep_needs_of(&mut self, staying: &HashSet<String>) -> bool {
+        let (account, known) = (self.account, self.pending.len());
+        // What adds nothing to the request is never cut.
+        let can_go = HashSet::<String>::from_iter(account.sent().flat_map(owners));
         loop {
-            let stays = |id: &String| uses.wants_plugin(id) || !can_go.contains(id);
-            let due =
-                Vec::from_iter(needs.extract_if(.., |need| need.by.as_ref().is_none_or(stays)));
+            let items = account.items.iter().filter(|item| self.evidence.wants(item));
+            // Of a server that was not measured, the tools that are used may be the ones not seen.
+            let may_be_used =
+                |it: &&Server| !it.status.is_known() || self.evidence.wants_server(it);
+            let servers = account.servers.iter().filter(may_be_used).map(|server| &server.plugin);
+            let in_use = items.map(|item| &item.plugin).chain(servers).flatten();
+            self.in_use = in_use.map(String::as_str).collect();
+
+            let wanted = account.sent().filter(|item| self.wants(item)).flat_map(owners);
+            let wanted = HashSet::<String>::from_iter(wanted);
+            let stays = |by: &String| {
+                wanted.contains(by)
+                    || staying.contains(by)
+                    || !can_go.contains(by)
+                    || self.wants_plugin(by)
+            };
+            let (due, pending): (Vec<&Need>, _) =
+                self.pending.iter().partition(|need| need.by.as_ref().is_none_or(stays));
+            self.pending = pending;
             if due.is_empty() {
-                return uses;
+                return self.pending.len() < known;
             }
-            uses.needed_whole.extend(due.into_iter().map(|need| need.name.as_str()));
+            for need in due {
+                self.evidence.add(need.of, &need.name);
+                self.needed_whole.extend((need.of == Needed::Plugin).then_some(&*need.name));
+            }
         }
     }
 
@@ -91,6 +120,12 @@ impl<'a> Uses<'a> {
     fn is_needed_whole(&self, plugin: &Option<String>) -> bool {
         plugin.as_deref().is_some_and(|id| self.needed_whole.contains(id))
     }
+}
+
+/// What the `by` of a need calls an item's plugin, and the item itself if it is an agent.
+pub(crate) fn owners(item: &Item) -> impl Iterator<Item = String> {
+    let agent = (item.kind == ItemKind::Agent).then(|| format!("agent {}", item.name));
+    item.plugin.clone().into_iter().chain(agent)
 }
 
 /// Tells whether enough transcripts show that an item was never called on, and that nothing needs

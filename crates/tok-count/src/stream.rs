@@ -15,7 +15,8 @@ use crate::COMMAND;
 use crate::models::Models;
 
 /// The fields that are worked out from `text`, and so are replaced together.
-const DERIVED: [&str; 6] = ["tokens", "ranges", "methods", "split", "properties", "rendered"];
+const DERIVED: [&str; 7] =
+    ["tokens", "ranges", "methods", "split", "properties", "unused", "rendered"];
 
 /// The filter proper.
 pub struct StreamCounter {
@@ -74,7 +75,10 @@ impl StreamCounter {
         let mut tally = Tally::default();
         for (key, text) in &texts {
             match tool.as_ref().filter(|_| key == "upfront") {
-                Some(tool) => self.counter.add_tool(&mut tally, text, tool, scale)?,
+                Some(tool) => {
+                    self.counter.add_tool(&mut tally, text, tool, scale)?;
+                    self.counter.add_unused(&mut tally, text, scale)?;
+                }
                 None => self.counter.add_text(&mut tally, key, text, scale)?,
             }
         }
@@ -119,7 +123,9 @@ fn client(record: &Record) -> anyhow::Result<String> {
 
 /// Takes out a file's or a server's own words. Names stay.
 fn drop_text(record: &mut Record) -> anyhow::Result<()> {
-    ["text", "definition", "properties", "rendered"].iter().for_each(|field| record.remove(field));
+    ["text", "definition", "properties", "unused", "rendered"]
+        .iter()
+        .for_each(|field| record.remove(field));
     if record.kind() == "server" {
         record.remove("instructions");
         // The reason for a failure quotes what the server answered, or wrote to stderr.

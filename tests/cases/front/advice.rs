@@ -285,24 +285,39 @@ fn edits_by_hand_are_advised_only_in_the_users_own_files() {
 }
 
 #[test]
-fn a_repeated_schema_is_for_the_servers_author_to_trim() {
+fn findings_in_a_schema_name_the_tool_and_the_path_and_are_for_the_servers_author() {
     let scratch = Scratch::new();
-    let shared = json!({"page": {"description": "A page. ".repeat(100)}});
-    let list = |second: &Value| {
-        let tool =
-            |name, defs| json!({"name": name, "inputSchema": {"type": "object", "$defs": defs}});
-        scratch.write("list.json", json!({"tools": [tool("a", &shared), tool("b", second)]}));
+    let long = |word: &str| json!({"description": word.repeat(100)});
+    let (page, used) = (long("A page. "), json!({"items": {"$ref": "#/$defs/a~1b"}}));
+    let list = |second: &Value, spare: Value| {
+        let mut defs = json!({"used": used, "a/b": {"type": "string"}});
+        defs.as_object_mut().unwrap().extend(spare.as_object().cloned().unwrap());
+        let first = json!({"type": "object", "properties": {"page": page, "list": {"$ref": "#/$defs/used"}}, "$defs": defs});
+        let second = json!({"type": "object", "properties": {"page": second}});
+        let tools = [("a", first), ("b", second)]
+            .map(|(name, it)| json!({"name": name, "inputSchema": it}));
+        scratch.write("list.json", json!({"tools": tools}));
     };
-    list(&shared);
+    let spare = json!({"old": {"$ref": "#/$defs/older"}, "older": long("A block. ")});
+    list(&page, spare.clone());
     let entry = json!({"command": "mock-server", "args": ["{ROOT}/list.json"]});
     scratch.write("home/.claude.json", json!({"mcpServers": {"elm": entry}}));
-    assert_eq!(names(&scratch, "", "repeated-schema"), [""; 0]);
+    for topic in ["repeated-schema", "unused-definitions"] {
+        assert_eq!(names(&scratch, "", topic), [""; 0]);
+    }
 
     let own = "--from {ROOT}/list.json";
-    let (advice, before) =
-        (one(&scratch, own, "repeated-schema"), total(&scratch, own, "fully_loaded"));
-    list(&json!({"page": {}}));
+    let before = total(&scratch, own, "fully_loaded");
+    let [repeated, unused] =
+        ["repeated-schema", "unused-definitions"].map(|it| one(&scratch, own, it));
+    list(&page, json!({}));
+    let saved = before - total(&scratch, own, "fully_loaded");
+    let part = json!({"tool": "a", "paths": ["$defs/old", "$defs/older"], "saves": saved});
+    assert_eq!([&unused["fully_loaded"], &unused["parts"]], [&json!(saved), &json!([part])]);
+
+    list(&json!({}), spare);
     let (saved, said) =
-        (before - total(&scratch, own, "fully_loaded"), advice["fully_loaded"].as_i64().unwrap());
-    assert!((said * 95 / 100..=said).contains(&saved), "saved {saved}: {advice}");
+        (before - total(&scratch, own, "fully_loaded"), repeated["fully_loaded"].as_i64().unwrap());
+    assert!((said * 95 / 100..=said).contains(&saved), "saved {saved}: {repeated}");
+    assert!(repeated["message"].to_string().contains("for properties/page, as in a"), "{repeated}");
 }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod against;
+mod apply;
 mod blind_spots;
 mod command_line;
 mod first_screen;

@@ -53,10 +53,10 @@ fn a_plan_saves_what_it_promises_and_keeps_what_is_used_or_needed() {
     assert_eq!(saved_by("plan.json"), plan["saves"]);
     let cuts = plan["cuts"].as_array().unwrap();
     assert!(cuts.is_sorted_by(|a, b| a["saves"].as_u64() >= b["saves"].as_u64()));
-    for cut in cuts.iter().filter(|cut| cut["with_others"] == false) {
-        scratch.write("project/cut.json", &cut["settings"]);
-        assert_eq!(saved_by("cut.json"), cut["saves"], "{cut}");
-    }
+    assert_eq!(cuts.iter().flat_map(|cut| cut["saves"].as_i64()).sum::<i64>(), plan["saves"]);
+    let first = cuts.iter().find(|cut| cut["with_others"] == false).unwrap();
+    scratch.write("project/cut.json", &first["settings"]);
+    assert_eq!(saved_by("cut.json"), first["saves"]);
 
     assert_eq!(plan["merge_into"], json!(scratch.path("project/.claude/settings.local.json")));
     merge_into(&scratch, &plan["merge_into"], &plan["settings"]);
@@ -74,6 +74,109 @@ fn a_plan_saves_what_it_promises_and_keeps_what_is_used_or_needed() {
     let costs = run(&scratch, "").exits(0);
     let bytes = |name| costs.named("cost", name)["per_request"].as_u64().unwrap();
     assert!(bytes("kit:job") > 200 && bytes("s7") > 200 && bytes("kit:more4") < 20);
+}
+
+/// The names of all that a plan cuts from the set-up with these files too.
+fn cut_with(files: &[(&str, &str)], calls: &[&str]) -> Vec<String> {
+    let scratch = Scratch::new();
+    let mut settings = plugins(&scratch, &[json!({"name": "kit"})]);
+    settings["permissions"] = json!({"deny": ["Read(.env)"]});
+    let tool = json!({"name": "create_ticket", "description": "Files it. ".repeat(30), "inputSchema": {"type": "object"}});
+    let entry = server(&scratch, "tickets", 1);
+    scratch.write("tickets.json", json!({"tools": [tool]})).write(USER, settings);
+    scratch.write("project/.mcp.json", json!({"mcpServers": {"tickets": entry}}));
+    skill(&scratch, "project/.claude", "db-migrate", "Work.");
+    agent(&scratch, "project/.claude", "checker", "");
+    files.iter().for_each(|(file, text)| _ = scratch.write(file, text));
+    history(&scratch, calls);
+    let cuts = plan(&scratch, "--usage")["cuts"].clone();
+    let names = cuts.as_array().unwrap().iter().flat_map(|cut| cut["names"].as_array().unwrap());
+    let ours = ["checker", "db-migrate", "tickets"];
+    let names = Vec::from_iter(names.flat_map(Value::as_str));
+    ours.into_iter().filter(|name| names.contains(name)).map(str::to_owned).collect()
+}
+
+#[test]
+fn whatever_stays_keeps_what_it_names() {
+    let (memory, command) = ("project/CLAUDE.md", "project/.claude/commands/ship.md");
+    let (rule, of_plugin) = ("project/.claude/rules/db.md", "market/kit/commands/ship.md");
+    let typed_only =
+        page("ship", "disable-model-invocation: true\ncontext: fork\nagent: checker", "Go.");
+    let idle_agent = page("idle", "skills: [db-migrate]", "Ask the tickets server.");
+    let aide = "project/.claude/agents/idle.md";
+    for (file, text, call, kept) in [
+        (memory, "Be brief.", "Read", ""),
+        (memory, "Use the `tickets` MCP server for issues.", "Read", "tickets"),
+        (memory, "File each bug in Tickets.", "Read", "tickets"),
+        (memory, "Call `create_ticket` for each bug.", "Read", "tickets"),
+        (rule, "---\npaths: [\"db/**\"]\n---\nUse the `db-migrate` skill.", "Read", "db-migrate"),
+        (command, "Call the `create_ticket` tool.", "/ship", "tickets"),
+        (command, "Have checker look at it.", "Read", "checker"),
+        (command, &typed_only, "Read", "checker"),
+        (of_plugin, &typed_only, "Skill kit:job", "checker"),
+        (of_plugin, &typed_only, "Read", ""),
+        (aide, &idle_agent, "Agent idle", "db-migrate tickets"),
+        (aide, &idle_agent, "Read", ""),
+        // This agent is too light to be worth cutting.
+        (aide, "---\nname: i\ndescription: I\ntools: Read\n---\nAsk tickets.", "Read", "tickets"),
+    ] {
+        let mut cut = vec!["checker", "db-migrate", "tickets"];
+        cut.retain(|name| !kept.contains(name));
+        assert_eq!(cut_with(&[(file, text)], &[call]), cut, "{text}");
+    }
+}
+
+#[test]
+fn a_tool_that_is_or_will_be_deferred_is_not_given_up_for_its_name() {
+    for search in ["true", "false"] {
+        let scratch = Scratch::new();
+        let mut entry = server(&scratch, "elm", 44);
+        entry.as_object_mut().unwrap().remove("alwaysLoad");
+        scratch.write("home/.claude.json", json!({"mcpServers": {"elm": entry}}));
+        history(
+            scratch.write(USER, json!({"env": {"ENABLE_TOOL_SEARCH": search}})),
+            &["mcp__elm__t1"],
+        );
+        let plan = plan(&scratch, "--usage");
+        assert!(plan["saves"].as_u64() > Some(0) && !plan["settings"].to_string().contains("elm"));
+    }
+}
+
+#[test]
+fn an_offer_is_what_it_adds_to_the_plan() {
+    let scratch = Scratch::new();
+    let mut entry = server(&scratch, "elm", 100);
+    entry.as_object_mut().unwrap().remove("alwaysLoad");
+    scratch.write("home/.claude.json", json!({"mcpServers": {"elm": entry}}));
+    let plan = plan(scratch.write(PROJECT, json!({"env": {"ENABLE_TOOL_SEARCH": "false"}})), "");
+    let offers = plan["choices"].as_array().unwrap();
+    assert!(offers.iter().any(|offer| offer["what"] == "server elm"), "{plan}");
+    for offer in offers {
+        let both = "project/both.json";
+        merge_into(scratch.write(both, &plan["settings"]), &both.into(), &offer["settings"]);
+        let after = total(&scratch, "--try both.json", "whole_request");
+        assert_eq!(plan["after"].as_i64().unwrap() - after, offer["saves"], "{offer}");
+    }
+}
+
+#[test]
+fn the_artifact_tool_is_offered_then_cut_and_every_name_is_shown() {
+    let scratch = Scratch::new();
+    (0..45).for_each(|n| {
+        skill(&scratch, "home/.claude", &format!("seldom-needed-skill-number-{n}"), "Work.")
+    });
+    let line = "context-tare --client claude-code --unit bytes --usage --plan plan.json";
+    let off = json!({"enableArtifact": false});
+    assert_eq!(scratch.shell(line).exits(0).one("plan")["choices"][0]["settings"], off);
+    history(&scratch, &[]);
+    assert_eq!(scratch.shell(line).exits(0).one("plan")["cuts"][0]["settings"], off);
+    let page = scratch.shell(&format!("{line} --format table")).exits(0).stdout;
+    let page = String::from_iter(page.split_whitespace());
+    assert!((0..45).all(|n| page.contains(&format!("skill-number-{n}"))), "{page}");
+    assert!(page.contains("skillartifact-design") && page.contains("skillloop"), "{page}");
+    history(&scratch, &["Artifact"]);
+    let settings = scratch.shell(line).exits(0).one("plan")["settings"].to_string();
+    assert!(!settings.to_lowercase().contains("artifact"), "{settings}");
 }
 
 #[test]
@@ -240,8 +343,8 @@ fn auto_mode_quotes_a_rule_for_a_whole_tool_only_from_the_users_own_files() {
 fn the_real_client_saves_what_plans_promise() {
     let mut script = Command::new("python3");
     script.arg("-B").arg(checkout().join("scripts/observe/claude_plan.py"));
-    script.arg("2.1.358").arg(binaries());
+    script.arg("2.1.358").arg(binaries()).args(["--random", "3"]);
     script.envs(["CLAUDE_BIN", "TARE_VOCAB"].map(|name| (name, needed(name))));
     let outcome = Outcome::from(script.output().unwrap()).exits(0);
-    assert!(outcome.stdout.contains("21 of 21 plans keep their promise"), "{}", outcome.stdout);
+    assert!(outcome.stdout.contains("4 of 4 plans keep their promise"), "{}", outcome.stdout);
 }

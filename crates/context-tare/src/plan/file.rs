@@ -4,63 +4,108 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use tare_cli::Env;
 use tare_cli::files::{self, Existing, real_path};
 use tare_clients::{ClientFlags, Options};
+use tare_plan::MARK;
 use tare_stream::text;
 
-/// Marks a file as a plan. Its value is a hash of the rest, so a file into which a plan was merged,
-/// or a plan that the user has added to, is not taken for one.
-const MARK: &str = "contextTarePlan";
+use super::apply::{Applied, Targets};
 
-/// A path to which a plan may be written.
-pub struct PlanFile(PathBuf);
+/// What a plan's file holds.
+#[derive(Default)]
+pub struct Saved {
+    pub settings: Map<String, Value>,
+    pub mark: Mark,
+}
+
+/// What we keep beside the settings, under [`MARK`].
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mark {
+    /// Of the settings, so that a file into which a plan was merged, or a plan that the user has
+    /// added to, is not overwritten.
+    hash: Option<String>,
+    /// The client's files where the plan was made, or was last applied.
+    pub files: Option<Targets>,
+    /// What `--apply` changed, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub applied: Vec<Applied>,
+}
+
+impl Saved {
+    pub fn new(settings: &Value, files: Option<Targets>) -> Self {
+        let settings = settings.as_object().cloned().unwrap_or_default();
+        Self { mark: Mark { hash: Some(hash(&settings)), files, applied: Vec::new() }, settings }
+    }
+
+    fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
+        let mut settings: Map<String, Value> = serde_json::from_str(&text::decode(bytes).0)?;
+        let mark = match settings.shift_remove(MARK) {
+            None => Mark::default(),
+            // The first plans had only the hash.
+            Some(Value::String(hash)) => Mark { hash: Some(hash), ..Mark::default() },
+            Some(mark) => serde_json::from_value(mark).context(format!("its {MARK} is damaged"))?,
+        };
+        Ok(Self { settings, mark })
+    }
+}
+
+/// A path at which a plan may be kept.
+pub struct PlanFile {
+    path: PathBuf,
+    given: PathBuf,
+}
 
 impl PlanFile {
-    /// Fails before anything is measured if the path will not do.
-    pub fn claim(given: &Path, flags: &ClientFlags, env: &Env) -> anyhow::Result<Self> {
-        ensure!(given != "-", "--plan needs the name of a file, such as plan.json");
+    pub fn at(given: &Path, flags: &ClientFlags, env: &Env) -> anyhow::Result<Self> {
+        ensure!(given != "-", "a plan needs the name of a file, such as plan.json");
         let (path, shown) = (real_path(&env.working_folder()?.join(given)), given.display());
-        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        let folder = path.parent().and_then(|folder| files::resolved(folder).ok());
         let Some((folder, name)) = folder.zip(path.file_name()) else {
-            bail!("--plan: the folder of {shown} does not exist; make it first");
+            bail!("the folder of {shown} does not exist");
         };
         let path = folder.join(name);
-        let options = Options::new(flags, env)?;
-        if let Some(client) = options.reader_of(&path)? {
+        if let Some(client) = Options::new(flags, env)?.reader_of(&path)? {
             bail!(
-                "--plan: {shown} is a file of {}, and context-tare writes none of those; give \
-                 another name, such as plan.json",
+                "{shown} is a file of {}, and a plan needs a file of its own, such as plan.json",
                 client.title()
             );
         }
-        let file = Self(path);
-        file.existing()?;
-        Ok(file)
+        Ok(Self { path, given: given.to_owned() })
     }
 
-    pub fn write(&self, settings: &Value) -> anyhow::Result<()> {
-        let mut marked = settings.as_object().cloned().unwrap_or_default();
-        marked.insert(MARK.to_owned(), hash(&marked).into());
+    pub fn read(&self) -> anyhow::Result<Saved> {
+        let shown = self.given.display();
+        let bytes = files::read_found(&self.path).context(format!("cannot read {shown}"))?;
+        Saved::parse(&bytes).context(format!("{shown} is not a plan"))
+    }
+
+    pub fn write(&self, plan: &Saved, existing: Existing) -> anyhow::Result<()> {
+        let mut marked = plan.settings.clone();
+        marked.insert(MARK.to_owned(), serde_json::to_value(&plan.mark)?);
         let text = format!("{:#}\n", Value::from(marked));
-        // Looked at again, since measuring takes a while.
-        files::write_atomically(&self.0, text.as_bytes(), self.existing()?)
+        files::write_atomically(&self.path, text.as_bytes(), existing)
     }
 
-    /// Fails if something is there that is not a plan as we wrote it. An empty file has nothing to
-    /// lose.
-    fn existing(&self) -> anyhow::Result<Existing> {
-        let shown = self.0.display();
-        let bytes = match files::read_found(&self.0) {
+    /// Fails if a new plan would take the place of anything but a plan as we wrote it. An empty
+    /// file has nothing to lose.
+    pub fn room_for_new_plan(&self) -> anyhow::Result<Existing> {
+        let shown = self.given.display();
+        let bytes = match files::read_found(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Existing::Keep),
             found => found.with_context(|| format!("--plan: {shown} cannot be replaced"))?,
         };
-        let parsed = serde_json::from_str::<Map<String, Value>>(&text::decode(&bytes).0);
-        let mut settings = parsed.unwrap_or_default();
-        match settings.shift_remove(MARK) {
-            Some(mark) if mark == hash(&settings) => Ok(Existing::Replace),
+        let Saved { settings, mark } = Saved::parse(&bytes).unwrap_or_default();
+        match mark.hash {
+            _ if !mark.applied.is_empty() => bail!(
+                "--plan: {shown} has been applied, and holds the only record of what that changed; \
+                 give another name, or first run context-tare --undo on it"
+            ),
+            Some(saved) if saved == hash(&settings) => Ok(Existing::Replace),
             None if bytes.is_empty() => Ok(Existing::Replace),
             Some(_) => bail!(
                 "--plan: {shown} was changed after it was written, so it is left as it is; delete \

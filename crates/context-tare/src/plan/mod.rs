@@ -1,8 +1,11 @@
 //! `--plan FILE`: writes the settings that cut the load, and reports what they save.
 //!
 //! `tare-plan` chooses the cuts. This module measures each set of settings that it asks about, with
-//! the servers' answers of the first run, and `file` writes the result.
+//! the servers' answers of the first run, and `file` writes the result. `apply` merges that into
+//! the client's files, each a `document`, and takes it out again.
 
+pub mod apply;
+mod document;
 mod file;
 
 use std::io::Write;
@@ -15,7 +18,8 @@ use tare_plan::Merge;
 use tare_stream::Stdin;
 use verdict::Job;
 
-use self::file::PlanFile;
+use self::apply::{Targets, open_client};
+use self::file::{PlanFile, Saved};
 use crate::Measurement;
 
 pub const FLAGS: &[Flag] = &[Flag::value(
@@ -30,11 +34,12 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     let mut job = Job::new(&args.for_command(&verdict::COMMAND), env)?;
     let path = args.path("plan").unwrap_or_default();
     let now = Measurement::for_job(&job, args, env, stdin)?.repeatable()?;
-    let file = PlanFile::claim(&path, &now.client, env)?;
+    let file = PlanFile::at(&path, &now.client, env)?;
+    file.room_for_new_plan()?;
     let stream = now.stream()?;
 
     let folder = Folder::new()?;
-    let measure = |client: &str, merge: &Merge| {
+    let measure = |client: &str, _agent: Option<&str>, merge: &Merge| {
         let tried = folder.path().join(if merge.is_toml() { "cuts.toml" } else { "cuts.json" });
         std::fs::write(&tried, merge.text()).context("cannot write a temporary file")?;
         let mut trial = now.again();
@@ -44,7 +49,9 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     };
     for plan in job.plan(&stream, &measure)? {
         if plan.try_command.is_some() {
-            file.write(&plan.settings)?;
+            let targets = Targets::of(&*open_client(&now.client, env)?);
+            // Looked at again, since measuring takes a while.
+            file.write(&Saved::new(&plan.settings, targets), file.room_for_new_plan()?)?;
             plan.file = Some(path.display().to_string());
         }
     }

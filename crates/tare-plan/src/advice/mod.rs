@@ -3,7 +3,8 @@
 //! Nothing is measured again here, so a figure that another item could lessen is marked as an upper
 //! bound; a plan measures.
 
-mod deferral;
+pub mod deferral;
+mod schemas;
 mod texts;
 pub mod unused;
 
@@ -22,7 +23,7 @@ pub fn advice(ledger: &Ledger) -> Vec<Cut> {
     }
     let survey = Survey::of(ledger);
     let families =
-        [unused::find, deferral::find, unused::duplicates, texts::schemas, texts::descriptions];
+        [unused::find, deferral::find, unused::duplicates, schemas::find, texts::descriptions];
     let mut all = Vec::from_iter(families.iter().flat_map(|find| find(&survey)));
     for cut in &mut all {
         if let Some(effect) = cut.merge().and_then(|it| side_effect(&survey, &it.settings)) {
@@ -35,7 +36,7 @@ pub fn advice(ledger: &Ledger) -> Vec<Cut> {
 }
 
 /// What settings that take one thing out of a request may put in, in words.
-pub fn side_effect(survey: &Survey, settings: &serde_json::Value) -> Option<&'static str> {
+fn side_effect(survey: &Survey, settings: &serde_json::Value) -> Option<&'static str> {
     let is_headless = survey.ledger.account.client.as_ref().is_some_and(|client| client.headless);
     (survey.levers.side_effect)(settings).filter(|_| survey.ledger.is_whole() && !is_headless)
 }

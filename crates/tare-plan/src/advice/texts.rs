@@ -1,11 +1,9 @@
-//! Descriptions, schemas and instruction files that their author could shorten.
+//! Descriptions and instruction files that their author could shorten.
 
-use tare_cli::wording::{counted, grouped, some_of};
+use tare_cli::wording::{grouped, some_of};
 use tare_ledger::account::describe;
-use tare_ledger::rows::{Costs, Row, Which};
-use tare_ledger::units::converted;
+use tare_ledger::rows::{Costs, Row};
 use tare_ledger::units::count;
-use tare_stream::amount::{Amount, scaled};
 use tare_stream::{Item, ItemKind, Load, Scope, Shortening, Unit};
 
 use super::is_the_users;
@@ -16,12 +14,10 @@ use crate::survey::{Survey, has_only_its_name};
 /// From this many UTF-16 units, an instruction file or a listing's entry is worth a line.
 const LARGE_FILE: u64 = 6_000;
 const LONG_ENTRY: u64 = 600;
-/// A smaller saving in a schema, in the report's unit, is not worth a line.
-const LEAST_SAVING: u64 = 100;
 
 /// Whether the user may be a server's author. Its author names it on the command line; a server in
 /// a client's configuration is nearly always someone else's.
-fn may_maintain(scope: Option<Scope>) -> bool {
+pub fn may_maintain(scope: Option<Scope>) -> bool {
     matches!(scope, None | Some(Scope::Given))
 }
 
@@ -55,54 +51,38 @@ fn shorten(survey: &Survey, row: &Row, item: &Item) -> Option<Cut> {
     Some(match (item.kind, item.cut) {
         (ItemKind::Memory, _) if is_paid && length >= LARGE_FILE => {
             let to = survey.levers.loaded_on_demand;
-            let how = format!("keep in {place} what every task needs, and move the rest to {to}");
-            rewrite(Topic::LargeInstructions, how).saying(format!("{name} is sent whole"))
+            let size = survey.ledger.costs([row]).per_request.value;
+            let how = format!(
+                "keep in {place} what every task needs, and move the rest to {to}; what you move, \
+                 up to {}, is then sent only from the request at which it is loaded, and with \
+                 every later one of that session",
+                grouped(size)
+            );
+            let message = match item.cut {
+                Some(_) => {
+                    format!("{name} is sent as far as the client reads it, and the rest is lost")
+                }
+                None => format!("{name} is sent whole"),
+            };
+            rewrite(Topic::LargeInstructions, how).saying(message).with("on_use", size)
         }
         (_, Some(Shortening { from, to: to @ 1.. })) => {
             let [from, to] = [from, to].map(|length| grouped(length as u64));
             let how = format!("put the main point first and shorten it to {to} in {place}");
-            unseen(&name, how)
-                .saying(format!("the client cuts {what} from {from} characters to {to}"))
+            unseen(&name, how).saying(format!(
+                "the client cuts {what} from {from} characters to {to}, and the rest is lost"
+            ))
         }
         (ItemKind::Agent | ItemKind::Skill, _) if is_paid && length >= LONG_ENTRY => {
             let message = format!("{what} is listed with {} characters", grouped(length));
-            let how = format!("in {place}, let the description say only when to use it");
-            rewrite(Topic::LongDescription, how).saying(message)
+            let size = survey.ledger.costs([row]).per_request.value;
+            let how = format!(
+                "in {place}, let the description say only when to use it; what you move to the \
+                 body, up to {}, is then sent only on use",
+                grouped(size)
+            );
+            rewrite(Topic::LongDescription, how).saying(message).with("on_use", size)
         }
         _ => return None,
     })
-}
-
-/// Schemas, and large parts of them, that a server repeats from tool to tool.
-pub fn schemas(survey: &Survey) -> Vec<Cut> {
-    let (shares, unit) = (&survey.ledger.account.repeats.shares, survey.ledger.unit);
-    let mut all = Vec::new();
-    for (server, rows) in &survey.servers {
-        let item = rows.iter().find_map(|row| row.item());
-        if !item.is_some_and(|item| may_maintain(item.scope)) {
-            continue;
-        }
-        let repeating = rows.iter().filter(|row| row.is_tool()).filter_map(|row| {
-            Some((row, *shares.get(&((*server).to_owned(), row.item()?.name.clone()))?))
-        });
-        let repeating: Vec<_> = repeating.collect();
-        let [per_request, fully_loaded] = Which::BOTH.map(|which| {
-            let paid = repeating
-                .iter()
-                .filter(|(row, _)| which == Which::FullyLoaded || row.load != Load::Deferred);
-            let sum = paid.map(|(row, share)| scaled(row.costs.fully_loaded.value, *share)).sum();
-            Amount::exact(converted(sum, unit))
-        });
-        if fully_loaded.value >= LEAST_SAVING {
-            let tools = counted(repeating.len() as u64, "tool");
-            let message =
-                format!("server {server} repeats parts of other tools' schemas in {tools}");
-            let how =
-                "if you maintain it, merge those tools or drop the definitions they do not use";
-            let costs = Costs { per_request, fully_loaded };
-            let cut = Cut::rewrite(Topic::RepeatedSchema, server, costs, how.to_owned());
-            all.push(Cut { estimated: true, message, ..cut });
-        }
-    }
-    all
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use tare_cli::wording::counted;
 use tare_ledger::rows::Row;
-use tare_stream::{Evidence, ItemKind, Load, Needed, Server, Status};
+use tare_stream::{Evidence, ItemKind, Needed, Server, Status};
 
 use crate::cut::{Cut, Topic};
 use crate::survey::Survey;
@@ -26,8 +26,7 @@ pub fn cuts(survey: &Survey) -> Vec<Cut> {
     let gone: HashSet<String> = all.iter().map(|plugin| plugin.name.clone()).collect();
     let stays = |plugin: &Option<String>| plugin.as_ref().is_none_or(|id| !gone.contains(id));
 
-    let servers = survey.ledger.account.servers.iter();
-    for server in servers.filter(|it| it.status.is_known() && stays(&it.plugin)) {
+    for server in survey.records.iter().filter(|it| it.status.is_known() && stays(&it.plugin)) {
         let Some(rows) = survey.servers.get(&*server.name) else { continue };
         let tools = || rows.iter().copied().filter(|row| row.is_tool());
         let is_unused =
@@ -36,11 +35,9 @@ pub fn cuts(survey: &Survey) -> Vec<Cut> {
             all.push(cut);
             continue;
         }
-        for (topic, deferred) in [(Topic::UnusedTool, false), (Topic::UnusedDeferredTool, true)] {
-            let idle =
-                tools().filter(|row| is_idle(row) && (row.load == Load::Deferred) == deferred);
-            all.extend(survey.cut_tools(topic, &server.name, &Vec::from_iter(idle)));
-        }
+        // A deferred tool costs only its name, and the rule that denies it can cost as much.
+        let idle = Vec::from_iter(tools().filter(|row| is_idle(row) && !survey.is_deferred(row)));
+        all.extend(survey.cut_tools(Topic::UnusedTool, &server.name, &idle));
     }
     for (row, item) in survey.items().filter(|(row, item)| is_idle(row) && stays(&item.plugin)) {
         all.extend(match item.kind {
@@ -60,8 +57,6 @@ pub fn find(survey: &Survey) -> Vec<Cut> {
     let advice = |cut: Cut| {
         let what = match cut.topic {
             Topic::UnusedPlugin if depended_on.contains(&*cut.name) => return None,
-            // A rule that denies a deferred tool can cost as much as its name. A plan measures it.
-            Topic::UnusedDeferredTool => return None,
             Topic::UnusedTool => {
                 let tools = cut.names.len() as u64;
                 let verb = if tools == 1 { "was" } else { "were" };

@@ -17,6 +17,14 @@ const NO_BETAS: &str = "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS";
 const VARIABLES: [&str; 3] = [SEARCH, NO_BETAS, "ANTHROPIC_BASE_URL"];
 const ONLY_MANAGED_RULES: &str = "/allowManagedPermissionRulesOnly";
 
+/// The client's own tools that one of its skills cannot do without. Such a skill goes with its
+/// tool, since one that is only hidden could still be typed.
+const TOOLS_OF_SKILLS: [(&str, &str); 3] =
+    [("ScheduleWakeup", "loop"), ("ReportFindings", "code-review"), ("RemoteTrigger", "schedule")];
+
+/// The client's own agents that it starts by itself, or for plan mode or a command that stays.
+const BASIC_AGENTS: [&str; 4] = ["general-purpose", "Explore", "Plan", "statusline-setup"];
+
 /// The tools that any task may turn out to need, whatever the transcripts say.
 const BASIC_TOOLS: &[&str] = &[
     "Agent",
@@ -95,6 +103,7 @@ fn change(change: Change, account: &Account) -> Option<Edit> {
         Change::DisableServer(server) => deny_server(server, account),
         Change::DisablePlugin(id) if id.ends_with("@inline") || !id.contains('@') => None,
         Change::DisablePlugin(id) => for_user(json!({"enabledPlugins": {id: false}})),
+        Change::DisableConnectors => for_user(json!({"disableClaudeAiConnectors": true})),
         Change::Drop(item) => merge(drop(item, account)?, own_file(item.scope), account),
         Change::SwitchOff(feature) => for_user(json!({feature.switch: false})),
         Change::LimitSkillListing(chars) => {
@@ -135,6 +144,15 @@ fn deny_server(server: &Server, account: &Account) -> Option<Edit> {
     };
     // An older release may refuse a whole file for a name with other characters.
     let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
+    // A connector is denied by the name that claude.ai shows. Where a request shows only the names
+    // of its tools, or the release is older, a rule denies all of those.
+    if scope == Some(Scope::Account)
+        && !(name.starts_with("claude.ai ") && is_at_least(358, account))
+    {
+        let is_kept = |it: char| it.is_ascii_alphanumeric() || it == '-';
+        let rule = format!("mcp__{}", name.replace(|it| !is_kept(it), "_"));
+        return merge(deny(&rule, account)?, Scope::User, account);
+    }
     let works = !matches!(scope, Some(Scope::Given | Scope::Managed))
         && (is_plain || is_at_least(358, account))
         && !account.servers.iter().any(is_twin);
@@ -142,20 +160,35 @@ fn deny_server(server: &Server, account: &Account) -> Option<Edit> {
     merge(settings, own_file(scope), account).filter(|_| works)
 }
 
+fn deny(rule: &str, account: &Account) -> Option<Value> {
+    let mut files = settings_files(account).iter();
+    let is_locked =
+        files.any(|it| it.scope == Scope::Managed && it.decides.contains(ONLY_MANAGED_RULES));
+    (!is_locked).then(|| json!({"permissions": {"deny": [rule]}}))
+}
+
 fn drop(item: &Item, account: &Account) -> Option<Value> {
-    let deny = |rule: &str| {
-        let mut files = settings_files(account).iter();
-        let is_locked =
-            files.any(|it| it.scope == Scope::Managed && it.decides.contains(ONLY_MANAGED_RULES));
-        (!is_locked).then(|| json!({"permissions": {"deny": [rule]}}))
-    };
+    let deny = |rule: &str| deny(rule, account);
     let (name, is_built_in) = (item.name.as_str(), item.kind == ItemKind::Builtin);
     match (Evidence::sort_of(item)?, name) {
         _ if item.scope == Some(Scope::Managed) => None,
         // The tool and its guide go together, or the tool takes the guide in.
         (Needed::Tool, "Workflow") if is_built_in => Some(json!({"disableWorkflows": true})),
-        (Needed::Skill, WORKFLOW_GUIDE) | (Needed::Agent, "general-purpose") => None,
-        (Needed::Tool, _) if is_built_in => deny(name).filter(|_| !BASIC_TOOLS.contains(&name)),
+        (Needed::Skill, WORKFLOW_GUIDE) => None,
+        // This takes out the tool's skills too, which a deny rule would leave.
+        (Needed::Tool, "Artifact") if is_built_in => Some(json!({"enableArtifact": false})),
+        (Needed::Agent, _) if BASIC_AGENTS.contains(&name) => None,
+        (Needed::Tool, _) if is_built_in => {
+            let mut settings = deny(name).filter(|_| can_deny(name))?;
+            let skill = TOOLS_OF_SKILLS.iter().find(|(tool, _)| *tool == name).map(|it| it.1);
+            // One of the user's own may have that name.
+            if let Some(skill) =
+                skill.filter(|skill| account.items.iter().all(|it| it.name != *skill))
+            {
+                settings["skillOverrides"] = json!({skill: "off"});
+            }
+            Some(settings)
+        }
         (Needed::Tool, _) => deny(item.sent_name.as_ref()?),
         (Needed::Agent, _) => deny(&format!("Agent({name})")),
         // The client has no setting for one skill of a plugin.
@@ -164,6 +197,49 @@ fn drop(item: &Item, account: &Account) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// Whether this names one of the client's own tools that it can do without.
+fn can_deny(tool: &str) -> bool {
+    let is_name = tool.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    is_name && !tool.is_empty() && !BASIC_TOOLS.contains(&tool)
+}
+
+/// Whose file a setting of a plan belongs in, or `None` if no plan makes that setting.
+///
+/// The transcripts of all projects show whether one of the client's own tools is used, so such a
+/// cut is the user's. What else may go depends on the needs of the one project that was read.
+pub fn scope_of_cut(setting: &crate::Setting) -> Option<Scope> {
+    let (key, value) = (Vec::from_iter(setting.key.iter().map(String::as_str)), &setting.value);
+    let entry = setting.entry().filter(|_| value.get(1).is_none());
+    let is_of_tool = |name| TOOLS_OF_SKILLS.iter().any(|(_, skill)| *skill == name);
+    let (is_cut, scope) = match key[..] {
+        ["enableArtifact"] => (*value == false, Scope::User),
+        ["disableWorkflows"] => (*value == true, Scope::User),
+        ["permissions", "deny"] => match entry?.as_str()? {
+            rule if rule.starts_with("mcp__") || rule.starts_with("Agent(") => (true, Scope::Local),
+            tool => (can_deny(tool), Scope::User),
+        },
+        ["skillOverrides", name] if *value == "off" && is_of_tool(name) => (true, Scope::User),
+        ["skillOverrides", _] => {
+            (matches!(value.as_str()?, "off" | "name-only" | "user-invocable-only"), Scope::Local)
+        }
+        ["deniedMcpServers"] => {
+            (*entry? == json!({"serverName": entry?["serverName"].as_str()?}), Scope::Local)
+        }
+        ["enabledPlugins", _] => (*value == false, Scope::Local),
+        ["disableClaudeAiConnectors"] => (*value == true, Scope::Local),
+        ["skillListingBudgetFraction"] => {
+            (value.as_f64().is_some_and(|share| share > 0.0 && share <= 1.0), Scope::Local)
+        }
+        ["env", SEARCH] => (*value == "true", Scope::Local),
+        ["env", NO_BETAS] => (*value == "0", Scope::Local),
+        [switch] => {
+            (*value == false && LEVERS.features.iter().any(|it| it.switch == switch), Scope::Local)
+        }
+        _ => return None,
+    };
+    is_cut.then_some(scope)
 }
 
 fn turn_search_on(account: &Account) -> Option<Edit> {

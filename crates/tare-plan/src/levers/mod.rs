@@ -7,6 +7,7 @@ use serde_json::Value;
 use tare_ledger::account::Account;
 use tare_stream::{Item, ItemKind, Scope, Server, SettingsFile};
 
+pub use self::claude_code::scope_of_cut;
 use crate::edit::{Edit, Merge};
 
 /// What should change.
@@ -15,6 +16,8 @@ pub enum Change<'a> {
     DisableServer(&'a Server),
     /// Stop loading a plugin, named as in [`Item::plugin`].
     DisablePlugin(&'a str),
+    /// Stop loading all the servers that come with the user's account.
+    DisableConnectors,
     /// Stop sending one item, the user's or the client's own.
     Drop(&'a Item),
     /// Switch a part of the client's own prompt off.
@@ -123,7 +126,7 @@ fn merge(settings: Value, scope: Scope, account: &Account) -> Option<Edit> {
 }
 
 /// The files that the client obeys, or would if they were there. The strongest is first.
-fn settings_files(account: &Account) -> &[SettingsFile] {
+pub fn settings_files(account: &Account) -> &[SettingsFile] {
     account.posture.as_ref().map_or(&[], |posture| &posture.settings_files)
 }
 
@@ -151,7 +154,7 @@ pub fn file_for(settings: &Value, scope: Scope, account: &Account) -> Option<Str
 }
 
 /// Whether settings have a value at `/KEY/NAME`. Unlike in a JSON pointer, a name may have a slash.
-fn has(settings: &Value, path: &str) -> bool {
+pub fn has(settings: &Value, path: &str) -> bool {
     let Some(path) = path.strip_prefix('/') else { return path.is_empty() };
     let mut members = settings.as_object().into_iter().flatten();
     members.any(|(key, value)| path.strip_prefix(key).is_some_and(|rest| has(value, rest)))

@@ -1,5 +1,6 @@
 //! The cuts that are worth measuring.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
@@ -7,7 +8,7 @@ use tare_ledger::book::Ledger;
 use tare_ledger::rows::{Costs, Row, Which};
 use tare_ledger::units::count;
 use tare_stream::text::utf16_len;
-use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Needed, Unit};
+use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Needed, Scope, Server, Unit};
 
 use crate::advice::unused;
 use crate::cut::{Cut, Topic};
@@ -16,27 +17,32 @@ use crate::survey::{Survey, has_only_its_name};
 
 /// How many of the user's heaviest things are offered, when it is not known what is used.
 const HEAVIEST: usize = 3;
+/// No tool, agent or server is given up for fewer tokens.
+const WORTH_AN_ABILITY: u64 = 20;
+/// One of the client's own tools that has so many tokens is a cut by itself.
+const STANDS_ALONE: u64 = 10_000;
 /// In the skill listing the client measures wide characters twice, and we count them once.
 const SLACK_PERCENT: u64 = 2;
 
 /// Cuts of one topic, which settings make and which are measured together. It is never empty.
 pub type Group = Vec<Cut>;
 
-/// What a plan may do unasked, and what it can only offer.
-pub fn find(survey: &Survey) -> (Vec<Group>, Vec<Group>) {
-    let (mut cuts, mut choices) = (Vec::new(), Vec::new());
+/// What a plan may do unasked, in the order in which to try it, and what it can only offer.
+pub fn find(survey: &mut Survey) -> (Vec<Group>, Vec<Group>) {
+    let (mut cuts, mut offers) = (Vec::new(), Vec::new());
     let posture = survey.ledger.account.posture.as_ref();
     if let Some(posture) = posture.filter(|posture| posture.mode != Mode::DefersAll) {
         // Where more than its own setting holds tool search off, a gateway may need it so.
         let (list, gives_up) = match posture.blockers.is_empty() {
             true => (&mut cuts, "A tool is looked up before its first use."),
-            false => (&mut choices, "A gateway may refuse such requests."),
+            false => (&mut offers, "A gateway may refuse such requests."),
         };
         let words = ["deferral", "tool search on", gives_up];
         list.extend(switch(survey, Topic::DeferralOff, Change::TurnDeferralOn, words));
     }
     let deferral = cuts.first().map(|group| Cut { names: Vec::new(), ..group[0].clone() });
-    let own = own_cuts(survey, deferral.is_some());
+    survey.will_defer = deferral.is_some();
+    let own = own_cuts(survey);
     let features = survey.levers.features.iter();
     let features =
         features.filter(|it| !survey.uses.evidence.wants_feature(it.name)).flat_map(|it| {
@@ -45,19 +51,27 @@ pub fn find(survey: &Survey) -> (Vec<Group>, Vec<Group>) {
         });
     if survey.uses.history.is_none() {
         let tools = own.into_iter().filter(|cut| cut.topic == Topic::BuiltinTool);
-        choices.extend(grouped(tools).chain(features));
-        let heaviest = heaviest(survey).into_iter().filter(|cut| cut.merge().is_some());
-        choices.extend(heaviest.map(|cut| vec![cut]));
-        return (cuts, choices);
+        offers.extend(grouped(survey, tools).chain(features));
+        let heaviest = heaviest(survey).into_iter().chain(connectors(survey));
+        offers.extend(heaviest.filter(|cut| cut.merge().is_some()).map(|cut| vec![cut]));
+        return (cuts, offers);
     }
-    cuts.extend(grouped(unused::cuts(survey).into_iter().chain(own)).chain(features));
+    cuts.extend(grouped(survey, unused::cuts(survey).into_iter().chain(own)).chain(features));
     // With fewer tools the client could fall below its threshold and load the rest in full. So each
     // cut of tools also makes it go on deferring, as it does now.
-    let of_tools = [Topic::UnusedPlugin, Topic::UnusedServer, Topic::UnusedDeferredTool];
+    let of_tools = [Topic::UnusedPlugin, Topic::UnusedServer];
     for group in cuts.iter_mut().filter(|group| of_tools.contains(&group[0].topic)) {
         group.extend(deferral.clone().filter(|_| survey.ledger.crosses() == Some(true)));
     }
-    (cuts, choices)
+    (cuts, offers)
+}
+
+/// The least that a cut must save. Hiding a skill gives up nothing, since it can still be typed.
+pub fn least_saving(survey: &Survey, cut: &Cut) -> u64 {
+    match cut.topic {
+        Topic::DeferralOff | Topic::UnusedSkill | Topic::SkillListing => 1,
+        _ => survey.tokens(WORTH_AN_ABILITY) * cut.names.len() as u64,
+    }
 }
 
 /// A cut that is one setting, with its name, its words in a sentence and what it gives up.
@@ -73,11 +87,10 @@ fn switch(
 
 /// The client's own tools, agents and skills that are not wanted. A deferred tool costs only its
 /// name, which is not worth the tool.
-fn own_cuts(survey: &Survey, will_defer: bool) -> Vec<Cut> {
+fn own_cuts(survey: &Survey) -> Vec<Cut> {
     let cut = |row: &Row| {
         let item = row.item().filter(|item| !survey.uses.wants(item))?;
-        let is_light =
-            row.load != Load::Upfront || will_defer && item.tokens.contains_key("deferred");
+        let is_light = row.load != Load::Upfront || survey.is_deferred(row);
         let topic = match Evidence::sort_of(item)? {
             Needed::Tool if !is_light => Topic::BuiltinTool,
             Needed::Agent => Topic::UnusedAgent,
@@ -89,13 +102,33 @@ fn own_cuts(survey: &Survey, will_defer: bool) -> Vec<Cut> {
     survey.ledger.builtin.iter().filter_map(cut).collect()
 }
 
-/// One group for each topic, in which the heaviest thing is first.
-fn grouped(cuts: impl Iterator<Item = Cut>) -> impl Iterator<Item = Group> {
-    let mut cuts = Vec::from_iter(cuts.filter(|cut| cut.merge().is_some()));
+/// One group for each topic. The heaviest group is first, and so is the heaviest thing in each.
+fn grouped(survey: &Survey, cuts: impl Iterator<Item = Cut>) -> impl Iterator<Item = Group> {
+    let is_worth = |cut: &Cut| cut.merge().is_some() && cut.saves() >= least_saving(survey, cut);
+    let mut cuts = Vec::from_iter(cuts.filter(is_worth));
     cuts.sort_by_key(|cut| Reverse(cut.saves()));
-    let mut groups: IndexMap<Topic, Group> = IndexMap::new();
-    cuts.into_iter().for_each(|cut| groups.entry(cut.topic).or_default().push(cut));
+    let mut groups: IndexMap<(Topic, Option<String>), Group> = IndexMap::new();
+    for cut in cuts {
+        let is_apart =
+            cut.topic == Topic::BuiltinTool && cut.saves() >= survey.tokens(STANDS_ALONE);
+        groups.entry((cut.topic, is_apart.then(|| cut.name.clone()))).or_default().push(cut);
+    }
+    groups.sort_by_cached_key(|_, group| Reverse(group.iter().map(Cut::saves).sum::<u64>()));
     groups.into_values()
+}
+
+/// All the servers that come with the user's account, if none of them is wanted.
+fn connectors(survey: &Survey) -> Option<Cut> {
+    let is_connector =
+        |it: &&Cow<Server>| it.scope == Some(Scope::Account) && it.name.starts_with("claude");
+    let all = Vec::from_iter(survey.records.iter().filter(is_connector));
+    let rows = all.iter().flat_map(|server| survey.servers.get(&*server.name)).flatten();
+    let rows = Vec::from_iter(rows.copied());
+    let is_wanted = all.iter().any(|server| survey.uses.wants_server(server))
+        || rows.iter().any(|row| survey.is_wanted(row));
+    let cut = survey.cut_whole(Topic::Heavy, "connectors", &rows, Change::DisableConnectors)?;
+    let cut = Cut { gives_up: "The model cannot use them.", ..cut };
+    (!rows.is_empty() && !is_wanted).then(|| cut.saying("all the connectors of your account"))
 }
 
 /// The user's heaviest plugins, servers, agents and skills that could go.
@@ -105,7 +138,7 @@ pub fn heaviest(survey: &Survey) -> Vec<Cut> {
     let plugins =
         survey.plugins.iter().filter(|(id, rows)| !uses.wants_plugin(id) && is_idle(rows));
     let plugins = plugins.filter_map(|(id, _)| survey.cut_plugin(topic, id));
-    let servers = survey.ledger.account.servers.iter().filter(|it| {
+    let servers = survey.records.iter().filter(|it| {
         it.plugin.is_none()
             && !uses.wants_server(it)
             && survey.servers.get(&*it.name).is_some_and(is_idle)

@@ -16,31 +16,36 @@ use tare_ledger::book::Ledger;
 use tare_ledger::stream::Stream;
 use tare_stream::Scope;
 
+use self::candidates::Group;
 use self::search::Search;
-use crate::advice::advice;
-use crate::cut::Cut;
+use crate::advice::{advice, deferral};
+use crate::cut::{Cut, Topic};
 use crate::edit::Merge;
 use crate::levers::file_for;
 use crate::survey::Survey;
 use crate::uses::Knowledge;
 
-/// Runs the measuring filters for the client with this id, with these settings as `--try`.
-pub type MeasureWith<'a> = dyn Fn(&str, &Merge) -> anyhow::Result<Stream> + 'a;
+/// Runs the measuring filters for the client with this id, and for this subagent if one is named,
+/// with these settings as `--try`.
+pub type MeasureWith<'a> = dyn Fn(&str, Option<&str>, &Merge) -> anyhow::Result<Stream> + 'a;
 
 /// What a plan would cut, and what it would only offer, each with the largest first. Nothing is
 /// measured again, so each figure is a sum of items.
 pub fn largest_cuts(ledger: &Ledger) -> (Vec<Cut>, Vec<Cut>) {
-    let summed = |group: Vec<Cut>| Cut {
-        in_all: Some(group.iter().map(Cut::saves).sum()),
-        at_most: group.iter().any(|cut| cut.at_most),
-        ..Cut::join(&group)
+    let mut survey = Survey::of(ledger);
+    let deferral = deferral::find(&survey).into_iter().find(|cut| cut.topic == Topic::DeferralOff);
+    let summed = |group: Vec<Cut>| {
+        let parts = if group[0].topic == Topic::DeferralOff { deferral.as_slice() } else { &group };
+        let (saves, at_most) =
+            (parts.iter().map(Cut::saves).sum(), parts.iter().any(|it| it.at_most));
+        Cut { in_all: Some(saves), at_most, ..Cut::join(&group) }
     };
     let ranked = |groups: Vec<Vec<Cut>>| {
         let mut all = Vec::from_iter(groups.into_iter().map(summed).filter(|it| it.saves() > 0));
         all.sort_by_key(|cut| Reverse(cut.saves()));
         all
     };
-    let (cuts, offers) = candidates::find(&Survey::of(ledger));
+    let (cuts, offers) = candidates::find(&mut survey);
     (ranked(cuts), ranked(offers))
 }
 
@@ -57,6 +62,8 @@ pub struct Plan {
     pub dollars_per_30_days: Option<f64>,
     /// The same for the saving.
     pub saves_dollars_per_30_days: Option<f64>,
+    /// The saving as a share of all the input in the transcripts.
+    pub saves_share_of_input: Option<f64>,
     /// The model whose price stands in for the client's.
     pub price_assumed_from: Option<String>,
     /// All the cuts together.
@@ -88,26 +95,41 @@ impl Plan {
         if let Some(why) = &ledger.unusable {
             anyhow::bail!("no plan can be made for {}: {why}", account.title());
         }
-        let survey = Survey::of(ledger);
-        let has_history = survey.uses.history.is_some();
-        let (cuts, mut offers) = candidates::find(&survey);
-        let mut search = Search::new(&survey, allowances, measure);
-        search.take(cuts)?;
+        let mut survey = Survey::of(ledger);
+        // A plugin or an agent that is not worth cutting stays, and so keeps what it needs.
+        loop {
+            let (cuts, offers) = candidates::find(&mut survey);
+            let mut search = Search::new(&survey, allowances, measure);
+            search.take(cuts)?;
+            let mut uses = survey.uses.clone();
+            if !uses.keep_needs_of(&search.result.owners) {
+                return Self::complete(&survey, search, offers);
+            }
+            survey.uses = uses;
+        }
+    }
+
+    fn complete(
+        survey: &Survey,
+        mut search: Search,
+        mut offers: Vec<Group>,
+    ) -> anyhow::Result<Self> {
+        let (ledger, has_history) = (survey.ledger, survey.uses.history.is_some());
         if has_history {
             search.shrink_listing()?;
         } else {
             let gives_up = "Skills are listed by name only.";
             offers
-                .extend(candidates::smaller_listings(&survey, ledger, gives_up).into_iter().next());
+                .extend(candidates::smaller_listings(survey, ledger, gives_up).into_iter().next());
         }
         survey.levers.traps.iter().try_for_each(|trap| search.warn_of(trap))?;
         let mut choices = Vec::new();
         for offer in offers {
-            choices.extend(search.alone(offer)?.filter(|it| it.1.saves > 0).map(|(cut, _)| cut));
+            choices.extend(search.on_top(offer)?.map(|(cut, _)| cut));
         }
         let mut by_hand = search.read_result(advice)?;
         by_hand.retain(|cut| cut.saves() > 0);
-        for cut in candidates::heaviest(&survey).into_iter().filter(|_| !has_history) {
+        for cut in candidates::heaviest(survey).into_iter().filter(|_| !has_history) {
             by_hand.push(Cut { message: format!("if you can do without {}", cut.message), ..cut });
         }
         by_hand.retain(|cut| cut.merge().is_none());
@@ -117,22 +139,26 @@ impl Plan {
             list.sort_by_key(|cut| Reverse(cut.saves()));
         }
         let before = ledger.total(ledger.headline());
-        let after = result.map_or(before, |result| result.size);
+        let after = result.size;
         let settings = Merge::join(cuts.iter().flat_map(Cut::merge)).settings;
         // What other projects' skills need was not read, so such cuts are for this project alone.
         let scope = if has_history { Scope::Local } else { Scope::User };
-        let of_settings = warnings::of_settings(&survey, &settings);
         Ok(Self {
             before: before.value,
             after: after.value,
             estimated: ledger.is_estimated() || before.high - before.low != after.high - after.low,
-            merge_into: file_for(&settings, scope, account),
+            merge_into: file_for(&settings, scope, ledger.account),
             settings,
             try_command: survey.levers.try_command,
             cuts,
             choices,
             by_hand,
-            warnings: [warnings::of_names_to_keep(&survey), warnings, of_settings].concat(),
+            warnings: [
+                warnings::of_names_to_keep(survey),
+                warnings,
+                warnings::of_tool_search(survey),
+            ]
+            .concat(),
             ..Self::default()
         })
     }
@@ -171,6 +197,7 @@ impl Plan {
             "estimated": self.estimated,
             "dollars_per_30_days": self.dollars_per_30_days,
             "saves_dollars_per_30_days": self.saves_dollars_per_30_days,
+            "saves_share_of_input": self.saves_share_of_input,
             "price_assumed_from": self.price_assumed_from,
             "floor": ledger.is_floor(ledger.headline()),
             "history": history,

@@ -1,116 +1,181 @@
-//! Finds the cuts that save, alone and together, by measuring the set-up again with them.
+//! Measures each cut on top of those before it, so that the figures add up to the plan's saving.
 
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::{Context, bail};
-use serde_json::Value;
-use tare_cli::wording::{grouped, some_of};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+use tare_cli::wording::grouped;
 use tare_ledger::account::describe;
 use tare_ledger::allowance::Allowance;
-use tare_ledger::book::Ledger;
-use tare_ledger::book::Ledgers;
+use tare_ledger::book::{Ledger, Ledgers};
 use tare_ledger::stream::Stream;
+use tare_stream::Scope;
 use tare_stream::amount::{Amount, difference};
-use tare_stream::{Item, Scope};
 
 use super::MeasureWith;
-use super::candidates::{Group, callable, smaller_listings};
+use super::candidates::{Group, callable, least_saving, smaller_listings};
 use crate::cut::Cut;
 use crate::edit::{Edit, Merge};
-use crate::levers::{Trap, file_for};
+use crate::levers::{Trap, file_for, settings_files};
+use crate::setting::{MARK, Setting};
 use crate::survey::{Survey, has_only_its_name};
+use crate::uses::owners;
 
 /// One client as it is now, the means to measure it otherwise, and the cuts taken so far.
-pub struct Search<'a> {
-    survey: &'a Survey<'a>,
-    allowances: &'a [Allowance],
-    measure: &'a MeasureWith<'a>,
+pub struct Search<'s, 'a> {
+    survey: &'s Survey<'a>,
+    allowances: &'s [Allowance],
+    measure: &'s MeasureWith<'s>,
     /// What is sent now and must still be, and whether it has its description now.
-    wanted: HashMap<String, bool>,
+    wanted: IndexMap<String, bool>,
     pub cuts: Vec<Cut>,
-    /// The run with all of `cuts`, if there are any.
-    pub result: Option<Trial>,
+    /// The set-up with all of `cuts`.
+    pub result: Trial,
     pub warnings: Vec<String>,
 }
 
-/// What came of one run.
+/// What one run found.
 pub struct Trial {
     pub size: Amount,
-    /// Tokens less than now. It is negative for a cost.
-    pub saves: i64,
-    /// Whether something that must stay is gone.
-    loses_wanted: bool,
-    /// The skills that must stay, and have lost their description.
-    undescribed: Vec<String>,
-    stream: Stream,
+    /// Whether it lacks something that today's ledger has measured, which would pass for a saving.
+    has_new_gap: bool,
+    /// The tools, agents and skills that are sent, and whether each has its description. A
+    /// server's tools are there as that server too.
+    sent: IndexMap<String, bool>,
+    /// The plugins and agents that are there, as a need's `by` names them.
+    pub owners: HashSet<String>,
+    /// `None` for today's set-up.
+    stream: Option<Stream>,
 }
 
-impl<'a> Search<'a> {
+impl Trial {
+    fn of(ledger: &Ledger) -> Self {
+        let servers = ledger.rows.iter().flat_map(|row| row.server());
+        let servers = servers.map(|name| (format!("server {name}"), true));
+        let items = callable(ledger).map(|item| (describe(item), !has_only_its_name(item)));
+        Self {
+            size: ledger.total(ledger.headline()),
+            has_new_gap: false,
+            sent: servers.chain(items).collect(),
+            owners: ledger.account.sent().flat_map(owners).collect(),
+            stream: None,
+        }
+    }
+
+    /// How many tokens less it has than `other`. That is negative for a cost.
+    fn saves_on(&self, other: &Self) -> i64 {
+        if self.has_new_gap { 0 } else { difference(other.size.value, self.size.value) }
+    }
+
+    /// What `other` sends and this does not, apart from what `cut` names itself.
+    fn lacks_of(&self, other: &Self, cut: &Cut) -> Vec<String> {
+        let is_gone = |server: &str| !self.sent.contains_key(&format!("server {server}"));
+        let lost = |(what, was_described): (&String, &bool)| {
+            let (kind, name) = what.trim_start_matches("built-in ").split_once(' ')?;
+            let goes_with_server = name.split_once('/').is_some_and(|it| is_gone(it.0));
+            match self.sent.get(what) {
+                Some(false) if *was_described => Some(format!("the description of {name}")),
+                None if !goes_with_server && !cut.names.iter().any(|it| it == name) => {
+                    Some(format!("{kind} {name}"))
+                }
+                _ => None,
+            }
+        };
+        other.sent.iter().filter_map(lost).collect()
+    }
+}
+
+impl<'s, 'a> Search<'s, 'a> {
     pub fn new(
-        survey: &'a Survey<'a>,
-        allowances: &'a [Allowance],
-        measure: &'a MeasureWith<'a>,
+        survey: &'s Survey<'a>,
+        allowances: &'s [Allowance],
+        measure: &'s MeasureWith<'s>,
     ) -> Self {
         let wanted = callable(survey.ledger).filter(|item| survey.uses.wants(item));
         let wanted = wanted.map(|item| (describe(item), !has_only_its_name(item))).collect();
-        Self { survey, allowances, measure, wanted, cuts: vec![], result: None, warnings: vec![] }
+        let result = Trial::of(survey.ledger);
+        Self { survey, allowances, measure, wanted, cuts: vec![], result, warnings: vec![] }
     }
 
-    /// Takes each group that saves alone, or that adds to the saving of the others.
+    /// Takes each group that adds enough to the saving.
     pub fn take(&mut self, groups: Vec<Group>) -> anyhow::Result<()> {
-        let mut measured = Vec::new();
+        let mut left_out = Vec::new();
         for group in groups {
-            measured.extend(self.alone(group)?);
-        }
-        measured.sort_by_key(|(_, trial)| Reverse(trial.saves));
-        let saving = measured.partition_point(|(_, trial)| trial.saves > 0);
-        if saving > 1 {
-            let cuts = Vec::from_iter(measured[..saving].iter().map(|(cut, _)| cut.clone()));
-            let together = self.run(&cuts)?;
-            // Cuts can undo each other, as when together they end deferral. Then they go one by one.
-            if together.saves >= measured[0].1.saves && !together.loses_wanted {
-                (self.cuts, self.result) = (cuts, Some(together));
-                measured.drain(..saving);
+            if !self.add(group.clone(), |_, _| true)? {
+                left_out.push((group, self.cuts.len()));
             }
         }
-        for (cut, alone) in measured {
-            let (left_out, cost) = (cut.message.clone(), alone.saves.min(0).unsigned_abs());
-            if !self.add(cut, Some(alone), |_| true)? && cost > 0 {
-                self.warnings.push(format!(
-                    "cutting {left_out} looks like a saving, but it would add {}, so it is left out",
-                    grouped(cost)
-                ));
+        // A later cut may have paid for what they share, such as the note that lists deny rules.
+        for (group, cuts_then) in left_out {
+            if self.cuts.len() > cuts_then {
+                self.add(group, |_, _| true)?;
             }
         }
         Ok(())
     }
 
-    /// Measures a group alone, less any part that would take something wanted with it.
-    pub fn alone(&self, mut group: Group) -> anyhow::Result<Option<(Cut, Trial)>> {
+    fn add(&mut self, group: Group, is_fine: fn(&Self, &Trial) -> bool) -> anyhow::Result<bool> {
+        let Some((cut, trial)) = self.on_top(group)?.filter(|it| is_fine(self, &it.1)) else {
+            return Ok(false);
+        };
+        self.cuts.push(cut);
+        self.result = trial;
+        Ok(true)
+    }
+
+    /// Measures a group on top of the cuts so far, less any part that would take something wanted
+    /// with it. `None` if it saves too little for what it gives up.
+    pub fn on_top(&self, mut group: Group) -> anyhow::Result<Option<(Cut, Trial)>> {
         let mut trial = self.run(&group)?;
-        if trial.loses_wanted {
+        if self.loses_wanted(&trial) {
             group = self.harmless_among(&group)?;
-            if group.is_empty() {
+            if group.iter().all(|part| part.names.is_empty()) {
                 return Ok(None);
             }
             trial = self.run(&group)?;
         }
-        let mut cut = Cut { in_all: Some(trial.saves.unsigned_abs()), ..Cut::join(&group) };
-        if let Edit::Merge(merge) = &mut cut.edit
-            && group.iter().flat_map(Cut::merge).any(|part| part.file != merge.file)
-            && let Some(file) = file_for(&merge.settings, Scope::Local, self.survey.ledger.account)
-        {
-            merge.file = file;
+        let mut cut = Cut::join(&group);
+        let saves = u64::try_from(trial.saves_on(&self.result)).unwrap_or_default();
+        if self.loses_wanted(&trial) || saves < least_saving(self.survey, &cut) {
+            return Ok(None);
         }
-        Ok((!trial.loses_wanted).then_some((cut, trial)))
+        if let Edit::Merge(merge) = &mut cut.edit {
+            merge.file = self.file_of(merge, &group);
+        }
+        let (takes, with_others) = (trial.lacks_of(&self.result, &cut), !self.cuts.is_empty());
+        Ok(Some((Cut { in_all: Some(saves), takes, with_others, ..cut }, trial)))
+    }
+
+    /// The file that `--apply` puts a cut in. For another client it is that of the cut's parts.
+    fn file_of(&self, merge: &Merge, parts: &[Cut]) -> String {
+        let account = self.survey.ledger.account;
+        let is_applied = self.survey.levers.try_command.is_some();
+        if !is_applied && parts.iter().flat_map(Cut::merge).all(|part| part.file == merge.file) {
+            return merge.file.clone();
+        }
+        let is_users = |it: &Setting| it.scope_among(settings_files(account)) == Some(Scope::User);
+        let settings = merge.settings.as_object().map(Setting::all).unwrap_or_default();
+        let scope = if settings.iter().all(is_users) { Scope::User } else { Scope::Local };
+        file_for(&merge.settings, scope, account).unwrap_or_else(|| merge.file.clone())
+    }
+
+    fn loses_wanted(&self, trial: &Trial) -> bool {
+        self.wanted.keys().any(|name| !trial.sent.contains_key(name))
+    }
+
+    /// The wanted skills that have lost their description.
+    fn undescribed(&self, trial: &Trial) -> Vec<&str> {
+        let lost =
+            self.wanted.iter().filter(|(name, had)| **had && trial.sent.get(*name) == Some(&false));
+        lost.map(|(name, _)| name.as_str()).collect()
     }
 
     /// `parts` are known to do harm together.
     fn harmless_among(&self, parts: &[Cut]) -> anyhow::Result<Group> {
         let mut harmless = Vec::new();
         for half in parts.chunks(parts.len().div_ceil(2)).filter(|_| parts.len() > 1) {
-            match self.run(half)?.loses_wanted {
+            match self.loses_wanted(&self.run(half)?) {
                 true => harmless.extend(self.harmless_among(half)?),
                 false => harmless.extend_from_slice(half),
             }
@@ -118,42 +183,18 @@ impl<'a> Search<'a> {
         Ok(harmless)
     }
 
-    /// Takes one more cut if it adds to the saving, and says whether it did.
-    fn add(
-        &mut self,
-        cut: Cut,
-        alone: Option<Trial>,
-        is_fine: impl Fn(&Trial) -> bool,
-    ) -> anyhow::Result<bool> {
-        let saves_alone = alone.as_ref().map(|trial| trial.saves).filter(|saves| *saves > 0);
-        let trial = match alone {
-            Some(alone) if self.cuts.is_empty() => alone,
-            _ => self.run(self.cuts.iter().chain([&cut]))?,
-        };
-        let gain = trial.saves - self.result.as_ref().map_or(0, |result| result.saves);
-        let is_taken = gain > 0 && !trial.loses_wanted && is_fine(&trial);
-        if is_taken {
-            let with_others = saves_alone.is_none() && !self.cuts.is_empty();
-            let in_all = Some(saves_alone.unwrap_or(gain).unsigned_abs());
-            self.cuts.push(Cut { in_all, with_others, ..cut });
-            self.result = Some(trial);
-        }
-        Ok(is_taken)
-    }
-
     /// Takes the smallest listing in which the wanted skills keep their descriptions.
     pub fn shrink_listing(&mut self) -> anyhow::Result<()> {
         let gives_up = "Unused skills of plugins are listed by name only.";
         for group in self.read_result(|it| smaller_listings(self.survey, it, gives_up))? {
-            if self.add(Cut::join(&group), None, |trial| trial.undescribed.is_empty())? {
+            if self.add(group, |search, trial| search.undescribed(trial).is_empty())? {
                 break;
             }
         }
-        let undescribed = self.result.as_ref().map_or(&[][..], |result| &result.undescribed);
+        let undescribed = self.undescribed(&self.result).join(", ");
         if !undescribed.is_empty() {
             self.warnings.push(format!(
-                "other skills take the room of {}, which is then listed by name only",
-                some_of(undescribed)
+                "other skills take the room of {undescribed}, which is then listed by name only"
             ));
         }
         Ok(())
@@ -161,8 +202,10 @@ impl<'a> Search<'a> {
 
     /// Warns of a trap that the user has fallen into, or could.
     pub fn warn_of(&mut self, trap: &Trap) -> anyhow::Result<()> {
+        let today = Trial::of(self.survey.ledger);
         let saves = |settings: fn() -> Value| {
-            self.run_with(&Merge { settings: settings(), file: String::new() }).map(|it| it.saves)
+            let merge = Merge { settings: settings(), file: String::new() };
+            self.run_with(merge).map(|trial| trial.saves_on(&today))
         };
         let Trap { what, why, .. } = trap;
         let (verb, cost) = match saves(trap.set)? {
@@ -176,46 +219,40 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn run<'c>(&self, cuts: impl IntoIterator<Item = &'c Cut>) -> anyhow::Result<Trial> {
-        self.run_with(&Merge::join(cuts.into_iter().flat_map(Cut::merge)))
+    /// Measures the cuts so far, and these too.
+    fn run(&self, more: &[Cut]) -> anyhow::Result<Trial> {
+        self.run_with(Merge::join(self.cuts.iter().chain(more).flat_map(Cut::merge)))
     }
 
-    fn run_with(&self, merge: &Merge) -> anyhow::Result<Trial> {
+    fn run_with(&self, mut merge: Merge) -> anyhow::Result<Trial> {
         let (before, which) = (self.survey.ledger, self.survey.ledger.headline());
-        let stream = (self.measure)(&before.account.id, merge)?;
-        let ledgers = Ledgers::new(&stream, self.allowances);
-        let after = self.ledger_in(&ledgers)?;
-        // What was not measured would pass for a saving.
-        let known: HashSet<&str> = before.gaps_in(which).map(|gap| &*gap.why).collect();
-        let new_gap = after.gaps_in(which).find(|gap| !known.contains(&*gap.why));
-        if let Some(why) = &after.unusable {
-            bail!("a cut cannot be measured: {why}");
+        if self.survey.levers.try_command.is_some() {
+            merge.settings[MARK] = json!({});
         }
-        let sent: HashMap<String, &Item> = callable(after).map(|it| (describe(it), it)).collect();
-        let loses_wanted = self.wanted.keys().any(|name| !sent.contains_key(name));
-        let had_description = |item: &&Item| self.wanted.get(&describe(item)) == Some(&true);
-        let undescribed =
-            callable(after).filter(|it| has_only_its_name(it)).filter(had_description);
-        let undescribed = undescribed.map(|item| item.name.clone()).collect();
-        let size = after.total(which);
-        let saves = match new_gap {
-            Some(_) => 0,
-            None => difference(before.total(which).value, size.value),
-        };
-        Ok(Trial { size, saves, loses_wanted, undescribed, stream })
+        let stream = (self.measure)(&before.account.id, None, &merge)?;
+        let trial = self.read(&stream, |after| {
+            if let Some(why) = &after.unusable {
+                bail!("a cut cannot be measured: {why}");
+            }
+            let known: HashSet<&str> = before.gaps_in(which).map(|gap| &*gap.why).collect();
+            let has_new_gap = after.gaps_in(which).any(|gap| !known.contains(&*gap.why));
+            Ok(Trial { has_new_gap, ..Trial::of(after) })
+        })??;
+        Ok(Trial { stream: Some(stream), ..trial })
     }
 
     /// Reads the ledger of the set-up with the cuts that were taken.
     pub fn read_result<T>(&self, read: impl FnOnce(&Ledger) -> T) -> anyhow::Result<T> {
-        let Some(result) = &self.result else { return Ok(read(self.survey.ledger)) };
-        let ledgers = Ledgers::new(&result.stream, self.allowances);
-        Ok(read(self.ledger_in(&ledgers)?))
+        match &self.result.stream {
+            Some(stream) => self.read(stream, read),
+            None => Ok(read(self.survey.ledger)),
+        }
     }
 
-    fn ledger_in<'l, 's>(&self, ledgers: &'l Ledgers<'s>) -> anyhow::Result<&'l Ledger<'s>> {
+    fn read<T>(&self, stream: &Stream, read: impl FnOnce(&Ledger) -> T) -> anyhow::Result<T> {
         let Ledger { account, unit, .. } = self.survey.ledger;
-        let again = ledgers.stream.accounts.get(&account.id);
+        let again = stream.accounts.get(&account.id);
         let again = again.with_context(|| format!("{} was not measured again", account.id))?;
-        Ok(ledgers.get(again, *unit))
+        Ok(read(Ledgers::new(stream, self.allowances).get(again, *unit)))
     }
 }

@@ -1,9 +1,7 @@
 //! What a user might expect of a plan, and will not get.
 
-use serde_json::Value;
 use tare_stream::{Evidence, Mode, Needed, Status};
 
-use crate::advice;
 use crate::levers::Change;
 use crate::survey::Survey;
 
@@ -36,8 +34,8 @@ pub fn of_names_to_keep(survey: &Survey) -> Vec<String> {
     kept.filter_map(|need| Some(format!("--keep {} {}", need.name, warning(&need.name)?))).collect()
 }
 
-/// What the plan's `settings` cannot do, or do less well once they are merged.
-pub fn of_settings(survey: &Survey, settings: &Value) -> Vec<String> {
+/// Says so if no plan can turn tool search on.
+pub fn of_tool_search(survey: &Survey) -> Vec<String> {
     let account = survey.ledger.account;
     let loads_all = account.posture.as_ref().filter(|it| it.mode == Mode::LoadsUpfront);
     let is_stuck =
@@ -45,7 +43,5 @@ pub fn of_settings(survey: &Survey, settings: &Value) -> Vec<String> {
     let stuck = loads_all.filter(|_| is_stuck).map(|posture| {
         format!("tool search is off, and no settings of yours can turn it on: {}", posture.reason)
     });
-    let merged = advice::side_effect(survey, settings)
-        .map(|effect| format!("once merged, the plan may save a little less: {effect}"));
-    stuck.into_iter().chain(merged).collect()
+    Vec::from_iter(stuck)
 }

@@ -11,6 +11,8 @@ pub struct Offered {
     pub deferrable_tools: usize,
     /// Their names, as the model sees them.
     pub deferrable_names: Vec<String>,
+    /// Each tool's name as it is served, and as the model sees it.
+    pub tool_names: Vec<(String, String)>,
     /// The servers whose instructions are sent.
     pub instructions: usize,
     /// Whether any server has resources.
@@ -54,7 +56,7 @@ impl Offered {
         if load == Some(Load::Excluded) || status.is_some_and(|it| !has_answered(it)) {
             return Ok(());
         }
-        let server = self.servers.entry(server.unwrap_or(name)).or_default();
+        let server = self.servers.entry(server.unwrap_or_else(|| name.clone())).or_default();
         match record.kind() {
             "server" => {
                 server.has_resources = offers.iter().any(|offer| offer == "resources");
@@ -62,6 +64,7 @@ impl Offered {
             }
             "tool" => {
                 server.tools += 1;
+                self.tool_names.extend(sent_name.clone().map(|sent| (name, sent)));
                 server.deferrable_tools += usize::from(!pinned);
                 self.deferrable_tools += usize::from(!pinned);
                 self.deferrable_names.extend(sent_name.filter(|_| !pinned));

@@ -238,6 +238,9 @@ pub struct Item {
     /// From `tok-count`: `properties.NAME.UNIT`, for each property at the top of a tool's schema.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub properties: Counts,
+    /// From `tok-count`: the definitions in a tool's schema that nothing refers to, as `$defs/NAME`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<String>,
     /// When it is paid for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub load: Option<Load>,
@@ -278,6 +281,7 @@ impl Item {
             ranges: Counts::new(),
             methods: IndexMap::new(),
             split: Counts::new(),
+            unused: Vec::new(),
             properties: Counts::new(),
             load: None,
             reason: None,

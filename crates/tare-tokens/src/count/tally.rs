@@ -51,14 +51,17 @@ pub struct Tally {
     /// See [`Item::properties`].
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub properties: Counts,
+    /// See [`Item::unused`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<String>,
 }
 
 impl Tally {
     /// Gives `item` these counts, in place of any that it had.
     pub fn write_into(self, item: &mut Item) {
-        let Self { tokens, ranges, methods, split, properties } = self;
+        let Self { tokens, ranges, methods, split, properties, unused } = self;
         (item.tokens, item.ranges, item.methods) = (tokens, ranges, methods);
-        (item.split, item.properties) = (split, properties);
+        (item.split, item.properties, item.unused) = (split, properties, unused);
     }
 
     /// Adds the counts of another text, which was counted in the same way.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use tare_cli::wording::{grouped, some_of};
+use tare_cli::wording::grouped;
 use tare_plan::uses::{Knowledge, too_little};
 use tare_plan::{Cut, Topic, try_command};
 
@@ -29,8 +29,8 @@ pub fn notes(all: &[Cut]) -> Vec<Note> {
             0 => ("0".to_owned(), "For one".to_owned()),
             sum => (format!("≤{}", grouped(sum)), format!("The largest saves {}", figure(first))),
         };
-        let names = some_of(&[vec![first.name.clone()], others].concat());
-        Note::new(label, Tone::Good, format!("for {names} in all. {what}: {}", sentence(first)))
+        let names = [vec![first.name.clone()], others].concat().join(", ");
+        Note::whole(label, Tone::Good, format!("for {names} in all. {what}: {}", sentence(first)))
     };
     topics.into_values().map(note).collect()
 }
@@ -38,7 +38,7 @@ pub fn notes(all: &[Cut]) -> Vec<Note> {
 fn figure(advice: &Cut) -> String {
     let mark = match advice.saves() {
         0 => "",
-        _ if advice.at_most || advice.in_all.is_some() => "≤",
+        _ if advice.at_most || advice.in_all.is_some() && advice.topic != Topic::AgentTools => "≤",
         _ if advice.estimated => "~",
         _ => "",
     };

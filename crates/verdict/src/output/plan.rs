@@ -1,8 +1,8 @@
 //! The part of a page that shows a plan.
 
-use tare_cli::wording::{grouped, shell_word, some_of};
+use tare_cli::wording::{grouped, shell_word};
 use tare_plan::uses::{Knowledge, extent, too_little};
-use tare_plan::{Cut, Plan};
+use tare_plan::{Cut, Plan, Topic};
 
 use super::advice;
 use super::money::dollars;
@@ -11,21 +11,18 @@ use crate::ledger::book::Ledger;
 use crate::ledger::rows::Which;
 use crate::ledger::units::noun;
 
-/// More would push the cuts off the screen.
-const MOST_BY_HAND: usize = 3;
-
 pub fn blocks(plan: &Plan, ledger: &Ledger) -> Vec<PagePart> {
     let mut page = vec![PagePart::Notes("", summary(plan, ledger))];
     let about = if plan.estimated { "~" } else { "" };
     let is_written = plan.file.is_some();
     let lists = [
-        ("Cuts, with what each saves alone", &plan.cuts, is_written),
+        ("Cuts, with what each adds to the saving", &plan.cuts, is_written),
         ("Not cut, since only you know whether you need it", &plan.choices, false),
     ];
     for (heading, cuts, is_in_file) in lists {
         let note = |cut: &Cut, how: String| {
-            let text = format!("{}. {}{how}", subject(cut), cut.gives_up);
-            Note::new(format!("{about}{}", grouped(cut.saves())), Tone::Good, text)
+            let text = format!("{}{how}", sentences(cut));
+            Note::whole(format!("{about}{}", grouped(cut.saves())), Tone::Good, text)
         };
         if is_written {
             let how = |cut: &Cut| match cut.merge().filter(|_| !is_in_file) {
@@ -50,20 +47,22 @@ pub fn blocks(plan: &Plan, ledger: &Ledger) -> Vec<PagePart> {
             page.push(PagePart::Verbatim(merge.text()));
         }
     }
-    let mut by_hand = advice::notes(&plan.by_hand);
-    by_hand.truncate(MOST_BY_HAND);
-    page.push(PagePart::Notes("Edits to make by hand", by_hand));
-    let warnings = plan.warnings.iter().map(|warning| Note::new("!", Tone::Caution, warning));
+    page.push(PagePart::Notes("Edits to make by hand", advice::notes(&plan.by_hand)));
+    let warnings = plan.warnings.iter().map(|warning| Note::whole("!", Tone::Caution, warning));
     page.push(PagePart::Notes("Take care", warnings.collect()));
     page
 }
 
-fn subject(cut: &Cut) -> String {
-    let mut text = match cut.topic.as_group() {
-        None => cut.message.clone(),
-        Some(_) => format!("{}: {}", cut.message, some_of(&cut.names)),
-    };
-    text.extend(cut.with_others.then_some(" (on top of the other cuts)"));
+/// What a cut takes from the user, by every name.
+fn sentences(cut: &Cut) -> String {
+    let mut text = cut.message.clone();
+    if cut.topic.as_group().is_some() && (cut.topic != Topic::BuiltinTool || cut.names.len() > 1) {
+        text += &format!(": {}", cut.names.join(", "));
+    }
+    text += &format!(". {}", cut.gives_up);
+    if !cut.takes.is_empty() {
+        text += &format!(" It also takes {}.", cut.takes.join(", "));
+    }
     text
 }
 
@@ -82,14 +81,13 @@ fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
         }
     };
     let mut notes = vec![Note::new("Saves", Tone::Strong, saves)];
-    if let Some((saved, cost)) = plan.saves_dollars_per_30_days.zip(plan.dollars_per_30_days) {
-        let mut text = format!(
-            "about {} of {} in 30 days, had every request carried this load to this model",
-            dollars(saved),
-            dollars(cost)
-        );
-        text.extend(plan.price_assumed_from.iter().map(|it| format!(" at the price of {it}")));
-        notes.push(Note::new("Dollars", Tone::Plain, text));
+    if let Some(share) = plan.saves_share_of_input.filter(|share| *share > 0.0) {
+        let mut text = format!("about {:.1}% of all the input that you sent", share * 100.0);
+        if let Some(saved) = plan.saves_dollars_per_30_days.filter(|saved| *saved >= 0.005) {
+            text += &format!(", or {} in 30 days", dollars(saved));
+            text.extend(plan.price_assumed_from.iter().map(|it| format!(" at the price of {it}")));
+        }
+        notes.push(Note::new("Worth", Tone::Plain, text));
     }
     let harmless = "Only cuts that lose no ability are made";
     let basis = match Knowledge::of(ledger.account) {
@@ -115,9 +113,8 @@ fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
             notes.push(Note::new("Written", Tone::Plain, format!("{file}, with no cuts")));
             return notes;
         }
-        notes.push(Note::new("Try it", Tone::Strong, command));
-        let keep = plan.merge_into.as_ref().map(|into| format!("merge {file} into {into}"));
-        notes.extend(keep.map(|how| Note::new("Keep it", Tone::Plain, how)));
+        notes.push(Note::new("Try it", Tone::Plain, command));
+        notes.push(Note::new("Apply it", Tone::Strong, format!("context-tare --apply {file}")));
         notes.push(Note::new("Spare one", Tone::Plain, "run this again with --keep NAME"));
     }
     notes

@@ -1,7 +1,10 @@
-//! What must stay although nothing may have called it: what instructions and the used agents and
-//! skills name, what the client's own parts depend on, and plugins that work unasked.
+//! What must stay although nothing may have called it: whatever is named by a text that stays, what
+//! the client's own parts depend on, and plugins that work unasked.
+//!
+//! Instruction files always stay, and so do skills, since a hidden one can still be typed. An agent
+//! or a plugin may go, so unless it is wanted its needs are marked as its own, with `by`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::Value;
@@ -17,7 +20,7 @@ use crate::claude_code::plugins::checks::Dependency;
 use crate::claude_code::transcript;
 
 /// The part of the client's prompt that explains its automatic memory.
-pub const MEMORY_PROMPT: &str = "memory";
+const MEMORY_PROMPT: &str = "memory";
 
 /// No more of one skill's further pages are read.
 const MOST_PAGES: usize = 200;
@@ -30,12 +33,14 @@ const COMPANIONS: &[((Needed, &str), Needed, &[&str])] = &[
     ((Needed::Skill, "loop"), Needed::Tool, &["ScheduleWakeup", "CronCreate", "Monitor"]),
     ((Needed::Skill, "schedule"), Needed::Tool, &["RemoteTrigger"]),
     ((Needed::Skill, "code-review"), Needed::Tool, &["ReportFindings"]),
-    ((Needed::Skill, "statusline"), Needed::Agent, &["statusline-setup"]),
+    (
+        (Needed::Tool, "Artifact"),
+        Needed::Skill,
+        &["artifact-design", "artifact-diagramming", "artifact-capabilities"],
+    ),
     ((Needed::Tool, "CronCreate"), Needed::Tool, &["CronList", "CronDelete"]),
     ((Needed::Tool, "EnterWorktree"), Needed::Tool, &["ExitWorktree"]),
     ((Needed::Tool, "SendMessage"), Needed::Tool, &["ListAgents"]),
-    ((Needed::Tool, "EnterPlanMode"), Needed::Agent, &["Explore", "Plan"]),
-    ((Needed::Tool, "ExitPlanMode"), Needed::Agent, &["Explore", "Plan"]),
 ];
 
 /// What a plugin can have that works without a call: its key in the manifest, its usual file, and
@@ -54,31 +59,73 @@ const WORKS_UNASKED: [(&str, &str, &str); 8] = [
 struct NeedFinder<'a> {
     setup: &'a ClaudeCode,
     evidence: Evidence,
-    /// The listed agents and skills and the client's own tools, by name and by bare name.
-    by_name: HashMap<&'a str, Vec<(Needed, &'a Item)>>,
+    /// What a text can name, by each word that does.
+    by_name: HashMap<String, Vec<Named<'a>>>,
+    /// The plugin or agent whose text is being read, if that may go.
+    by: Option<String>,
+    /// Its needs so far.
+    its_needs: HashSet<(Needed, String)>,
     found: Vec<Need>,
+}
+
+#[derive(Clone, Copy)]
+struct Named<'a> {
+    of: Needed,
+    /// As a `need` record has it.
+    name: &'a str,
+    plugin: Option<&'a str>,
+}
+
+fn by_name<'a>(setup: &'a ClaudeCode, items: &'a [Item]) -> HashMap<String, Vec<Named<'a>>> {
+    let mut all: HashMap<String, Vec<Named>> = HashMap::new();
+    let mut add = |word: &str, of, name, plugin| {
+        all.entry(word.to_owned()).or_default().push(Named { of, name, plugin });
+    };
+    for item in items {
+        let Some(of) = Evidence::sort_of(item).filter(|of| *of != Needed::Prompt) else { continue };
+        let name = item.sent_name.as_deref().unwrap_or(&item.name);
+        for word in [&*item.name].into_iter().chain(item.name.rsplit_once(':').map(|it| it.1)) {
+            add(word, of, name, item.plugin.as_deref());
+        }
+    }
+    let offered = &setup.cx.offered;
+    for (name, sent_name) in &offered.tool_names {
+        add(name, Needed::Tool, sent_name, None);
+    }
+    // People write "Linear" for `plugin:kit:linear`, and "Drive" for `claude.ai Google Drive`.
+    let connectors = BTreeSet::from_iter(items.iter().flat_map(|item| &item.server));
+    for server in offered.servers.keys().chain(connectors) {
+        let mut parts = server.rsplit([':', ' ', '/', '.']);
+        let last = parts.next().unwrap_or_default().to_lowercase();
+        let last = last
+            .strip_prefix("claude_ai_")
+            .map_or(&*last, |it| it.rsplit('_').next().unwrap_or(it));
+        let plain = last.split(['-', '_']).filter(|part| !["mcp", "server"].contains(part));
+        for word in BTreeSet::from([last.to_owned(), Vec::from_iter(plain).join("-")]) {
+            add(&word, Needed::Server, server, None);
+        }
+    }
+    all
 }
 
 /// `kept` is what the user asked to keep, whose needs count too.
 pub fn find(setup: &ClaudeCode, items: &[Item], usage: &[Usage], kept: &[Need]) -> Vec<Need> {
-    let mut by_name: HashMap<&str, Vec<_>> = HashMap::new();
-    let callable = items.iter().filter_map(|item| Some((Evidence::sort_of(item)?, item)));
-    for (of, item) in callable.filter(|(of, _)| *of != Needed::Prompt) {
-        let bare = item.name.rsplit_once(':').map(|(_, name)| name);
-        for name in [&*item.name].into_iter().chain(bare) {
-            by_name.entry(name).or_default().push((of, item));
-        }
-    }
-    let mut finder =
-        NeedFinder { setup, evidence: Evidence::new(usage, kept), by_name, found: vec![] };
+    let mut finder = NeedFinder {
+        setup,
+        evidence: Evidence::new(usage, kept),
+        by_name: by_name(setup, items),
+        by: None,
+        its_needs: HashSet::new(),
+        found: Vec::new(),
+    };
     setup.plugins().iter().for_each(|plugin| finder.of_plugin(plugin));
     for layer in setup.settings.weakest_first() {
         finder.of_settings(&layer.value);
     }
     finder.of_memory();
     finder.of_aliases(items);
-    for file in items.iter().filter(|item| item.kind == ItemKind::Memory && !item.is_excluded()) {
-        finder.of_text(file, file.text.get("upfront").map_or("", String::as_str));
+    for item in items.iter().filter(|it| matches!(it.kind, ItemKind::Memory | ItemKind::Injected)) {
+        item.text.values().for_each(|text| finder.of_text(item, text));
     }
     finder.follow(items);
     finder.found
@@ -86,10 +133,18 @@ pub fn find(setup: &ClaudeCode, items: &[Item], usage: &[Usage], kept: &[Need]) 
 
 impl NeedFinder<'_> {
     fn need(&mut self, of: Needed, name: &str, why: impl FnOnce() -> String) {
-        if self.evidence.add(of, name) {
-            let client = self.setup.cx.client.id().to_owned();
-            self.found.push(Need { client, of, name: name.to_owned(), why: why(), by: None });
+        let is_new = match self.by {
+            None => self.evidence.add(of, name),
+            Some(_) => self.its_needs.insert((of, name.to_owned())),
+        };
+        if is_new {
+            self.note(of, name, why());
         }
+    }
+
+    fn note(&mut self, of: Needed, name: &str, why: String) {
+        let (client, by) = (self.setup.cx.client.id().to_owned(), self.by.clone());
+        self.found.push(Need { client, of, name: name.to_owned(), why, by });
     }
 
     fn of_plugin(&mut self, plugin: &Plugin) {
@@ -120,7 +175,9 @@ impl NeedFinder<'_> {
 
     fn of_settings(&mut self, settings: &Value) {
         if let Some(agent) = settings["agent"].as_str() {
-            self.need(Needed::Agent, agent, || "it is the main agent".to_owned());
+            // It is written even if the agent is in use, since advice on its tools must know.
+            self.evidence.add(Needed::Agent, agent);
+            self.note(Needed::Agent, agent, "it is the main agent".to_owned());
         }
         if settings["ultracode"] == true {
             self.need(Needed::Tool, "Workflow", || "the setting ultracode needs it".to_owned());
@@ -159,14 +216,18 @@ impl NeedFinder<'_> {
         }
     }
 
-    /// Adds what each wanted thing needs, then what those need, until nothing is new.
+    /// Adds what each thing that stays needs, then what those need, until nothing is new; and then
+    /// what the rest would need.
     fn follow(&mut self, items: &[Item]) {
         let has_a_file = |item: &&Item| matches!(item.kind, ItemKind::Agent | ItemKind::Skill);
         let mut unread: Vec<&Item> = items.iter().filter(has_a_file).collect();
         loop {
             let known = self.found.len();
-            let wanted = Vec::from_iter(unread.extract_if(.., |item| self.evidence.wants(item)));
-            wanted.into_iter().for_each(|item| self.of_file(item));
+            let stays = |it: &mut &Item| {
+                it.kind == ItemKind::Skill && it.plugin.is_none() || self.evidence.wants(it)
+            };
+            let staying = Vec::from_iter(unread.extract_if(.., stays));
+            staying.into_iter().for_each(|item| self.of_file(item));
             for ((user_of, user), of, names) in COMPANIONS {
                 let mut part = Item::new(ItemKind::Builtin, "", user);
                 part.of = Some(word(user_of));
@@ -176,8 +237,16 @@ impl NeedFinder<'_> {
                 }
             }
             if self.found.len() == known {
-                return;
+                break;
             }
+        }
+        for item in unread {
+            self.its_needs.clear();
+            self.by = match item.kind {
+                ItemKind::Agent => Some(format!("agent {}", item.name)),
+                _ => item.plugin.clone(),
+            };
+            self.of_file(item);
         }
     }
 
@@ -224,22 +293,29 @@ impl NeedFinder<'_> {
         let is_about_work = item.kind != ItemKind::Memory;
         // Other plugins may have something of its name, which it does not thereby mention.
         let own_name = item.name.rsplit(':').next();
-        let others = words(text).into_iter().filter(|(name, _)| Some(*name) != own_name);
-        for (name, is_marked) in others {
+        for (name, is_marked) in words(text) {
             match name.strip_prefix("mcp__").map(|rest| rest.split_once("__")) {
                 Some(Some(_)) => self.need(Needed::Tool, name, why),
                 Some(None) => self.need(Needed::Tool, &format!("{name}__*"), why),
                 None => {}
             }
-            for (of, other) in self.by_name.get(name).cloned().unwrap_or_default() {
-                // Skills and tools have names such as `run` and `Workflow`, which prose has too.
-                let is_prose = name.chars().skip(1).all(|letter| letter.is_lowercase());
-                if (of == Needed::Agent && is_about_work || is_marked || !is_prose)
-                    && !std::ptr::eq(item, other)
-                {
-                    self.need(of, &other.name, why);
-                }
+            let named = |word: &str| self.by_name.get(word).into_iter().flatten().copied();
+            let servers =
+                Vec::from_iter(named(&name.to_lowercase()).filter(|it| it.of == Needed::Server));
+            let mut others = Vec::from_iter(named(name).filter(|it| it.of != Needed::Server));
+            others.retain(|other| {
+                Some(name) != own_name || Some(other.of) != Evidence::sort_of(item)
+            });
+            // Within a plugin, a bare name is that plugin's if it has one.
+            let is_sibling =
+                |it: &Named| it.plugin.is_some() && it.plugin == item.plugin.as_deref();
+            if others.iter().any(is_sibling) {
+                others.retain(|other| other.plugin.is_none() || is_sibling(other));
             }
+            // Skills and tools have names such as `run` and `Workflow`, which prose has too.
+            let is_prose = name.chars().skip(1).all(|letter| letter.is_lowercase());
+            others.retain(|it| it.of == Needed::Agent && is_about_work || is_marked || !is_prose);
+            servers.iter().chain(&others).for_each(|other| self.need(other.of, other.name, why));
         }
     }
 }

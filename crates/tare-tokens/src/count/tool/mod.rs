@@ -2,6 +2,7 @@
 
 pub(super) mod anthropic;
 pub(super) mod openai;
+mod unused;
 
 use serde_json::Value;
 use tare_stream::js;
