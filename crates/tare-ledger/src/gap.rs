@@ -21,7 +21,7 @@ pub struct Gap {
 }
 
 /// Names something that was not measured, as it stood.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Identity {
     pub subject: String,
     pub fingerprint: String,
@@ -70,6 +70,11 @@ impl Gap {
             false => Some(ways.join(", or ")),
         };
         Self { settle, unchanging: Identity::of(warning), ..Self::said(warning.message.clone()) }
+    }
+
+    /// What tells one gap from another.
+    pub fn name(&self) -> &String {
+        self.server.as_ref().or(self.unchanging.as_ref().map(|it| &it.subject)).unwrap_or(&self.why)
     }
 
     /// What is missing, and what to do about it.

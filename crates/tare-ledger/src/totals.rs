@@ -65,6 +65,7 @@ pub struct Total {
 pub struct Increase {
     pub per_request: i64,
     pub fully_loaded: i64,
+    pub on_use: i64,
     /// Only if the baseline holds the client's own load.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub whole_request: Option<i64>,

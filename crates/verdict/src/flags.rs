@@ -97,22 +97,22 @@ const BUDGET: &[Flag] = &[
         "raise",
         "NAME",
         "Raise this limit of the budget to today's figure plus headroom, or record an edit that \
-         was made by hand.",
+         was made by hand. The name all stands for every limit that is exceeded.",
     )
     .needs(&["budget", "why"])
     .excludes(&["tighten", "update"])
     .repeats(),
     Flag::value("to", "N", "Where --raise puts the limit, as N or N% of the window.")
         .needs(&["raise"]),
-    Flag::value("why", "TEXT", "The reason to record for --raise, --tighten or --update.")
-        .needs_one_of(&["raise", "tighten", "update"]),
+    Flag::value("why", "TEXT", "The reason to record for --init, --raise, --tighten or --update.")
+        .needs_one_of(&["init", "raise", "tighten", "update"]),
     Flag::switch("tighten", "Lower the budget's limits to today's figures plus headroom.")
         .needs(&["budget"])
         .excludes(&["update"]),
     Flag::switch(
         "update",
-        "Bring the budget up to date: count all that context-tare now counts, move to the installed \
-         release of the client, and accept new clients, hooks and plugins.",
+        "Bring the budget up to date: move its limits by the change in the client's own load, \
+         and accept new clients, hooks and plugins.",
     )
     .needs(&["budget"]),
     Flag::switch(
@@ -139,6 +139,11 @@ const BASELINE: &[Flag] = &[
         "Fail if a total has grown by more than N or N% since the baseline.",
     )
     .briefly("Limit the growth since the baseline"),
+    Flag::value(
+        "default-increase",
+        "N",
+        "The same, but only for growth that no limit of the budget holds in sum.",
+    ),
 ];
 
 const BILL: &[Flag] = &[

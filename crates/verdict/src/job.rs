@@ -13,15 +13,16 @@ use tare_plan::{MeasureWith, Plan};
 use tare_stream::{Input, Reader, Stdin, Unit, word};
 
 use crate::assemble;
+use crate::comparing::{Revision, baseline_of};
 use crate::gate::baseline::Baseline;
 use crate::gate::budget::Budget;
 use crate::gate::budget::edit::BudgetEdit;
-use crate::gate::check::Outcome;
+use crate::gate::check::{self, Outcome};
 use crate::gate::judge::{Accept, Gate};
 use crate::ledger::allowance::Allowance;
 use crate::ledger::book::Ledgers;
 use crate::ledger::gap::Gap;
-use crate::ledger::rows::{Which, uncounted};
+use crate::ledger::rows::Which;
 use crate::ledger::stream::{KeepText, Stream};
 use crate::ledger::units::{UnitChoice, counted_in};
 use crate::options::ReportOptions;
@@ -35,6 +36,8 @@ pub struct Job {
     /// As it was before any edit; `None` if `--init` is yet to write it.
     budget: Option<Budget>,
     baseline: Option<Baseline>,
+    /// Set by `--against`.
+    pub revision: Option<Revision>,
     plans: Vec<Plan>,
 }
 
@@ -42,7 +45,7 @@ impl Job {
     /// Fails on a mistake in the flags, the budget or the baseline.
     pub fn new(args: &Args, env: &Env) -> anyhow::Result<Self> {
         ensure!(
-            args.has("baseline") || !args.has("max-increase"),
+            args.has("baseline") || !(args.has("max-increase") || args.has("default-increase")),
             "--max-increase needs --baseline FILE, or --against REV in context-tare"
         );
         Self::read(args, env)
@@ -60,7 +63,14 @@ impl Job {
         let budget = options.budget.as_deref().filter(|_| !args.has("init"));
         let budget = budget.map(Budget::load).transpose()?;
         refuse_second_allowance(budget.as_ref(), &options.allowances)?;
-        Ok(Self { options, inputs: args.files(), budget, baseline, plans: Vec::new() })
+        Ok(Self {
+            options,
+            inputs: args.files(),
+            budget,
+            baseline,
+            revision: None,
+            plans: Vec::new(),
+        })
     }
 
     /// The units that the flags, the budget and the baseline name, as `tok-count` has to count them.
@@ -138,8 +148,14 @@ impl Job {
         mut before: Option<Stream>,
         out: &mut dyn Write,
     ) -> anyhow::Result<Exit> {
+        let mut revision = self.revision.take();
         if self.options.output.is_for_publishing() {
-            before.iter_mut().chain([&mut stream]).for_each(Stream::withhold_what_servers_said);
+            let folders = revision.iter_mut().flat_map(|it| &mut it.folders);
+            let others = folders.flat_map(|it| [&mut it.before, &mut it.now]);
+            others
+                .chain(&mut before)
+                .chain([&mut stream])
+                .for_each(Stream::withhold_what_servers_said);
         }
         let accept = Accept {
             partial: self.options.partial,
@@ -151,9 +167,13 @@ impl Job {
         let allowances = self.allowances();
         let ledgers = Ledgers::new(&stream, &allowances);
         let gate = Gate::new(&ledgers, &units, accept);
-        let before = before.map(|before| baseline_of(&before, &gate)).transpose()?;
+        let untouched = revision.as_ref().map(|it| it.untouched.clone()).unwrap_or_default();
+        let before = before.map(|it| baseline_of(&it, untouched, &gate)).transpose()?;
         let gate = Gate { baseline: before.as_ref().or(self.baseline.as_ref()), ..gate };
         let mut report = assemble::report(options, gate, self.budget.as_ref());
+        if let Some(revision) = revision {
+            revision.add_to(&mut report, options, gate, self.budget.as_ref())?;
+        }
         for (client, plan) in report.clients.iter_mut().zip(&self.plans) {
             client.plan = Some(plan.clone());
         }
@@ -236,26 +256,6 @@ fn refuse_second_allowance(budget: Option<&Budget>, given: &[Allowance]) -> anyh
     }
 }
 
-/// An earlier stream as a baseline, with the units and allowances that today's has.
-fn baseline_of(before: &Stream, today: &Gate) -> anyhow::Result<Baseline> {
-    // The size that is given for a hook or a plugin says nothing of what it was before a change.
-    let mut allowances = today.ledgers.allowances.to_vec();
-    allowances.retain(|it| !it.is_for_something_changed([before, today.stream]));
-    let ledgers = Ledgers::new(before, &allowances);
-    let mut all = Vec::new();
-    for (id, account) in &before.accounts {
-        let unit = today.units.of(today.stream.accounts.get(id).unwrap_or(account));
-        let ledger = ledgers.get(account, unit);
-        if let Some(why) =
-            ledger.unusable.clone().or(uncounted(&ledger.rows, unit).map(|it| it.why))
-        {
-            bail!("the earlier revision cannot be compared with: {why}");
-        }
-        all.push(ledger);
-    }
-    Ok(Baseline::of(all.into_iter(), true))
-}
-
 fn save(report: &Report, path: &Path, options: &ReportOptions, gate: &Gate) -> Result<(), String> {
     let refuse = |why: &str| Err(format!("{} was not written: {why}", path.display()));
     let ledgers = || report.clients.iter().map(|client| client.ledger);
@@ -281,12 +281,8 @@ fn save(report: &Report, path: &Path, options: &ReportOptions, gate: &Gate) -> R
 
 /// Says on stderr what did not pass, for whoever reads the log of a gate.
 fn tell_checks(report: &Report) {
-    let mut said = HashSet::new();
-    for check in report.checks.iter().filter(|check| check.result != Outcome::Pass) {
-        // One cause, such as a missing filter, may leave every limit unknown.
-        if check.result != Outcome::Unknown || said.insert((&check.client, &check.message)) {
-            let sentence = check.sentence(report.clients.len() > 1);
-            complain(&format!("{}: {sentence}", word(&check.result)));
-        }
+    let lines = check::lines(&report.checks, report.clients.len() > 1);
+    for (result, line) in lines.iter().filter(|(result, _)| *result != Outcome::Pass) {
+        complain(&format!("{}: {line}", word(result)));
     }
 }

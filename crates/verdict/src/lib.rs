@@ -14,6 +14,7 @@
 
 mod assemble;
 mod bill;
+mod comparing;
 mod flags;
 mod gate;
 mod inspect;
@@ -27,7 +28,9 @@ use std::process::ExitCode;
 use tare_cli::Filter;
 use tare_ledger as ledger;
 
+pub use crate::comparing::{Revision, StartFolder};
 pub use crate::flags::COMMAND;
+pub use crate::gate::baseline::Untouched;
 use crate::gate::rule::worker;
 pub use crate::job::Job;
 pub use crate::ledger::stream::{KeepText, Stream};

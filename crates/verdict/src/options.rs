@@ -9,11 +9,12 @@ use tare_cli::flags::Args;
 use tare_stream::Unit;
 
 use crate::bill::Tariff;
+use crate::comparing::IncreaseLimit;
 use crate::gate::budget::edit::BudgetEdit;
 use crate::gate::limit::{Limit, Measure};
 use crate::gate::rule::Rule;
 use crate::ledger::allowance::Allowance;
-use crate::ledger::size::{Decimal, Size, WholeNumber};
+use crate::ledger::size::{Decimal, WholeNumber};
 use crate::output::Output;
 
 pub struct ReportOptions {
@@ -31,7 +32,7 @@ pub struct ReportOptions {
     pub edit: Option<BudgetEdit>,
     pub baseline: Option<PathBuf>,
     pub save: Option<PathBuf>,
-    pub max_increase: Option<Size>,
+    pub max_increase: Option<IncreaseLimit>,
     pub tariff: Tariff,
 }
 
@@ -62,7 +63,12 @@ impl ReportOptions {
             edit: edit(args, unit)?,
             baseline: args.path("baseline"),
             save: args.path("save"),
-            max_increase: args.parsed("max-increase")?,
+            max_increase: match args.parsed("max-increase")? {
+                Some(max) => Some(IncreaseLimit { max, yields_to_budget: false }),
+                None => args
+                    .parsed("default-increase")?
+                    .map(|max| IncreaseLimit { max, yields_to_budget: true }),
+            },
             tariff: tariff(args)?,
         })
     }
@@ -89,7 +95,7 @@ fn edit(args: &Args, unit: Option<Unit>) -> anyhow::Result<Option<BudgetEdit>> {
         _ if args.has("tighten") => Some(BudgetEdit::Tighten { why }),
         _ if args.has("update") => Some(BudgetEdit::Update { why }),
         _ if args.has("init") => {
-            Some(BudgetEdit::Init { unit, headroom: args.parsed("headroom")? })
+            Some(BudgetEdit::Init { unit, headroom: args.parsed("headroom")?, why })
         }
         _ => None,
     })

@@ -17,9 +17,11 @@ use crate::ledger::totals::Total;
 pub struct Report<'a> {
     pub stream: &'a Stream,
     pub clients: Vec<ClientReport<'a>>,
-    /// The clients of the baseline that are not in the stream.
-    pub vanished: Vec<Change>,
+    /// The clients of the baseline that are not in the stream, and the changes in other folders.
+    pub other_changes: Vec<Change>,
     pub checks: Vec<Check>,
+    /// The budget's file.
+    pub budget: Option<&'a std::path::Path>,
     /// Whether records and CSV list the client's own items.
     pub lists_builtin: bool,
     /// What costs are added up by, if that was asked for.

@@ -141,12 +141,12 @@ fn what_was_measured_counts_in_place_of_an_allowance() {
 }
 
 #[test]
-fn too_much_slack_and_a_client_without_a_limit_warn() {
+fn too_much_slack_warns_and_a_client_without_a_limit_cannot_be_judged() {
     assert_eq!(under_budget(&usual(), "[limit.x]\nmax = 1250").exits(0).stderr, "");
     under_budget(&usual(), "[limit.x]\nmax = 1251").exits(0).complains("lowers it to 1,050");
     let other = with(item("memory", "AGENTS.md", 10), json!({"client": "unknown"}));
     let budget = "[limit.x]\nmax = 1000\nclient = 'claude-code'";
-    under_budget(&usual_and([other]), budget).exits(0).complains("no limit");
+    under_budget(&usual_and([other]), budget).exits(2).complains("no limit");
 }
 
 #[test]

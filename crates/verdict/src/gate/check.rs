@@ -1,12 +1,13 @@
 //! The `check` record: what became of one limit or rule.
 
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use tare_cli::Exit;
 use tare_cli::wording::signed;
 use tare_stream::Range;
 
 /// A check's result, from the best to the worst.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Pass,
@@ -59,6 +60,9 @@ pub struct Check {
     /// The flag, or the name in the budget.
     pub name: String,
     pub client: Option<String>,
+    /// The start folder that it is about, if that is not the project's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     pub result: Outcome,
     /// The result in a sentence.
     pub message: String,
@@ -70,6 +74,12 @@ pub struct Check {
     /// How far over the limit it certainly is.
     pub over_by: Option<u64>,
     pub heaviest: Vec<Summand>,
+    /// For a failure, the flags that accept it with a reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accept: Option<String>,
+    /// Checks with the same result and cause share a line for people. By default it is the message.
+    #[serde(skip)]
+    pub cause: Option<String>,
 }
 
 impl Check {
@@ -77,13 +87,6 @@ impl Check {
     pub fn new(name: &str, client: Option<&str>, result: Outcome, message: String) -> Self {
         let client = client.map(str::to_owned);
         Self { name: name.to_owned(), client, result, message, ..Self::default() }
-    }
-
-    /// Its name and its message.
-    pub fn sentence(&self, name_client: bool) -> String {
-        let client = self.client.as_ref().filter(|_| name_client);
-        let client = client.map(|id| format!(" for {id}")).unwrap_or_default();
-        format!("[{}{client}] {}", self.name, self.message)
     }
 }
 
@@ -101,4 +104,56 @@ pub fn heaviest(mut parts: Vec<Summand>, heading: &str) -> (Vec<Summand>, String
 /// The worst result of all.
 pub fn worst(checks: &[Check]) -> Option<Outcome> {
     checks.iter().map(|check| check.result).max()
+}
+
+/// The cause of a total that is over its limit, where it is not known what has grown.
+pub const TOTALS: &str = "the totals";
+
+/// The flags that raise every limit of a budget that is exceeded.
+pub const RAISE_ALL: &str = "--raise all --why TEXT";
+
+/// The flags that accept all the failures that a budget can accept.
+pub fn acceptance(checks: &[Check]) -> Option<&str> {
+    let ways: IndexSet<&str> = checks.iter().filter_map(|check| check.accept.as_deref()).collect();
+    match Vec::from_iter(ways.iter().filter(|way| way.starts_with("--raise")))[..] {
+        [] => ways.first().copied(),
+        [only] => Some(only),
+        _ => Some(RAISE_ALL),
+    }
+}
+
+/// The checks for people, the worst first, with one line for all that have the same cause.
+pub fn lines(checks: &[Check], name_clients: bool) -> Vec<(Outcome, String)> {
+    let mut groups: IndexMap<(Outcome, &str), Vec<&Check>> = IndexMap::new();
+    let (passed, others): (Vec<_>, Vec<_>) =
+        checks.iter().partition(|it| it.result == Outcome::Pass);
+    for check in others {
+        let cause = check.cause.as_ref().unwrap_or(&check.message);
+        groups.entry((check.result, cause)).or_default().push(check);
+    }
+    let groups = groups.into_values().chain(passed.into_iter().map(|check| vec![check]));
+    let mut lines = Vec::from_iter(groups.map(|all| (all[0].result, line(&all, name_clients))));
+    lines.sort_by_key(|(result, _)| std::cmp::Reverse(*result));
+    let last_failure = lines.iter_mut().rfind(|(result, _)| *result == Outcome::Fail);
+    if let Some(((_, line), flags)) = last_failure.zip(acceptance(checks)) {
+        *line += &format!("; to accept this, add {flags}");
+    }
+    lines
+}
+
+/// The first check in full, with the clients and the names of the others.
+fn line(checks: &[&Check], name_clients: bool) -> String {
+    let first = checks[0];
+    let clients: IndexSet<&str> = checks.iter().filter_map(|it| it.client.as_deref()).collect();
+    let clients = Vec::from_iter(clients).join(", ");
+    let clients =
+        if name_clients && !clients.is_empty() { format!(" for {clients}") } else { String::new() };
+    let folder = first.folder.as_ref().map(|it| format!(" in {it}")).unwrap_or_default();
+    let names: IndexSet<String> = checks.iter().map(|it| format!("[{}]", it.name)).collect();
+    let also = match names.len() {
+        1 => String::new(),
+        2..=4 => format!("; likewise {}", Vec::from_iter(names).split_off(1).join(", ")),
+        all => format!("; likewise {} more limits", all - 1),
+    };
+    format!("[{}{clients}{folder}] {}{also}", first.name, first.message)
 }

@@ -7,7 +7,7 @@ use crate::ledger::account::Account;
 use crate::ledger::size::WholeNumber;
 
 /// A `[counted.CLIENT]` of a budget.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CountedAs {
     pub unit: Option<Unit>,

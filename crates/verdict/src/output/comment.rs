@@ -1,12 +1,15 @@
 //! Lays a report out as a comment on a pull request: one line, then what changed and what needs
 //! attention, and the rest folded away.
 
-use tare_cli::wording::{counted, grouped};
+use indexmap::IndexSet;
+use tare_cli::wording::{counted, grouped, shell_word};
 use tare_stream::Unit;
 
 use super::page::{PagePart, without_empty};
 use super::{changes, markdown, sections};
-use crate::gate::check::{Outcome, worst};
+use crate::gate::baseline::compare::Comparison;
+use crate::gate::check::{Outcome, acceptance, lines, worst};
+use crate::ledger::allowance::is_unrun_hook;
 use crate::ledger::rows::Which;
 use crate::ledger::units::is_tokens;
 use crate::report::{ClientReport, Report};
@@ -18,18 +21,19 @@ const CUT: &str = "\nThe rest was left out to fit a comment; run context-tare to
 
 pub fn text(report: &Report, top: usize) -> String {
     let mut head = vec![PagePart::Title(first_line(report))];
+    // With several clients the first line has each one's figures.
     for client in &report.clients {
-        let Some(since) = client.comparison.as_ref().filter(|it| !it.changes.is_empty()) else {
-            continue;
+        let since = client.comparison.as_ref().filter(|it| !it.changes.is_empty());
+        let has_more = |it: &&Comparison| {
+            report.clients.len() == 1 || it.changes.iter().any(|it| it.of == "mode")
         };
         head.extend(
-            (report.clients.len() > 1)
-                .then(|| PagePart::Title(client.ledger.account.title().into())),
+            since.filter(has_more).map(|it| PagePart::Notes("", changes::notes(it, client.ledger))),
         );
-        head.push(PagePart::Notes("", changes::notes(since, client.ledger)));
-        head.push(PagePart::Table(changes::table(&since.changes, top)));
     }
+    head.push(PagePart::Table(changes::table(changes::of_report(report), top)));
     head.push(sections::check_notes(report, |result| result != Outcome::Pass));
+    head.extend(accepting_command(report).map(PagePart::Verbatim));
     let mut rest = vec![sections::check_notes(report, |result| result == Outcome::Pass)];
     rest.extend(sections::clients(report, sections::Extent::BelowChanges(top)));
 
@@ -40,6 +44,23 @@ pub fn text(report: &Report, top: usize) -> String {
     let head = fitted(markdown::text(&without_empty(head)), room - CUT.len());
     let rest = fitted(markdown::text(&without_empty(rest)), room - head.len());
     format!("{head}{open}{rest}{close}")
+}
+
+/// The command that records today's figures in the budget, for a job that measured as we did.
+fn accepting_command(report: &Report) -> Option<String> {
+    let flags = acceptance(&report.checks)?;
+    let accounts = || report.stream.accounts.values();
+    accounts().find(|it| it.client.as_ref().is_some_and(|client| client.project_only))?;
+    let mut words = IndexSet::from(["context-tare --project-only --trust".to_owned()]);
+    let mut items = accounts().flat_map(|it| &it.items);
+    words.extend(
+        items.any(|it| it.is_hook() && it.unseen_chars.is_none()).then(|| "--run-hooks".to_owned()),
+    );
+    for server in accounts().flat_map(|it| &it.servers).filter(|it| it.stand_in.is_some()) {
+        words.insert(format!("--stand-in {}=FILE", shell_word(&server.name)));
+    }
+    words.extend(report.budget.map(|it| format!("--budget {}", shell_word(&it.to_string_lossy()))));
+    Some(format!("{} {flags}", Vec::from_iter(words).join(" ")))
 }
 
 /// As many whole lines as fit, with a word on those that do not.
@@ -54,7 +75,8 @@ fn fitted(mut text: String, room: usize) -> String {
 
 /// The verdict, and how much each request has changed.
 fn first_line(report: &Report) -> String {
-    let count = |result| report.checks.iter().filter(|check| check.result == result).count() as u64;
+    let lines = lines(&report.checks, false);
+    let count = |result| lines.iter().filter(|line| line.0 == result).count() as u64;
     let verdict = match worst(&report.checks) {
         None => String::new(),
         Some(Outcome::Fail) => format!("Checks: {} failed. ", count(Outcome::Fail)),
@@ -72,7 +94,13 @@ fn first_line(report: &Report) -> String {
     };
     let sizes: Vec<String> = report.clients.iter().map(named).collect();
     let sizes = if sizes.is_empty() { "not known".to_owned() } else { sizes.join("; ") };
-    format!("{verdict}Sent with every request: {sizes}")
+    let has_unrun = report.stream.accounts.values().flat_map(|it| it.sent()).any(is_unrun_hook);
+    let hooks = if has_unrun { "Hooks were not run. " } else { "" };
+    let folders: IndexSet<&str> =
+        report.other_changes.iter().filter_map(|it| it.folder.as_deref()).collect();
+    let folders = (!folders.is_empty())
+        .then(|| format!(". Changed too: {}", Vec::from_iter(folders).join(", ")));
+    format!("{verdict}{hooks}Sent with every request: {sizes}{}", folders.unwrap_or_default())
 }
 
 fn size(client: &ClientReport) -> String {
@@ -99,5 +127,7 @@ fn size(client: &ClientReport) -> String {
     };
     let loaded = (loaded != paid && loaded != Default::default())
         .then(|| format!(" ({} with every tool loaded)", loaded.with_signs()));
-    format!("{change}{}, now {now}", loaded.unwrap_or_default())
+    let later = since.growth(Which::OnUse).filter(|it| *it != Default::default());
+    let later = later.map(|it| format!(" ({} on use)", it.with_signs()));
+    format!("{change}{}, now {now}", String::from_iter(loaded.into_iter().chain(later)))
 }

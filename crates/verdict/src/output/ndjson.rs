@@ -20,7 +20,7 @@ pub fn write(report: &Report, out: impl Write) -> anyhow::Result<()> {
         client.advice.iter().try_for_each(|cut| out.write(&cut.record(client.ledger)))?;
         client.plan.iter().try_for_each(|plan| out.write(&plan.record(client.ledger)))?;
     }
-    report.vanished.iter().try_for_each(|change| out.write(change))?;
+    report.other_changes.iter().try_for_each(|change| out.write(change))?;
     report.checks.iter().try_for_each(|check| out.write(check))?;
     out.flush()
 }

@@ -1,7 +1,6 @@
 //! Lays a report out as a page for people.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use tare_cli::wording::some_of;
@@ -9,7 +8,7 @@ use tare_stream::{Status, word};
 
 use super::page::{Note, PagePart, Table, Tone, shortlist, without_empty};
 use super::{advice, changes, money, overview, plan, small_print, tables};
-use crate::gate::check::{Check, Outcome};
+use crate::gate::check::{self, Check, Outcome};
 use crate::ledger::account::describe;
 use crate::ledger::gap::Gap;
 use crate::ledger::rows::{Row, Which};
@@ -170,12 +169,8 @@ pub fn check_notes(report: &Report, is_wanted: impl Fn(Outcome) -> bool) -> Page
 
 /// The checks whose result is wanted, the worst first.
 pub fn check_list(report: &Report, is_wanted: impl Fn(Outcome) -> bool) -> Vec<Note> {
-    let mut checks: Vec<&Check> = report.checks.iter().filter(|it| is_wanted(it.result)).collect();
-    checks.sort_by_key(|check| Reverse(check.result));
-    // One cause, such as a server that did not answer, may leave every limit unknown.
-    let mut said = HashSet::new();
-    checks.retain(|it| it.result != Outcome::Unknown || said.insert((&it.client, &it.message)));
-    checks.into_iter().map(|it| check(it, report.clients.len() > 1)).collect()
+    let lines = check::lines(&report.checks, report.clients.len() > 1).into_iter();
+    lines.filter(|(result, _)| is_wanted(*result)).map(check_note).collect()
 }
 
 pub fn tally(checks: &[Check]) -> String {
@@ -192,11 +187,11 @@ pub fn tally(checks: &[Check]) -> String {
     format!("Checks: {}", kinds.into_iter().filter_map(count).collect::<Vec<_>>().join(", "))
 }
 
-fn check(check: &Check, name_client: bool) -> Note {
-    let tone = match check.result {
+fn check_note((result, line): (Outcome, String)) -> Note {
+    let tone = match result {
         Outcome::Pass => Tone::Good,
         Outcome::Warn => Tone::Caution,
         Outcome::Unknown | Outcome::Fail => Tone::Bad,
     };
-    Note::new(word(&check.result).to_uppercase(), tone, check.sentence(name_client))
+    Note::new(word(&result).to_uppercase(), tone, line)
 }

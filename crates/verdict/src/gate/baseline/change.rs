@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use tare_stream::amount::difference;
-use tare_stream::{Load, Unit, word};
+use tare_stream::{Load, Trigger, Unit, word};
 
-use super::snapshot::{BaselineKey, Counted};
+use super::snapshot::{BaselineKey, Counted, OVERHEAD, is_own_load};
 use crate::ledger::rows::{Costs, Which, label};
 use crate::ledger::units::converted;
 
@@ -26,6 +26,9 @@ pub enum Way {
 #[serde(tag = "kind", rename = "change")]
 pub struct Change {
     pub client: String,
+    /// The start folder in which it shows, if that is not the project's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// An item's kind, `allowance`, `overhead`, `mode` or `client`.
     pub of: String,
     pub part: Option<String>,
@@ -36,6 +39,12 @@ pub struct Change {
     /// The differences, where they are known.
     pub per_request: Option<i64>,
     pub fully_loaded: Option<i64>,
+    pub on_use: Option<i64>,
+    /// What makes the item load its `on_use`.
+    pub trigger: Option<Trigger>,
+    /// The difference in the part of `on_use` that loads by itself.
+    #[serde(skip)]
+    pub(super) by_itself: i64,
     /// The mode or the load, before and after.
     pub from: Option<String>,
     pub to: Option<String>,
@@ -53,6 +62,10 @@ impl Change {
             unit: None,
             per_request: None,
             fully_loaded: None,
+            on_use: None,
+            trigger: None,
+            by_itself: 0,
+            folder: None,
             from: None,
             to: None,
         }
@@ -63,11 +76,48 @@ impl Change {
         Self::of_whole(client, "client", if is_gone { Way::Removed } else { Way::Unmeasured })
     }
 
+    /// What it adds to one total, if that is known.
     pub fn get(&self, which: Which) -> Option<i64> {
         match which {
+            _ if is_own_load(&self.of) && which != Which::WholeRequest => Some(0),
+            Which::PerRequest | Which::WholeRequest => self.per_request,
             Which::FullyLoaded => self.fully_loaded,
-            _ => self.per_request,
+            Which::OnUse => self.on_use,
+            Which::Automatic => Some(self.per_request?.saturating_add(self.by_itself)),
         }
+    }
+
+    /// Takes in the change of the text that the same item loads later.
+    pub(super) fn absorb(&mut self, later: Self) {
+        self.on_use = self.on_use.zip(later.on_use).map(|(one, other)| one + other);
+        self.by_itself += later.by_itself;
+        self.trigger = later.trigger;
+        if matches!(
+            [self.change, later.change],
+            [Way::Added, Way::Removed] | [Way::Removed, Way::Added]
+        ) {
+            self.change = Way::Flipped;
+        }
+    }
+
+    /// Whether only the ends of its range have moved.
+    pub(super) fn is_nil(&self) -> bool {
+        matches!(self.change, Way::Grown | Way::Shrunk)
+            && [self.per_request, self.fully_loaded, self.on_use] == [Some(0); 3]
+    }
+
+    /// The file or server that it belongs to, by which changes are put together for people.
+    pub fn source(&self) -> String {
+        match &self.server {
+            Some(server) => format!("server {server}"),
+            None if self.is_framing() => "headings and framing".to_owned(),
+            None => self.label(),
+        }
+    }
+
+    /// Whether it is what the client or the API puts around the items.
+    pub fn is_framing(&self) -> bool {
+        self.of == OVERHEAD || self.part.as_deref() == Some("frame")
     }
 
     pub fn label(&self) -> String {
@@ -85,11 +135,14 @@ pub(super) fn of_item(
     is: Side,
     is_unmeasured: bool,
 ) -> Change {
-    let [per_request, fully_loaded] = Which::BOTH.map(|which| {
+    let sizes = Which::BOTH.map(|which| {
         let size = |side: Side| side.map_or(0, |it| converted(it.1.get(which).value, counted.unit));
         difference(size(is), size(was))
     });
-    let [from, to] = [was, is].map(|side| side.map(|(load, _)| word(&load)));
+    let ([per_request, fully_loaded], on_use) =
+        if key.trigger.is_some() { ([0, 0], sizes[0]) } else { (sizes, 0) };
+    let load = |side: Side| side.filter(|_| key.trigger.is_none()).map(|(load, _)| word(&load));
+    let [from, to] = [was, is].map(load);
     let way = match (was, is) {
         _ if is_unmeasured => Way::Unmeasured,
         (None, _) => Way::Added,
@@ -113,6 +166,9 @@ pub(super) fn of_item(
         unit: Some(counted.unit),
         per_request: (!is_unmeasured).then_some(per_request),
         fully_loaded: (!is_unmeasured).then_some(fully_loaded),
+        on_use: (!is_unmeasured).then_some(on_use),
+        trigger: key.trigger,
+        by_itself: if key.trigger == Some(Trigger::Touch) { on_use } else { 0 },
         from,
         to,
         ..Change::of_whole(&counted.client, &key.of, way)

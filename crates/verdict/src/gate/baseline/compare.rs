@@ -1,15 +1,16 @@
 //! What has changed since a baseline.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use tare_stream::amount::Amount;
-use tare_stream::{Load, Unit, word};
+use tare_stream::{Load, Mode, Trigger, Unit, word};
 
 use super::Baseline;
 use super::change::{self, Change, Way};
 use super::gaps::{Gaps, silent_before};
 use super::growth::{Growth, end_to_end};
-use super::snapshot::{BaselineKey, Counted, OVERHEAD, Snapshot, counts_in};
+use super::snapshot::{BaselineKey, Counted, OVERHEAD, Snapshot, is_own_load};
 use crate::ledger::book::Ledger;
 use crate::ledger::gap::Uncertainty;
 use crate::ledger::rows::{ALLOWANCE, Costs, Extent, Row, Which};
@@ -19,9 +20,11 @@ use crate::ledger::stream::Stream;
 pub struct Comparison {
     pub client: String,
     pub changes: Vec<Change>,
-    /// Both of the user's totals, and the whole request if the baseline holds it.
+    /// Each total that both sides have.
     pub(super) growth: Vec<(Which, Growth)>,
     pub(super) gaps: Gaps,
+    /// Whether either side has a file that loads by itself.
+    pub(super) has_automatic: bool,
     pub unit: Unit,
 }
 
@@ -41,8 +44,8 @@ impl Baseline {
         let before = &before.map_or_else(nothing, |before| before.renamed_as_in(&now));
         refuse_other_counts(&before.counted, &now.counted)?;
 
-        let rows = ledger.rows_in(Which::WholeRequest).map(|row| (BaselineKey::of(row), row));
-        let rows: BTreeMap<BaselineKey, &Row> = rows.collect();
+        let rows = ledger.rows_in(Which::WholeRequest).chain(&ledger.on_use);
+        let rows = BTreeMap::from_iter(rows.map(|row| (BaselineKey::of(row), row)));
         // A real request does not show how large a deferred tool is, which is no saving.
         for (key, _) in rows.iter().filter(|(_, row)| row.extent == Extent::NameOnly) {
             if let Some(((_, old), (_, new))) = before.items.get(key).zip(now.items.get_mut(key)) {
@@ -50,11 +53,14 @@ impl Baseline {
             }
         }
         let totals = Which::BOTH.into_iter().chain(is_whole.then_some(Which::WholeRequest));
-        let gaps = Gaps::between(before, &now, mode(&before.counted) == mode(&now.counted));
+        let totals = totals.chain([Which::Automatic, Which::OnUse]);
+        let loads_alike = mode(&before.counted) == mode(&now.counted);
+        let gaps = Gaps::between(before, &now, &self.untouched, loads_alike);
         let pair = Pair::new(before, &now, ledger, rows, &gaps);
         Ok(Comparison {
             client: ledger.account.id.clone(),
             changes: pair.changes(),
+            has_automatic: pair.keys.keys().any(|key| key.trigger == Some(Trigger::Touch)),
             growth: totals.map(|which| (which, pair.growth(which))).collect(),
             unit: ledger.unit,
             gaps,
@@ -73,6 +79,8 @@ struct Pair<'a> {
     keys: BTreeMap<&'a BaselineKey, bool>,
     /// The servers that could not be measured in the baseline.
     were_silent: BTreeSet<&'a String>,
+    /// Where it cannot be told whether tools are deferred: whether the change may decide that.
+    may_flip: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -92,7 +100,7 @@ impl<'a> Pair<'a> {
         let is_narrowed = account.warnings.iter().any(|it| !it.left_out_scopes.is_empty());
         let is_unmeasured = |key: &BaselineKey| {
             let in_doubt = match &key.server {
-                _ if !counts_in(&key.of, Which::PerRequest) => !ledger.builtin_gaps.is_empty(),
+                _ if is_own_load(&key.of) => !ledger.builtin_gaps.is_empty(),
                 Some(server) => all_is_in_doubt || silent.contains(server),
                 None => all_is_in_doubt || is_narrowed,
             };
@@ -102,7 +110,10 @@ impl<'a> Pair<'a> {
         let keys = before.items.keys().chain(now.items.keys());
         let keys = keys.map(|key| (key, is_unmeasured(key))).collect();
         let were_silent = before.gaps.iter().filter_map(|gap| gap.server.as_ref()).collect();
-        Self { before, now, unit: ledger.unit, rows, keys, were_silent }
+        let [was, is] = [before, now].map(|it| it.items.iter().filter(|it| it.0.server.is_some()));
+        let may_flip = mode(&before.counted) != mode(&now.counted)
+            || (now.counted.mode == Some(Mode::Threshold) && was.ne(is));
+        Self { before, now, unit: ledger.unit, rows, keys, were_silent, may_flip }
     }
 
     fn sides(&self, key: &BaselineKey) -> [change::Side; 2] {
@@ -122,25 +133,31 @@ impl<'a> Pair<'a> {
             to,
             ..Change::of_whole(&counted.client, "mode", Way::Flipped)
         });
-        let items = self.keys.iter().filter_map(|(key, is_unmeasured)| {
+        // An item's fixed text and its later text make one change.
+        let mut items: BTreeMap<BaselineKey, Change> = BTreeMap::new();
+        for (key, is_unmeasured) in &self.keys {
             let [was, is] = self.sides(key);
+            if was == is {
+                continue;
+            }
             let is_unmeasured = *is_unmeasured || self.was_silent(key).is_some();
-            (was != is).then(|| change::of_item(counted, key, was, is, is_unmeasured))
-        });
-        flip.into_iter().chain(items).collect()
+            let change = change::of_item(counted, key, was, is, is_unmeasured);
+            match items.entry(BaselineKey { trigger: None, ..(*key).clone() }) {
+                Entry::Occupied(mut fixed) => fixed.get_mut().absorb(change),
+                Entry::Vacant(free) => _ = free.insert(change),
+            }
+        }
+        flip.into_iter().chain(items.into_values().filter(|it| !it.is_nil())).collect()
     }
 
     fn growth(&self, which: Which) -> Growth {
         let mut growth = Growth::from(self.before.sum(which));
         let allowances = self.keys.keys().filter(|key| key.of == ALLOWANCE);
         let allowed: BTreeSet<&String> = allowances.filter_map(|key| key.server.as_ref()).collect();
-        // While it is undecided whether tools are deferred, any change may be what decides it.
-        let is_as_it_was = self.before.items == self.now.items
-            && mode(&self.before.counted) == mode(&self.now.counted);
         let mut spare = self.unspent_allowances(which);
         for (key, _) in self.keys.iter().filter(|(_, is_unmeasured)| !**is_unmeasured) {
             let is_allowed = key.server.as_ref().is_some_and(|server| allowed.contains(server));
-            if is_allowed || !counts_in(&key.of, which) {
+            if is_allowed || !key.counts_in(which) {
                 continue;
             }
             let [was, is] = self.sides(key);
@@ -153,7 +170,7 @@ impl<'a> Pair<'a> {
             }
             let is_undecided =
                 which != Which::FullyLoaded && is.is_some_and(|(load, _)| load == Load::Unknown);
-            if old != new || (is_undecided && !is_as_it_was) {
+            if old != new || (is_undecided && self.may_flip) {
                 self.add_change(&mut growth, key, old, new);
             }
         }
@@ -188,6 +205,7 @@ impl<'a> Pair<'a> {
             _ if key.of == ALLOWANCE => without_saving(old, new),
             _ if key.of == OVERHEAD => end_to_end(old, new),
             Some(cause) if cause.is_systematic() => end_to_end(old, new),
+            Some(Uncertainty::Deferral) if !self.may_flip => end_to_end(old, new),
             _ => new.less(old),
         };
         growth.add(change, || match cause {

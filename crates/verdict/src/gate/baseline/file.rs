@@ -147,7 +147,7 @@ impl Baseline {
             snapshot.gaps.push(Gap { unchanging: Some(Identity { subject, fingerprint }), ..gap });
         }
         let builtin = clients.values().any(|snapshot| snapshot.counted.builtin);
-        Ok(Self { revision, builtin, clients })
+        Ok(Self { revision, builtin, clients, untouched: Default::default() })
     }
 }
 

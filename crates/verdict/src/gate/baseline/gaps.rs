@@ -1,16 +1,17 @@
 //! What could not be measured, in the baseline and now.
 
+use std::collections::HashSet;
+
 use tare_cli::wording::shell_word;
 
-use std::collections::{BTreeSet, HashSet};
-
+use super::Untouched;
 use super::snapshot::Snapshot;
 use crate::ledger::gap::{Gap, Identity, how_to_allow};
 
 /// How the gaps of two snapshots compare.
 pub struct Gaps {
-    /// What is missing from both, and is known to be as it was.
-    unchanged: BTreeSet<Identity>,
+    /// The names of what is missing from both, and is known to be as it was.
+    unchanged: HashSet<String>,
     /// A gap that only the baseline has.
     closed: Option<Gap>,
 }
@@ -18,18 +19,29 @@ pub struct Gaps {
 impl Gaps {
     /// A plugin that has not changed still costs more once its tools are sent in full, so nothing
     /// is as it was unless the client `loads_alike`.
-    pub fn between(before: &Snapshot, now: &Snapshot, loads_alike: bool) -> Self {
-        let [were, are]: [BTreeSet<&Identity>; 2] =
-            [before, now].map(|side| side.gaps.iter().flat_map(|gap| &gap.unchanging).collect());
-        let unchanged = were.intersection(&are).filter(|_| loads_alike).copied().cloned().collect();
-        let names: HashSet<&String> = now.gaps.iter().map(name).collect();
-        let closed = before.gaps.iter().find(|gap| !names.contains(name(gap))).cloned();
+    pub fn between(
+        before: &Snapshot,
+        now: &Snapshot,
+        untouched: &Untouched,
+        loads_alike: bool,
+    ) -> Self {
+        let [were, are]: [HashSet<_>; 2] = [before, now]
+            .map(|side| side.gaps.iter().map(|it| (it.name(), &it.unchanging)).collect());
+        let mut unchanged = HashSet::from_iter(are.iter().map(|(name, _)| (*name).clone()));
+        let closed = before.gaps.iter().find(|gap| !unchanged.contains(gap.name())).cloned();
+        for gap @ (name, identity) in &are {
+            let is_vouched_for = identity.is_some()
+                || untouched.contains(&(now.counted.client.clone(), (*name).clone()));
+            if !(loads_alike && is_vouched_for && were.contains(gap)) {
+                unchanged.remove(*name);
+            }
+        }
         Self { unchanged, closed }
     }
 
     /// Whether one of today's gaps could hide growth.
     pub fn may_have_grown(&self, gap: &Gap) -> bool {
-        gap.unchanging.as_ref().is_none_or(|it| !self.unchanged.contains(it))
+        !self.unchanged.contains(gap.name())
     }
 
     /// Something that only the baseline lacks, and what to do about it.
@@ -47,11 +59,6 @@ impl Gaps {
             }
         })
     }
-}
-
-/// What tells one gap from another.
-fn name(gap: &Gap) -> &String {
-    gap.server.as_ref().or(gap.unchanging.as_ref().map(|it| &it.subject)).unwrap_or(&gap.why)
 }
 
 /// Only `--against` makes a baseline that lacks a server.

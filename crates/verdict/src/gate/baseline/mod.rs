@@ -11,7 +11,7 @@ mod growth;
 mod increase;
 mod snapshot;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use tare_stream::Unit;
 
@@ -20,6 +20,10 @@ use crate::ledger::book::Ledger;
 use crate::ledger::stream::Stream;
 use snapshot::Snapshot;
 
+/// The servers and the warnings that a change has left alone: the client's id, and the server's
+/// name or the warning's message. What could not be measured of them is the same on both sides.
+pub type Untouched = HashSet<(String, String)>;
+
 /// A snapshot of each client, by its id.
 pub struct Baseline {
     /// The revision of our counting that made it.
@@ -27,13 +31,15 @@ pub struct Baseline {
     /// Whether it holds the own load of each client whose own load was known.
     builtin: bool,
     clients: BTreeMap<String, Snapshot>,
+    pub untouched: Untouched,
 }
 
 impl Baseline {
     /// With `builtin` it holds each client's whole request.
     pub fn of<'a>(ledgers: impl Iterator<Item = &'a Ledger<'a>>, builtin: bool) -> Self {
         let snapshot = |ledger: &Ledger| (ledger.account.id.clone(), Snapshot::of(ledger, builtin));
-        Self { revision: REVISION, builtin, clients: ledgers.map(snapshot).collect() }
+        let clients = ledgers.map(snapshot).collect();
+        Self { revision: REVISION, builtin, clients, untouched: Untouched::new() }
     }
 
     /// Each client, and the unit that it was counted in.

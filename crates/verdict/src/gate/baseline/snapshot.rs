@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use tare_stream::amount::Amount;
-use tare_stream::{Load, Mode, Unit, word};
+use tare_stream::{Load, Mode, Trigger, Unit, word};
 
 use crate::ledger::book::Ledger;
 use crate::ledger::gap::Gap;
@@ -42,6 +42,9 @@ pub struct BaselineKey {
     /// A hook that has changed is another hook, though its range may be the same.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
+    /// Set for the text that the item loads later, which has a line of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
 }
 
 impl BaselineKey {
@@ -53,6 +56,7 @@ impl BaselineKey {
                 part: item.of.clone(),
                 name: item.name.clone(),
                 fingerprint: item.fingerprint.clone(),
+                trigger: row.trigger,
                 ..bare
             },
             RowSource::Allowance(allowance, _) => {
@@ -61,14 +65,23 @@ impl BaselineKey {
         }
     }
 
+    /// Whether it goes into a total.
+    pub fn counts_in(&self, which: Which) -> bool {
+        match self.trigger {
+            Some(trigger) => which.takes_in(trigger),
+            None if is_own_load(&self.of) => which == Which::WholeRequest,
+            None => which != Which::OnUse,
+        }
+    }
+
     pub fn label(&self) -> String {
         label(&self.of, self.part.as_deref(), self.server.as_deref(), &self.name)
     }
 }
 
-/// Whether an item of this kind goes into a total.
-pub fn counts_in(of: &str, which: Which) -> bool {
-    which == Which::WholeRequest || !matches!(of, "builtin" | OVERHEAD)
+/// Whether an item of this kind is the client's or the API's, and not the user's.
+pub fn is_own_load(of: &str) -> bool {
+    matches!(of, "builtin" | OVERHEAD)
 }
 
 pub struct Snapshot {
@@ -84,7 +97,7 @@ impl Snapshot {
         let overhead = ledger.overhead.filter(|_| builtin);
         let which = if overhead.is_some() { Which::WholeRequest } else { Which::PerRequest };
         let mut items: BTreeMap<BaselineKey, (Load, Costs)> = BTreeMap::new();
-        for row in ledger.rows_in(which) {
+        for row in ledger.rows_in(which).chain(&ledger.on_use) {
             // Items that share a name share a line.
             let (load, costs) =
                 items.entry(BaselineKey::of(row)).or_insert((row.load, Costs::default()));
@@ -128,7 +141,7 @@ impl Snapshot {
     }
 
     pub fn sum(&self, which: Which) -> Amount {
-        let items = self.items.iter().filter(|(key, _)| counts_in(&key.of, which));
+        let items = self.items.iter().filter(|(key, _)| key.counts_in(which));
         items.map(|(_, (_, costs))| costs.get(which)).sum()
     }
 

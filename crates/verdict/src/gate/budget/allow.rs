@@ -15,17 +15,22 @@ use crate::ledger::rows::{Row, Which};
 use crate::ledger::size::Size;
 
 const WHY_HOOK: &str = "the hook was not run, so this is the most that the client lets it add";
-const WHY_PLUGIN: &str = "the plugin was not measured, so the limits leave it out";
+const WHY_PLUGIN: &str = "it was not measured, so the limits leave it out";
 
 /// Writes into `all` the `given` allowances, and one for each hook that was not run and each remote
-/// plugin. Takes out those of hooks and plugins that are gone or have changed.
+/// plugin. Takes out those of hooks and plugins that are gone, have changed or were measured.
 pub fn write_allowances(
     old: &Budget,
     given: &[Allowance],
     gate: &Gate,
     all: &mut Table,
 ) -> anyhow::Result<()> {
-    let is_stale = |it: &Allowance| it.fingerprint.is_some() && !it.matches_in(gate.stream);
+    let unrun =
+        || gate.stream.accounts.values().flat_map(|it| it.sent()).filter(|it| is_unrun_hook(it));
+    let is_stale = |it: &Allowance| match it.is_tied_to_hook() {
+        true => !unrun().any(|hook| it.is_for_hook(hook)),
+        false => it.fingerprint.is_some() && !it.matches_in(gate.stream),
+    };
     let (stale, kept): (Vec<_>, Vec<_>) = old.allowances().partition(is_stale);
     stale.iter().for_each(|allowance| drop(all.remove(&allowance.name)));
     for allowance in given {
@@ -103,12 +108,12 @@ fn for_hooks<'a>(
 }
 
 /// Nothing bounds the size of a plugin that is not on this machine, or that runs code in the
-/// client. Its allowance says only that it was there when the budget was written, so that another
+/// client, or of an imported file that git ignores. Its allowance says only that it was there when the budget was written, so that another
 /// one cannot pass.
 fn for_plugins(ledger: &Ledger, kept: &[Allowance], all: &mut Table) {
     for Identity { subject, fingerprint } in ledger.gaps.iter().flat_map(|gap| &gap.unchanging) {
-        let is_of_plugin = [PLUGIN, MOD].iter().any(|start| subject.starts_with(start));
-        if is_of_plugin && kept.iter().all(|it| it.name != *subject) {
+        let is_unbounded = [PLUGIN, MOD, "ignored:"].iter().any(|start| subject.starts_with(start));
+        if is_unbounded && kept.iter().all(|it| it.name != *subject) {
             let fields = [
                 ("fingerprint", Some(fingerprint.into())),
                 ("fully_loaded", Some(written(Size::Fixed(0)))),

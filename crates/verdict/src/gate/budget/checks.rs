@@ -5,7 +5,7 @@ use tare_stream::Unit;
 use tare_tokens::models::Tokenizer;
 
 use super::{Budget, HEADROOM, SLACK};
-use crate::gate::check::{Check, Outcome};
+use crate::gate::check::{Check, Level, Outcome};
 use crate::gate::counted_as::CountedAs;
 use crate::gate::judge::{Gate, NeededRoom};
 use crate::gate::limit::{Limit, Measure};
@@ -20,19 +20,26 @@ impl Budget {
     pub fn judge<'a>(&'a self, of_flags: Gate<'a>, shown: &Shown) -> Vec<Check> {
         let gate = &self.gate(of_flags);
         let mut checks = self.tampering();
-        checks.extend(self.misfits(gate));
+        let misfits = self.misfits(gate);
+        checks.extend(misfits.clone());
         let is_stale = |it: Allowance| it.is_tied_to_hook() && !it.matches_in(gate.stream);
         let counts_old_hook = self.allowances().any(is_stale);
         for (name, limit) in &self.limit {
             for mut check in gate.judge(name, limit, self.has_history(name)) {
-                if counts_old_hook && check.result >= Outcome::Unknown && limit.is_on_a_total() {
+                let misfit = misfits.iter().find(|it| it.client == check.client);
+                if let Some(misfit) = misfit.filter(|_| check.unit == Some(Unit::Claude.name())) {
+                    check.result = check.result.min(Outcome::Unknown);
+                    check.cause = Some(misfit.message.clone());
+                } else if counts_old_hook
+                    && check.result >= Outcome::Unknown
+                    && limit.is_on_a_total()
+                {
                     check.message += &format!(
                         "; but first run {}, since this still counts a hook as it was before",
                         self.update_flags()
                     );
                 } else if check.result == Outcome::Fail {
-                    let name = shell_word(name);
-                    check.message += &format!("; to accept this, add --raise {name} --why TEXT");
+                    check.accept = Some(format!("--raise {} --why TEXT", shell_word(name)));
                 }
                 checks.push(check);
             }
@@ -66,12 +73,32 @@ impl Budget {
         self.limit.values().any(|limit| limit.applies_to(account))
     }
 
+    /// Whether a limit that can fail, and can be judged, holds what a client sends with every
+    /// request. With a `measure`, it has to be a limit on that.
+    pub fn holds_total<'a>(
+        &'a self,
+        account: &'a Account,
+        of_flags: Gate<'a>,
+        measure: Option<Measure>,
+    ) -> bool {
+        let gate = self.gate(of_flags);
+        let holds = |limit: &Limit| {
+            limit.level == Level::Fail
+                && limit.holds_every_request()
+                && limit.applies_to(account)
+                && measure.is_none_or(|it| it == limit.measure)
+                && gate.ledger(account, limit.unit).gaps.is_empty()
+        };
+        self.limit.values().any(holds)
+            && self.misfits(&gate).iter().all(|it| it.client.as_ref() != Some(&account.id))
+    }
+
     fn has_terms_on(&self, account: &Account) -> bool {
         self.has_limit_on(account) || self.rule.values().any(|rule| rule.applies_to(account))
     }
 
     /// The flags that bring this budget up to date.
-    fn update_flags(&self) -> String {
+    pub fn update_flags(&self) -> String {
         format!("--budget {} --update", shell_word(&self.path.to_string_lossy()))
     }
 
@@ -179,7 +206,13 @@ impl Budget {
         (slack > self.slack.unwrap_or(SLACK).of(max) && fitting < max).then(|| {
             let [slack, max, fitting] = [slack, max, fitting].map(grouped);
             let message = format!("{slack} of {max} is unused; --tighten lowers it to {fitting}");
-            Check::new(&format!("slack of {name}"), limit.client.as_deref(), Outcome::Warn, message)
+            let check = Check::new(
+                &format!("slack of {name}"),
+                limit.client.as_deref(),
+                Outcome::Warn,
+                message,
+            );
+            Check { cause: Some("slack".to_owned()), ..check }
         })
     }
 }

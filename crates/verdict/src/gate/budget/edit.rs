@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use tare_cli::files::{Existing, real_path, write_atomically};
 use tare_stream::Unit;
 use tare_stream::amount::{Amount, difference};
@@ -11,8 +11,10 @@ use toml_edit::{Datetime, DocumentMut};
 
 use super::Budget;
 use super::extend::Today;
-use super::file_edits::{append, set_keeping_comments, written, written_exceptions};
-use crate::gate::check::Level;
+use super::file_edits::{
+    append, one_line_each, set_keeping_comments, table, written, written_exceptions,
+};
+use crate::gate::check::{Check, Level, Outcome};
 use crate::gate::judge::{Accept, Gate, NeededRoom};
 use crate::gate::limit::{Limit, Measure};
 use crate::ledger::allowance::Allowance;
@@ -23,7 +25,7 @@ use crate::ledger::stream::Stream;
 /// What the command line asks to have done to the budget.
 #[derive(Clone, Debug)]
 pub enum BudgetEdit {
-    Init { unit: Option<Unit>, headroom: Option<Size> },
+    Init { unit: Option<Unit>, headroom: Option<Size>, why: Option<String> },
     Raise { names: Vec<String>, to: Option<Size>, why: String },
     Tighten { why: Option<String> },
     Update { why: Option<String> },
@@ -48,10 +50,11 @@ impl BudgetEdit {
         accept: Accept,
     ) -> anyhow::Result<(Budget, Vec<String>)> {
         let today = Today { stream, given, accept };
-        if let Self::Init { unit, headroom } = self {
+        if let Self::Init { unit, headroom, why } = self {
             let budget = today.first_budget(path, *unit, *headroom)?;
             let steps: Vec<Step> = budget.guarded().into_keys().map(|name| (name, None)).collect();
-            let (budget, _) = budget.after(&steps, "first budget")?;
+            let (budget, _) = budget.after(&steps, why.as_deref().unwrap_or("first budget"))?;
+            let budget = budget.compacted()?;
             write_atomically(path, budget.text.as_bytes(), Existing::Keep)?;
             return Ok((budget, vec![format!("wrote {}", path.display())]));
         }
@@ -60,7 +63,12 @@ impl BudgetEdit {
         let old = Budget::load(path)?;
         let (new, steps, why) = match self {
             Self::Raise { names, to, why } => {
-                let raise = |gate: &Gate| names.iter().map(|it| old.raise(it, *to, gate)).collect();
+                let raise = |gate: &Gate| {
+                    let is_all =
+                        names.iter().any(|it| it == "all") && !old.limit.contains_key("all");
+                    let names = if is_all { old.exceeded(gate, *to)? } else { names.clone() };
+                    names.iter().map(|it| old.raise(it, *to, gate)).collect()
+                };
                 let steps: anyhow::Result<_> = today.on_terms_of(&old, raise);
                 let steps: Vec<Step> = steps?;
                 (today.with_own_load(&old, &steps)?, steps, why.as_str())
@@ -105,6 +113,36 @@ impl Budget {
         need.map_err(|why| anyhow!("cannot set {name} from today's figures: {why}"))
     }
 
+    /// The names that `--raise all` stands for.
+    fn exceeded(&self, gate: &Gate, to: Option<Size>) -> anyhow::Result<Vec<String>> {
+        ensure!(to.is_none(), "--to sets one limit; give --raise its name");
+        let is_over = |(name, limit): &(&String, &Limit)| {
+            let is_over = |it: &Check| {
+                it.result == Outcome::Fail
+                    || it.range.zip(it.limit).is_some_and(|(range, max)| {
+                        range.high > max && it.result == Outcome::Unknown
+                    })
+            };
+            gate.judge(name, limit, true).iter().any(is_over)
+        };
+        let names = Vec::from_iter(self.limit.iter().filter(is_over).map(|it| it.0.clone()));
+        ensure!(!names.is_empty(), "no limit of the budget is exceeded, so none was raised");
+        Ok(names)
+    }
+
+    /// The budget with one line for each name in its history. With several clients each limit has
+    /// one line too, so that the file stays short enough to review.
+    fn compacted(&self) -> anyhow::Result<Self> {
+        let mut document: DocumentMut = self.text.parse()?;
+        let tables = if self.counted.len() > 1 {
+            &["counted", "limit", "history"][..]
+        } else {
+            &["history"]
+        };
+        tables.iter().for_each(|name| one_line_each(table(&mut document, name)));
+        self.rewritten(&document)
+    }
+
     fn raise(&self, given: &str, to: Option<Size>, gate: &Gate) -> anyhow::Result<Step> {
         let guarded = self.guarded();
         let known = || guarded.keys().chain(self.history.keys()).map(String::as_str);
@@ -139,7 +177,7 @@ impl Budget {
     /// A new record would vouch for an edit that was made by hand.
     fn refuse_tampering(&self, verb: &str) -> anyhow::Result<()> {
         match self.tampering().first() {
-            Some(check) => bail!("cannot {verb}: {}", check.sentence(false)),
+            Some(check) => bail!("cannot {verb}: [{}] {}", check.name, check.message),
             None => Ok(()),
         }
     }
@@ -176,11 +214,18 @@ impl Budget {
         let Some(limit @ &Limit { max: Size::Fixed(max), .. }) = old.limit.get(name) else {
             return Ok(None);
         };
-        let today = Today { given: &[], ..*today };
+        let (is_given, today) = (!today.given.is_empty(), Today { given: &[], ..*today });
         let Some(now) = today.on_terms_of(self, |gate| self.need(name, gate))? else {
             return Ok(None);
         };
-        let of_hooks = today.on_terms_of(old, |gate| Gate::largest(limit, &gate.readings(limit)));
+        let (before, was_over) = today.on_terms_of(old, |gate| {
+            let was_over = gate.judge(name, limit, true).iter().any(|it| it.over_by.is_some());
+            (Gate::largest(limit, &gate.readings(limit)), was_over)
+        });
+        // A size that is given for something unmeasured is no growth.
+        if is_given && !was_over && now.size > max {
+            return Ok(Some(self.fitting(limit, now)));
+        }
         let with_old_load = today.on_terms_of(self, |gate| {
             let readings = gate.readings(limit).into_iter().map(|(ledger, _)| {
                 let recorded = old.outdated_own_load(ledger);
@@ -191,8 +236,8 @@ impl Budget {
             });
             Gate::largest(limit, &Vec::from_iter(readings))
         });
-        let shift = difference(now.size, with_old_load.size)
-            + difference(now.for_hooks, of_hooks.for_hooks);
+        let shift =
+            difference(now.size, with_old_load.size) + difference(now.for_hooks, before.for_hooks);
         Ok((shift != 0).then(|| max.saturating_add_signed(shift)))
     }
 

@@ -4,12 +4,12 @@
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail};
-use tare_stream::{ItemKind, Unit, word};
+use tare_stream::{ItemKind, Mode, Unit, word};
 use toml_edit::{DocumentMut, Table, Value};
 
 use super::allow::write_allowances;
 use super::edit::Step;
-use super::file_edits::{free_name, set_fields, table, written};
+use super::file_edits::{free_name, set_fields, set_keeping_comments, table, written};
 use super::{Budget, FORMAT, HEADROOM};
 use crate::gate::REVISION;
 use crate::gate::judge::{Accept, Gate};
@@ -24,7 +24,7 @@ use crate::ledger::units::methods;
 
 const PREAMBLE: &str = "\
 # Limits on what a coding client sends with every request: see man context-tare-budget.
-# Lower them or add more by hand. To raise one, run context-tare with --raise NAME --why TEXT.
+# Lower them or add more by hand. To raise them, run context-tare with --raise all --why TEXT.
 ";
 
 /// The stream that a budget is fitted to.
@@ -106,8 +106,7 @@ impl Today<'_> {
                         && (budget.is_outdated() || counted.other_release(account).is_none())
                 });
                 if let Some(size) = account.and_then(|it| own_load(gate.ledger(it, counted.unit))) {
-                    let record = table(table(&mut document, "counted"), id);
-                    set_fields(record, [("builtin", Some(size))]);
+                    set_keeping_comments(&mut document["counted"][id]["builtin"], size);
                 }
             }
         });
@@ -138,8 +137,8 @@ fn own_load(ledger: &Ledger) -> Option<Value> {
     ledger.builtin_gaps.is_empty().then(|| written(Size::Fixed(size)))
 }
 
-/// Writes the usual limits for each client that `old` has none for, and one on the whole request
-/// for each client that `old` could not have had one for.
+/// Writes the usual limits for each client that `old` has none for. Another client gets those that
+/// `old` could not have had: on the whole request, and on what loads later.
 fn write_limits(old: &Budget, gate: &Gate, document: &mut Table) -> anyhow::Result<()> {
     let all = table(document, "limit");
     let is_alone = |account: &Account| {
@@ -148,15 +147,22 @@ fn write_limits(old: &Budget, gate: &Gate, document: &mut Table) -> anyhow::Resu
     for account in gate.stream.accounts.values() {
         let ledger = gate.ledger(account, None);
         let had_own_load = old.counted.get(&account.id).is_some_and(|it| it.builtin.is_some());
-        let holds_whole =
-            |it: &Limit| it.measure == Measure::WholeRequest && it.applies_to(account);
-        let lacks_whole = !had_own_load && !old.limit.values().any(holds_whole);
+        let prefix = if is_alone(account) { String::new() } else { format!("{}_", account.id) };
         for (name, limit) in usual_limits(ledger) {
-            if old.has_limit_on(account) && !(lacks_whole && holds_whole(&limit)) {
+            let name = format!("{prefix}{name}");
+            let is_alike = |it: &Limit| {
+                (it.measure, it.kind) == (limit.measure, limit.kind) && it.applies_to(account)
+            };
+            let is_new_sort = match limit.measure {
+                Measure::WholeRequest => !had_own_load,
+                // One with a history was taken out on purpose.
+                Measure::OnUse | Measure::Automatic => !old.has_history(&name),
+                _ => false,
+            };
+            if old.has_limit_on(account) && (!is_new_sort || old.limit.values().any(is_alike)) {
                 continue;
             }
             let need = gate.need(&limit, false).map_err(|why| anyhow!(why))?.unwrap_or_default();
-            let prefix = if is_alone(account) { String::new() } else { format!("{}_", account.id) };
             let fields = [
                 ("client", Some(account.id.as_str().into())),
                 ("measure", Some(word(&limit.measure).into())),
@@ -165,7 +171,7 @@ fn write_limits(old: &Budget, gate: &Gate, document: &mut Table) -> anyhow::Resu
                 ("unit", old.unit.is_none().then(|| ledger.unit.name().into())),
                 ("max", Some(written(Size::Fixed(old.fitting(&limit, need))))),
             ];
-            let name = free_name(all, &(prefix + name));
+            let name = free_name(all, &name);
             set_fields(table(all, &name), fields);
         }
     }
@@ -178,10 +184,25 @@ fn usual_limits(ledger: &Ledger) -> Vec<(&'static str, Limit)> {
         client: Some(ledger.account.id.clone()),
         ..Limit::on(measure, Size::Fixed(0), Some(ledger.unit))
     };
-    let mut limits =
-        vec![("per_request", on(Measure::PerRequest)), ("fully_loaded", on(Measure::FullyLoaded))];
+    let mut limits = vec![("per_request", on(Measure::PerRequest))];
+    // For a client that cannot defer, this would be the same figure again.
+    if ledger.account.posture.as_ref().is_none_or(|it| it.mode != Mode::NoDeferralOnRecord) {
+        limits.push(("fully_loaded", on(Measure::FullyLoaded)));
+    }
     if ledger.is_whole() {
         limits.push(("whole_request", on(Measure::WholeRequest)));
+    }
+    // Only a measured set-up says what loads later.
+    if ledger.account.client.as_ref().is_some_and(|client| client.project.is_some()) {
+        limits.push(("automatic", on(Measure::Automatic)));
+    }
+    for (name, kind) in [("each_skill", ItemKind::Skill), ("each_agent", ItemKind::Agent)] {
+        if ledger.on_use.iter().any(|row| row.is(kind)) {
+            limits.push((
+                name,
+                Limit { kind: Some(kind), each: Some(Each::Item), ..on(Measure::OnUse) },
+            ));
+        }
     }
     if ledger.rows.iter().any(|row| row.is_tool()) {
         let (kind, each) = (Some(ItemKind::Tool), Some(Each::Item));

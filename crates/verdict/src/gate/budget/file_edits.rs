@@ -52,6 +52,15 @@ pub fn table<'a>(parent: &'a mut Table, key: &str) -> &'a mut Table {
     parent[key].as_table_mut().expect("it was just set")
 }
 
+/// Writes each table in `parent` on one line.
+pub fn one_line_each(parent: &mut Table) {
+    parent.set_implicit(false);
+    for (mut key, item) in parent.iter_mut() {
+        item.make_value();
+        key.fmt();
+    }
+}
+
 /// `wanted`, with a number after it if the table has that key already.
 pub fn free_name(table: &Table, wanted: &str) -> String {
     let numbered = (2..).map(|number| format!("{wanted}_{number}"));
@@ -59,7 +68,7 @@ pub fn free_name(table: &Table, wanted: &str) -> String {
     names.find(|name| !table.contains_key(name)).unwrap_or_default()
 }
 
-/// Adds a `[[history.NAME]]`, however the earlier ones are spelt.
+/// Adds an entry to the history of `name`.
 pub fn append(document: &mut DocumentMut, name: &str, entry: Table) {
     let last = |_| {
         let mut table = Table::new();
@@ -68,9 +77,14 @@ pub fn append(document: &mut DocumentMut, name: &str, entry: Table) {
     };
     let mut history = std::mem::take(&mut document["history"]).into_table().unwrap_or_else(last);
     history.set_implicit(true);
-    let earlier = std::mem::take(&mut history[name]).into_array_of_tables();
-    let mut entries = earlier.unwrap_or_else(|_| ArrayOfTables::new());
-    entries.push(entry);
-    history[name] = Item::ArrayOfTables(entries);
+    // The new entry is spelt as the earlier ones are, which keeps the comments around them.
+    match &mut history[name] {
+        Item::Value(Value::Array(entries)) => {
+            let entry = Value::from(entry.into_inline_table());
+            entries.push_formatted(entry.decorated("\n    ", ""));
+        }
+        Item::ArrayOfTables(entries) => entries.push(entry),
+        none => *none = Item::ArrayOfTables(ArrayOfTables::from_iter([entry])),
+    }
     document["history"] = Item::Table(history);
 }

@@ -1,4 +1,5 @@
-//! Finds what was weakened in a budget by hand, with no record in its history.
+//! Finds what has changed in a budget: by hand with no record in its history, or since an earlier
+//! version of the file.
 
 use indexmap::IndexMap;
 use serde_json::json;
@@ -30,6 +31,43 @@ impl Budget {
             (format!("allowance.{name}"), Conditions { shape, ..Conditions::default() })
         });
         limits.chain(rules).chain(allowances).collect()
+    }
+
+    /// Every difference from an `earlier` version of the file, in one sentence for each reason.
+    pub fn changes_since(&self, earlier: Option<&Self>) -> Vec<String> {
+        let (was, is) = (earlier.map(Self::guarded).unwrap_or_default(), self.guarded());
+        let mut by_reason: IndexMap<Option<&str>, Vec<String>> = IndexMap::new();
+        for name in is.keys().chain(was.keys().filter(|name| !is.contains_key(*name))) {
+            let what = match (was.get(name), is.get(name)) {
+                (Some(old), Some(new)) if old.seal(name) == new.seal(name) => continue,
+                (Some(old), Some(new)) => {
+                    match old.max.zip(new.max).filter(|(from, to)| from != to) {
+                        Some((from, to)) => format!("{name} from {from} to {to}"),
+                        None => format!("{name} has other terms"),
+                    }
+                }
+                (_, None) => format!("{name} is removed"),
+                (None, Some(Conditions { max: Some(max), .. })) => {
+                    format!("{name} is new at {max}")
+                }
+                (None, _) => format!("{name} is new"),
+            };
+            let said = |budget: &Self| budget.last_entry(name).map(|it| it.seal.clone());
+            let entry = self.last_entry(name).filter(|_| earlier.and_then(said) != said(self));
+            by_reason.entry(entry.map(|it| &*it.why)).or_default().push(what);
+        }
+        let recounted =
+            earlier.filter(|old| old.counted != self.counted || old.headroom != self.headroom);
+        if recounted.is_some() && by_reason.is_empty() {
+            by_reason.entry(None).or_default().push("its headroom or [counted] differs".to_owned());
+        }
+        let sentence = |(why, changes): (Option<&str>, Vec<String>)| {
+            let why = why.map_or("with no reason on record".to_owned(), |why| {
+                format!("with the reason \"{why}\"")
+            });
+            format!("the budget was changed {why}: {}", changes.join(", "))
+        };
+        by_reason.into_iter().map(sentence).collect()
     }
 
     /// A failure for each thing on record that has since been weakened by hand.

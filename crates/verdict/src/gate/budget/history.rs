@@ -25,10 +25,10 @@ pub struct HistoryEntry {
     #[serde(default)]
     except: Exceptions,
     pub date: Datetime,
-    why: String,
+    pub why: String,
     /// The budget's revision at the time, from 2 on.
     pub revision: Option<u32>,
-    seal: String,
+    pub seal: String,
 }
 
 /// All of a limit, rule or allowance that bears on what passes.

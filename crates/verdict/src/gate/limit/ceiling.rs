@@ -6,7 +6,7 @@ use tare_stream::{ItemKind, Unit, word};
 
 use super::reading::{Figure, Reading};
 use super::{Each, Limit, Measure};
-use crate::gate::check::{Check, Outcome, Summand, heaviest};
+use crate::gate::check::{Check, Outcome, Summand, TOTALS, heaviest};
 use crate::ledger::book::Ledger;
 use crate::ledger::gap::Uncertainty;
 use crate::ledger::size::Size;
@@ -55,11 +55,14 @@ impl Limit {
             Size::Percent(_) => format!("{} ({} of the window)", grouped(max), self.max),
             Size::Fixed(_) => grouped(max),
         };
-        let mut parts = Vec::new();
+        let (mut parts, mut cause) = (Vec::new(), reading.gaps.first().cloned());
         let message = match (result, reading.gaps.first()) {
             (Outcome::Fail, _) => {
                 let others = held.iter().filter(|pair| result_of(pair) == Outcome::Fail);
                 let others: Vec<_> = others.map(|(figure, _)| as_part(figure)).collect();
+                // Totals are over for one reason, unless a comparison shows otherwise.
+                cause =
+                    figure.name.clone().or(self.holds_every_request().then(|| TOTALS.to_owned()));
                 let words;
                 (parts, words) = match others.len() as u64 {
                     1 if figure.parts.len() < 2 => (figure.parts.clone(), String::new()),
@@ -76,7 +79,7 @@ impl Limit {
                 format!("{said}, against a limit of {limit}, but {why}{more}")
             }
             (Outcome::Unknown, None) => {
-                let why = self.uncertainty(ledger, figure).sentence();
+                let why = cause.insert(self.uncertainty(ledger, figure).sentence());
                 format!("{said}, which may be over or under the limit of {limit}, because {why}")
             }
             _ => format!("{said}, {} under the limit of {limit}", grouped(max - high)),
@@ -88,6 +91,7 @@ impl Limit {
             limit: Some(max),
             over_by: (low > max).then(|| low - max),
             heaviest: parts,
+            cause,
             ..unknown(&message)
         }
     }
@@ -125,11 +129,9 @@ impl Limit {
 
     fn subject(&self, figure: &Figure) -> String {
         let measure = match self.measure {
-            Measure::PerRequest => "per request",
-            Measure::FullyLoaded => "fully loaded",
-            Measure::WholeRequest => "whole request",
             Measure::Served => "as served",
             Measure::Tools => "number of tools",
+            _ => self.which().words(),
         };
         let selectors = [
             self.server.as_ref().map(|server| format!("server {}", server.text())),

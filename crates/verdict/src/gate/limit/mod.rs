@@ -26,6 +26,11 @@ pub enum Measure {
     /// The user's items, the client's own and what the API adds.
     #[serde(alias = "whole-request")]
     WholeRequest,
+    /// What loads later, such as a skill's body.
+    #[serde(alias = "on-use")]
+    OnUse,
+    /// What each request carries of the user's, and the files that load by themselves.
+    Automatic,
     /// A server's list of tools as it serves it, whatever a client makes of it.
     Served,
     /// The number of tools.
@@ -185,7 +190,14 @@ impl Limit {
             Measure::PerRequest | Measure::Tools => Which::PerRequest,
             Measure::FullyLoaded | Measure::Served => Which::FullyLoaded,
             Measure::WholeRequest => Which::WholeRequest,
+            Measure::OnUse => Which::OnUse,
+            Measure::Automatic => Which::Automatic,
         }
+    }
+
+    /// Whether it holds, in sum, what the user adds to each request.
+    pub fn holds_every_request(&self) -> bool {
+        self.is_on_a_total() && !matches!(self.measure, Measure::Tools | Measure::OnUse)
     }
 
     /// Whether nothing narrows it to a part of a total.

@@ -13,8 +13,8 @@ use crate::ledger::rows::{Row, Which};
 use crate::ledger::totals::Total;
 
 /// Every field of the view, at any depth.
-pub const FIELDS: &str = "allowed at billed builtin builtin_range change changes client \
-    context_window conversation conversation_range crosses distance doubts floor floors from \
+pub const FIELDS: &str = "allowed at automatic billed builtin builtin_range change changes client \
+    context_window conversation conversation_range crosses distance doubts floor floors folder from \
     fully_loaded fully_loaded_range high increase items kind load low method mode model name of on_use \
     overhead own_cost part partial path per_request per_request_range plugin pool reason room \
     scope server servers skills source status system_prompt threshold to tools trigger unit version \
