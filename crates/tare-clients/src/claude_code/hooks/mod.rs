@@ -1,7 +1,7 @@
 //! The hooks that add text to the request: those for SessionStart and UserPromptSubmit.
 //!
 //! `sources` finds where hooks are defined. Each becomes an item here, with a fingerprint of the
-//! files that `named_files` finds. `launch` says how the client starts one, and `output` what it
+//! files that its command names. `launch` says how the client starts one, and `output` what it
 //! sends of the result. `mods` is for plugins whose hooks run inside the client.
 
 mod launch;
@@ -11,6 +11,7 @@ pub mod output;
 mod sources;
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use regex::Regex;
 use serde_json::Value;
@@ -20,7 +21,6 @@ use tare_setup::files::values::{members, strings};
 use tare_setup::{Hook, HookPermit};
 use tare_stream::{Item, js};
 
-use self::named_files::NamedFiles;
 use self::sources::HookTable;
 use super::config::ClaudeCode;
 
@@ -111,13 +111,13 @@ impl Definition<'_> {
         let words =
             self.fields["command"].as_str().into_iter().chain(strings(self.fields.get("args")));
         let command = Vec::from_iter(words).join(" ");
-        let named = NamedFiles::of_command(setup, self.source, &command);
-        let name = format!("{} {}", self.event, self.label(setup, &command, &named));
-        let texts = || named.texts().chain([&*command]);
+        let named = named_files::of_command(setup, self.source, &command);
+        let name = format!("{} {}", self.event, self.label(setup, &command, named.keys().next()));
+        let texts = || named.values().chain([&command]);
         let shared = setup.settings.weakest_first().filter(|layer| layer.is_in_repository());
         let variables = shared.flat_map(|layer| members(&layer.value["env"]));
         let used = variables.filter(|(name, _)| texts().any(|text| text.contains(*name)));
-        let parts = self.identity().into_iter().chain(named.texts().map(str::to_owned));
+        let parts = self.identity().into_iter().chain(named.values().cloned());
         Item {
             unseen_chars: Some(output::most_chars(self.event)),
             fingerprint: Some(fingerprint(
@@ -128,9 +128,9 @@ impl Definition<'_> {
     }
 
     /// Its script, or else its program. The rest of a command line may hold a secret.
-    fn label(&self, setup: &ClaudeCode, command: &str, named: &NamedFiles) -> String {
+    fn label(&self, setup: &ClaudeCode, command: &str, script: Option<&PathBuf>) -> String {
         let plugin = self.source.plugin;
-        let script = named.first().map(|path| match plugin {
+        let script = script.map(|path| match plugin {
             Some(plugin) if path.starts_with(&plugin.root.path) => {
                 way_down(&plugin.root.path, path)
             }

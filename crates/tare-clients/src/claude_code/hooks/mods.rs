@@ -1,12 +1,12 @@
 //! Mods: plugins whose code runs inside the client, and may rewrite any part of the request.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 use tare_setup::files::fingerprint::fingerprint;
-use tare_setup::files::places::folder_of;
 use tare_setup::files::values::string_or_strings;
 use tare_stream::Warning;
 
-use super::named_files::NamedFiles;
 use super::sources;
 use crate::claude_code::config::ClaudeCode;
 
@@ -25,21 +25,31 @@ const SIGNS: [&str; 10] = [
     "on(\"*\"",
 ];
 
+const SCRIPT_ENDINGS: [&str; 7] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "tsx"];
+
 /// Makes the total a lower bound for each mod that can add text.
 pub fn warn(setup: &ClaudeCode) {
     let cx = &setup.cx;
     // Listing the hooks warns of the files that cannot be read.
     let (all, _) = cx.catching_warnings(|| sources::all(setup));
     // A plugin has one allowance, so one fingerprint has to cover all of its modules.
-    let mut mods: IndexMap<&str, Vec<NamedFiles>> = IndexMap::new();
+    let mut mods: IndexMap<&str, Vec<String>> = IndexMap::new();
     for source in all.iter().filter(|source| sources::why_off(setup, source).is_none()) {
-        for module in string_or_strings(&source.modules) {
-            let Some(plugin) = source.plugin else { continue };
-            let code =
-                NamedFiles::of_script(setup, source, folder_of(&source.file.path).join(module));
-            if code.texts().any(|text| SIGNS.iter().any(|sign| text.contains(sign))) {
-                mods.entry(&plugin.id).or_default().push(code);
-            }
+        let has_modules = string_or_strings(&source.modules).next().is_some();
+        let Some(plugin) = source.plugin.filter(|_| has_modules) else { continue };
+        // A module may import any of the plugin's scripts.
+        let root = &plugin.root;
+        let (files, _) = cx.catching_warnings(|| root.reach.files_below(cx, &root.path, ""));
+        let is_code = |file: &&PathBuf| {
+            file.extension().is_some_and(|ending| SCRIPT_ENDINGS.iter().any(|it| ending == *it))
+                && !file
+                    .strip_prefix(&root.path)
+                    .is_ok_and(|it| it.iter().any(|it| it == "node_modules"))
+        };
+        let code = files.iter().filter(is_code).filter_map(|file| root.reach.text(file).quietly());
+        let code = Vec::from_iter(code.map(|file| file.text));
+        if code.iter().any(|text| SIGNS.iter().any(|sign| text.contains(sign))) {
+            mods.insert(&plugin.id, code);
         }
     }
     for (id, modules) in mods {
@@ -51,7 +61,6 @@ pub fn warn(setup: &ClaudeCode) {
             ),
             "measure a real request with --probe",
         );
-        let texts = modules.iter().flat_map(|code| code.texts());
-        cx.warn(Warning { fingerprint: Some(fingerprint(texts)), ..warning });
+        cx.warn(Warning { fingerprint: Some(fingerprint(modules)), ..warning });
     }
 }
