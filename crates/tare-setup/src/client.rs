@@ -82,7 +82,10 @@ impl Location {
         match self {
             Self::Variable(name) => cx.client_variable(name).is_some(),
             Self::User(places) => !places::existing(cx, places).is_empty(),
-            _ => self.files(cx, false).iter().any(|file| places::is_there(&file.path)),
+            _ => self
+                .files(cx, false)
+                .iter()
+                .any(|file| places::is_there(&file.path) && !cx.is_ignored(&file.path)),
         }
     }
 }

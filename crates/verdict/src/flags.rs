@@ -87,7 +87,8 @@ const BUDGET: &[Flag] = &[
         "budget",
         "FILE",
         "Check the limits in this TOML file; see man context-tare-budget.",
-    ).briefly("Check the limits in FILE; --init writes one"),
+    )
+    .briefly("Check the limits in FILE; --init writes one"),
     Flag::switch("init", "Write a new budget from today's figures. The file must not exist yet.")
         .needs(&["budget"])
         .excludes(&["raise", "tighten", "update"]),

@@ -90,6 +90,7 @@ fn named_files(listing: &mut Listing, layer: &Layer, pattern: &str) {
         }
     };
     for folder in folders {
+        cx.warn_if_ignored(&folder.path.join(pattern));
         for file in matching(listing, folder, pattern) {
             listing.memory(&file);
         }

@@ -2,6 +2,7 @@
 
 mod additions;
 mod adopt;
+mod cover;
 mod flags;
 mod own_files;
 mod versions;
@@ -83,19 +84,23 @@ impl Options {
 
     /// The clients to measure: those that were named, or else each that is set up.
     pub fn setups(&self) -> anyhow::Result<Vec<Box<dyn Setup>>> {
-        let mut measured = self.clients.clone();
-        for client in CLIENTS.iter().filter(|_| self.clients.is_empty()) {
-            if client.is_set_up(&self.located(client)?) {
-                measured.push(client);
-            }
-        }
+        let mut measured =
+            if self.clients.is_empty() { self.in_use()? } else { self.clients.clone() };
         let is_assumed = measured.is_empty();
         measured.extend(CLIENTS.first().filter(|_| is_assumed));
         self.additions.check_used_by(&measured)?;
         let open = |client: &&'static Client| {
-            let additions = self.additions.for_client(client, &measured);
+            let mut additions = self.additions.for_client(client, &measured);
+            // A folder of --plugin-dir is the user's own choice, which these are only with --trust.
+            let mut plugins = cover::own_plugins(&self.located(client)?);
+            plugins.retain(|folder| !additions.plugin_dirs.contains(folder));
+            additions.plugin_dirs.extend(plugins.iter().filter(|_| self.trust).cloned());
             let setup = Self { additions, ..self.clone() }.open(client)?;
             let (cx, title) = (setup.context(), client.title);
+            if !plugins.is_empty() && !self.trust {
+                let message = "the repository's own plugins are not counted; give --trust";
+                cx.warn(cx.warning(message).making_a_floor());
+            }
             if is_assumed {
                 let message = format!(
                     "no client is set up here, so {title} is assumed; name one with --client"
@@ -112,7 +117,9 @@ impl Options {
             Ok(setup)
         };
         let setups = measured.iter().map(open).collect::<anyhow::Result<Vec<_>>>()?;
-        if let Some(first) = setups.first().filter(|_| self.clients.is_empty()) {
+        if let Some(first) =
+            setups.first().filter(|_| self.clients.is_empty() && !self.project_only)
+        {
             warn_of_weak_signs(first.context(), &measured);
         }
         Ok(setups)

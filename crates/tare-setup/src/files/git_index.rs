@@ -15,7 +15,7 @@ const ID_BYTES: [usize; 2] = [20, 32];
 pub fn checked_in_id(cx: &Context, path: &Path) -> Option<String> {
     let wanted = slashed(path.strip_prefix(cx.repository()?).ok()?);
     let index = cx.own_files().bytes(&git_folder(cx)?.join("index")).quietly()?;
-    let id = ID_BYTES.into_iter().find_map(|length| find(&index, length, wanted.as_bytes()))?;
+    let (_, id) = entries(&index).into_iter().find(|(path, _)| *path == wanted)?;
     Some(id.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
@@ -29,11 +29,17 @@ pub fn git_folder(cx: &Context) -> Option<PathBuf> {
     cx.root().join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()
 }
 
-fn find<'a>(index: &'a [u8], id_bytes: usize, wanted: &[u8]) -> Option<&'a [u8]> {
+/// Each path in an index, with its id.
+pub(super) fn entries(index: &[u8]) -> Vec<(String, &[u8])> {
+    ID_BYTES.into_iter().find_map(|length| with_id_length(index, length)).unwrap_or_default()
+}
+
+/// `None` if the entries do not fit that length.
+fn with_id_length(index: &[u8], id_bytes: usize) -> Option<Vec<(String, &[u8])>> {
     let (version, rest) = index.strip_prefix(b"DIRC")?.split_first_chunk()?;
     let (count, mut rest) = rest.split_first_chunk()?;
     let shares_prefixes = u32::from_be_bytes(*version) >= 4;
-    let mut path = Vec::new();
+    let (mut path, mut all) = (Vec::new(), Vec::new());
     for _ in 0..u32::from_be_bytes(*count) {
         let (id, after_id) = rest.get(STAT_BYTES..)?.split_at_checked(id_bytes)?;
         let (flags, mut name) = after_id.split_first_chunk::<2>()?;
@@ -44,13 +50,15 @@ fn find<'a>(index: &'a [u8], id_bytes: usize, wanted: &[u8]) -> Option<&'a [u8]>
         let end = name.iter().position(|byte| *byte == 0)?;
         path.truncate(path.len().checked_sub(dropped)?);
         path.extend_from_slice(&name[..end]);
-        if path == wanted {
-            return Some(id);
+        // The flags hold the path's length, as far as twelve bits can.
+        if usize::from(u16::from_be_bytes(*flags) & 0xfff) != path.len().min(0xfff) {
+            return None;
         }
+        all.push((String::from_utf8_lossy(&path).into_owned(), id));
         let used = rest.len() - name.len() + end + 1;
         rest = rest.get(if shares_prefixes { used } else { used.next_multiple_of(8) }..)?;
     }
-    None
+    Some(all)
 }
 
 /// Git's variable-length number: seven bits to a byte, and one added for each further byte.

@@ -5,6 +5,7 @@ pub mod env_file;
 pub mod fingerprint;
 pub mod front_matter;
 pub mod git_index;
+pub mod ignored;
 pub mod js_literal;
 pub mod markdown;
 pub mod nearest_env;

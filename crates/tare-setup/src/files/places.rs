@@ -70,7 +70,9 @@ pub fn existing(cx: &Context, places: &[&str]) -> Vec<PathBuf> {
 
 /// Whether one of the user's `places` exists, or one of `names` from the project up to its root.
 pub fn any_sign(cx: &Context, places: &[&str], names: &[&str]) -> bool {
-    let holds_one = |folder: &&Path| names.iter().any(|name| is_there(&folder.join(name)));
+    let holds_one = |folder: &&Path| {
+        names.iter().map(|name| folder.join(name)).any(|it| is_there(&it) && !cx.is_ignored(&it))
+    };
     !existing(cx, places).is_empty() || folders_down(cx, cx.root()).iter().any(holds_one)
 }
 

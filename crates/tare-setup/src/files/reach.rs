@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde_json::{Map, Value};
 use tare_cli::files;
@@ -12,6 +12,7 @@ use tare_stream::json::{self, Liberty, SyntaxError};
 use tare_stream::text::{Encoding, decode};
 use tare_stream::{Warning, js};
 
+use super::ignored::Ignored;
 use crate::Context;
 
 /// What came of reading a file. Each warning is ready to be written.
@@ -81,11 +82,20 @@ impl Json {
 /// The configuration files that this run has read. Several clients and rules may want one file,
 /// and each must see the same content even while a client is rewriting it.
 #[derive(Clone, Default)]
-pub struct ConfigCache(Arc<Mutex<HashMap<PathBuf, Arc<[u8]>>>>);
+pub struct ConfigCache {
+    files: Arc<Mutex<HashMap<PathBuf, Arc<[u8]>>>>,
+    ignored: Arc<OnceLock<Option<Arc<Ignored>>>>,
+}
 
 impl ConfigCache {
+    /// What git ignores, if `--project-only` asks to leave that out.
+    pub(super) fn ignored(&self, cx: &Context) -> Option<Arc<Ignored>> {
+        cx.project_only
+            .then(|| self.ignored.get_or_init(|| Ignored::of(cx).map(Arc::new)).clone())?
+    }
+
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
         let real = files::real_path(path);
         if let Some(bytes) = files.get(&real) {
             return Ok(bytes.clone());
@@ -109,6 +119,8 @@ struct Fence {
     folder: PathBuf,
     /// A trusted project is fenced only by `--project-only`, which asks to leave the rest out.
     trusted: bool,
+    /// Set under `--project-only`.
+    ignored: Option<Arc<Ignored>>,
 }
 
 impl Reach {
@@ -117,11 +129,23 @@ impl Reach {
     }
 
     pub fn within(cx: &Context, folder: &Path, trusted: bool) -> Self {
-        Self { fence: Some(Fence { folder: folder.to_owned(), trusted }), ..Self::anywhere(cx) }
+        let fence = Fence { folder: folder.to_owned(), trusted, ignored: cx.cache.ignored(cx) };
+        Self { fence: Some(fence), ..Self::anywhere(cx) }
+    }
+
+    fn ignored(&self) -> Option<&Ignored> {
+        self.fence.as_ref()?.ignored.as_deref()
     }
 
     /// Where `path` really is, if it exists and may be read.
     pub fn locate(&self, path: &Path) -> Loaded<PathBuf> {
+        if let Some(ignored) = self.ignored() {
+            if ignored.covers(path) {
+                return Loaded::Absent;
+            } else if let Some(target) = ignored.target_of(path) {
+                return Loaded::Unreadable(ignored.warning(self.client, &target));
+            }
+        }
         let real = match path.canonicalize() {
             Ok(real) => real,
             Err(error) => return self.failed(path, &error),
@@ -213,7 +237,9 @@ impl Reach {
 
     /// What is in a folder, sorted by name.
     pub fn children(&self, cx: &Context, folder: &Path) -> Vec<PathBuf> {
-        self.list(folder).ok(cx).unwrap_or_default()
+        let mut children = self.list(folder).ok(cx).unwrap_or_default();
+        children.retain(|child| !(child.is_symlink() && cx.warn_if_ignored(child)));
+        children
     }
 
     /// [`Self::children`] with no warning if the folder cannot be read.
@@ -225,6 +251,7 @@ impl Reach {
         let list = |real: PathBuf| -> io::Result<Vec<PathBuf>> {
             let paths = fs::read_dir(real)?.map(|entry| Ok(folder.join(entry?.file_name())));
             let mut children = paths.collect::<io::Result<Vec<_>>>()?;
+            children.retain(|child| self.ignored().is_none_or(|it| !it.covers(child)));
             children.sort();
             Ok(children)
         };

@@ -54,7 +54,7 @@ impl Context {
 }
 
 /// Resolves the links in a path whose end may not exist.
-fn through_links(path: &Path) -> Option<PathBuf> {
+pub(super) fn through_links(path: &Path) -> Option<PathBuf> {
     let (mut done, mut left, mut links) = (PathBuf::new(), path.to_owned(), 0);
     loop {
         let mut parts = left.components();

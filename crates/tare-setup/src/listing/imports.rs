@@ -103,6 +103,8 @@ impl Importer<'_> {
             return write(target, &shown, ImportOutcome::Outside);
         } else if self.entered.contains(&path) {
             return write(target, &shown, ImportOutcome::Repeated);
+        } else if self.cx.warn_if_ignored(&path) {
+            return write(target, &shown, ImportOutcome::Missing);
         } else if real.is_err() {
             self.cx.warn_if_unfetched(&path);
             return write(target, &shown, ImportOutcome::Missing);

@@ -80,6 +80,26 @@ pub enum Launch {
     Remote(Remote),
 }
 
+impl Launch {
+    /// The same with one folder in the place of another, wherever it is named.
+    pub fn moved(&self, from: &str, to: &str) -> Self {
+        let mut launch = self.clone();
+        let (texts, cwd): (Vec<&mut String>, _) = match &mut launch {
+            Self::Stdio(Program { command, args, env, cwd, .. }) => {
+                (args.iter_mut().chain(env.values_mut()).chain([command]).collect(), cwd)
+            }
+            Self::Remote(Remote {
+                headers_helper: Some(HeadersHelper { script, env, cwd }),
+                ..
+            }) => (env.values_mut().chain([script]).collect(), cwd),
+            Self::Remote(_) => return launch,
+        };
+        texts.into_iter().for_each(|text| *text = text.replace(from, to));
+        *cwd = cwd.to_string_lossy().replace(from, to).into();
+        launch
+    }
+}
+
 /// A process to start, without a shell.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Program {

@@ -22,7 +22,9 @@ pub fn has_own(cx: &Context) -> bool {
             let content = file.reach.config_text(&file.path).quietly();
             content.is_none_or(|content| content.text.contains(&format.table[1..]))
         };
-        places::is_there(&file.path) && (!cx.client.holds_other_settings || lists_servers())
+        places::is_there(&file.path)
+            && !cx.is_ignored(&file.path)
+            && (!cx.client.holds_other_settings || lists_servers())
     };
     let mut own = cx.client.files.iter().filter(|row| row.1 == Readers::ThisClient);
     own.any(|&(location, _, format)| {

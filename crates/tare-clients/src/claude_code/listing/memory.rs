@@ -198,6 +198,9 @@ impl Loader<'_> {
         onward.owner.origin = Some(format!("an @import in {}", self.setup.cx.portable_name(path)));
         for mention in markdown::imports(&text) {
             let targets = self.targets(&mention, &real);
+            if targets.last().is_some_and(|path| self.setup.cx.warn_if_ignored(path)) {
+                continue;
+            }
             match targets.iter().find(|path| path.is_file()) {
                 Some(target) => self.import(target, &onward, level + 1),
                 None => self.warn_if_unfetched(&targets, level + 1),

@@ -1,0 +1,87 @@
+//! Which clients are in use. For a repository as a whole, every file that some known client sends
+//! has to be measured by at least one of them.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use tare_cli::files::real_path;
+use tare_setup::files::places::any_sign;
+use tare_setup::{Client, Context};
+use tare_stream::{Item, ItemKind};
+
+use super::Options;
+use crate::CLIENTS;
+
+impl Options {
+    /// The clients that are set up here. Under `--project-only`, also one for each file that none
+    /// of those sends.
+    pub fn in_use(&self) -> anyhow::Result<Vec<&'static Client>> {
+        let (mut used, mut others) = (Vec::new(), Vec::new());
+        for client in CLIENTS {
+            let cx = self.located(client)?;
+            match client.is_set_up(&cx) || !own_plugins(&cx).is_empty() {
+                true => used.push(*client),
+                false => others.push((*client, any_sign(&cx, &[], client.weak_signs))),
+            }
+        }
+        if !self.project_only {
+            return Ok(used);
+        }
+        let mut measured = HashSet::new();
+        for client in &used {
+            measured.extend(self.files_sent_by(client)?);
+        }
+        // A file goes to the client that is assumed where none is set up, else to the one that it
+        // is named for, else to one whose whole request is on record.
+        let is_assumed = |client: &Client| used.is_empty() && client.id == CLIENTS[0].id;
+        others.sort_by_key(|(it, is_named)| {
+            (!is_assumed(it), !is_named, it.newest_recording().is_none())
+        });
+        for (client, _) in others {
+            // Others read Claude Code's folder too. What it leaves out there was meant to be left out.
+            let is_claudes = |file: &PathBuf| {
+                client.id != CLIENTS[0].id && file.iter().any(|it| it == ".claude")
+            };
+            let files = self.files_sent_by(client)?;
+            if files.iter().any(|file| !measured.contains(file) && !is_claudes(file)) {
+                used.push(client);
+                measured.extend(files);
+            }
+        }
+        Ok(CLIENTS.iter().copied().filter(|it| used.iter().any(|used| used.id == it.id)).collect())
+    }
+
+    /// The files that a client sends whole, at once or later, by their paths from the top.
+    fn files_sent_by(&self, client: &'static Client) -> anyhow::Result<Vec<PathBuf>> {
+        let cx = Context { try_files: Vec::new(), ..self.located(client)? };
+        let top = cx.root().to_owned();
+        let is_sent = |item: &Item| {
+            (!item.is_excluded() || item.trigger.is_some())
+                && (item.kind != ItemKind::Memory || item.cut.is_none())
+        };
+        let paths =
+            crate::open(cx).listing().into_iter().filter(is_sent).filter_map(|item| item.path);
+        Ok(paths
+            .filter_map(|it| Some(real_path(it.as_ref()).strip_prefix(&top).ok()?.to_owned()))
+            .collect())
+    }
+}
+
+/// Under `--project-only`, the plugins that the project itself is, or lists as a marketplace.
+pub(super) fn own_plugins(cx: &Context) -> Vec<PathBuf> {
+    if !cx.project_only || !cx.client.takes_plugin_dirs {
+        return Vec::new();
+    }
+    let (reach, own) = (cx.project_files(&cx.project, false), cx.project.join(".claude-plugin"));
+    let itself = reach.locate(&own.join("plugin.json")).quietly().map(|_| cx.project.clone());
+    let catalogue = reach.json(&own.join("marketplace.json")).quietly();
+    let catalogue = catalogue.map_or(Value::Null, |json| json.object.into());
+    let listed = catalogue["plugins"].as_array().into_iter().flatten().filter_map(|plugin| {
+        let source = plugin["source"].as_str()?;
+        let top = catalogue["metadata"]["pluginRoot"].as_str().filter(|_| !source.starts_with('.'));
+        reach.locate(&cx.project.join(top.unwrap_or_default()).join(source)).quietly()
+    });
+    let all: indexmap::IndexSet<PathBuf> = itself.into_iter().chain(listed).collect();
+    all.into_iter().filter(|folder| folder.is_dir()).collect()
+}
