@@ -129,6 +129,10 @@ impl Measurement {
                 })?
             }
         };
+        let flow = match self.renaming.clone() {
+            Some(renaming) => flow.through(move |input, out| renaming.run(true, input, out))?,
+            None => flow,
+        };
         flow.into_filter(|input| {
             Stream::read(Reader::of(Values::new("<stdin>", input)), &self.keep_text)
         })
@@ -145,7 +149,7 @@ impl Measurement {
         let flow = flow
             .through(move |input, out| agent_listing::run(&listing, &client, &env, input, out))?;
         match renaming {
-            Some(renaming) => flow.through(move |input, out| renaming.run(input, out)),
+            Some(renaming) => flow.through(move |input, out| renaming.run(false, input, out)),
             None => Ok(flow),
         }
     }

@@ -23,12 +23,17 @@ impl Renaming {
         Self { copy: spelt(copy), original: spelt(original) }
     }
 
-    pub(crate) fn run(&self, input: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    /// Unless it `is_last`, the `client` record is spared: later filters find the copy through it.
+    pub(crate) fn run(
+        &self,
+        is_last: bool,
+        input: Stdin,
+        out: &mut dyn Write,
+    ) -> anyhow::Result<Exit> {
         for line in BufReader::new(input).lines() {
             let line = line? + "\n";
-            // Later filters find the copy's settings through this record.
-            let is_client = line.starts_with(r#"{"kind":"client","#);
-            let line = if is_client { line } else { line.replace(&self.copy, &self.original) };
+            let is_spared = !is_last && line.starts_with(r#"{"kind":"client","#);
+            let line = if is_spared { line } else { line.replace(&self.copy, &self.original) };
             out.write_all(line.as_bytes())?;
         }
         Ok(Exit::Fine)

@@ -24,6 +24,8 @@ use crate::transport::OffLimits;
 pub struct Answers {
     known: Arc<Mutex<HashMap<Inquiry, Arc<OnceLock<ProjectCapture>>>>>,
     off_limits: Option<OffLimits>,
+    /// A copy of the working tree, and the working tree, in which its servers are started.
+    moved: Option<[String; 2]>,
 }
 
 /// A capture, and the project for which it was made.
@@ -36,7 +38,22 @@ impl Answers {
         Self { off_limits: Some(OffLimits::new(working_tree, copy)), ..self.clone() }
     }
 
+    /// The same answers, for a run on a `copy` of the `working_tree`. Servers are started in the
+    /// working tree, since the copy lacks what has been built or installed for them.
+    pub fn inside(&self, working_tree: &Path, copy: &Path) -> Self {
+        let moved = [copy, working_tree].map(|path| path.to_string_lossy().into_owned());
+        Self { moved: Some(moved), ..self.clone() }
+    }
+
     fn of(&self, inquiry: &Inquiry, asking: &Asking) -> Capture {
+        if let Some([from, to]) = &self.moved {
+            let (mut inquiry, mut asking) = (inquiry.clone(), asking.clone());
+            inquiry.launch = inquiry.launch.moved(from, to);
+            for value in asking.env.variables.values_mut() {
+                *value = value.to_str().map_or(value.clone(), |it| it.replace(from, to).into());
+            }
+            return Self { moved: None, ..self.clone() }.of(&inquiry, &asking);
+        }
         if let (Launch::Stdio(program), Some(limits)) = (&inquiry.launch, &self.off_limits)
             && limits.is_used_by(program, &asking.env)
         {

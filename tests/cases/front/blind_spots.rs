@@ -110,13 +110,12 @@ fn a_hook_passes_until_its_script_changes() {
 }
 
 #[test]
-fn a_hook_changes_with_each_file_that_it_runs_or_prints() {
+fn a_hook_changes_with_each_file_that_its_command_names_and_no_other() {
     for (command, file) in [
         (r#"cd "$CLAUDE_PROJECT_DIR/tools" && ./start.sh"#, "tools/start.sh"),
         (r#"cd "$CLAUDE_PROJECT_DIR"/tools; sh start.sh"#, "tools/start.sh"),
-        ("python3 -m tools.start", "tools/start.py"),
-        ("python3 main.py", "tools/start.py"),
-        ("sh hook.sh", ".claude/notes.json"),
+        ("sh hook.sh; cat 'my notes.md'", "my notes.md"),
+        ("sh hook.sh; cat notes/*.md", "notes/one.md"),
     ] {
         let file = format!("project/{file}");
         let scratch = gated(|scratch| {
@@ -124,7 +123,6 @@ fn a_hook_changes_with_each_file_that_it_runs_or_prints() {
             settings["hooks"]["SessionStart"][0]["hooks"][0]["command"] = command.into();
             scratch.write(SETTINGS, settings).write(&file, "1").write("project/package.json", "1");
             scratch.write("project/hook.sh", "test -f package.json && jq . .claude/notes.json");
-            scratch.write("project/main.py", "from tools.start import text");
         });
         scratch.write("project/package.json", "2").shell(AGAINST).exits(0);
         scratch.write(&file, "2").shell(AGAINST).exits(2).complains("was not run");
@@ -156,12 +154,12 @@ fn a_copy_of_a_plugin_counts_only_in_a_revision_that_enables_it() {
 }
 
 #[test]
-fn instructions_for_a_client_that_is_not_measured_are_named() {
+fn instructions_for_a_client_that_is_not_set_up_are_measured() {
     let scratch = gated(|_| {});
     scratch.write("project/GEMINI.md", long_text());
-    for gate in [BUDGET, AGAINST] {
-        scratch.shell(gate).exits(0).warning("--client gemini");
-    }
+    scratch.shell(BUDGET).exits(2).complains("Gemini CLI");
+    scratch.shell(AGAINST).exits(1).complains("GEMINI.md");
+    scratch.shell("context-tare --trust").exits(0).warning("--client gemini");
 }
 
 #[test]

@@ -10,3 +10,4 @@ mod heavy;
 pub mod page;
 mod plan;
 mod signals;
+mod two_sides;

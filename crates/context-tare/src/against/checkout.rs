@@ -1,4 +1,4 @@
-//! A temporary copy of a revision, and how paths of the working tree are turned into its own.
+//! A temporary copy of one side, and how paths of the working tree are turned into its own.
 
 use std::ffi::OsString;
 use std::fs;
@@ -10,7 +10,7 @@ use tare_cli::files::real_path;
 use tare_cli::temporary::Folder;
 
 use super::child;
-use super::git::Repository;
+use super::git::{Content, Repository};
 
 /// It is removed on drop, and after a signal.
 pub struct Checkout {
@@ -18,21 +18,20 @@ pub struct Checkout {
     pub root: PathBuf,
     /// The top of the working tree.
     pub working_tree: PathBuf,
+    /// Git's id of its files.
+    pub tree: String,
     _folder: Folder,
 }
 
 impl Checkout {
-    pub fn of(repository: &Repository, revision: &str) -> anyhow::Result<Self> {
-        let commit = repository.commit(revision)?;
+    pub fn of(repository: &Repository, content: Content) -> anyhow::Result<Self> {
         let folder = Folder::new()?;
         let scratch = real_path(folder.path());
         // Some programs take a project's name from its folder.
         let name = repository.root.file_name().unwrap_or("project".as_ref());
         let root = scratch.join("files").join(name);
-        repository
-            .write_files(&commit, &root, &scratch.join("index"))
-            .with_context(|| format!("cannot copy the files of {revision}"))?;
-        Ok(Self { root, working_tree: real_path(&repository.root), _folder: folder })
+        let tree = repository.write_files(content, &root)?;
+        Ok(Self { root, working_tree: real_path(&repository.root), tree, _folder: folder })
     }
 
     /// The same place in the copy, for a path that is in the working tree.

@@ -1,59 +1,79 @@
-//! Finds the revision's own version of each file that the command line names.
+//! Finds each side's own version of the files that the command line names.
 
 use std::path::{Path, PathBuf};
 
-use tare_cli::exit::complain;
 use tare_clients::{ClientFlags, Options};
 
+use super::Sides;
 use super::checkout::Checkout;
-use super::git::Repository;
 use crate::Measurement;
 
-pub struct Files<'a> {
-    pub here: &'a Path,
-    pub repository: &'a Repository<'a>,
-    pub checkout: &'a Checkout,
-}
-
-impl Files<'_> {
-    /// Makes the flags of `before` name the revision's files.
-    pub fn move_back(&self, now: &Measurement, before: &mut Measurement) -> anyhow::Result<()> {
-        let Measurement { capture, client, .. } = before;
-        for files in [&mut capture.configs, &mut capture.saved, &mut client.try_files] {
-            *files = files.iter().filter_map(|file| self.as_it_was(file)).collect();
-        }
-        capture.stand_ins.retain_mut(|stand_in| {
-            let Some(old) = self.as_it_was(&stand_in.file) else { return false };
-            if !old.starts_with(&self.checkout.root) {
-                complain(&format!(
-                    "git does not track {}, so it stands for {} in both revisions, and no change \
-                     of that server can show",
-                    stand_in.file.display(),
-                    stand_in.server
-                ));
+impl Sides<'_> {
+    /// Makes the flags of each measurement name the files of its side.
+    pub(super) fn move_files(
+        &self,
+        before: &mut Measurement,
+        now: &mut Measurement,
+    ) -> anyhow::Result<()> {
+        let plugins = std::mem::take(&mut now.client.plugin_dirs);
+        for (side, copy) in [(&mut *before, &self.before), (&mut *now, &self.now)] {
+            let Measurement { capture, client, .. } = side;
+            for files in [&mut capture.configs, &mut capture.saved, &mut client.try_files] {
+                *files = files.iter().filter_map(|file| self.file_in(copy, file)).collect();
             }
-            stand_in.file = old;
-            true
-        });
-        client.plugin_dirs.clear();
-        for folder in &now.client.plugin_dirs {
-            let Some(old) = self.as_it_was(folder) else { continue };
+            capture
+                .stand_ins
+                .retain_mut(|it| self.file_in(copy, &it.file).map(|file| it.file = file).is_some());
+            client.plugin_dirs.clear();
+        }
+        let mut in_both = Vec::new();
+        for folder in &plugins {
+            let [old, new] = [&self.before, &self.now].map(|copy| self.file_in(copy, folder));
+            let new = new.unwrap_or_else(|| folder.clone());
             // The copy of a plugin that was enabled since is on today's side alone.
-            if !is_enabled(folder, now)? || is_enabled(&old, before)? {
-                before.client.plugin_dirs.push(old);
+            if let Some(old) = old
+                && (!is_enabled(&new, now)? || is_enabled(&old, before)?)
+            {
+                in_both.push(old);
             }
+            now.client.plugin_dirs.push(new);
         }
+        before.client.plugin_dirs = in_both;
         Ok(())
     }
 
     /// `None` for a file that was added since. A file that git does not track serves both sides.
-    fn as_it_was(&self, file: &Path) -> Option<PathBuf> {
+    fn file_in(&self, copy: &Checkout, file: &Path) -> Option<PathBuf> {
         let file = self.here.join(file);
-        match self.checkout.counterpart(&file) {
-            Some(old) if old.exists() => Some(old),
-            Some(_) if self.repository.tracks(&file) => None,
+        match copy.counterpart(&file) {
+            Some(there) if there.exists() => Some(there),
+            Some(_) if copy.root == self.before.root && self.repository.tracks(&file) => None,
             _ => Some(file),
         }
+    }
+
+    /// What to tell a reviewer of each stand-in that git does not track.
+    pub(super) fn untracked_stand_ins(&self, given: &Measurement) -> Vec<String> {
+        let serves_both = |file| {
+            self.file_in(&self.before, file).is_some_and(|it| !it.starts_with(&self.before.root))
+        };
+        let untracked = given.capture.stand_ins.iter().filter(|it| serves_both(&it.file));
+        let notes = untracked.map(|it| {
+            format!(
+                "git does not track {}, so it stands for {} in both revisions, and no change of that \
+                 server can show",
+                it.file.display(),
+                it.server
+            )
+        });
+        notes.collect()
+    }
+
+    /// The earlier version of the budget, if the budget is one of the repository's files.
+    pub(super) fn earlier_budget(&self, budget: &Path) -> Option<PathBuf> {
+        let budget = self.here.join(budget);
+        self.now.counterpart(&budget).filter(|file| file.exists())?;
+        self.before.counterpart(&budget)
     }
 }
 

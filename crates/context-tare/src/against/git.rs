@@ -1,4 +1,5 @@
-//! Finds a revision, and writes its files to another folder. Nothing in the repository changes.
+//! Finds a revision, and writes its files, or those of the working tree, to another folder.
+//! Nothing in the repository changes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,26 @@ const SETTINGS: [&str; 4] = [
     "core.splitIndex=false",
 ];
 
+/// Git LFS would download every large file. The copy has its pointers instead.
+const WITHOUT_LFS: [&str; 3] =
+    ["filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false"];
+
+/// The files of one side of a comparison.
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
+    /// What comes before the first commit.
+    Nothing,
+    Commit(&'a str),
+    /// The files that git tracks or would add, with those outside a sparse checkout.
+    WorkingTree,
+}
+
+/// A file that differs between the two sides, by its paths from the top. They differ if it moved.
+pub struct ChangedFile {
+    pub before: PathBuf,
+    pub now: PathBuf,
+}
+
 pub struct Repository<'a> {
     /// The top of its working tree.
     pub root: PathBuf,
@@ -46,7 +67,7 @@ impl<'a> Repository<'a> {
     }
 
     fn ask(&self, words: &[&str]) -> anyhow::Result<String> {
-        Ok(String::from_utf8_lossy(&child::output(self.git().args(words))?).into_owned())
+        text(self.git().args(words))
     }
 
     fn look_up(&self, revision: &str) -> Option<String> {
@@ -80,49 +101,176 @@ impl<'a> Repository<'a> {
         })
     }
 
+    /// Whether `revision` is the HEAD of a branch that has no commit yet.
+    pub fn is_unborn(&self, revision: &str) -> bool {
+        matches!(revision, "HEAD" | "@") && self.look_up("HEAD").is_none()
+    }
+
+    /// Whether the working tree lacks files that git tracks.
+    pub fn is_sparse(&self) -> bool {
+        let words = ["config", "--type=bool", "core.sparseCheckout"];
+        child::output(child::command("git", &self.root, self.env).args(words))
+            .is_ok_and(|it| it == b"true")
+    }
+
     /// Whether git tracks this file of the working tree.
     pub fn tracks(&self, file: &Path) -> bool {
         let words = ["--literal-pathspecs", "ls-files", "--error-unmatch", "--"];
         child::output(self.git().args(words).arg(file)).is_ok()
     }
 
-    /// Writes a commit's files into `target`, and those of each submodule that has been fetched.
-    /// `index` is a scratch file that takes the place of the repository's own index.
-    pub fn write_files(&self, commit: &str, target: &Path, index: &Path) -> anyhow::Result<()> {
-        fs::create_dir_all(target)?;
-        let git_folder = self.ask(&["rev-parse", "--absolute-git-dir"])?;
-        let elsewhere = |words: &[&str]| {
-            let mut git = self.git();
-            git.current_dir(target).env("GIT_DIR", &git_folder).env("GIT_WORK_TREE", target);
-            child::output(git.env("GIT_INDEX_FILE", index).args(words))
-        };
-        elsewhere(&["read-tree", "--no-recurse-submodules", commit])?;
-        elsewhere(&["checkout-index", "--all"])?;
-        let entries = elsewhere(&["ls-files", "--stage", "-z"])?;
-        // Clients look for `.git` to tell where a project ends.
-        child::output(self.git().args(["init", "--quiet", "--template="]).arg(target))?;
-        // The index says which personal files are checked in, and each submodule's commit.
-        fs::rename(index, target.join(".git/index"))?;
+    /// A file or folder of git's own, such as the index.
+    fn own_path(&self, name: &str) -> anyhow::Result<PathBuf> {
+        Ok(self.root.join(self.ask(&["rev-parse", "--git-path", name])?))
+    }
 
-        for entry in String::from_utf8_lossy(&entries).split('\0') {
-            let Some((commit, path)) = submodule(entry) else { continue };
+    /// Git with this repository's configuration, but with the index of `copy`. If it `writes`
+    /// objects, they go to the copy too.
+    fn git_for(&self, copy: &Path, writes: bool) -> Command {
+        let mut git = self.git();
+        git.env("GIT_INDEX_FILE", copy.join(".git/index"));
+        if writes {
+            git.env("GIT_OBJECT_DIRECTORY", copy.join(".git/objects"));
+        }
+        git
+    }
+
+    /// Makes `copy` a repository with these files, and those of each submodule that has been
+    /// fetched. Gives the id of their tree.
+    pub fn write_files(&self, content: Content, copy: &Path) -> anyhow::Result<String> {
+        self.start_copy(copy)?;
+        let writes = !matches!(content, Content::Commit(_));
+        let git = |words: &[&str]| text(self.git_for(copy, writes).args(words));
+        let [tracked, all] = match content {
+            Content::Nothing => [git(&["write-tree"])?, git(&["write-tree"])?],
+            Content::Commit(id) => {
+                let tree = self.ask(&["rev-parse", &format!("{id}^{{tree}}")])?;
+                [tree.clone(), tree]
+            }
+            Content::WorkingTree => self.trees_of_working_tree(copy)?,
+        };
+        git(&["read-tree", "--no-recurse-submodules", &all])?;
+        let mut checkout = self.git_for(copy, writes);
+        checkout.args(WITHOUT_LFS.iter().flat_map(|setting| ["-c", setting]));
+        checkout.env("GIT_DIR", self.ask(&["rev-parse", "--absolute-git-dir"])?);
+        text(
+            checkout.current_dir(copy).env("GIT_WORK_TREE", copy).args(["checkout-index", "--all"]),
+        )?;
+        // The index says which personal files are checked in, and each submodule's commit.
+        git(&["read-tree", "--no-recurse-submodules", &tracked])?;
+        self.lend_history(copy, &tracked)?;
+
+        for (commit, path) in git(&["ls-files", "--stage", "-z"])?.split('\0').filter_map(submodule)
+        {
             let inner = Self { root: self.root.join(path), env: self.env };
             if !inner.root.join(".git").exists() {
                 continue;
             }
-            if inner.look_up(commit).is_some() {
-                inner.write_files(commit, &target.join(path), index)?;
+            if writes {
+                inner.write_files(content, &copy.join(path))?;
+            } else if inner.look_up(commit).is_some() {
+                inner.write_files(Content::Commit(commit), &copy.join(path))?;
             } else {
                 let folder = shell_word(&inner.root.to_string_lossy());
-                let message = format!(
+                complain(&format!(
                     "the submodule {path} lacks its commit of that revision; if a check cannot be \
                      judged without it, run: git -C {folder} fetch origin {commit}"
-                );
-                complain(&message);
+                ));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Makes an empty repository that can read this one's objects, and ignores the same files.
+    fn start_copy(&self, copy: &Path) -> anyhow::Result<()> {
+        let format =
+            format!("--object-format={}", self.ask(&["rev-parse", "--show-object-format"])?);
+        let mut init = self.git();
+        init.env("GIT_DEFAULT_REF_FORMAT", "files").args([
+            "init",
+            "--quiet",
+            "--template=",
+            &format,
+        ]);
+        text(init.arg(copy))?;
+        let own = copy.join(".git");
+        let objects = self.own_path("objects")?;
+        fs::write(own.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
+        fs::create_dir_all(own.join("info"))?;
+        for name in ["shallow", "info/exclude"] {
+            let file = self.own_path(name)?;
+            if file.is_file() {
+                fs::copy(file, own.join(name))?;
             }
         }
         Ok(())
     }
+
+    /// The ids of two trees: the tracked files as they now are, and those with the new files.
+    fn trees_of_working_tree(&self, copy: &Path) -> anyhow::Result<[String; 2]> {
+        let (index, scratch) = (self.own_path("index")?, copy.join(".git/index"));
+        if index.is_file() {
+            fs::copy(&index, &scratch)?;
+            // Git looks again at each file that is as new as the index.
+            fs::File::options()
+                .write(true)
+                .open(scratch)?
+                .set_modified(index.metadata()?.modified()?)?;
+        }
+        let git = |words: &[&str]| {
+            text(
+                self.git_for(copy, true)
+                    .args(["-c", "core.compression=0", "-c", "core.safecrlf=false"])
+                    .args(words),
+            )
+        };
+        git(&["add", "--update"])?;
+        let tracked = git(&["write-tree", "--missing-ok"])?;
+        // This adds what it can. A new file that git cannot add would be in no commit either.
+        _ = git(&["add", "--all", "--ignore-errors"]);
+        Ok([tracked, git(&["write-tree", "--missing-ok"])?])
+    }
+
+    /// Gives the copy our branches and our HEAD, but with `tree` as the files of that commit. A hook
+    /// that prints `git log` or `git status` then prints the same on both sides.
+    fn lend_history(&self, copy: &Path, tree: &str) -> anyhow::Result<()> {
+        let (own, Some(head)) = (copy.join(".git"), self.look_up("HEAD")) else { return Ok(()) };
+        let inside = Self { root: copy.to_owned(), env: self.env };
+        let commit = self.ask(&["cat-file", "commit", &head])?;
+        let rest = commit.split_once('\n').map_or("", |(_, rest)| rest);
+        fs::write(own.join("COMMIT"), format!("tree {tree}\n{rest}\n"))?;
+        let ours =
+            inside.ask(&["hash-object", "-w", "--literally", "-t", "commit", ".git/COMMIT"])?;
+        let format = "--format=%(objectname) %(refname)";
+        let refs =
+            self.ask(&["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"])?;
+        let replaced = (ours != head).then(|| format!("{ours} refs/replace/{head}"));
+        let lines = refs.lines().chain(replaced.as_deref()).map(|line| format!("{line}\n"));
+        fs::write(own.join("packed-refs"), String::from_iter(lines))?;
+        let branch = self.ask(&["symbolic-ref", "--quiet", "HEAD"]);
+        fs::write(own.join("HEAD"), branch.map_or(head, |name| format!("ref: {name}")) + "\n")?;
+        inside.ask(&["config", "status.showUntrackedFiles", "no"]).map(drop)
+    }
+
+    /// The files that differ between two trees that `copy` has.
+    pub fn changes(
+        &self,
+        copy: &Path,
+        [before, now]: [&str; 2],
+    ) -> anyhow::Result<Vec<ChangedFile>> {
+        let words = ["diff-tree", "-r", "-z", "--name-status", "--find-renames", before, now];
+        let listed = text(self.git_for(copy, true).args(words))?;
+        let (mut fields, mut changes) = (listed.split('\0'), Vec::new());
+        while let Some((status, before)) = fields.next().zip(fields.next()) {
+            let now = if status.starts_with('R') { fields.next() } else { None };
+            changes.push(ChangedFile { before: before.into(), now: now.unwrap_or(before).into() });
+        }
+        Ok(changes)
+    }
+}
+
+fn text(git: &mut Command) -> anyhow::Result<String> {
+    Ok(String::from_utf8_lossy(&child::output(git)?).into_owned())
 }
 
 /// The commit and the path in a line of `git ls-files --stage`, if it is a submodule's.

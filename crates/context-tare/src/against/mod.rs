@@ -1,29 +1,36 @@
 //! `--against REV`: measures a git revision and the working tree, and judges the difference.
 //!
-//! `git` writes the revision's files into a temporary `checkout`, and the filters measure that with
-//! the same flags as the working tree, but for the `files` that those name. The first stream then
-//! serves `verdict` as the baseline.
+//! Both sides are measured alike, so that only the change shows. `git` writes each into a temporary
+//! `checkout`, and the filters measure those with the same flags and the same clients, but for the
+//! `files` that the flags name. `touched` says which other folders to measure, and which doubts are
+//! the same on both sides. The earlier stream then serves `verdict` as the baseline.
 
 mod checkout;
 mod child;
 mod files;
 mod git;
+mod touched;
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use indexmap::IndexSet;
 use mcp_capture::Answers;
+use tare_cli::files::real_path;
 use tare_cli::flags::{Args, Flag};
 use tare_cli::{Env, Exit};
+use tare_clients::{CLIENTS, Options};
+use tare_setup::files::places::way_down;
 use tare_stream::Stdin;
-use verdict::{Job, Stream};
+use tare_tokens::models;
+use verdict::{Job, Revision, StartFolder};
 
 use crate::Measurement;
 use crate::renaming::Renaming;
 use checkout::Checkout;
-use files::Files;
-use git::Repository;
+use git::{ChangedFile, Content, Repository};
 
 pub const FLAGS: &[Flag] = &[AGAINST, PREPARE];
 
@@ -47,44 +54,165 @@ const PREPARE: Flag = Flag::value(
 
 pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
     let (revision, prepare) = (args.text("against")?.unwrap_or_default(), args.texts("prepare")?);
-    let job = Job::without_baseline_file(&args.for_command(&verdict::COMMAND), env)?;
-    let mut now = Measurement::for_job(&job, args, env, stdin)?;
-    let reads_stdin = now.capture.reads_stdin || now.capture.saved.contains(&"-".into());
+    let mut job = Job::without_baseline_file(&args.for_command(&verdict::COMMAND), env)?;
+    let mut given = Measurement::for_job(&job, args, env, stdin)?;
+    let reads_stdin = given.capture.reads_stdin || given.capture.saved.contains(&"-".into());
     ensure!(!reads_stdin, "--against measures twice, so it cannot read standard input");
+    // A user's own settings are kept by the project's path, so a copy would not get them.
+    given.client.project_only = true;
+    for name in git::REDIRECTING_VARIABLES {
+        given.env.variables.remove(OsStr::new(name));
+    }
 
-    // A user's own settings are kept by the project's path, so the copy would not get them.
-    now.client.project_only = true;
-    // This marks it as one run of several, in which a stand-in may outlive its server.
-    now.answers = Some(Answers::default());
-    let before = measure_revision(&revision, &prepare, &now)?;
-    job.judge(now.stream()?, Some(before), out)
+    let env = given.env.clone();
+    let folder =
+        real_path(&env.working_folder()?.join(given.client.project.clone().unwrap_or_default()));
+    ensure!(folder.is_dir(), "--project: {} is not a folder", folder.display());
+    let sides = Sides::new(&revision, &folder, &env)?;
+    let project = folder.strip_prefix(&sides.now.working_tree)?;
+    ensure!(
+        sides.now.root.join(project).is_dir(),
+        "git tracks no file in {} and would add none, so --against has nothing to compare",
+        folder.display()
+    );
+    sides.prepare(&prepare, project, &env)?;
+
+    let mut notes = IndexSet::from_iter(sides.untracked_stand_ins(&given));
+    let StartFolder { before, now, untouched, .. } = sides.measure(project, &given, &mut notes)?;
+    let mut folders = Vec::new();
+    // These flags are for the project's own folder.
+    given.client.plugin_dirs.clear();
+    given.client.try_files.clear();
+    for folder in
+        sides.start_folders(project, &now).iter().filter(|_| !given.capture.names_servers())
+    {
+        let name = way_down(project, folder);
+        let measured = sides.measure(folder, &given, &mut notes);
+        folders.push(StartFolder {
+            name: name.clone(),
+            ..measured.with_context(|| format!("in {name}"))?
+        });
+    }
+    let budget = args.path("budget").and_then(|file| sides.earlier_budget(&file));
+    job.revision = Some(Revision { untouched, folders, budget, notes: Vec::from_iter(notes) });
+    job.judge(now, Some(before), out)
 }
 
-fn measure_revision(
-    revision: &str,
-    prepare: &[String],
-    now: &Measurement,
-) -> anyhow::Result<Stream> {
-    let mut env = now.env.clone();
-    for name in git::REDIRECTING_VARIABLES {
-        env.variables.remove(OsStr::new(name));
-    }
-    let here = env.working_folder()?;
-    let project = here.join(now.client.project.clone().unwrap_or_default());
-    let repository = Repository::around(&project, &env)?;
-    let checkout = Checkout::of(&repository, revision)?;
+/// A copy of the revision and one of the working tree, and how they differ.
+struct Sides<'a> {
+    revision: &'a str,
+    /// The folder from which the paths of the command line start.
+    here: PathBuf,
+    repository: Repository<'a>,
+    before: Checkout,
+    now: Checkout,
+    changes: Vec<ChangedFile>,
+    /// Today's servers are started in the working tree, where they have been built, unless that
+    /// lacks some of the files.
+    is_sparse: bool,
+}
 
-    let project = checkout.folder_for(&project)?;
-    let surroundings = checkout.surroundings(&env)?;
-    for line in prepare {
-        checkout::prepare(line, &project, &surroundings)?;
+impl<'a> Sides<'a> {
+    fn new(revision: &'a str, folder: &Path, env: &'a Env) -> anyhow::Result<Self> {
+        let repository = Repository::around(folder, env)?;
+        let commit =
+            (!repository.is_unborn(revision)).then(|| repository.commit(revision)).transpose()?;
+        let before =
+            Checkout::of(&repository, commit.as_deref().map_or(Content::Nothing, Content::Commit))
+                .with_context(|| format!("cannot copy the files of {revision}"))?;
+        let now = Checkout::of(&repository, Content::WorkingTree)
+            .context("cannot copy the working tree")?;
+        let changes = repository.changes(&now.root, [&before.tree, &now.tree])?;
+        let (here, is_sparse) = (env.working_folder()?.to_owned(), repository.is_sparse());
+        Ok(Self { revision, here, repository, before, now, changes, is_sparse })
     }
-    let Checkout { root, working_tree, .. } = &checkout;
-    let mut before = now.clone();
-    before.client.project = Some(project);
-    before.env = surroundings;
-    before.answers = Some(Answers::default().outside(working_tree, root));
-    before.renaming = Some(Renaming::new(root, working_tree));
-    Files { here, repository: &repository, checkout: &checkout }.move_back(now, &mut before)?;
-    before.stream().with_context(|| format!("cannot measure {revision}"))
+
+    /// Runs the commands of `--prepare` in each copy whose servers will be started.
+    fn prepare(&self, lines: &[String], project: &Path, env: &Env) -> anyhow::Result<()> {
+        let now = self.is_sparse.then(|| (&self.now, project.to_owned()));
+        for (copy, project) in [(&self.before, self.earlier_path(project))].into_iter().chain(now) {
+            let (folder, env) =
+                (copy.folder_for(&copy.working_tree.join(project))?, copy.surroundings(env)?);
+            lines.iter().try_for_each(|line| checkout::prepare(line, &folder, &env))?;
+        }
+        Ok(())
+    }
+
+    /// Measures both sides in one start folder, which is given by its path from the top.
+    fn measure(
+        &self,
+        folder: &Path,
+        given: &Measurement,
+        notes: &mut IndexSet<String>,
+    ) -> anyhow::Result<StartFolder> {
+        let [mut before, mut now] = self.measurements(folder, given)?;
+        self.move_files(&mut before, &mut now)?;
+        if given.client.clients.is_empty() && !given.capture.names_servers() {
+            // A client that only one side has is compared with its own empty set-up.
+            let mut in_use = Options::new(&before.client, &before.env)?.in_use()?;
+            in_use.extend(Options::new(&now.client, &now.env)?.in_use()?);
+            let all = CLIENTS.iter().filter(|client| in_use.iter().any(|it| it.id == client.id));
+            now.client.clients = all.copied().collect();
+            before.client.clients.clone_from(&now.client.clients);
+        }
+        let earlier = |side: &Measurement| {
+            side.stream().with_context(|| format!("cannot measure {}", self.revision))
+        };
+        let (mut was, mut is) = (earlier(&before)?, now.stream()?);
+
+        // Counts by two tokenizers cannot be compared, so both sides get today's model.
+        for (id, account) in &is.accounts {
+            let Some(old) = was.accounts.get(id) else { continue };
+            let [from, to] =
+                [old, account].map(|it| (it.own_unit(), models::tokenizer(it.model())));
+            if from != to
+                && let Some((model, client)) = account.model().zip(tare_clients::by_id(id))
+            {
+                notes.insert(format!(
+                    "the model of {} is now {model}, which counts tokens in another way than the \
+                     earlier one, so both sides were measured with it",
+                    account.title()
+                ));
+                let mut again = before.clone();
+                (again.client.clients, again.client.model) = (vec![client], Some(model.to_owned()));
+                was.accounts.extend(earlier(&again)?.accounts);
+            }
+        }
+        let untouched = self.untouched([&before, &now], &was, &mut is)?;
+        for (id, account) in &is.accounts {
+            let failed_before = |name: &String| {
+                was.accounts[id].servers.iter().any(|it| it.name == *name && it.status.is_failure())
+            };
+            let left_out = account.servers.iter().filter(|it| {
+                untouched.contains(&(id.clone(), it.name.clone())) && failed_before(&it.name)
+            });
+            notes.extend(left_out.map(|server| {
+                format!("server {} answered on neither side and its entry has not changed, so it is left out", server.name)
+            }));
+        }
+        Ok(StartFolder { name: String::new(), before: was, now: is, untouched })
+    }
+
+    /// The measurement of each side, with its paths moved into that side's copy.
+    fn measurements(&self, folder: &Path, given: &Measurement) -> anyhow::Result<[Measurement; 2]> {
+        let tree = &self.now.working_tree;
+        let side = |copy: &Checkout, folder: &Path, answers| {
+            let mut side = given.clone();
+            side.client.project = Some(copy.folder_for(&tree.join(folder))?);
+            side.env = copy.surroundings(&given.env)?;
+            side.renaming = Some(Renaming::new(&copy.root, tree));
+            side.answers = Some(answers);
+            anyhow::Ok(side)
+        };
+        let fresh = Answers::default;
+        let todays = if self.is_sparse { fresh() } else { fresh().inside(tree, &self.now.root) };
+        Ok([
+            side(
+                &self.before,
+                &self.earlier_path(folder),
+                fresh().outside(tree, &self.before.root),
+            )?,
+            side(&self.now, folder, todays)?,
+        ])
+    }
 }
