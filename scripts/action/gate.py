@@ -1,9 +1,10 @@
-"""The steps of the GitHub Action in .github/actions/gate: gate.py key|install|measure|report.
+"""The steps of the GitHub Action in .github/actions/gate: gate.py measure|report.
 
 Inputs arrive as variables, and every program is started from a list of words, without a shell.
 """
 
 import hashlib
+import http.client
 import json
 import os
 import re
@@ -17,10 +18,12 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-SOURCES = Path(__file__).resolve().parents[2]
 COMMENTS_A_PAGE = 100
 DEFAULT_INCREASE = "200"
-NO_REPORT = "**context-tare: cannot be judged.** It stopped before its report; see the job's log.\n"
+DEFAULT_BUDGET = "context-tare.toml"
+NO_REPORT = "**context-tare: cannot be judged.** It stopped before its report: {}.\n"
+# What a failed request, or an answer that is cut short or is not what we asked for, can raise.
+NO_ANSWER = (OSError, ValueError, LookupError, TypeError, http.client.HTTPException)
 
 
 class Refusal(Exception):
@@ -54,21 +57,6 @@ def git(*words: str) -> str | None:
     return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else None
 
 
-def key() -> int:
-    """Name the cache by the sources, since a branch of ours may move."""
-    digest = hashlib.sha256()
-    for path in [SOURCES / "Cargo.lock", *sorted((SOURCES / "crates").rglob("*"))]:
-        if path.is_file():
-            digest.update(path.read_bytes())
-    append("GITHUB_OUTPUT", f"key={digest.hexdigest()[:32]}\n")
-    return 0
-
-
-def install() -> int:
-    command = [str(SOURCES / "scripts/install"), "--prefix", str(prefix())]
-    return subprocess.run(command, check=False).returncode
-
-
 def base_name() -> str:
     """The commit that the checked-out change was made on top of."""
     if given("BASE"):
@@ -100,24 +88,40 @@ def fetched(name: str) -> str:
     if git("fetch", "--quiet", "--no-tags", *depth, "--", "origin", wanted) is not None:
         found = look_up("FETCH_HEAD")
     if not found:
-        raise Refusal("the base cannot be fetched; check the input `base`, and check out first")
+        raise Refusal(
+            "the base cannot be fetched; check out with `fetch-depth: 0`, and check the input `base`"
+        )
     return found
 
 
-def flags() -> list[str]:
+def base() -> str:
     if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
         raise Refusal(
             "measuring starts the servers that a pull request names, and pull_request_target "
             "would give them the repository's secrets; use the pull_request event"
         )
-    words = [f"--against={fetched(base_name())}", "--trust", "--format=markdown"]
-    has_budget = given("BUDGET") or Path("context-tare.toml").exists()
-    # With a budget, a pull request that raises it with a reason must be able to pass.
-    increase = given("MAX_INCREASE") or ("none" if has_budget else DEFAULT_INCREASE)
-    if increase != "none":
-        words.append(f"--max-increase={increase}")
-    if has_budget:
-        words.append(f"--budget={given('BUDGET') or 'context-tare.toml'}")
+    return fetched(base_name())
+
+
+def removed_budget(commit: str) -> str:
+    """A line for the report if the change deletes the budget, which is then not checked."""
+    is_gone = not given("BUDGET") and not Path(DEFAULT_BUDGET).exists()
+    if is_gone and git("ls-tree", "--name-only", commit, "--", DEFAULT_BUDGET):
+        return f"\n**This change deletes the budget, {DEFAULT_BUDGET}.**\n"
+    return ""
+
+
+def flags(commit: str) -> list[str]:
+    words = [f"--against={commit}", "--trust", "--format=markdown"]
+    if given("RUN_HOOKS") != "false":
+        words.append("--run-hooks")
+    if not given("MAX_INCREASE"):
+        # It yields to a budget, so that a pull request that raises that with a reason can pass.
+        words.append(f"--default-increase={DEFAULT_INCREASE}")
+    elif given("MAX_INCREASE") != "none":
+        words.append(f"--max-increase={given('MAX_INCREASE')}")
+    if given("BUDGET") or Path(DEFAULT_BUDGET).exists():
+        words.append(f"--budget={given('BUDGET') or DEFAULT_BUDGET}")
     words += [f"--prepare={line}" for line in given("PREPARE").splitlines() if line.strip()]
     try:
         return words + shlex.split(given("ARGS"))
@@ -130,23 +134,28 @@ def measure() -> int:
     # The runner obeys `::` lines in a log, and the log will hold others' text.
     pause = secrets.token_hex(16)
     print(f"::stop-commands::{pause}", flush=True)
+    text, status, why = "", 2, "see the job's log"
     try:
-        command = [str(prefix() / "bin/context-tare"), *flags()]
+        commit = base()
+        command = [str(prefix() / "bin/context-tare"), *flags(commit)]
         done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-        text, status = done.stdout.decode(errors="replace"), done.returncode
+        if done.stdout:
+            title, _, rest = done.stdout.decode(errors="replace").partition("\n")
+            text, status = f"{title}\n{removed_budget(commit)}{rest}", done.returncode
     except Refusal as refusal:
         print(f"context-tare: {refusal}", file=sys.stderr, flush=True)
-        text, status = "", 2
+        why = str(refusal)
     print(f"{text}\n::{pause}::")
-    report_file().write_text(text or NO_REPORT, encoding="utf-8")
-    append("GITHUB_STEP_SUMMARY", text or NO_REPORT)
-    append("GITHUB_OUTPUT", f"status={status if text and status in (0, 1) else 2}\n")
+    text = text or NO_REPORT.format(why)
+    report_file().write_text(text, encoding="utf-8")
+    append("GITHUB_STEP_SUMMARY", text)
+    append("GITHUB_OUTPUT", f"status={status if status in (0, 1) else 2}\n")
     return 0
 
 
 def ask_github(method: str, path: str, body: str | None = None) -> bytes:
     request = urllib.request.Request(
-        f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}/issues/{path}",
+        f"{os.environ['GITHUB_API_URL']}/{path}",
         method=method,
         data=None if body is None else json.dumps({"body": body}).encode(),
         headers={"Accept": "application/vnd.github+json", "Content-Type": "application/json"},
@@ -156,14 +165,26 @@ def ask_github(method: str, path: str, body: str | None = None) -> bytes:
         return bytes(answer.read())
 
 
-def our_comment(number: int, mark: str) -> int | None:
-    """Anyone can copy the mark into a comment, so it counts only in a bot's."""
-    page = 1
+def own_author() -> Json:
+    """What is known of the author of our comments. Anyone can copy our mark into one of theirs."""
+    try:
+        return {"login": json.loads(ask_github("GET", "user"))["login"]}
+    except urllib.error.HTTPError:
+        # Only a person's token may ask who it is. A job's own token comments as a bot.
+        return {"type": "Bot"}
+    except NO_ANSWER:
+        return {}
+
+
+def our_comment(issues: str, number: int, mark: str) -> int | None:
+    author, page = own_author(), 1
     while True:
-        path = f"{number}/comments?per_page={COMMENTS_A_PAGE}&page={page}"
+        path = f"{issues}/{number}/comments?per_page={COMMENTS_A_PAGE}&page={page}"
         found = json.loads(ask_github("GET", path))
         for comment in found:
-            if comment["user"]["type"] == "Bot" and comment["body"].rstrip().endswith(mark):
+            # A reply that quotes ours has `> ` before each line.
+            has_mark = comment["body"].rstrip().endswith(f"\n{mark}")
+            if has_mark and author.items() <= (comment["user"] or {}).items():
                 return int(comment["id"])
         if len(found) < COMMENTS_A_PAGE:
             return None
@@ -171,14 +192,15 @@ def our_comment(number: int, mark: str) -> int | None:
 
 
 def comment(number: int) -> None:
-    # Each measured folder of a repository has a comment of its own.
-    folder = hashlib.sha256(given("WORKING_DIRECTORY").encode()).hexdigest()[:8]
-    mark = f"<!-- context-tare {folder} -->"
+    # Each job, and each folder that it measures, has a comment of its own.
+    place = os.environ.get("GITHUB_JOB", "") + given("WORKING_DIRECTORY")
+    mark = f"<!-- context-tare {hashlib.sha256(place.encode()).hexdigest()[:8]} -->"
     body = f"{report_file().read_text(encoding='utf-8')}\n{mark}"
-    if earlier := our_comment(number, mark):
-        ask_github("PATCH", f"comments/{earlier}", body)
+    issues = f"repos/{os.environ['GITHUB_REPOSITORY']}/issues"
+    if earlier := our_comment(issues, number, mark):
+        ask_github("PATCH", f"{issues}/comments/{earlier}", body)
     else:
-        ask_github("POST", f"{number}/comments", body)
+        ask_github("POST", f"{issues}/{number}/comments", body)
 
 
 def report() -> int:
@@ -186,7 +208,7 @@ def report() -> int:
     if request and given("COMMENT") == "true" and given("TOKEN"):
         try:
             comment(int(request["number"]))
-        except (OSError, ValueError) as error:
+        except NO_ANSWER as error:
             # A fork's token cannot write. The summary has the report, and the status stands.
             why = error.code if isinstance(error, urllib.error.HTTPError) else "no usable answer"
             print(f"::notice::GitHub took no comment ({why}). The report is in the job's summary.")
@@ -194,7 +216,7 @@ def report() -> int:
 
 
 if __name__ == "__main__":
-    steps = {"key": key, "install": install, "measure": measure, "report": report}
+    steps = {"measure": measure, "report": report}
     if len(sys.argv) != 2 or sys.argv[1] not in steps:
         sys.exit(__doc__)
     sys.exit(steps[sys.argv[1]]())

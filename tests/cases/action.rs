@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use tare_tests::{Outcome, Scratch, checkout};
 
 const TOKEN: &str = "a-token-that-may-write";
+const PERSONAL: &str = "a-persons-token";
+const CUT_SHORT: &str = "a-token-whose-answers-are-cut-short";
 const COMMENTS: &str = "/repos/acme/shop/issues/7/comments";
 
 /// The comments on one pull request, each with its place in the list as its id.
@@ -22,14 +24,21 @@ fn serve(stream: TcpStream, comments: &mut Vec<Value>) {
     let sent: Value = serde_json::from_reader(reader.take(length)).unwrap_or_default();
     let [method, path, _] = head[0].split(' ').collect::<Vec<_>>()[..] else { panic!("{head:?}") };
 
+    let token = header("Authorization: Bearer ").unwrap_or_default();
     let (status, answer) = match (method, path.rsplit_once(['=', '/']).unwrap().1) {
+        _ if token == CUT_SHORT => {
+            return write!(&stream, "HTTP/1.0 200 -\r\nContent-Length: 50\r\n\r\n[").unwrap();
+        }
+        ("GET", "user") if token == PERSONAL => (200, json!({"login": "Owner"})),
+        ("GET", "user") => (403, json!({})),
         ("GET", page) => {
             let page = comments.chunks(100).nth(page.parse::<usize>().unwrap() - 1);
             (200, json!(page.unwrap_or_default()))
         }
-        _ if header("Authorization: Bearer ") != Some(TOKEN) => (403, json!({})),
+        _ if ![TOKEN, PERSONAL].contains(&token) => (403, json!({})),
         ("POST", _) if path == COMMENTS => {
-            comments.push(comment(comments.len(), "Bot", &sent["body"]));
+            let author = if token == PERSONAL { "Owner" } else { "Bot" };
+            comments.push(comment(comments.len(), author, &sent["body"]));
             (201, json!({}))
         }
         ("PATCH", id) => {
@@ -42,7 +51,8 @@ fn serve(stream: TcpStream, comments: &mut Vec<Value>) {
 }
 
 fn comment(id: usize, author: &str, body: &Value) -> Value {
-    json!({"id": id, "user": {"type": author}, "body": body})
+    let sort = if author == "Bot" { "Bot" } else { "User" };
+    json!({"id": id, "user": {"type": sort, "login": author}, "body": body})
 }
 
 /// A runner that has made a shallow clone of a pull request, which adds to CLAUDE.md.
@@ -132,6 +142,36 @@ fn growth_that_the_budget_accepts_passes() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_personal_token_keeps_one_comment_and_a_cut_answer_fails_nothing() {
+    let mut runner = Runner::new();
+    runner.run("INPUT_TOKEN", PERSONAL).exits(1);
+    let ours = runner.bodies().remove(0);
+    *runner.comments.lock().unwrap() =
+        vec![comment(0, "Visitor", &json!(ours)), comment(1, "Owner", &json!(ours))];
+    runner.run("INPUT_MAX_INCREASE", "none").exits(0);
+    assert!(matches!(&runner.bodies()[..], [copy, new] if *copy == ours && *new != ours));
+    runner.run("INPUT_TOKEN", CUT_SHORT).exits(0);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn hooks_are_run_unless_that_is_turned_off_and_a_deleted_budget_is_named() {
+    let mut runner = Runner::new();
+    let hook = json!({"type": "command", "command": "seq 500"});
+    let settings = json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}});
+    runner.scratch.write("clone/context-tare.toml", "[limit.all]\nmax = 1\n");
+    runner
+        .scratch
+        .shell("cd ../clone; git add -A; git commit -qm a; rm context-tare.toml")
+        .exits(0);
+    runner.scratch.write("clone/.claude/settings.json", settings);
+    runner.run("INPUT_BASE", "HEAD").exits(1);
+    assert!(runner.scratch.read("summary").contains("deletes the budget"));
+    runner.run("INPUT_RUN_HOOKS", "false").exits(2);
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_fork_gets_the_summary_and_the_status_without_a_comment() {
     let mut runner = Runner::new();
     let outcome = runner.run("INPUT_TOKEN", "a-token-that-may-only-read").exits(1);
@@ -179,5 +219,5 @@ fn the_action_gives_no_expression_to_a_shell() {
         std::fs::read_to_string(checkout().join(".github/actions/gate/action.yml")).unwrap();
     let commands: Vec<_> = action.lines().filter(|line| line.trim().starts_with("run:")).collect();
     assert_eq!(commands.len(), 4);
-    assert!(commands.iter().all(|line| line.contains("gate.py") && !line.contains("${{")));
+    assert!(commands.iter().all(|line| line.contains(".py\" ") && !line.contains("${{")));
 }

@@ -3,7 +3,7 @@ description: Fail a pull request that adds too many tokens to every request of a
 
 inputs:
   max-increase:
-    description: How much the request may grow, as tokens or a percentage, or "none". By default 200, or none if there is a budget.
+    description: How much the request may grow, as tokens or a percentage, or "none". By default 200, for all that no budget holds in sum.
     default: ""
   budget:
     description: A budget file to apply as well. By default context-tare.toml, if it is there.
@@ -17,6 +17,9 @@ inputs:
   args:
     description: More flags for context-tare. Quotes group words, and nothing is expanded.
     default: ""
+  run-hooks:
+    description: Whether to run the repository's hooks on both sides, to measure what they print.
+    default: "true"
   working-directory:
     description: The folder in which the coding client is started.
     default: "."
@@ -74,6 +77,7 @@ runs:
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_PREPARE: ${{ inputs.prepare }}
+        INPUT_RUN_HOOKS: ${{ inputs.run-hooks }}
         INPUT_ARGS: ${{ inputs.args }}
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action/gate.py" measure
 
