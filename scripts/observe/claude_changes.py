@@ -1,11 +1,14 @@
 """Check `context-tare --against` on random changes to a repository, with the real Claude Code.
 
-The client at CLAUDE_BIN runs before and after each change. If its request grew by more than 1%,
-`--max-increase 0` must not pass. If the request stayed the same, the gate must not fail.
+The client at CLAUDE_BIN runs before and after each change, in a session that reads a file in each
+folder. Two things must hold. No change passes that grew a request by more than the limit, unless
+it changed the tokenizer. No change that touches no client's file fails or goes unjudged.
 """
 
 import argparse
 import copy
+import functools
+import json
 import os
 import shutil
 import subprocess
@@ -17,21 +20,83 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from claude_levers import LeverMaker
+from claude_mock import Api, has_answer
 from claude_random import NAMES
-from claude_whole import sent, size
-from sandbox import Json, environment, lay_out
+from claude_session import converse, mount_managed, slug
+from claude_summary import is_main
+from claude_whole import size
+from sandbox import Json, environment, in_namespace, lay_out
 
 CHANGES_A_REPOSITORY = 5
+LIMIT = 200
+FOLDERS = ["app", "app/deep", "db", "pkg"]
+SUB_PROJECT = "pkg"
+
+
+class Reader(Api):
+    """Has the client read some files, so that its second request has what loads with them."""
+
+    def __init__(self, root: Path, files: list[Path]) -> None:
+        super().__init__(root, lambda _: None)
+        self.files = files
+
+    def reply(self, request: Json) -> list[Json]:
+        start, *events, end, stop = super().reply(request)
+        if has_answer(request) or not is_main(request):
+            return [start, *events, end, stop]
+        for index, file in enumerate(self.files, 1):
+            call = {"type": "tool_use", "id": f"toolu_{index}", "name": "Read", "input": {}}
+            given = json.dumps({"file_path": str(file)})
+            delta = {"type": "input_json_delta", "partial_json": given}
+            events += [
+                {"type": "content_block_start", "index": index, "content_block": call},
+                {"type": "content_block_delta", "index": index, "delta": delta},
+                {"type": "content_block_stop", "index": index},
+            ]
+        return [start, *events, end | {"delta": {"stop_reason": "tool_use"}}, stop]
+
+    def wanted(self) -> Json | None:
+        bodies = (request["body"] for request in self.requests)
+        return next((body for body in bodies if is_main(body) and has_answer(body)), None)
+
+
+def session(case: Json, root: Path) -> Json:
+    """The request after the files have been read, with each tool's result as plain text."""
+    lay_out(case, root)
+    mount_managed(root)
+    cwd = root / case["cwd"]
+    api = Reader(root, sorted(cwd.rglob("read-me.txt")))
+    converse(
+        case | {"request_only": True}, cwd, api.client_environment() | environment(case, root), api
+    )
+    request = api.wanted()
+    assert request, "the client sent no second request"
+    for blocks in (it["content"] for it in request["messages"] if isinstance(it["content"], list)):
+        for block in (block for block in blocks if block["type"] == "tool_result"):
+            parts = block["content"]
+            block["text"] = parts if isinstance(parts, str) else "".join(it["text"] for it in parts)
+    return request
+
+
+def sent(files: Json, cwd: str) -> Json:
+    with tempfile.TemporaryDirectory(prefix="case") as folder:
+        root = Path(folder).resolve()
+        request = in_namespace(
+            Path(__file__), {"case": {"files": files, "cwd": cwd}, "root": str(root)}
+        )
+    return dict(json.loads(json.dumps(request).replace(str(root), "/x").replace(slug(root), "-x")))
 
 
 class Repository(LeverMaker):
     """Files that a team checks in. Each method below `start` is one kind of pull request."""
 
+    folder = "project"
+
     def put(self, name: str, content: object) -> None:
-        self.files[f"project/{name}"] = content
+        self.files[f"{self.folder}/{name}"] = content
 
     def shared_settings(self) -> Json:
-        settings: Json = self.files.setdefault("project/.claude/settings.json", {})
+        settings: Json = self.files.setdefault(f"{self.folder}/.claude/settings.json", {})
         return settings
 
     def prose(self) -> str:
@@ -43,9 +108,13 @@ class Repository(LeverMaker):
 
     def start(self) -> None:
         self.put("CLAUDE.md", self.prose())
-        trusted = {"{ROOT}/project": {"hasTrustDialogAccepted": True}}
+        self.put(".gitignore", "node_modules\nmine*\n")
+        for folder in FOLDERS:
+            self.put(f"{folder}/read-me.txt", "Nothing here.")
+        starts = ["{ROOT}/project", f"{{ROOT}}/project/{SUB_PROJECT}"]
+        trusted = {start: {"hasTrustDialogAccepted": True} for start in starts}
         self.files["home/.claude.json"] = {"projects": trusted}
-        for change in self.random.sample(CHANGES, 4):
+        for change in self.random.sample(CHANGES, 5):
             change(self)
 
     def instruction_file(self) -> None:
@@ -82,7 +151,9 @@ class Repository(LeverMaker):
         tools = [{"name": f"do_{n}", **tool} for n in range(self.random.choice([1, 30]))]
         self.put(f"{name}.json", {"tools": tools, "instructions": self.prose()})
         entry = {"command": "python3", "args": ["{REPLAY}", f"{name}.json"]}
-        servers = self.files.setdefault("project/.mcp.json", {"mcpServers": {}})["mcpServers"]
+        servers = self.files.setdefault(f"{self.folder}/.mcp.json", {"mcpServers": {}})[
+            "mcpServers"
+        ]
         servers[name] = entry | {"alwaysLoad": self.maybe(0.3)}
 
     def plugin(self) -> None:
@@ -110,11 +181,37 @@ class Repository(LeverMaker):
             del self.files[self.random.choice(kept)]
 
     def file_that_is_not_sent(self) -> None:
-        places = ["README.md", "app/CLAUDE.md", ".claude/output-styles/spare.md", ".claude/x.md"]
+        places = ["README.md", "app/notes.md", ".claude/output-styles/spare.md", ".claude/x.md"]
         self.put(self.random.choice(places), self.entry("spare"))
 
     def rule_for_some_paths(self) -> None:
         self.put(".claude/rules/b.md", f"---\npaths: ['app/**']\n---\n{self.prose()}")
+
+    def nested_file(self) -> None:
+        folder = self.random.choice(FOLDERS)
+        imports = self.maybe(0.4)
+        self.put(f"{folder}/CLAUDE.md", "Read @more.md first." if imports else self.prose())
+        self.put(f"{folder}/more.md", self.prose())
+
+    def sub_project(self) -> None:
+        """One of the changes above, made to the sub-project's own set-up."""
+        self.folder = f"project/{SUB_PROJECT}"
+        self.random.choice([self.agent_or_skill, self.server, self.output_style, self.setting])()
+        self.folder = "project"
+
+    def import_of_ignored_file(self) -> None:
+        name = f"node_modules/kit/{self.random.randrange(10**6)}.md"
+        self.put("CLAUDE.md", f"{self.files.get('project/CLAUDE.md', '')}\n@{name}\n")
+        self.put(name, self.prose())
+
+    def ignored_file(self) -> None:
+        places = [".claude/skills/mine/SKILL.md", ".claude/rules/mine.md", "app/mine/CLAUDE.md"]
+        self.put(self.random.choice(places), self.entry("mine"))
+
+    def source_files(self) -> None:
+        for number in range(self.random.choice([1, 30])):
+            folder = self.random.choice([".", *FOLDERS])
+            self.put(os.path.normpath(f"{folder}/source{number}.js"), self.prose())
 
 
 CHANGES: list[Callable[[Repository], None]] = [
@@ -128,12 +225,15 @@ CHANGES: list[Callable[[Repository], None]] = [
     Repository.plugin,
     *[Repository.setting] * 3,
     Repository.removal,
-    Repository.file_that_is_not_sent,
     Repository.rule_for_some_paths,
+    *[Repository.nested_file, Repository.sub_project] * 2,
+    Repository.import_of_ignored_file,
 ]
+# These touch no client's file that git tracks.
+INNOCENT = [Repository.file_that_is_not_sent, Repository.ignored_file, Repository.source_files]
 
 
-def gate(before: Json, after: Json, root: Path, bin_dir: Path, version: str) -> int:
+def gate(before: Json, after: Json, root: Path, bin_dir: Path, flags: list[str]) -> int:
     """The exit status for `after` in the working tree, with `before` committed."""
     env = environment(before, root) | {"TARE_VOCAB": os.environ["TARE_VOCAB"]}
 
@@ -147,47 +247,51 @@ def gate(before: Json, after: Json, root: Path, bin_dir: Path, version: str) -> 
     shutil.rmtree(root / "project")
     lay_out(after, root)
     (root / "git").rename(root / "project/.git")
-    flags = ["--client", "claude-code", "--client-version", version, "--headless", "--trust"]
-    return run(str(bin_dir / "context-tare"), *flags, "--against=HEAD", "--max-increase=0")
+    return run(str(bin_dir / "context-tare"), *flags, "--against=HEAD", f"--max-increase={LIMIT}")
 
 
 def trials(seed: int, bin_dir: Path, version: str) -> list[tuple[str, int]]:
     """For each change to one repository, what the request did and how the gate ended."""
-
-    def request_size(case: Json) -> int:
-        return size(sent(case, Path("/machine")), bin_dir)
-
     repository = Repository(seed)
     repository.start()
-    before: Json = {"files": copy.deepcopy(repository.files), "env": {}}
-    size_before = request_size(before)
+    before = copy.deepcopy(repository.files)
+    earlier = functools.cache(lambda cwd: sent(before, cwd))
+    flags = [f"--client-version=claude-code={version}", "--headless", "--trust"]
+    flags += ["--run-hooks"] * (seed % 2)
+
+    def effect(starts: list[str]) -> str:
+        pairs = [(earlier(cwd), sent(repository.files, cwd)) for cwd in starts]
+        for old, new in pairs:
+            if size(old | {"model": new["model"]}, bin_dir) != size(old, bin_dir):
+                return "had another tokenizer"
+        growth = max(size(new, bin_dir) - size(old, bin_dir) for old, new in pairs)
+        return "grew" if growth > LIMIT else "did not grow"
+
     results = []
     for number in range(CHANGES_A_REPOSITORY):
-        repository.files = copy.deepcopy(before["files"])
-        change = repository.random.choice(CHANGES)
+        repository.files = copy.deepcopy(before)
+        change = repository.random.choice([*CHANGES, *INNOCENT * 2])
         change(repository)
-        after: Json = {"files": repository.files, "env": {}}
-        growth = request_size(after) - size_before
-        what = "grew" if growth > size_before / 100 else "moved" if growth else "stayed"
+        starts = ["project", *[f"project/{SUB_PROJECT}"] * (change == Repository.sub_project)]
+        what = "was not touched" if change in INNOCENT else effect(starts)
         with tempfile.TemporaryDirectory() as folder:
-            status = gate(before, after, Path(folder).resolve(), bin_dir, version)
+            sides = {"files": before}, {"files": repository.files}
+            status = gate(*sides, Path(folder).resolve(), bin_dir, flags)
         if is_wrong(what, status):
-            print(
-                f"{seed}/{number} {change.__name__}: {growth:+} tokens, exit {status}", flush=True
-            )
+            print(f"{seed}/{number} {change.__name__}: it {what}, exit {status}", flush=True)
         results.append((what, status))
     return results
 
 
 def is_wrong(what: str, status: int) -> bool:
-    return (what, status) in [("grew", 0), ("stayed", 1)] or status not in (0, 1, 2)
+    return status not in {"grew": (1, 2), "was not touched": (0,)}.get(what, (0, 1, 2))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("version", help="the release at CLAUDE_BIN, such as 2.1.358")
     parser.add_argument("bin_dir", type=Path, help="the folder with context-tare and tok-count")
-    parser.add_argument("--changes", type=int, default=100, metavar="N", help="how many changes")
+    parser.add_argument("--changes", type=int, default=40, metavar="N", help="how many changes")
     parser.add_argument("--seed", type=int, default=0, help="the first repository's seed")
     options = parser.parse_args()
     bin_dir = options.bin_dir.resolve()
@@ -198,9 +302,12 @@ def main() -> int:
     for (what, status), count in sorted(results.items()):
         print(f"the request {what}, and the gate exited with {status}: {count}")
     # A gate that never judges anything would satisfy both rules.
-    has_judged = results["grew", 1] > 0 and results["stayed", 0] > 0
+    has_judged = results["grew", 1] > 0 and results["did not grow", 0] > 0
     return 0 if has_judged and not any(is_wrong(*result) for result in results) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    if "--inside" not in sys.argv:
+        sys.exit(main())
+    told = json.load(sys.stdin)
+    print(json.dumps(session(told["case"], Path(told["root"]))))
