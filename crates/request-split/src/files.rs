@@ -1,7 +1,6 @@
 //! Requests in the files that the user names: bodies, logs of bodies, HAR files and transcripts.
 
-use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -11,16 +10,14 @@ use tare_cli::os;
 use tare_cli::wording::grouped;
 use tare_request::log::{self, LogEntry, Unreadable};
 use tare_setup::Client;
-use tare_setup::request::{self, Weight, transcripts};
-use tare_stream::text::{self, Encoding};
-use tare_stream::{RequestSource, Values};
+use tare_setup::request::{self, Weight};
+use tare_setup::transcript::{self, START_BYTES};
+use tare_stream::{RequestSource, Values, text};
 
 use crate::RealRequest;
 
 /// The largest HAR file, in bytes.
 const LARGEST_HAR: usize = 256 << 20;
-/// How much of a file is looked at to tell whether it is a transcript.
-const START_BYTES: u64 = 1 << 20;
 
 /// One request for each client that the files show. `client` is the one that `--client` named.
 pub fn read(
@@ -111,7 +108,8 @@ impl RequestPicker {
                 (0, None) => bail!(
                     "{name} holds no request to a model; expected the JSON body of a request to \
                      the Anthropic Messages, OpenAI Chat Completions, OpenAI Responses, Gemini or \
-                     Bedrock Converse API, a HAR file or log with such a request, or a transcript of Claude Code"
+                     Bedrock Converse API, a HAR file or log with such a request, or a \
+                     transcript of Claude Code or Codex CLI"
                 ),
                 (0, Some(why)) => {
                     bail!("{name} has a request to a model, but its body is {}", why.describe())
@@ -143,20 +141,13 @@ fn read_one(path: &Path, mut choice: RequestPicker) -> anyhow::Result<RealReques
     let (mut file, mut start) =
         (os::open_without_waiting(path).with_context(cannot_read)?, Vec::new());
     file.by_ref().take(START_BYTES).read_to_end(&mut start).with_context(cannot_read)?;
-    let (decoded, encoding) = text::decode(&start);
 
-    if let Some(keeper) =
-        tare_clients::CLIENTS.iter().copied().find(|it| transcripts::start_like(it, &decoded))
-    {
+    if let Some(keeper) = tare_clients::keeper_of(&text::decode(&start).0) {
         if choice.nth.is_some() {
             bail!("{name} is a transcript, and --nth is only for a HAR file or a log of requests");
         }
-        // A transcript is read twice, which a pipe does not allow.
-        if encoding == Encoding::Utf16 || !file.metadata()?.is_file() {
-            file = utf8_copy(Cursor::new(start).chain(file))
-                .with_context(|| format!("cannot copy {name} to a temporary file; set TMPDIR"))?;
-        }
-        let recorded = transcripts::read(keeper, &file, &name)?;
+        let file = transcript::rewindable(file, start).with_context(cannot_read)?;
+        let recorded = transcript::request(keeper, &file, &name)?;
         return Ok(RealRequest::new(keeper, recorded, RequestSource::Transcript));
     }
 
@@ -167,11 +158,4 @@ fn read_one(path: &Path, mut choice: RequestPicker) -> anyhow::Result<RealReques
         choice.offer_value(&value).with_context(|| place.to_string())?;
     }
     choice.finish(&name)
-}
-
-/// The copy has no name, so nobody else can open it and nothing is left of it.
-fn utf8_copy(input: impl Read + Send + 'static) -> io::Result<File> {
-    let mut copy = tempfile::tempfile()?;
-    io::copy(&mut tare_stream::decoding(input)?, &mut copy)?;
-    Ok(copy)
 }

@@ -4,18 +4,29 @@ use anyhow::Context;
 use jiff::Timestamp;
 use tare_cli::exit::complain;
 use tare_clients::Options;
-use tare_setup::request::transcripts;
+use tare_setup::transcript;
 use tare_stream::RequestSource;
 
 use crate::RealRequest;
 use crate::prediction::PredictedStream;
 
 pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<RealRequest> {
-    let client = options
-        .client
-        .or(tare_clients::CLIENTS.iter().copied().find(|it| transcripts::are_read(it)));
-    let client = client.context("no client's transcripts can be read")?;
-    let recorded = transcripts::newest(&*prediction.open(options, client)?)?;
+    let mut setups = Vec::new();
+    let readable = tare_clients::CLIENTS.iter().copied().filter(|it| it.transcripts().is_some());
+    for client in options.client.map_or_else(|| Vec::from_iter(readable), |named| vec![named]) {
+        setups.push(prediction.open(options, client)?);
+    }
+    // A predicted stream says which client is meant. Otherwise it is the one that was used last.
+    let setup = setups.iter().rev().max_by_key(|setup| {
+        let cx = setup.context();
+        let newest = (setups.len() > 1).then(|| transcript::of_project(cx).next()).flatten();
+        (
+            prediction.covers(cx.client.id()),
+            newest.and_then(|it| it.metadata().ok()?.modified().ok()),
+        )
+    });
+    let cx = setup.context("no client's transcripts can be read")?.context();
+    let (client, (recorded, passed)) = (cx.client, transcript::newest_request(cx)?);
 
     // The age depends on the clock, so it goes to stderr and the stream has only the date.
     let sent = recorded.date.as_ref().and_then(|date| date.parse::<Timestamp>().ok());
@@ -31,7 +42,16 @@ pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<R
         release.unwrap_or_default(),
     );
     complain(&message);
-    Ok(RealRequest::new(client, recorded, RequestSource::Transcript))
+    let mut found = RealRequest::new(client, recorded, RequestSource::Transcript);
+    found.notes.extend(passed.first().map(|newest| {
+        let others = match passed.len() - 1 {
+            0 => String::new(),
+            more => format!(" (and {more} more)"),
+        };
+        let path = newest.display();
+        format!("a newer session was passed over, since it sent no request: {path}{others}")
+    }));
+    Ok(found)
 }
 
 fn ago(minutes: i64) -> String {

@@ -14,6 +14,7 @@ mod merge;
 mod output;
 mod prediction;
 mod probe;
+mod unsplit;
 
 use std::io::Write;
 use std::num::NonZeroUsize;

@@ -16,7 +16,7 @@ use tare_tokens::{CountFlags, Counter, ShownTool, Tally};
 
 use crate::merge::{self, Predicted};
 use crate::prediction::PredictedStream;
-use crate::{COMMAND, RealRequest, conversation};
+use crate::{COMMAND, RealRequest, conversation, unsplit};
 
 pub struct StreamOutput<'a> {
     flags: &'a ClientFlags,
@@ -75,7 +75,7 @@ impl<'a> StreamOutput<'a> {
         let predicted = || prediction.of(id).filter(|_| is_merged);
         let mut items = Predicted::new(predicted())?;
         let mut cut = itemise(&*setup, recorded, &items.items);
-        let (cx, is_whole) = (setup.context(), cut.rest.gaps.is_empty());
+        let (cx, is_whole) = (setup.context(), cut.rest.gaps.is_empty() && !cut.rest.is_partial);
         let (model, scale) =
             (cx.model.as_deref(), Scale::of(cx.model.as_deref(), client.default_unit()));
 
@@ -92,6 +92,9 @@ impl<'a> StreamOutput<'a> {
         let deferred = cut.pieces.iter().filter(|it| it.item.load == Some(Load::Deferred));
         let deferred = deferred.filter_map(|it| it.item.server.clone()).collect();
         let matches = items.take_matches(&mut cut.pieces);
+        let messages = conversation::items(&cut.rest.request, id, model, scale, &mut self.counter)?;
+        let unsplit = unsplit::item(&mut cut, &messages, id, (model, scale), &mut self.counter)?;
+        unsplit.iter().try_for_each(|item| out.write(item))?;
         for (piece, matched) in cut.pieces.into_iter().zip(matches) {
             let item = self.writable(piece, scale)?;
             match matched {
@@ -101,10 +104,12 @@ impl<'a> StreamOutput<'a> {
         }
         let why = match is_whole {
             true => "it was predicted, and the request does not have it",
+            _ if unsplit.is_some() => {
+                "the transcript does not show it; if sent, it is in `unsplit`"
+            }
             false => "it was predicted, and the part of the request that could be read lacks it",
         };
         items.unsent(why, &deferred)?.iter().try_for_each(|record| out.write(record))?;
-        let messages = conversation::items(&cut.rest.request, id, model, scale, &mut self.counter)?;
         messages.iter().try_for_each(|message| out.write(message))?;
 
         for record in predicted().filter(|record| ItemKind::of(record.kind()).is_none()) {

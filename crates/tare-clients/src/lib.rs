@@ -83,6 +83,11 @@ pub fn sender_of(request: &Request) -> &'static Client {
     CLIENTS.iter().copied().rfind(|client| client.has_marked(request)).unwrap_or(unknown())
 }
 
+/// The client whose transcripts start as this text does.
+pub fn keeper_of(start: &str) -> Option<&'static Client> {
+    CLIENTS.iter().copied().find(|it| it.transcripts().is_some_and(|all| (all.recognises)(start)))
+}
+
 #[cfg(test)]
 mod tests {
     use regex::Regex;

@@ -37,12 +37,33 @@ pub struct Recorded {
     pub is_side: bool,
     /// What the source lacks or could not give. Any of these makes the totals lower bounds.
     pub gaps: Vec<Warning>,
-    /// Whether the source has no messages, so that `exact` is all that is known of them.
-    pub lacks_messages: bool,
+    /// Whether the source lacks some of the fixed load, whose size only `billed` then shows.
+    pub is_partial: bool,
+    /// Whether it lacks the client's notes among the messages, so that `exact` stands for them.
+    pub lacks_notes: bool,
+    /// The folder in which the session started.
+    pub folder: Option<std::path::PathBuf>,
+    /// How the client was started, in its own word for that.
+    pub entry_point: Option<String>,
+    /// The user's agent that the whole session ran as.
+    pub agent: Option<String>,
+    /// The first run of each hook.
+    pub hooks: Vec<HookRun>,
     /// Items whose text the source holds apart, which shows exactly where each ends.
     pub exact: Vec<Item>,
     /// The servers that had not connected, where the source lists them.
     pub absent_servers: Option<Vec<(String, Status)>>,
+}
+
+/// What a hook printed.
+#[derive(Clone, Debug)]
+pub struct HookRun {
+    /// Its event, such as `SessionStart`.
+    pub event: String,
+    /// Its command.
+    pub command: String,
+    /// Its output.
+    pub stdout: String,
 }
 
 impl Recorded {
@@ -58,7 +79,12 @@ impl Recorded {
             path: None,
             is_side: false,
             gaps: Vec::new(),
-            lacks_messages: false,
+            is_partial: false,
+            lacks_notes: false,
+            folder: None,
+            entry_point: None,
+            agent: None,
+            hooks: Vec::new(),
             exact: Vec::new(),
             absent_servers: None,
         }

@@ -27,6 +27,7 @@ pub mod release;
 pub mod request;
 pub mod servers;
 pub mod setup;
+pub mod transcript;
 pub mod usage;
 
 pub use client::Client;

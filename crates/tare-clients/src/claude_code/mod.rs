@@ -235,7 +235,7 @@ impl Setup for ClaudeCode {
     }
 
     fn usage(&self, period: Period) -> Vec<Usage> {
-        transcript::usage(&self.cx, period)
+        tare_setup::usage::count(&self.cx, &transcript::TRANSCRIPTS, period)
     }
 
     fn needs(&self, items: &[Item], usage: &[Usage], kept: &[Need]) -> Vec<Need> {

@@ -6,6 +6,7 @@ mod own;
 mod probe;
 mod request;
 mod servers;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 

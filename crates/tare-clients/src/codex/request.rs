@@ -55,5 +55,7 @@ pub(super) static REQUESTS: Requests = Requests {
         ],
     }),
     probe: Some(super::probe::PROBE),
+    transcripts: Some(super::transcript::TRANSCRIPTS),
+    is_of_account: |server| server.starts_with("codex_apps"),
     ..Requests::USUAL
 };

@@ -1,17 +1,17 @@
 //! How a client's real requests are obtained and cut into items.
 //!
-//! A saved file, a client's [`transcripts`] and a [`probe`] each give a [`Recorded`], which
+//! A saved file, a client's [`Transcripts`] and a [`probe`] each give a [`Recorded`], which
 //! [`itemise`] cuts into items by the rules of the client that sent it.
 //! Whatever no rule recognises stays behind in the request's messages: that is the conversation.
 
 pub mod cut;
 pub mod probe;
-pub mod transcripts;
 
-pub use cut::{Itemised, Piece, Weight, itemise, weight};
+pub use cut::{Itemised, OwnParts, Piece, Weight, itemise, weight};
 use tare_request::{Recorded, Request};
 
 use crate::Client;
+use crate::transcript::Transcripts;
 
 /// How one client's requests are recognised, cut and obtained. It is a field of the client's table.
 pub struct Requests {
@@ -20,9 +20,11 @@ pub struct Requests {
     /// Fills in what a request says of its sender, such as the release.
     pub describe: fn(&mut Recorded),
     pub tool_names: cut::ToolNames,
+    /// Whether the user's account brings the server of this name.
+    pub is_of_account: fn(&str) -> bool,
     pub layout: cut::Layout,
     pub probe: Option<probe::Probe>,
-    pub transcripts: Option<transcripts::Transcripts>,
+    pub transcripts: Option<Transcripts>,
 }
 
 impl Requests {
@@ -31,6 +33,7 @@ impl Requests {
         marks: &[],
         describe: |_| {},
         tool_names: cut::ToolNames::USUAL,
+        is_of_account: |_| false,
         layout: cut::Layout::Code(|_, _| {}),
         probe: None,
         transcripts: None,

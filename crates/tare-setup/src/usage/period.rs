@@ -13,6 +13,11 @@ const FIRST: Date = date(1, 1, 1);
 pub struct Day(pub u64);
 
 impl Day {
+    /// The day of a time as transcripts write it.
+    pub fn of_time(time: &str) -> Option<Self> {
+        time.get(..10)?.parse().ok()
+    }
+
     /// How many days there are from `first` to this one, counting both.
     pub fn counted_from(self, first: Self) -> u64 {
         (self.0 + 1).saturating_sub(first.0)

@@ -1,5 +1,7 @@
 //! The `usage` record.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{is_false, is_zero};
@@ -117,6 +119,9 @@ pub struct Usage {
     pub name: Option<String>,
     /// How many there were.
     pub count: u64,
+    /// How many of those were a subagent's, by the subagent's type.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub by_agent: BTreeMap<String, u64>,
     /// For requests, their input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<InputTokens>,

@@ -154,6 +154,22 @@ impl Counter {
         Ok(())
     }
 
+    /// The tokens of a text in the model's own unit.
+    pub fn tokens(&mut self, text: &str, scale: Scale) -> Result<u64> {
+        Ok(self.count(scale.unit, text, scale.tokenizer)?.tokens)
+    }
+
+    /// The same for a tool, as the model is shown it.
+    pub fn tool_tokens(&mut self, json: &str, scale: Scale) -> Result<u64> {
+        match (ShownTool::parse(json), scale.unit) {
+            (Some(tool), Unit::Claude) => {
+                Ok(self.tokens(&tool.for_claude(), scale)? + anthropic::SEPARATOR_TOKENS)
+            }
+            (Some(tool), Unit::Openai) => Ok(openai::count(&tool, &mut self.o200k).tokens),
+            _ => self.tokens(json, scale),
+        }
+    }
+
     /// Adds a count, and names the way in which it was made.
     pub(super) fn add(&self, tally: &mut Tally, key: &str, unit: Unit, scale: Scale, count: Count) {
         tally.add(key, unit, count);

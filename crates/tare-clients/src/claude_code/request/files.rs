@@ -5,8 +5,9 @@ use tare_stream::{ItemKind, Scope};
 
 const FILE: &str = "\n\nContents of ";
 /// The heading of each fact, its item, and whether it is private.
-const FACTS: [(&str, &str, bool); 3] = [
+const FACTS: [(&str, &str, bool); 4] = [
     ("\n# userEmail\n", "account", true),
+    ("\n# perforceMode\n", "environment", false),
     ("\n# currentDate\nToday's date", "environment", false),
     ("\n# gitStatus\nThis is the git status", "git-status", false),
 ];

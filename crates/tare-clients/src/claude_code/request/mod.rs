@@ -4,17 +4,17 @@
 //! notes that hold several.
 
 mod files;
-mod lists;
-mod notes;
-mod transcript;
+pub mod lists;
+pub mod notes;
 
 use tare_request::{Block, Recorded, Role, label};
 use tare_setup::request::Requests;
 use tare_setup::request::cut::{Cuts, Layout, ToolNames};
 use tare_stream::Status;
 
+pub use self::notes::unwrapped;
 use self::notes::{Notes, Turn, holds_a_list, known_reminder};
-use super::probe;
+use super::{probe, transcript};
 
 /// The first block of the system prompt on the wire. The API reads it, and the model does not.
 const BILLING_HEADER: &str = "x-anthropic-billing-header:";
@@ -31,13 +31,22 @@ pub static REQUESTS: Requests = Requests {
     ],
     describe: read_billing_header,
     tool_names: ToolNames { server: super::servers::tools::server_part, ..ToolNames::USUAL },
+    is_of_account,
     layout: Layout::Code(cut),
     probe: Some(probe::PROBE),
     transcripts: Some(transcript::TRANSCRIPTS),
 };
 
+/// Whether a server, by its name or as its tools spell it, is a connector of the user's account.
+pub fn is_of_account(server: &str) -> bool {
+    ["claude.ai ", "claude_ai_"].iter().any(|start| server.starts_with(start))
+}
+
 fn cut(recorded: &mut Recorded, cuts: &mut Cuts) {
     recorded.request.tools.retain(|tool| tool.name != PLACEHOLDER_TOOL);
+    if recorded.lacks_notes {
+        return std::mem::take(&mut recorded.request.system).iter().for_each(|it| cuts.prompt(it));
+    }
     let mut notes = Notes::new(cuts);
     let (mut turn, mut has_note_left) = (Turn::First, false);
     for message in &mut recorded.request.messages {
@@ -110,6 +119,6 @@ fn read_billing_header(recorded: &mut Recorded) {
 }
 
 /// Only the command on a terminal calls itself `cli`. Editors and the SDK run it without one.
-fn is_headless(entry_point: &str) -> bool {
+pub fn is_headless(entry_point: &str) -> bool {
     entry_point != "cli"
 }

@@ -2,8 +2,8 @@
 //!
 //! Newer models get them in a `system` message, with only a blank line between one and the next.
 //! Sonnet 5 gets each in a `<system-reminder>` there, and older models get those in the user's
-//! message. A note is part of the fixed load the first time that it is sent. A repeat, and any note
-//! that is not known, is conversation.
+//! message. A note is part of the fixed load the first time that it is sent. A repeat is conversation.
+//! So is a note that we do not know, unless it comes before the model's first answer.
 
 use std::collections::{HashMap, HashSet};
 
@@ -57,6 +57,9 @@ const OPENINGS: &[(&str, ClientNote)] = &[
     ("While auto mode is active", ClientNote::Passage("reminders")),
     ("While bypass permissions mode is active", ClientNote::Passage("reminders")),
     ("## Auto Mode Active", ClientNote::Passage("reminders")),
+    ("# Advisor Tool\n", ClientNote::Passage("advisor")),
+    ("Your final report is delivered through", ClientNote::Passage("reminders")),
+    ("Ultracode is on", ClientNote::Passage("reminders")),
     ("Plan mode is active", ClientNote::Passage("reminders")),
     ("The following deferred tools are now", ClientNote::List(ItemKind::Tool, "deferred-tools")),
     ("Available agent types for the", ClientNote::List(ItemKind::Agent, "agents")),
@@ -83,6 +86,10 @@ const OPENINGS: &[(&str, ClientNote)] = &[
     ("Called the Read tool with", ClientNote::Quotation),
     ("Result of calling the", ClientNote::Quotation),
     ("The following tools just became", ClientNote::Quotation),
+    ("The following skills were invoked", ClientNote::Quotation),
+    ("Contents of ", ClientNote::Quotation),
+    ("Note: ", ClientNote::Quotation),
+    ("A plan file exists", ClientNote::Quotation),
     (REMINDER, ClientNote::Quotation),
 ];
 
@@ -98,9 +105,14 @@ fn opening(text: &str) -> Option<(&'static str, ClientNote)> {
     known.or_else(hook).or(is_reminder.then_some(("style reminder", ClientNote::StyleReminder)))
 }
 
-/// What stands inside a text that is one whole reminder, if that starts with a note that we know.
+/// What stands inside a text that is one whole reminder.
+pub fn unwrapped(text: &str) -> Option<&str> {
+    text.strip_prefix(OPEN)?.trim_end().strip_suffix(CLOSE)
+}
+
+/// The same, if that starts with a note that we know.
 pub fn known_reminder(text: &str) -> Option<&str> {
-    let inner = text.strip_prefix(OPEN)?.trim_end().strip_suffix(CLOSE)?;
+    let inner = unwrapped(text)?;
     opening(inner).filter(|(_, note)| *note != ClientNote::Quotation).map(|_| inner)
 }
 
@@ -183,7 +195,10 @@ impl<'c, 'a> Notes<'c, 'a> {
         (self.first, self.hook_is_open) = (None, false);
         while !rest.is_empty() {
             let note = opening(rest);
-            let taken = note.and_then(|note| self.take_note(note, rest, turn));
+            let taken = match note {
+                Some(note) => self.take_note(note, rest, turn),
+                None => self.take_unknown(rest, turn),
+            };
             // Nothing shows where a quotation ends, so what looks like a note may be a part of it.
             self.cuts.hides |= matches!(note, Some((_, ClientNote::Quotation)));
             let is_unknown = matches!(note, None | Some((REMINDER, _)));
@@ -226,7 +241,8 @@ impl<'c, 'a> Notes<'c, 'a> {
 
     /// Takes the notes out of a text, if it is one whole reminder.
     pub fn take_reminder(&mut self, text: &mut String, turn: Turn) {
-        let Some(inner) = known_reminder(text) else { return };
+        let unknown = || unwrapped(text).filter(|it| turn == Turn::First && opening(it).is_none());
+        let Some(inner) = known_reminder(text).or_else(unknown) else { return };
         let said = self.take(inner, turn);
         if let Some((of, name)) = self.first {
             self.cuts.own(of, name, OPEN);
@@ -276,6 +292,23 @@ impl<'c, 'a> Notes<'c, 'a> {
         for stretch in self.cuts.take_unmarked(ItemKind::Injected, text) {
             self.cuts.prompt(stretch);
         }
+    }
+
+    /// Before the first answer, a note that we do not know is one that a new release has added.
+    /// Nothing shows what it may quote, so its text is private.
+    fn take_unknown(
+        &mut self,
+        text: &str,
+        turn: Turn,
+    ) -> Option<(usize, (&'static str, &'static str))> {
+        (turn == Turn::First && !self.hook_is_open && !self.cuts.hides).then(|| {
+            let (end, name) = (open_end(text), "other-notes");
+            self.cuts
+                .piece(ItemKind::Builtin, "prompt", name)
+                .append("upfront", &text[..end])
+                .hide_if(true);
+            (end, ("prompt", name))
+        })
     }
 
     /// Adds the note that `text` starts with, unless it is conversation. Gives its length, and the

@@ -15,10 +15,10 @@ pub use cuts::Cuts;
 pub use cuts::Piece;
 pub use known::KnownItems;
 pub use prompt::slug;
-use tare_stream::{Item, Load, Status};
+use tare_stream::{Item, ItemKind, Load, Scope, Status};
 pub use tools::ToolNames;
 
-use tare_request::Recorded;
+use tare_request::{Recorded, Request};
 
 use crate::{Client, Context, Setup};
 
@@ -91,6 +91,25 @@ pub fn weight(client: &Client, recorded: &Recorded) -> Weight {
     }
 }
 
+/// Cuts a client's prompt and tools without its set-up, as for a session of another project.
+pub struct OwnParts(&'static Client, KnownItems);
+
+impl OwnParts {
+    pub fn of(client: &'static Client) -> Self {
+        Self(client, KnownItems::new(client, Vec::new(), std::iter::empty(), &[]))
+    }
+
+    /// Whether any recorded release has a part with this `of` and name.
+    pub fn has(&self, of: &str, name: &str) -> bool {
+        self.1.is_own(ItemKind::Builtin, of, name)
+    }
+
+    pub fn cut(&self, request: Request) -> Vec<Item> {
+        let pieces = cut(self.0, None, Recorded::new(request), &self.1).pieces;
+        pieces.into_iter().map(|piece| piece.item).collect()
+    }
+}
+
 fn cut(client: &Client, cx: Option<&Context>, mut rest: Recorded, known: &KnownItems) -> Itemised {
     let has_system = !rest.request.system.is_empty();
     let mut cuts = Cuts::new(client, cx, known);
@@ -100,7 +119,7 @@ fn cut(client: &Client, cx: Option<&Context>, mut rest: Recorded, known: &KnownI
         Some(Layout::Code(cut)) => cut(&mut rest, &mut cuts),
         None => {}
     }
-    if rest.lacks_messages {
+    if rest.lacks_notes {
         rest.exact.iter().for_each(|item| cuts.exact(item));
     }
     for text in std::mem::take(&mut rest.request.system) {
@@ -123,6 +142,15 @@ fn cut(client: &Client, cx: Option<&Context>, mut rest: Recorded, known: &KnownI
         );
         rest.note_gap(field, &message, "measure a request without it");
     }
-    let (pieces, servers) = cuts.finish(rest.absent_servers.take());
+    let (mut pieces, servers) = cuts.finish(rest.absent_servers.take());
+    for Piece { item, .. } in &mut pieces {
+        if client
+            .requests
+            .zip(item.server.as_ref())
+            .is_some_and(|(it, name)| (it.is_of_account)(name))
+        {
+            item.scope = Some(Scope::Account);
+        }
+    }
     Itemised { rest, pieces, servers, has_system }
 }

@@ -10,10 +10,10 @@ use std::io;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tare_request::{Block, Message, Role, anthropic};
+use tare_setup::transcript::Lines;
 use tare_stream::js;
 
 use super::index::{Index, ShortId, key};
-use crate::claude_code::transcript::lines::Lines;
 
 /// The API takes no more than this in one request.
 const MOST_MESSAGES: usize = 100_000;

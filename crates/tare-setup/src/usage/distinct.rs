@@ -13,7 +13,7 @@ const PILES: usize = 64;
 const BUFFER_BYTES: usize = 4 << 10;
 
 /// What is kept of one entry.
-pub(crate) type Figures = [u64; 8];
+pub(crate) type Figures = [u64; 9];
 
 pub(crate) struct Distinct {
     hasher: RandomState,
@@ -46,7 +46,7 @@ impl Distinct {
             pile.rewind()?;
             let (mut pile, mut seen) = (BufReader::new(pile), HashSet::new());
             for _ in 0..count {
-                let mut entry = [[0; 8]; 9];
+                let mut entry = [[0; 8]; 10];
                 pile.read_exact(entry.as_flattened_mut())?;
                 let [hash, figures @ ..] = entry.map(u64::from_le_bytes);
                 if seen.insert(hash) {
@@ -67,8 +67,8 @@ mod tests {
         let mut distinct = Distinct::default();
         for round in 1..=3 {
             (0..20_000)
-                .for_each(|id| distinct.add(Some(id), [round, 0, 0, 0, 0, 0, 0, 0]).unwrap());
-            distinct.add(None::<u64>, [0, 1, 0, 0, 0, 0, 0, 0]).unwrap();
+                .for_each(|id| distinct.add(Some(id), [round, 0, 0, 0, 0, 0, 0, 0, 0]).unwrap());
+            distinct.add(None::<u64>, [0, 1, 0, 0, 0, 0, 0, 0, 0]).unwrap();
         }
         let mut sums = [0, 0];
         distinct

@@ -1,18 +1,15 @@
 //! The first pass over a transcript: where each kind of line stands, and which request to take.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
-use tare_request::billed_in;
+use tare_setup::transcript::{Line, LineEnd, Lines, loose};
 
 use super::attachments;
-use crate::claude_code::transcript::lines::{Line, LineEnd, Lines};
+use super::line::Entry;
 
 /// An id or a hash, shortened so that a million of them take little memory.
 pub type ShortId = u64;
@@ -39,19 +36,18 @@ impl LoggedRequest {
     }
 }
 
-#[derive(Default)]
-pub struct DamagedLines {
-    /// The number of the first line that cannot be read.
-    pub first: Option<usize>,
-    pub count: usize,
-}
-
 /// Each `u64` is the place where a line starts.
 #[derive(Default)]
 pub struct Index {
     pub best: Option<LoggedRequest>,
-    pub last_answer: Option<LoggedRequest>,
-    pub damaged: DamagedLines,
+    last_answer: Option<LoggedRequest>,
+    pub first_answer: Option<LoggedRequest>,
+    /// Whether the first line follows on from one that is not in the file.
+    pub lacks_start: bool,
+    /// The agent that the whole session runs as.
+    pub agent: Option<String>,
+    /// The first snapshot that has the tools.
+    pub snapshot: Option<u64>,
     /// The folder in which the session started.
     pub folder: Option<String>,
     pub entry_point: Option<String>,
@@ -67,28 +63,6 @@ pub struct Index {
     compactions: Vec<u64>,
 }
 
-/// The fields that the first pass needs. All else is skipped without being kept.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct IndexedLine<'a> {
-    #[serde(rename = "type", borrow)]
-    kind: Option<Cow<'a, str>>,
-    subtype: Option<Value>,
-    id: Option<Value>,
-    hash: Option<Value>,
-    shape_hash: Option<String>,
-    tail: Option<IgnoredAny>,
-    query_source: Option<String>,
-    agent_id: Option<IgnoredAny>,
-    is_sidechain: Option<bool>,
-    request_ref: Option<String>,
-    cwd: Option<String>,
-    entrypoint: Option<String>,
-    #[serde(borrow)]
-    message: Option<&'a RawValue>,
-    attachment: Option<Attachment>,
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Attachment {
@@ -96,22 +70,15 @@ struct Attachment {
     kind: String,
     hook_event: Option<String>,
     pending_mcp_servers: Option<Vec<IgnoredAny>>,
-}
-
-#[derive(Deserialize)]
-struct BilledAnswer {
-    model: Option<String>,
-    usage: Option<Value>,
+    tools: Option<IgnoredAny>,
 }
 
 impl Index {
     pub fn of(lines: &mut Lines) -> io::Result<Self> {
-        let (mut index, mut number) = (Self::default(), 0);
-        while let Some(line) = lines.next()? {
-            number += 1;
+        let mut index = Self::default();
+        while let Some(line) = lines.next_line()? {
             if !line.bytes.is_empty() && index.add(&line).is_none() {
-                index.damaged.first.get_or_insert(number);
-                index.damaged.count += 1;
+                lines.note_damage();
             }
         }
         for sent in std::mem::take(&mut index.open) {
@@ -136,8 +103,7 @@ impl Index {
 
     /// Whether the main conversation went on after `sent`, with a request that has no line.
     pub fn lacks_request_after(&self, sent: &LoggedRequest) -> bool {
-        let later =
-            self.last_answer.as_ref().filter(|answer| answer.is_main && answer.at > sent.at);
+        let later = self.last_answer.as_ref().filter(|answer| answer.at > sent.at);
         later.is_some_and(|answer| place(&self.requests, answer.id).is_none())
     }
 
@@ -154,21 +120,22 @@ impl Index {
             let start = String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(500)]);
             return start.replace(' ', "").contains(r#""type":"user""#).then_some(());
         }
-        let (at, text) = (line.at, String::from_utf8_lossy(line.bytes));
-        let entry: IndexedLine = serde_json::from_str(&text).ok()?;
-        let is_main = entry.agent_id.is_none() && entry.is_sidechain != Some(true);
+        let (at, mut spare) = (line.at, String::new());
+        let entry: Entry = loose::parse(line.bytes, &mut spare).ok()?;
+        let (is_main, owned) = (entry.is_main(), |text: Option<&str>| text.map(str::to_owned));
         if self.folder.is_none() {
-            self.folder.clone_from(&entry.cwd);
+            self.folder = owned(entry.cwd.text());
+            self.lacks_start = entry.parent_uuid.text().is_some();
         }
-        self.entry_point = entry.entrypoint.or(self.entry_point.take());
-        match &*entry.kind? {
-            "api-request-shape" => _ = self.shapes.insert(key(&entry.shape_hash?), at),
-            "api-request-blob" => self.blobs.push((key(entry.hash?.as_str()?), at)),
+        self.entry_point = owned(entry.entrypoint.text()).or(self.entry_point.take());
+        self.agent = owned(entry.agent_setting.text()).or(self.agent.take());
+        match entry.kind.text()? {
+            "api-request-shape" => _ = self.shapes.insert(key(entry.shape_hash.text()?), at),
+            "api-request-blob" => self.blobs.push((key(entry.hash.text()?), at)),
             "api-request" => {
-                let id = key(entry.tail.and(entry.id)?.as_str()?);
-                let source = entry.query_source?;
-                let is_main =
-                    is_main && (source == "sdk" || source.starts_with("repl_main_thread"));
+                let id = key(entry.tail.and(entry.id.text())?);
+                let is_main = is_main && !entry.query_source.text()?.starts_with("agent:");
+                let is_main = is_main && entry.is_in_conversation();
                 self.requests.push((id, at));
                 let sent = LoggedRequest { id, ..self.sent(at, is_main) };
                 let earlier = self.open[usize::from(is_main)].replace(sent);
@@ -177,11 +144,16 @@ impl Index {
             "user" => self.said.push(at),
             "assistant" => {
                 self.said.push(at);
-                let answer = serde_json::from_str(entry.message?.get()).ok()?;
-                self.add_answer(self.sent(at, is_main), &answer, entry.request_ref.as_deref());
+                if let Some(answer) = entry.message.one()?.answer() {
+                    let billed = answer.passes.first().map(|it| it.billed()).filter(|it| *it > 0);
+                    let id = entry.request_ref.text().map_or(0, key);
+                    self.add_answer(LoggedRequest { billed, id, ..self.sent(at, is_main) });
+                }
             }
-            "attachment" if is_main => self.add_attachment(at, &entry.attachment?),
-            "system" if is_main && entry.subtype.is_some_and(|it| it == "compact_boundary") => {
+            "attachment" if is_main => {
+                self.add_attachment(at, &serde_json::from_str(entry.attachment?.get()).ok()?);
+            }
+            "system" if is_main && entry.subtype.text() == Some("compact_boundary") => {
                 self.compactions.push(at);
             }
             _ => {}
@@ -198,18 +170,16 @@ impl Index {
         self.best = both.max_by_key(|sent| (sent.rank(), sent.at));
     }
 
-    fn add_answer(&mut self, sent: LoggedRequest, answer: &BilledAnswer, request: Option<&str>) {
-        // The client writes its own error messages as answers of this model.
-        if answer.model.as_deref() == Some("<synthetic>") {
-            return;
+    fn add_answer(&mut self, answer: LoggedRequest) {
+        if let Some(request) = self.open.iter_mut().flatten().find(|sent| sent.id == answer.id) {
+            request.billed = request.billed.or(answer.billed);
         }
-        let billed = billed_in(&json!({"usage": answer.usage}));
-        let mut open = self.open.iter_mut().flatten();
-        if let Some(request) = open.find(|sent| request.map(key) == Some(sent.id)) {
-            request.billed = request.billed.or(billed);
+        let rank = |it: &LoggedRequest| (it.is_main, it.billed.is_some());
+        if self.first_answer.as_ref().is_none_or(|first| rank(&answer) > rank(first)) {
+            self.first_answer = Some(answer.clone());
         }
-        if sent.is_main || self.last_answer.as_ref().is_none_or(|last| !last.is_main) {
-            self.last_answer = Some(LoggedRequest { billed, id: request.map_or(0, key), ..sent });
+        if answer.is_main {
+            self.last_answer = Some(answer);
         }
     }
 
@@ -217,7 +187,9 @@ impl Index {
         if let Some(pending) = &attachment.pending_mcp_servers {
             self.is_connecting = !pending.is_empty();
         }
-        if attachments::holds_items(&attachment.kind, attachment.hook_event.as_deref()) {
+        if attachment.kind == "prompt_snapshot" {
+            self.snapshot = self.snapshot.or(attachment.tools.map(|_| at));
+        } else if attachments::holds_items(&attachment.kind, attachment.hook_event.as_deref()) {
             self.attachments.push(at);
         }
     }

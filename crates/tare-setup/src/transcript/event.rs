@@ -1,0 +1,201 @@
+//! What a transcript records, in the same terms for every client.
+
+use tare_stream::{Cause, InputTokens, Item, ItemKind, Owner, Rate, Scope, Used};
+
+/// Turns the lines of one file into events. It is given them in order, and may remember them.
+pub trait Reader {
+    fn read(&mut self, line: &[u8], take: &mut Take) -> Result<(), Damaged>;
+}
+
+pub type Take<'t> = dyn FnMut(&Stamp, Event) + 't;
+
+/// A line that is not the JSON that the client writes.
+pub struct Damaged;
+
+/// Which events a reader must give. It may skip the lines that have none of them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// [`Event::Answer`] and [`Event::Used`].
+    Uses,
+    All,
+}
+
+/// What a line says of itself.
+#[derive(Clone, Copy, Default)]
+pub struct Stamp<'a> {
+    pub id: Option<&'a str>,
+    /// The line that it follows on from.
+    pub parent: Option<&'a str>,
+    pub session: Option<&'a str>,
+    /// For a subagent's line, the subagent's id and its type.
+    pub agent: Option<(&'a str, &'a str)>,
+    pub date: Option<&'a str>,
+    pub version: Option<&'a str>,
+    pub folder: Option<&'a str>,
+    pub headless: Option<bool>,
+}
+
+pub enum Event<'a> {
+    /// A line of a conversation starts. Its other events follow.
+    Line,
+    /// The model answered. An answer of several lines has this event for each.
+    Answer(Answer<'a>),
+    /// Something that the model wrote in that answer: text, or a call's input as JSON.
+    Wrote { text: &'a str, is_json: bool },
+    /// The model thought in that answer, for at most this many tokens.
+    Thought(u64),
+    /// A tool, an agent, a skill or a server was called on. `id` tells one use from another.
+    Used { id: Option<&'a str>, of: Used, name: &'a str },
+    /// Something that the next request has in its messages, and so all that follow.
+    Sent(Part),
+    /// The tools and the system prompt from here on, in place of any earlier ones.
+    /// With `is_late`, they are those that the requests so far have had too.
+    Head { parts: Vec<Part>, is_late: bool },
+    /// The definition of a tool that is sent only once a [`Size::Loads`] names it.
+    Defined { name: &'a str, json: &'a str },
+    /// The conversation was emptied, but for the lines with these ids.
+    Compacted { kept: Vec<&'a str> },
+    /// The results of these calls were taken out of the conversation.
+    Cleared { calls: Vec<&'a str> },
+    /// A request that is no part of the conversation.
+    Side { id: Option<&'a str>, name: &'a str, rate: Rate, bill: Bill },
+    /// The client's own sum of all requests so far, by model. `since` names the count's start.
+    Totals { since: u64, by_model: Vec<(String, Bill)> },
+}
+
+pub struct Answer<'a> {
+    pub id: Option<&'a str>,
+    pub rate: Rate,
+    /// One for each time that the model read the conversation, which a tool that the provider runs
+    /// makes it do again. Empty if the bill is on a later line.
+    pub passes: Vec<Bill>,
+    /// Whether the output is the whole answer's. Older releases record the stream's first figure.
+    pub is_final: bool,
+    /// Whether the file shows that it was copied from another session, as by a fork.
+    pub is_copy: bool,
+}
+
+/// What the API reported for a request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Bill {
+    pub input: InputTokens,
+    pub output: u64,
+    /// The part of the output that was thinking, where that is reported.
+    pub thinking: u64,
+}
+
+impl Bill {
+    /// All of its input.
+    pub fn billed(&self) -> u64 {
+        self.input.uncached + self.input.cache_read + self.input.cache_write
+    }
+}
+
+/// A stretch of a request, and why it is there.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub label: Label,
+    pub size: Size,
+}
+
+/// The fields of a `spend` record that say what a thing is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub cause: Cause,
+    pub of: Option<String>,
+    pub name: Option<String>,
+    pub detail: Option<String>,
+    pub server: Option<String>,
+    pub plugin: Option<String>,
+    pub scope: Option<Scope>,
+    /// For a result, the id of its call.
+    pub call: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Size {
+    Text(String),
+    /// A tool's definition, as JSON.
+    Tool(String),
+    /// The definition of the tool with this name.
+    Loads(String),
+    /// The transcript lacks its text, so only the bill can show its size.
+    Unknown {
+        likely: u64,
+        most: u64,
+    },
+}
+
+impl Size {
+    /// The APIs scale an image down until it has a few thousand tokens at most.
+    pub const IMAGE: Self = Self::Unknown { likely: 1_500, most: 6_000 };
+
+    pub const fn at_most(most: u64) -> Self {
+        Self::Unknown { likely: 0, most }
+    }
+}
+
+impl Label {
+    /// `of` and `name` may be empty.
+    pub fn new(cause: Cause, of: &str, name: &str) -> Self {
+        let [of, name] = [of, name].map(|it| is_name(it).then(|| it.to_owned()));
+        Self { cause, of, name, detail: None, server: None, plugin: None, scope: None, call: None }
+    }
+
+    pub fn sized(self, size: Size) -> Part {
+        Part { label: self, size }
+    }
+
+    pub fn text(self, text: impl Into<String>) -> Part {
+        self.sized(Size::Text(text.into()))
+    }
+}
+
+impl Part {
+    /// An item of the fixed load, with the text that each request has of it.
+    pub fn of_item(mut item: Item) -> Self {
+        let cause = if item.kind.owner() == Owner::Client { Cause::Client } else { Cause::Added };
+        let of =
+            item.of.as_ref().map_or_else(|| tare_stream::word(&item.kind), |of| of.to_string());
+        let is_tool = item.is_any_tool();
+        let size = match item.text.swap_remove("deferred") {
+            Some(line) => Size::Text(line),
+            None if item.uncounted => Size::at_most(5_000),
+            None if is_tool => Size::Tool(item.text.swap_remove("upfront").unwrap_or_default()),
+            None => Size::Text(item.text.swap_remove("upfront").unwrap_or_default()),
+        };
+        let name = item.sent_name.as_ref().filter(|_| item.kind == ItemKind::Tool);
+        let label = Label::new(cause, &of, name.unwrap_or(&item.name));
+        Label { server: item.server, plugin: item.plugin, scope: item.scope, ..label }.sized(size)
+    }
+}
+
+/// Anything longer, or of several lines, is not a name and may be somebody's words.
+pub fn is_name(text: &str) -> bool {
+    (1..=256).contains(&text.len()) && !text.contains('\n')
+}
+
+/// The program that a shell command starts with, after any `cd` and variables. All else in a
+/// command may be a secret, so there is none unless the words before it are plain.
+pub fn program(command: &str) -> Option<String> {
+    let command =
+        match command.trim_start().strip_prefix("cd ").and_then(|it| it.split_once(" && ")) {
+            Some((folder, rest)) if folder.matches(['"', '\'']).count() % 2 == 0 => rest,
+            _ => command,
+        };
+    let is_plain_variable =
+        |word: &&str| word.contains('=') && !word.contains(['"', '\'', '`', '\\', '(', '{']);
+    let word = command.split_whitespace().find(|word| !is_plain_variable(word))?;
+    tare_request::label(word.rsplit('/').next().filter(|_| !word.contains(['=', ':']))?)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_program_is_taken_from_a_command() {
+        let commands =
+            ["git log", "cd 'a b' && KEY=x ./bin/make -j", "KEY='a b c' make", "KEY=\"a/b c\" d"];
+        let programs = commands.map(|it| super::program(it).unwrap_or_default());
+        assert_eq!(programs, ["git", "make", "", ""]);
+    }
+}

@@ -1,0 +1,197 @@
+//! The record that a client keeps of each session.
+//!
+//! A client's [`Transcripts`] says where the files are, and has a [`Reader`] that turns their
+//! [`Lines`] into [`Event`]s. `--usage` and `session-split` stand on those events. For `--last`,
+//! the client puts one request together again.
+
+mod event;
+mod lines;
+pub mod loose;
+
+use std::cmp::Reverse;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, bail};
+pub use event::*;
+pub use lines::{Line, LineEnd, Lines};
+use tare_cli::os;
+use tare_request::Recorded;
+use tare_stream::text::{self, Encoding};
+
+use crate::{Client, Context};
+
+/// How much of a file is looked at to tell whose transcript it is.
+pub const START_BYTES: u64 = 1 << 20;
+/// How much of a transcript [`opening`] reads.
+const OPENING_BYTES: u64 = 4 << 20;
+
+/// How one client's transcripts are found and read.
+pub struct Transcripts {
+    /// Whether a file that starts with this text is one.
+    pub recognises: fn(&str) -> bool,
+    /// The folders below which they lie, the usual one first.
+    pub folders: fn(&Context) -> Vec<PathBuf>,
+    /// The folders below which those of the project lie, perhaps among others.
+    pub project_folders: fn(&Context) -> Vec<PathBuf>,
+    /// Whether a session in those folders that started in the first path is of the second.
+    pub is_of_project: fn(&Path, &Path) -> bool,
+    /// The file of the session that a file is a part of, if it is not a session's own.
+    pub part_of: fn(&Path) -> Option<PathBuf>,
+    /// How the names of the files end.
+    pub endings: &'static [&'static str],
+    pub reader: fn(&Path, Depth) -> Box<dyn Reader>,
+    /// Finds the request that stands best for a transcript's fixed load.
+    pub request: fn(&mut Lines) -> io::Result<Option<Recorded>>,
+}
+
+impl Client {
+    pub fn transcripts(&self) -> Option<&'static Transcripts> {
+        self.requests?.transcripts.as_ref()
+    }
+}
+
+impl Transcripts {
+    /// The transcripts at any depth below these folders.
+    pub fn below(&self, cx: &Context, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let files = folders.iter().flat_map(|folder| cx.own_files().files_below(cx, folder, ""));
+        let has_ending = |path: &Path, end| path.to_string_lossy().ends_with(end);
+        files.filter(|path| self.endings.iter().any(|end| has_ending(path, *end))).collect()
+    }
+
+    /// The sessions' own files below these folders, the one that was written last first.
+    fn newest_first(&self, cx: &Context, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let (mut paths, _) = cx.catching_warnings(|| self.below(cx, folders));
+        paths.retain(|path| (self.part_of)(path).is_none() && path.is_file());
+        let written = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
+        paths.sort_by_cached_key(|path| Reverse((written(path), path.clone())));
+        paths
+    }
+
+    /// What the first lines of a transcript say of its session.
+    pub fn origin(&self, path: &Path) -> Origin {
+        let mut origin = Origin::default();
+        let mut read = || -> io::Result<()> {
+            let (file, mut reader) = (open(path)?, (self.reader)(path, Depth::All));
+            let mut lines = Lines::new(&file)?.up_to(OPENING_BYTES);
+            while let (None, Some(line)) = (&origin.folder, lines.next_line()?) {
+                _ = reader.read(line.bytes, &mut |at, _| {
+                    let [folder, version] = [at.folder, at.version].map(|it| it.map(str::to_owned));
+                    let (folder, is_subagent) = (folder.map(PathBuf::from), at.agent.is_some());
+                    origin = Origin { folder, version, headless: at.headless, is_subagent };
+                });
+            }
+            Ok(())
+        };
+        // A file that cannot be read has no origin, and whoever reads the rest of it says why.
+        _ = read();
+        origin
+    }
+}
+
+/// Where and how a session started.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub folder: Option<PathBuf>,
+    pub version: Option<String>,
+    pub headless: Option<bool>,
+    pub is_subagent: bool,
+}
+
+/// The transcripts of the project's sessions, newest first. Each is opened only when it is next.
+pub fn of_project(cx: &Context) -> impl Iterator<Item = PathBuf> {
+    cx.client.transcripts().into_iter().flat_map(move |all| {
+        all.newest_first(cx, &(all.project_folders)(cx)).into_iter().filter(move |path| {
+            let Origin { folder, is_subagent, .. } = all.origin(path);
+            !is_subagent && folder.is_none_or(|it| (all.is_of_project)(&it, &cx.project))
+        })
+    })
+}
+
+/// The transcripts of all projects' sessions, newest first.
+pub fn of_all_projects(cx: &Context) -> Vec<PathBuf> {
+    cx.client.transcripts().map_or_else(Vec::new, |all| all.newest_first(cx, &(all.folders)(cx)))
+}
+
+/// Opens a transcript as UTF-8. A pipe or a file in UTF-16 is copied, since it is read in any order.
+pub fn open(path: &Path) -> io::Result<File> {
+    let (mut file, mut start) = (os::open_without_waiting(path)?, Vec::new());
+    file.by_ref().take(2).read_to_end(&mut start)?;
+    rewindable(file, start)
+}
+
+/// As [`open`], for a file of which `start` has already been read.
+pub fn rewindable(file: File, start: Vec<u8>) -> io::Result<File> {
+    if text::decode(&start).1 != Encoding::Utf16 && file.metadata()?.is_file() {
+        return Ok(file);
+    }
+    let settle = |error| io::Error::other(format!("no temporary file ({error}); set TMPDIR"));
+    // The copy has no name, so nobody else can open it and nothing is left of it.
+    let mut copy = tempfile::tempfile().map_err(settle)?;
+    io::copy(&mut tare_stream::decoding(Cursor::new(start).chain(file))?, &mut copy)?;
+    Ok(copy)
+}
+
+/// A request of the main conversation from the start of a transcript, if it is there in full.
+pub fn opening(client: &Client, path: &Path) -> Option<Recorded> {
+    let file = open(path).ok()?;
+    let mut lines = Lines::new(&file).ok()?.up_to(OPENING_BYTES);
+    let sent = request_in(client, &mut lines, &path.display().to_string()).ok()??;
+    (sent.gaps.is_empty() && !sent.is_side && !sent.is_partial).then_some(sent)
+}
+
+/// The request in one transcript, which is in UTF-8. `name` is how messages refer to it.
+pub fn request(client: &Client, file: &File, name: &str) -> anyhow::Result<Recorded> {
+    request_in(client, &mut Lines::new(file)?, name)?.with_context(|| {
+        format!("{name} is a transcript of {}, but holds no request to a model", client.title)
+    })
+}
+
+/// The request of the project's newest session in which the main conversation sent one, and the
+/// newer sessions that were passed over.
+pub fn newest_request(cx: &Context) -> anyhow::Result<(Recorded, Vec<PathBuf>)> {
+    let (all, mut passed) = (cx.client.transcripts().with_context(|| not_read(cx.client))?, vec![]);
+    for path in of_project(cx) {
+        let name = path.display().to_string();
+        let file = open(&path).with_context(|| format!("cannot read {name}"))?;
+        match request_in(cx.client, &mut Lines::new(&file)?, &name)? {
+            Some(sent) if !sent.is_side => return Ok((sent, passed)),
+            _ => passed.push(path),
+        }
+    }
+    let place = (all.project_folders)(cx).first().map(|it| format!(" in {}", it.display()));
+    bail!(
+        "{} has no session of this project with a request{}; send it a message here first, name \
+         the project with --project, or use --probe",
+        cx.client.title,
+        place.unwrap_or_default()
+    )
+}
+
+fn request_in(client: &Client, lines: &mut Lines, name: &str) -> anyhow::Result<Option<Recorded>> {
+    let all = client.transcripts().with_context(|| not_read(client))?;
+    let sent = (all.request)(lines).with_context(|| format!("cannot read {name}"))?;
+    let mut sent = sent.map(|sent| Recorded { path: Some(name.to_owned()), ..sent });
+    let Some((line, damage)) = lines.damage() else { return Ok(sent) };
+    // An older session must not pass for the newest, so this is an error.
+    let Some(damaged) = &mut sent else {
+        bail!(
+            "{name}: {damage}, and the other lines hold no whole request; start a new session, \
+             name another transcript, or use --probe"
+        )
+    };
+    let message = format!("{name}: {damage}, so a part of the request may be missing");
+    damaged.note_gap("transcript", &message, ANOTHER_SOURCE);
+    if let Some(gap) = damaged.gaps.last_mut() {
+        (gap.path, gap.line) = (Some(name.to_owned()), Some(line));
+    }
+    Ok(sent)
+}
+
+/// What settles a gap in a transcript's request.
+pub const ANOTHER_SOURCE: &str = "start a new session and run this again, or use --probe";
+
+fn not_read(client: &Client) -> String {
+    format!("the transcripts of {} cannot be read; use --probe, or save a request", client.title)
+}
