@@ -53,7 +53,11 @@ def made_up(seed: int) -> tuple[Json, dict[str, str]]:
 
     def tool(name: str, cause: str) -> Json:
         pin = {"_meta": {"anthropic/alwaysLoad": True}} if cause else {}
-        return {"name": name, "description": text(most=300), "inputSchema": {"type": "object"}} | pin
+        return {
+            "name": name,
+            "description": text(most=300),
+            "inputSchema": {"type": "object"},
+        } | pin
 
     hook = {"hooks": [{"type": "command", "command": "cat {ROOT}/hook.txt"}]}
     server = {"command": "python3", "args": ["{REPLAY}", "{ROOT}/a.json"]}
@@ -63,8 +67,10 @@ def made_up(seed: int) -> tuple[Json, dict[str, str]]:
         "project/a.txt": text(),
         "project/sub/b.txt": text(),
         "hook.txt": text("added"),
-        "project/.claude/skills/sk/SKILL.md": "---\ndescription: Sows.\n---\n" + text("loaded", 4000),
-        "project/.claude/agents/mine.md": "---\nname: mine\ndescription: Digs.\n---\n" + text("added"),
+        "project/.claude/skills/sk/SKILL.md": "---\ndescription: Sows.\n---\n"
+        + text("loaded", 4000),
+        "project/.claude/agents/mine.md": "---\nname: mine\ndescription: Digs.\n---\n"
+        + text("added"),
         "project/.mcp.json": {"mcpServers": {"a": server}},
         "a.json": {
             "tools": [tool("one", ""), tool("two", "added")],

@@ -14,6 +14,7 @@ mod pipeline;
 mod plain_counting;
 mod released;
 mod request;
+mod sessions;
 mod usage;
 mod verdict;
 mod vocabulary;

@@ -8,8 +8,14 @@ use std::process::{Command, Stdio};
 use crate::{Outcome, binaries, checkout};
 
 /// The programs that take `--managed-dir`, and so would otherwise read this machine's.
-const READ_SETTINGS: [&str; 5] =
-    ["mcp-capture", "agent-listing", "request-split", "deferral-resolve", "context-tare"];
+const READ_SETTINGS: [&str; 6] = [
+    "mcp-capture",
+    "agent-listing",
+    "request-split",
+    "session-split",
+    "deferral-resolve",
+    "context-tare",
+];
 
 /// A folder that holds `home`, `project` and `managed`, and is removed when dropped.
 pub struct Scratch {

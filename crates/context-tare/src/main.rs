@@ -25,6 +25,7 @@ fn named_filter() -> Option<Filter> {
         mcp_capture::FILTER,
         agent_listing::FILTER,
         request_split::FILTER,
+        session_split::FILTER,
         tok_count::FILTER,
         deferral_resolve::FILTER,
         verdict::FILTER,

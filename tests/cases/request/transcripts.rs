@@ -94,6 +94,7 @@ fn the_main_request_after_the_servers_connected_is_taken_from_the_newest_session
         .exits(0)
         .complains("session s1")
         .complains("days ago by Claude Code 2.1.358");
+    outcome.warning("passed over, since it sent no request");
     let request = outcome.one("request");
     assert_eq!(
         (&request["billed"], &request["date"]),
@@ -143,17 +144,28 @@ fn the_loss_of_a_line_that_the_request_needs_is_a_gap() {
 }
 
 #[test]
-fn an_older_transcript_gives_what_it_holds_and_says_what_it_lacks() {
+fn an_older_transcript_gives_what_it_holds_and_the_rest_of_its_first_bill() {
     let skills = json!({"type": "skill_listing", "names": ["deploy", "tidy"], "content": "- deploy: Ships.\n- a: b\n- tidy: Tidies."});
     let tools = json!({"type": "deferred_tools_delta", "addedNames": ["mcp__notes__save"], "addedLines": ["mcp__notes__save"]});
     let hook = json!({"type": "hook_success", "hookEvent": "UserPromptSubmit", "content": SECRET});
-    let outcome =
-        last(&ndjson(&[attachment(skills), attachment(tools), attachment(hook), answer("", 7)]))
-            .exits(0);
+    let mut lines = [skills, tools, hook].map(attachment).to_vec();
+    let prompt = json!({"type": "user", "message": {"content": SECRET}});
+    lines.extend([prompt, answer("first", 39_587), answer("later", 90_000)]);
+    let scratch = Scratch::new();
+    save(&scratch, "s1", &ndjson(&lines), 0);
+    let outcome = scratch.shell("request-split --last").exits(0);
+    assert!(!outcome.stdout.contains(SECRET));
     assert_eq!(upfront(&outcome, "skill", "deploy"), "- deploy: Ships.\n- a: b");
     assert_eq!(outcome.named("tool", "save")["load"], "deferred");
     assert_eq!(outcome.one("request")["version"], "2.1.240");
-    assert_eq!(outcome.warning("lacks the system prompt")["floor"], true);
+    assert_eq!(floors(&outcome), [Value::Null; 0]);
+    let total = scratch.shell("request-split --last | tok-count | verdict").exits(0).one("total");
+    let parts = ["whole_request", "conversation"].map(|it| total[it].as_u64().unwrap());
+    assert!(parts[0] + parts[1] == 39_587 && parts[1] < 20, "{total}");
+
+    // A file that starts in the middle of a conversation has a bill that says nothing of the load.
+    (lines[0]["parentUuid"], lines[0]["cwd"]) = ("lost".into(), "/p".into());
+    assert_eq!(floors(&last(&ndjson(&lines)).exits(0))[0]["subject"], "request:whole");
 }
 
 #[test]

@@ -77,9 +77,10 @@ impl Transcripts {
             let mut lines = Lines::new(&file)?.up_to(OPENING_BYTES);
             while let (None, Some(line)) = (&origin.folder, lines.next_line()?) {
                 _ = reader.read(line.bytes, &mut |at, _| {
-                    let [folder, version] = [at.folder, at.version].map(|it| it.map(str::to_owned));
+                    let [folder, version, date] =
+                        [at.folder, at.version, at.date].map(|it| it.map(str::to_owned));
                     let (folder, is_subagent) = (folder.map(PathBuf::from), at.agent.is_some());
-                    origin = Origin { folder, version, headless: at.headless, is_subagent };
+                    origin = Origin { folder, version, date, headless: at.headless, is_subagent };
                 });
             }
             Ok(())
@@ -95,6 +96,7 @@ impl Transcripts {
 pub struct Origin {
     pub folder: Option<PathBuf>,
     pub version: Option<String>,
+    pub date: Option<String>,
     pub headless: Option<bool>,
     pub is_subagent: bool,
 }

@@ -54,6 +54,9 @@ pub struct Turn {
     /// Why it was not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rewritten_after: Option<CacheMiss>,
+    /// What it cost beyond reading it from the cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rewritten_dollars: Option<f64>,
 }
 
 /// Why a request did not find the conversation so far in the cache.

@@ -19,9 +19,9 @@ use crate::claude_code::request::is_headless;
 const COMMAND_NAME: &str = "<command-name>";
 const RESOURCE: &str = "\"mcp_resource\"";
 /// The agent that gets a task for which none is named.
-pub const DEFAULT_AGENT: &str = "general-purpose";
+const DEFAULT_AGENT: &str = "general-purpose";
 /// The part of the client's prompt about commits and pull requests.
-pub const GIT_PROMPT: &str = "git";
+const GIT_PROMPT: &str = "git";
 /// How many of a file's shapes are kept, for a request that goes back to an earlier one.
 const KEPT_SHAPES: usize = 16;
 

@@ -1,0 +1,154 @@
+//! Reads the files of one session, and hands each event to the conversation that it is of.
+
+use std::io;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use tare_setup::transcript::{self, Bill, Depth, Event, Line, LineEnd, Lines, Stamp, is_name};
+use tare_stream::{Conversation, Rate, Warning};
+
+use crate::sizing::{Following, Sized, Sizer, key};
+use crate::sources::Source;
+
+/// All that is kept of a session: names and numbers.
+#[derive(Default)]
+pub struct Session {
+    /// The main one comes first, and a subagent's own file before any copy of its lines.
+    pub conversations: Vec<Sized>,
+    pub sides: Vec<SideRequest>,
+    pub totals: Vec<Totals>,
+    pub warnings: Vec<Warning>,
+}
+
+pub struct SideRequest {
+    pub id: Option<u64>,
+    pub date: Option<String>,
+    pub name: String,
+    pub rate: Rate,
+    pub bill: Bill,
+}
+
+/// The client's own sum of a session's requests, which it writes when it exits.
+pub struct Totals {
+    /// The same for all sessions that go on from one count.
+    pub since: u64,
+    /// The dates of the lines before and after it.
+    pub after: Option<String>,
+    pub before: Option<String>,
+    pub by_model: Vec<(String, Bill)>,
+}
+
+struct Reading<'r, 's> {
+    source: &'r Source,
+    sizer: &'r mut Sizer<'s>,
+    session: Session,
+    /// The conversations of the file, by the subagent's id.
+    open: IndexMap<String, Following>,
+    /// The date of the file's latest line.
+    date: String,
+    failure: Option<anyhow::Error>,
+}
+
+impl Session {
+    /// Reads until the main conversation has had `most_turns`.
+    pub fn read(source: &Source, most_turns: usize, sizer: &mut Sizer) -> anyhow::Result<Self> {
+        let (session, open, date, failure) = Default::default();
+        let mut reading = Reading { source, sizer, session, open, date, failure };
+        let mut wrapped = Vec::new();
+        for (index, path) in source.files.iter().enumerate() {
+            if let Err(error) = reading.file(path, most_turns) {
+                let warning =
+                    Warning::in_file(source.client.id(), path, &format!("cannot be read: {error}"));
+                reading.session.warnings.push(warning.making_a_floor());
+            }
+            reading.failure.take().map_or(Ok(()), Err)?;
+            for (agent, following) in std::mem::take(&mut reading.open) {
+                let is_wrapped = index == 0 && !agent.is_empty();
+                let list =
+                    if is_wrapped { &mut wrapped } else { &mut reading.session.conversations };
+                list.push(following.finish(reading.sizer)?);
+            }
+        }
+        reading.session.conversations.append(&mut wrapped);
+        // A subagent may have worked in another folder, and belongs to its session all the same.
+        if let [main, others @ ..] = &mut reading.session.conversations[..] {
+            others.iter_mut().for_each(|it| it.of.project.clone_from(&main.of.project));
+        }
+        Ok(reading.session)
+    }
+
+    /// Whether it goes on from a copy of another session.
+    pub fn is_fork(&self) -> bool {
+        let requests = || self.conversations.iter().take(1).flat_map(|it| &it.requests);
+        requests().any(|it| it.is_copy) && requests().any(|it| !it.is_copy)
+    }
+}
+
+impl Reading<'_, '_> {
+    fn file(&mut self, path: &Path, most_turns: usize) -> io::Result<()> {
+        let (file, id) = (transcript::open(path)?, self.source.client.id());
+        let mut reader = (self.source.transcripts().reader)(path, Depth::All);
+        let (mut lines, mut is_growing) = (Lines::new(&file)?, false);
+        while let Some(Line { bytes, end, .. }) = lines.next_line()? {
+            if bytes.is_empty()
+                || reader.read(bytes, &mut |at, event| self.take(path, at, event)).is_ok()
+            {
+                if self.open.get("").is_some_and(|main| main.billed_answers() >= most_turns) {
+                    break;
+                }
+            } else if end == LineEnd::EndOfFile && !bytes.iter().any(u8::is_ascii_control) {
+                is_growing = true;
+            } else {
+                lines.note_damage();
+            }
+        }
+        if let Some((line, damage)) = lines.damage() {
+            let warning =
+                Warning::in_file(id, path, &format!("{damage}, so a request may be missing"));
+            let (line, subject) = (Some(line), Some("transcript".to_owned()));
+            self.session.warnings.push(Warning { line, subject, ..warning.making_a_floor() });
+        }
+        if is_growing {
+            let message =
+                "the last line is not whole, and is left out; the client may still be writing it";
+            self.session.warnings.push(Warning::in_file(id, path, message));
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, path: &Path, at: &Stamp, event: Event) {
+        let name = |text: Option<&str>| text.filter(|it| is_name(it)).map(str::to_owned);
+        if let (Event::Line, Some(date)) = (&event, at.date) {
+            date.clone_into(&mut self.date);
+            let open = self.session.totals.iter_mut().rev().take_while(|it| it.before.is_none());
+            open.filter(|_| path == self.source.files[0]).for_each(|it| it.before = name(at.date));
+        }
+        let result = match event {
+            Event::Used { .. } => return,
+            Event::Side { id, name: what, rate, bill } => {
+                let (id, date, name) =
+                    (id.map(key), name(at.date), name(Some(what)).unwrap_or_default());
+                return self.session.sides.push(SideRequest { id, date, name, rate, bill });
+            }
+            Event::Totals { since, by_model } => {
+                let after = name(Some(&self.date));
+                return self.session.totals.push(Totals { since, after, before: None, by_model });
+            }
+            event => {
+                let agent = at.agent.map_or("", |(id, _)| id);
+                let index = self.open.get_index_of(agent).unwrap_or_else(|| {
+                    let of = Conversation {
+                        client: self.source.client.id().to_owned(),
+                        session: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+                        agent_id: name(at.agent.map(|(id, _)| id)),
+                        ..Conversation::default()
+                    };
+                    let following = Following::new(of, self.source.client.default_unit());
+                    self.open.insert_full(agent.to_owned(), following).0
+                });
+                self.open[index].take(at, event, &self.session.conversations, self.sizer)
+            }
+        };
+        self.failure = self.failure.take().or(result.err());
+    }
+}
