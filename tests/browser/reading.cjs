@@ -34,7 +34,7 @@ browse(async ({ page, picture, rows, isWide }) => {
 
   // A click pins an item. It stays, and stays in view, whatever the pointer passes over.
   await grown.click();
-  await shrunk.hover({ force: true });
+  await shrunk.dispatchEvent("mouseover");
   await page.mouse.wheel(0, 400);
   assert.match(await text("#text"), /create_pull_request/);
   assert.ok((await page.locator("#text").boundingBox()).y < page.viewportSize().height);

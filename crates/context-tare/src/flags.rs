@@ -125,7 +125,7 @@ fn merged() -> Vec<Flag> {
             let is_derived = command.name != verdict::COMMAND.name && flag.name() == "unit";
             let is_new = merged.iter().all(|earlier| earlier.name() != flag.name());
             if is_new && !is_derived && !FOR_ONE_FILTER.contains(&flag.name()) {
-                merged.push(flag.under(heading).only_in_full_help());
+                merged.push(flag.under(heading).for_the_front());
             }
         }
     }

@@ -78,7 +78,10 @@ fn the_page_has_the_tables_figures_warnings_plan_and_changes() {
         head.contains("  Per request  ") && !head.starts_with("Changed")
     };
     let blocks = Vec::from_iter(blocks.filter(|it| !is_of_items(it)));
-    for line in blocks.iter().flat_map(|block| block.lines()).filter(|it| !it.contains('…')) {
+    // The page leaves out why a server failed, since that may quote the server.
+    assert!(page.contains(&letters("server gone was not measured")));
+    let others = blocks.iter().filter(|block| !block.contains("no-such-program"));
+    for line in others.flat_map(|block| block.lines()).filter(|it| !it.contains('…')) {
         assert!(page.contains(&letters(line)), "the page lacks: {line}");
     }
     for heading in ["Saves", "Changed", "Warnings", "Not measured", "Bill", "Advice"] {

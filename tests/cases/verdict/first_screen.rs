@@ -53,7 +53,10 @@ fn a_crowd_fits_and_all_that_makes_a_lower_bound_is_still_named() {
     let records = whole_and(many.chain(dead).chain(warnings).chain(others).chain(more));
     for flags in ["", "--max 5", "--max 900k --max-per-request 900k --max-whole 900k"] {
         let screen = screen(&records, flags);
-        assert_says(&screen, &["carries at least", "one, two; give --trust", "a.json is broken"]);
+        assert_says(
+            &screen,
+            &["carries at least", "one, two; give --trust", "a.json is broken", "warning"],
+        );
         assert_says(&screen, &["dead0", "dead6", "--client cursor yours only 20"]);
     }
 }

@@ -39,7 +39,8 @@ pub(super) fn for_manual(command: &Command) -> String {
     let mut text = String::new();
     // The page's own OPTIONS heading stands for that of the flags which name none.
     let mut heading = Flag::switch("", "").heading;
-    for flag in command.all_flags() {
+    let (shared, own): (Vec<&Flag>, Vec<_>) = command.all_flags().partition(|flag| flag.is_shared);
+    for flag in own {
         if std::mem::replace(&mut heading, flag.heading) != flag.heading {
             text += &format!(".SS {}\n", roff(heading));
         }
@@ -52,6 +53,12 @@ pub(super) fn for_manual(command: &Command) -> String {
             let guard = if line.starts_with(['.', '\'']) { "\\&" } else { "" };
             text += &format!("{guard}{line}\n");
         }
+    }
+    if !shared.is_empty() {
+        text +=
+            ".PP\nThese say which client to measure and where, as in\n.BR context\\-tare (1):\n";
+        let names = shared.iter().map(|flag| format!("\\fB\\-\\-{}\\fR", roff(flag.name)));
+        text += &format!("{}.\n", Vec::from_iter(names).join(",\n"));
     }
     text
 }

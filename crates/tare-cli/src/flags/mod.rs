@@ -20,6 +20,8 @@ pub struct Flag {
     heading: &'static str,
     help: &'static str,
     brief: Option<&'static str>,
+    /// Whether its program's manual page only names it.
+    is_shared: bool,
 }
 
 impl Flag {
@@ -37,6 +39,7 @@ impl Flag {
             heading: "Options",
             help,
             brief: None,
+            is_shared: false,
         }
     }
 
@@ -85,9 +88,9 @@ impl Flag {
         Self { brief: Some(words), ..self }
     }
 
-    /// Leaves it out of `-h` again.
-    pub const fn only_in_full_help(self) -> Self {
-        Self { brief: None, ..self }
+    /// A filter's flag as `context-tare` has it: described in the manual, and not in `-h`.
+    pub const fn for_the_front(self) -> Self {
+        Self { brief: None, is_shared: false, ..self }
     }
 
     /// Its name, without dashes.
@@ -99,6 +102,16 @@ impl Flag {
     pub const fn takes_value(&self) -> bool {
         self.value.is_some()
     }
+}
+
+/// Marks flags that several filters have. Only the manual page of `context-tare` describes them.
+pub const fn shared<const N: usize>(mut flags: [Flag; N]) -> [Flag; N] {
+    let mut at = 0;
+    while at < N {
+        flags[at].is_shared = true;
+        at += 1;
+    }
+    flags
 }
 
 /// A filter's command line.

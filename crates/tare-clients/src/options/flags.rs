@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use indexmap::IndexMap;
-use tare_cli::flags::{Args, Flag};
+use tare_cli::flags::{Args, Flag, shared};
 use tare_setup::Client;
 
 use super::named_client;
@@ -12,7 +12,7 @@ use super::versions::Versions;
 use crate::CLIENTS;
 
 /// The flags of every filter that looks at a client's files.
-pub const CLIENT_FLAGS: &[Flag] = &[
+pub const CLIENT_FLAGS: &[Flag] = &shared([
     Flag::value("client", "ID", "Measure this client, or all, instead of each one that is set up.")
         .repeats(),
     Flag::value(
@@ -59,7 +59,7 @@ pub const CLIENT_FLAGS: &[Flag] = &[
         "Count the plugin in this folder, in place of any other of its name.",
     )
     .repeats(),
-];
+]);
 
 /// The values of [`CLIENT_FLAGS`]. Paths are as they were typed.
 #[derive(Clone, Default)]

@@ -2,16 +2,16 @@
 
 use std::cmp::Reverse;
 
+use indexmap::IndexMap;
 use tare_cli::wording::{counted, grouped};
 use tare_plan::uses::Knowledge;
 use tare_plan::{Cut, largest_cuts, try_command};
-use tare_stream::{Scope, Status, word};
+use tare_stream::{Scope, Server, Status, word};
 
-use super::page::{Note, PagePart, Tone, clipped, shortlist, without_empty};
+use super::page::{Note, PagePart, Tone, shortlist, without_empty};
 use super::terminal::Screen;
 use super::{advice, changes, money, overview, parts, plan, sections, tables};
-use crate::bill::TakenFrom;
-use crate::gate::check::Outcome;
+use crate::bill::{Bill, TakenFrom};
 use crate::ledger::book::Ledger;
 use crate::report::{ClientReport, Report};
 
@@ -88,16 +88,17 @@ impl FirstScreen<'_> {
         if !is_gate && main.comparison.is_none() {
             page.extend(self.what_to_do(room));
         }
-        page.push(PagePart::Notes("", caveats(report, main, self.compares, room)));
+        let checks = sections::check_list(report, |_| true).into_iter();
+        let checks = checks.map(|note| clip(note, room.length * 3)).collect();
+        let checks = shortlist(checks, room.notes + 1);
+        page.push(PagePart::Notes("", self.caveats(&checks, room)));
         if !self.compares {
             let others = report.clients.iter().filter(|it| !std::ptr::eq(*it, main));
             page.push(PagePart::Table(parts::other_clients(others, room.rows * 2)));
         }
         if is_gate {
-            let checks = sections::check_list(report, |_| true).into_iter();
-            let checks = checks.map(|note| clip(note, room.length.max(210))).collect();
-            page.push(PagePart::Title(sections::tally(&report.checks)));
-            page.push(PagePart::Notes("", shortlist(checks, room.notes + 2)));
+            page.push(PagePart::Title(sections::tally(report)));
+            page.push(PagePart::Notes("", checks));
         } else {
             let more = match self.is_about_a_server() {
                 true => "More: --verbose, --inspect TOOL, --max N",
@@ -122,16 +123,14 @@ impl FirstScreen<'_> {
         page.push(PagePart::Notes("", notes));
         page.push(PagePart::Table(match (&main.comparison, report.by) {
             (_, Some(by)) => tables::groups(main, by, &report.groups(main), room.rows * 2),
-            (Some(since), _) => changes::table(&since.changes, room.rows),
+            (Some(_), _) => changes::table(changes::of_report(report), room.rows),
             _ if self.is_about_a_server() && !main.ledger.is_whole() => {
                 tables::heaviest_added(main, room.rows)
             }
             _ => parts::switchable(main, room.rows),
         }));
         // The bill of past sessions is in the lead, and any other was asked for with a flag.
-        let is_asked = |it: &&crate::bill::Bill| {
-            it.turns_from != Some(TakenFrom::Usage) || it.payoff.is_some()
-        };
+        let is_asked = |it: &&Bill| it.turns_from != Some(TakenFrom::Usage) || it.payoff.is_some();
         let bill = main.bill.iter().filter(is_asked).flat_map(money::bill);
         page.push(PagePart::Notes("", bill.collect()));
         page
@@ -148,6 +147,21 @@ impl FirstScreen<'_> {
         page.push(PagePart::Table(table));
         page.push(PagePart::Table(tables::heaviest_given(self.main, room.rows / 2)));
         page
+    }
+
+    /// All that makes the figure a lower bound and that no check says, then the first warnings.
+    fn caveats(&self, checks: &[Note], room: Room) -> Vec<Note> {
+        let mut notes = lower_bounds(self.main, checks, room);
+        if !self.compares {
+            notes.extend(overview::doubts(self.main));
+            let mut warnings = sections::warnings(self.main);
+            let rest = warnings.split_off(warnings.len().min(room.notes / 2)).len() as u64;
+            let noun = if warnings.is_empty() { "warning" } else { "more warning" };
+            let rest = (rest > 0).then(|| format!("{}; see --verbose", counted(rest, noun)));
+            notes.extend(warnings.into_iter().map(|it| clip(it, room.length)));
+            notes.extend(rest.map(|text| Note::new("!", Tone::Caution, text)));
+        }
+        notes
     }
 
     fn what_to_do(&self, room: Room) -> Vec<PagePart> {
@@ -230,23 +244,19 @@ fn plan_command(ledger: &Ledger) -> String {
     command + " --plan plan.json"
 }
 
-/// All that makes the figure a lower bound, then the first warnings.
-fn caveats(report: &Report, main: &ClientReport, compares: bool, room: Room) -> Vec<Note> {
-    let ledger = main.ledger;
-    let checks = Vec::from_iter(report.checks.iter().filter(|it| it.result == Outcome::Unknown));
-    let is_said_below =
-        |text: &str| checks.iter().take(room.notes).any(|it| it.message.contains(text));
-    let mut missing = sections::unmeasured(main);
-    missing.retain(|note| !is_said_below(&note.text));
-    // Servers that lack the same thing share an entry, so that none goes unnamed.
-    let mut by_status = indexmap::IndexMap::<String, Vec<_>>::new();
-    for gap in &ledger.gaps {
-        let server = ledger.account.servers.iter().find(|it| gap.server.as_ref() == Some(&it.name));
-        if let Some(server) = server {
-            by_status.entry(word(&server.status)).or_default().push((server, gap.sentence()));
+/// What was not measured. Servers that lack the same thing share an entry, so that each is named
+/// however many there are.
+fn lower_bounds(client: &ClientReport, checks: &[Note], room: Room) -> Vec<Note> {
+    let ledger = client.ledger;
+    let mut missing = sections::unmeasured(client);
+    missing.retain(|note| !checks.iter().any(|check| check.text.contains(&note.text)));
+    let is_crowded = missing.len() > room.notes;
+    let mut by_status = IndexMap::<String, Vec<(&Server, String)>>::new();
+    for server in &ledger.account.servers {
+        if let Some(gap) = ledger.gaps.iter().find(|it| it.server.as_ref() == Some(&server.name)) {
+            by_status.entry(word(&server.status)).or_default().push((server, gap.why.clone()));
         }
     }
-    let is_crowded = missing.len() > room.notes;
     let mut notes = Vec::new();
     for (status, all) in by_status.into_iter().filter(|(_, all)| all.len() > 1) {
         let settle = match all[0].0.status {
@@ -255,22 +265,21 @@ fn caveats(report: &Report, main: &ClientReport, compares: bool, room: Room) -> 
             _ if is_crowded => "--verbose says why",
             _ => continue,
         };
-        missing.retain(|note| {
-            all.iter().all(|(_, said)| Note::new("", Tone::Bad, said).text != note.text)
-        });
+        missing.retain(|note| !all.iter().any(|(_, why)| note.text.starts_with(why)));
         let names = Vec::from_iter(all.iter().map(|(server, _)| &*server.name)).join(", ");
         let text = format!("{} servers were not measured ({status}): {names}; {settle}", all.len());
         notes.push(Note::new("?", Tone::Bad, text));
     }
     notes.extend(shortlist(missing.into_iter().map(|it| clip(it, room.length)).collect(), 8));
-    if !compares {
-        notes.extend(overview::doubts(main));
-        let warnings = sections::warnings(main).into_iter().map(|it| clip(it, room.length));
-        notes.extend(shortlist(warnings.collect(), room.notes / 2));
-    }
     notes
 }
 
-fn clip(note: Note, length: usize) -> Note {
-    Note { text: clipped(note.text, length), ..note }
+/// Takes the middle out of a long note, since its end says what to do.
+fn clip(mut note: Note, length: usize) -> Note {
+    let places = Vec::from_iter(note.text.char_indices().map(|(at, _)| at));
+    if places.len() > length {
+        let middle = places[length * 3 / 5]..places[places.len() - length * 2 / 5];
+        note.text.replace_range(middle, " … ");
+    }
+    note
 }

@@ -8,8 +8,9 @@ use tare_stream::{Status, word};
 
 use super::page::{Note, PagePart, Table, Tone, shortlist, without_empty};
 use super::{advice, changes, money, overview, plan, small_print, tables};
-use crate::gate::check::{self, Check, Outcome};
+use crate::gate::check::{self, Outcome};
 use crate::ledger::account::describe;
+use crate::ledger::allowance::is_unrun_hook;
 use crate::ledger::gap::Gap;
 use crate::ledger::rows::{Row, Which};
 use crate::report::{ClientReport, Report};
@@ -27,7 +28,12 @@ pub enum Extent {
 
 /// The whole report. The checks stand where the eye falls: last on a terminal.
 pub fn full(report: &Report, top: usize) -> Vec<PagePart> {
-    [clients(report, Extent::Full(top)), checks(report)].concat()
+    [clients(report, Extent::Full(top)), other_changes(report, top), checks(report)].concat()
+}
+
+/// The changes that are in no client's part, such as those of a sub-project.
+pub fn other_changes(report: &Report, top: usize) -> Vec<PagePart> {
+    without_empty(vec![PagePart::Table(changes::table(&report.other_changes, top))])
 }
 
 /// The part about each client.
@@ -160,7 +166,7 @@ pub fn checks(report: &Report) -> Vec<PagePart> {
     if report.checks.is_empty() {
         return Vec::new();
     }
-    vec![PagePart::Title(tally(&report.checks)), check_notes(report, |_| true)]
+    vec![PagePart::Title(tally(report)), check_notes(report, |_| true)]
 }
 
 pub fn check_notes(report: &Report, is_wanted: impl Fn(Outcome) -> bool) -> PagePart {
@@ -173,7 +179,9 @@ pub fn check_list(report: &Report, is_wanted: impl Fn(Outcome) -> bool) -> Vec<N
     lines.filter(|(result, _)| is_wanted(*result)).map(check_note).collect()
 }
 
-pub fn tally(checks: &[Check]) -> String {
+/// How many causes there are of each result.
+pub fn tally(report: &Report) -> String {
+    let lines = check::lines(&report.checks, false);
     let kinds = [
         (Outcome::Fail, "failed"),
         (Outcome::Unknown, "could not be judged"),
@@ -181,10 +189,12 @@ pub fn tally(checks: &[Check]) -> String {
         (Outcome::Pass, "passed"),
     ];
     let count = |(result, words): (Outcome, &str)| {
-        let count = checks.iter().filter(|check| check.result == result).count();
+        let count = lines.iter().filter(|line| line.0 == result).count();
         (count > 0).then(|| format!("{count} {words}"))
     };
-    format!("Checks: {}", kinds.into_iter().filter_map(count).collect::<Vec<_>>().join(", "))
+    let counts = Vec::from_iter(kinds.into_iter().filter_map(count)).join(", ");
+    let has_unrun = report.stream.accounts.values().flat_map(|it| it.sent()).any(is_unrun_hook);
+    format!("Checks: {counts}{}", if has_unrun { ". Hooks were not run" } else { "" })
 }
 
 fn check_note((result, line): (Outcome, String)) -> Note {

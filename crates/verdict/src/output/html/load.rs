@@ -36,9 +36,10 @@ fn sheet(report: &Report, client: &ClientReport) -> Sheet {
     let mut lead = overview::lead(client);
     if !report.checks.is_empty() {
         let tone = if report.exit() == tare_cli::Exit::Fine { Tone::Good } else { Tone::Bad };
-        lead.push(PagePart::Text(tone, sections::tally(&report.checks)));
+        lead.push(PagePart::Text(tone, sections::tally(report)));
     }
     let mut rest = vec![PagePart::Notes("Checks", sections::check_list(report, |_| true))];
+    rest.extend(sections::other_changes(report, 100));
     rest.extend(first_screen::cuts_in_full(client));
     rest.extend(sections::client(report, client, sections::Extent::BesideAMap));
 
@@ -54,6 +55,7 @@ fn sheet(report: &Report, client: &ClientReport) -> Sheet {
         (uses, client.ledger.account.requests().is_some()),
         change("Change per request"),
         change("Change fully loaded"),
+        (change("Change on use").0, changes(client).any(|it| it.on_use.is_some_and(|it| it != 0))),
     ]
     .into_iter()
     .unzip();
@@ -72,6 +74,10 @@ fn sheet(report: &Report, client: &ClientReport) -> Sheet {
     }
 }
 
+fn changes<'a>(client: &'a ClientReport) -> impl Iterator<Item = &'a Change> {
+    client.comparison.iter().flat_map(|since| &since.changes)
+}
+
 fn kept<T>(all: Vec<T>, is_kept: &[bool]) -> Vec<T> {
     all.into_iter().zip(is_kept).filter_map(|(it, is_kept)| is_kept.then_some(it)).collect()
 }
@@ -79,9 +85,8 @@ fn kept<T>(all: Vec<T>, is_kept: &[bool]) -> Vec<T> {
 /// Each has a figure for every column that there can be.
 fn entries(client: &ClientReport) -> Vec<Entry> {
     let (ledger, is_unused) = (client.ledger, unused(client.ledger.account));
-    let changes = || client.comparison.iter().flat_map(|since| &since.changes);
     let mut by_item: HashMap<_, &Change> =
-        changes().map(|it| ((it.of.to_string(), it.label()), it)).collect();
+        changes(client).map(|it| ((it.of.to_string(), it.label()), it)).collect();
     let mut entries = Vec::new();
     for (item, cost) in client.all_costs() {
         if cost.load == Load::Excluded && cost.on_use == 0 {
@@ -101,30 +106,32 @@ fn entries(client: &ClientReport) -> Vec<Entry> {
     }
     if let Some(overhead) = ledger.overhead.filter(|it| it.value > 0) {
         let size = overhead.value as f64;
-        let change = changes().find(|it| it.of == "overhead");
+        let change = changes(client).find(|it| it.of == "overhead");
         by_item.retain(|(of, _), _| of != "overhead");
         entries.push(Entry {
             sizes: vec![size, 0.0],
-            figures: [[Some(size); 2], [Some(0.0), None], differences(change)].concat(),
+            figures: [&[Some(size), Some(size), Some(0.0), None][..], &differences(change)]
+                .concat(),
             is_exact: overhead.range().is_none(),
             ..alone("What the API adds", "The API's")
         });
     }
-    let gone = changes().filter(|it| matches!(it.change, Way::Removed | Way::Unmeasured));
+    let gone = changes(client).filter(|it| matches!(it.change, Way::Removed | Way::Unmeasured));
     for change in gone.filter(|it| by_item.contains_key(&(it.of.to_string(), it.label()))) {
         let mut entry = alone(&change.label(), "Gone");
         // So that its server's change includes it.
         for key in ["source", "server"] {
             entry.groups.extend(change.server.clone().map(|server| (key, server)));
         }
-        let figures = [[None; 2], [None; 2], differences(Some(change))].concat();
+        let figures = [&[None; 4][..], &differences(Some(change))].concat();
         entries.push(Entry { figures, change: Some(word(&change.change)), ..entry });
     }
     entries
 }
 
-fn differences(change: Option<&Change>) -> [Option<f64>; 2] {
-    Which::BOTH.map(|which| Some(change?.get(which)? as f64))
+fn differences(change: Option<&Change>) -> [Option<f64>; 3] {
+    [Which::PerRequest, Which::FullyLoaded, Which::OnUse]
+        .map(|which| Some(change?.get(which)? as f64))
 }
 
 fn entry_of(cost: &Cost) -> Entry {

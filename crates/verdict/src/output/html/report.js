@@ -5,6 +5,8 @@ const byId = (id) => document.getElementById(id);
 const page = JSON.parse(byId("data").textContent);
 const ROWS_AT_A_TIME = 100;
 const CAPTION_HEIGHT = 20;
+const AREA_OF_A_NAME = 5500;
+const TALLEST_MAP = 1400;
 
 // All that the reader has chosen. It is kept in the address, so that Back and a reload restore it.
 // A step of `trail` is a group, `{by, name}`, or the smallest boxes of a map, `{map, from, name}`.
@@ -127,7 +129,12 @@ function drawBox(box, { node, x, y, width, height }, map) {
     const breakable = shortName(node).replace(/[_/]|[a-z](?=[A-Z])/g, "$&\u200b");
     const name = element("span", breakable, "name");
     const lines = entry ? Math.floor((height - 4) / 15) : 1;
-    const hasRoom = width > (lines > 1 ? 12 : 70) + 8 * size.length;
+    // The name comes first, and the figure takes a line only if one is left.
+    const linesOfName = Math.ceil((7.5 * name.textContent.length) / (width - 8));
+    const hasRoom =
+      lines > 1
+        ? lines > linesOfName && width > 12 + 8 * size.length
+        : width > 70 + 8 * size.length;
     name.style.setProperty("--lines", Math.max(1, lines - Number(hasRoom)));
     const texts = hasRoom ? [name, element("span", size, "size")] : [name];
     box.append(holding("span", texts, lines > 1 ? "caption tall" : "caption"));
@@ -137,9 +144,12 @@ function drawBox(box, { node, x, y, width, height }, map) {
 
 const stepInto = ({ name, by, from }, map) => (by ? { by, name } : { map, from, name });
 
+// A map of many items grows taller, so that their names have room.
 function places(entries, map) {
-  const { clientWidth: width, clientHeight: height } = byId(`map-${map}`);
-  return layOut(nodes(entries, map), { x: 0, y: 0, width, height });
+  const [all, space] = [largestFirst(nodes(entries, map)), byId(`map-${map}`)];
+  const needed = all[0]?.entry ? (all.length * AREA_OF_A_NAME) / space.clientWidth : 0;
+  space.style.setProperty("--needed", `${Math.min(needed, TALLEST_MAP)}px`);
+  return layOut(all, { x: 0, y: 0, width: space.clientWidth, height: space.clientHeight });
 }
 
 function drawMap(entries, map) {
@@ -220,8 +230,20 @@ function drawTable(entries) {
   byId("more").hidden = rows.length === entries.length;
 }
 
+// The days on record, and those between them at nothing, so that a pause shows.
+function calendar(days) {
+  const sizes = new Map(days.map(({ date, size }) => [date, size]));
+  const times = days.map(({ date }) => Date.parse(date)).filter(Number.isFinite);
+  const [day, last] = [86_400_000, Math.max(...times)];
+  for (let time = last; time > Math.max(Math.min(...times), last - 366 * day); time -= day) {
+    const date = new Date(time).toISOString().slice(0, 10);
+    sizes.set(date, sizes.get(date) ?? 0);
+  }
+  return [...sizes.keys()].sort().map((date) => ({ date, size: sizes.get(date) }));
+}
+
 function drawDays() {
-  const { days, maps } = sheet();
+  const [days, { maps }] = [calendar(sheet().days), sheet()];
   const shown = (size) => FORMS[maps[0].form](size);
   const most = Math.max(...days.map((day) => day.size));
   const bar = ({ date, size }) => {
@@ -340,8 +362,9 @@ function reveal(entry) {
     trail.push(stepInto(node, map));
   }
   go({ trail, search: "", unused: false, changed: false, pinned: sheet().entries.indexOf(entry) });
-  byId(`title-${map}`).scrollIntoView();
-  byId(`map-${map}`).querySelector(".pinned")?.focus({ preventScroll: true });
+  const box = byId(`map-${map}`).querySelector(".pinned");
+  box?.scrollIntoView({ block: "center" });
+  box?.focus({ preventScroll: true });
 }
 
 function onKey(event) {
