@@ -39,7 +39,7 @@ pub fn items(
         }
         counting.blocks(&message.blocks)?;
         let item = |of: &str| Item {
-            of: Some(of.to_owned()),
+            of: Some(of.into()),
             load: Some(Load::Upfront),
             ..Item::new(ItemKind::Message, client, &format!("message {}", index + 1))
         };

@@ -27,7 +27,7 @@ type MergeKey = (ItemKind, Option<String>, String);
 
 fn key(item: &Item) -> MergeKey {
     let name = item.called_as().filter(|_| item.kind == ItemKind::Tool).unwrap_or(&item.name);
-    (item.kind, item.of.clone(), name.clone())
+    (item.kind, item.of.clone().map(String::from), name.clone())
 }
 
 impl Predicted {

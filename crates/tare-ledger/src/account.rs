@@ -159,8 +159,8 @@ impl Account {
 pub fn describe(item: &Item) -> String {
     let server = item.server.as_ref().filter(|_| item.kind == ItemKind::Tool);
     let server = server.map(|server| format!("{server}/")).unwrap_or_default();
-    let kind = match (item.kind, &item.of) {
-        (ItemKind::Injected, Some(of)) => of.clone(),
+    let kind = match (item.kind, item.of.as_deref()) {
+        (ItemKind::Injected, Some(of)) => of.to_owned(),
         (ItemKind::Builtin, Some(of)) => format!("built-in {of}"),
         (kind, _) => word(&kind),
     };

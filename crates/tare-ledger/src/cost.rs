@@ -95,7 +95,7 @@ impl Cost {
         Self {
             client: item.client.clone(),
             of: word(&item.kind),
-            part: item.of.clone(),
+            part: item.of.clone().map(String::from),
             server: item.server.clone(),
             name: item.name.clone(),
             unit,

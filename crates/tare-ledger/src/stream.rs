@@ -233,7 +233,7 @@ pub fn label_of(item: &Item) -> String {
 
 /// Every name that a user may have seen for an item.
 pub fn names_of(item: &Item) -> impl Iterator<Item = String> {
-    let sort = item.of.clone().unwrap_or_else(|| word(&item.kind));
+    let sort = item.of.clone().map_or_else(|| word(&item.kind), String::from);
     let ours = [label_of(item), item.name.clone(), format!("{} ({sort})", item.name)];
     ours.into_iter().chain(item.sent_name.clone()).chain(item.path.clone())
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tare_stream::{Range, Scope, Unit};
+use tare_stream::{Scope, Unit};
 
 use crate::deferral::Cap;
 use crate::files::client_file::ClientFile;
@@ -97,10 +97,6 @@ pub enum Readers {
     Several,
 }
 
-/// Given a release and a model: the client's own tools that count towards its threshold for
-/// deferring, and what it takes off that count.
-type PoolTerms = fn(Option<&str>, Option<&str>) -> Option<(Range, u64)>;
-
 /// What is known of a client, on any machine. A row states what differs from `NO_RECORD`.
 pub struct Client {
     pub id: &'static str,
@@ -121,6 +117,8 @@ pub struct Client {
     pub settings: &'static [Location],
     /// The format of its settings, if `--try` can lay a file over them.
     pub try_syntax: Option<Syntax>,
+    /// Whether the load of one of its subagents can be predicted, as `--agent` asks.
+    pub takes_agent: bool,
     /// Whether it can load a plugin from any folder, as `--plugin-dir` asks.
     pub takes_plugin_dirs: bool,
     /// Whether `files` hold its other settings too, and so show nothing unless they list servers.
@@ -139,7 +137,6 @@ pub struct Client {
     /// The most tools that it sends.
     pub cap: Option<Cap>,
 
-    pub pool_terms: PoolTerms,
     /// The recordings of its own prompt and tools.
     pub own_load: Option<Recordings>,
     /// How its settings and the user's items change them.
@@ -165,6 +162,7 @@ impl Client {
         files: &[],
         settings: &[],
         try_syntax: None,
+        takes_agent: false,
         takes_plugin_dirs: false,
         holds_other_settings: false,
         signs: &[],
@@ -173,7 +171,6 @@ impl Client {
         handshake: Handshake::NO_RECORD,
         tool_keys: ToolKeys::NONE,
         cap: None,
-        pool_terms: |_, _| None,
         own_load: None,
         own_rules: own_load::OwnRules::NONE,
         requests: None,
@@ -194,11 +191,6 @@ impl Client {
     /// The unit in which its users pay.
     pub fn default_unit(&self) -> Unit {
         self.unit
-    }
-
-    /// Its own tools in a threshold's pool, and what it takes off the pool's count.
-    pub fn pool_terms(&self, version: Option<&str>, model: Option<&str>) -> Option<(Range, u64)> {
-        (self.pool_terms)(version, model)
     }
 
     /// The newest release whose own load is on record, which is used when no version is known.

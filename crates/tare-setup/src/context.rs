@@ -34,6 +34,8 @@ pub struct Context {
     pub trust: bool,
     /// What its servers offer, once `agent-listing` has read that from its input.
     pub offered: Offered,
+    /// The subagent that is measured in place of the main conversation.
+    pub agent: Option<String>,
     /// Whether it runs without a terminal.
     pub headless: bool,
     /// The files of `--try` that are for this client, the weakest first.
@@ -68,6 +70,7 @@ impl Context {
             project_only: self.project_only,
             trust: self.trust,
             set: set.map(|(name, value)| (name.clone(), without_secrets(name, value))).collect(),
+            agent: self.agent.clone(),
             headless: self.headless,
             try_files: self.try_files.iter().map(shown).collect(),
             plugin_dirs: self.plugin_dirs.iter().map(shown).collect(),

@@ -108,6 +108,11 @@ pub trait Setup: Opened {
         settings
     }
 
+    /// Fails if the command line names something that the set-up does not have.
+    fn check(&self) -> anyhow::Result<()> {
+        Ok(())
+    }
+
     /// Whether, with these settings, it has the project on record as trusted.
     fn trusts(&self, _settings: &Settings) -> bool {
         false

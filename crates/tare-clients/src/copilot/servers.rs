@@ -10,7 +10,7 @@ use tare_setup::servers::present::{instructions_item, tool_item};
 use tare_setup::servers::schema_subset::Holds;
 use tare_setup::servers::tools::{filled, shortened};
 use tare_setup::{Context, Served, ServedTool, ServerEntry, own_load};
-use tare_stream::{Item, Mode, Posture, Range, Setting};
+use tare_stream::{Item, Mode, Part, Posture, Range, Setting};
 use tare_tokens::models::{Claude, Family};
 
 use super::RELEASES;
@@ -111,7 +111,7 @@ pub fn threshold(cx: &Context, settings: &Settings) -> Option<u64> {
         return None;
     }
     let own = own_load::recording(cx)?.recorded_items(cx.client.id, |_| false);
-    let tools = own.iter().filter(|item| item.of.as_deref() == Some("tool")).count();
+    let tools = own.iter().filter(|item| item.of == Some(Part::Tool)).count();
     Some(RELEASES.here(cx).tools_to_defer.saturating_sub(tools as u64))
 }
 

@@ -10,7 +10,7 @@ use tare_setup::files::settings::{Layer, Settings};
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::trust::Trust;
 use tare_setup::files::values::{members, strings};
-use tare_setup::files::{nearest_env, places};
+use tare_setup::files::{env_file, places};
 use tare_setup::release::{Claim, Dated, Version};
 use tare_setup::servers::patterns::fits;
 use tare_stream::{Basis, Scope};
@@ -80,7 +80,7 @@ impl Gemini {
     pub fn env_file(&self) -> Option<ClientFile> {
         let cx = &self.cx;
         let home = places::resolve(cx, "$GEMINI_CLI_HOME");
-        nearest_env::find(cx, ".gemini", self.trust == Trust::Given, home)
+        env_file::nearest(cx, ".gemini", self.trust == Trust::Given, home)
     }
 
     /// The manifests of the extensions that are enabled in the project.

@@ -3,7 +3,7 @@
 use std::path::MAIN_SEPARATOR_STR;
 
 use serde_json::{Value, json};
-use tare_setup::files::nearest_env;
+use tare_setup::files::env_file;
 use tare_setup::files::places::{file_name, folder_of};
 use tare_setup::files::settings::Layer;
 use tare_setup::files::syntax::Syntax;
@@ -39,7 +39,7 @@ pub fn entries(cx: &Context, setup: &Gemini) -> Vec<ServerEntry> {
 
     let switches = setup.state("mcp-server-enablement.json");
     let policies = policies(cx, setup);
-    let defaults = setup.env_file().map_or_else(Vec::new, |file| nearest_env::read(cx, &file));
+    let defaults = setup.env_file().map_or_else(Vec::new, |file| env_file::read(cx, &file));
     let lookup = |name: &str| {
         let in_file = || defaults.iter().rfind(|pair| pair.0 == name).map(|pair| pair.1.as_str());
         cx.variable(name).or_else(in_file).map(str::to_owned)

@@ -1,4 +1,5 @@
-//! What a command line adds to the client's own files: `--headless`, `--try` and `--plugin-dir`.
+//! What a command line adds to the client's own files: `--agent`, `--headless`, `--try` and
+//! `--plugin-dir`.
 
 use std::path::PathBuf;
 
@@ -14,6 +15,7 @@ const MAX_TRY_BYTES: u64 = 4 << 20;
 /// The flags that stand for flags of the client's own.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Additions {
+    pub agent: Option<String>,
     pub headless: bool,
     pub try_files: Vec<PathBuf>,
     pub plugin_dirs: Vec<PathBuf>,
@@ -22,7 +24,8 @@ pub(super) struct Additions {
 impl Additions {
     /// `real` makes a path whole, so that later filters find it from any folder.
     pub fn new(flags: &ClientFlags, real: impl Fn(PathBuf) -> PathBuf) -> anyhow::Result<Self> {
-        let mut additions = Self { headless: flags.headless, ..Self::default() };
+        let mut additions =
+            Self { agent: flags.agent.clone(), headless: flags.headless, ..Self::default() };
         for given in &flags.try_files {
             let file = real(given.clone());
             ensure!(file.exists(), "--try: there is no file {}", given.display());
@@ -55,6 +58,7 @@ impl Additions {
             first.is_some_and(|first| first.id == client.id)
         };
         Self {
+            agent: self.agent.clone(),
             headless: self.headless,
             try_files: self.try_files.iter().filter(is_for_it).cloned().collect(),
             plugin_dirs: if client.takes_plugin_dirs {
@@ -78,6 +82,10 @@ impl Additions {
             );
         }
         ensure!(
+            self.agent.is_none() || measured.iter().all(|client| client.takes_agent),
+            "--agent applies only to Claude Code; give --client claude-code"
+        );
+        ensure!(
             self.plugin_dirs.is_empty() || measured.iter().any(|client| client.takes_plugin_dirs),
             "--plugin-dir does not apply to {titles}; name the plugin's client with --client"
         );
@@ -88,6 +96,7 @@ impl Additions {
     pub fn adopt(&self, client: &Client, record: &ClientRecord) -> anyhow::Result<Self> {
         let paths = |said: &[String]| said.iter().map(PathBuf::from).collect();
         let said = Self {
+            agent: record.agent.clone(),
             headless: record.headless,
             try_files: paths(&record.try_files),
             plugin_dirs: paths(&record.plugin_dirs),
@@ -98,6 +107,7 @@ impl Additions {
         }
         let is_new = |ours: &[PathBuf], said: &[PathBuf]| ours.iter().any(|it| !said.contains(it));
         for (flag, is_late) in [
+            ("--agent", ours.agent.is_some() && ours.agent != said.agent),
             ("--headless", ours.headless && !said.headless),
             ("--plugin-dir", is_new(&ours.plugin_dirs, &said.plugin_dirs)),
         ] {

@@ -66,6 +66,7 @@ impl Options {
         cx.context_window = record.context_window.or(model.context_window);
         self.warn_of_idle_what_ifs(cx);
         self.check_what_ifs(&*setup)?;
+        setup.check()?;
         Ok(setup)
     }
 
@@ -81,6 +82,9 @@ impl Options {
             record.set("version", &now.version)?;
             record.set("model", &now.model)?;
             record.set("context_window", &now.context_window)?;
+        }
+        if now.agent != said.agent {
+            record.set("agent", &now.agent)?;
         }
         if now.headless != said.headless {
             record.set("headless", &now.headless)?;

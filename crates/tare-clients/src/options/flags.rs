@@ -45,6 +45,11 @@ pub const CLIENT_FLAGS: &[Flag] = &shared([
         "Measure as if this environment variable had this value, whatever else sets it.",
     )
     .repeats(),
+    Flag::value(
+        "agent",
+        "NAME",
+        "Measure what this subagent of Claude Code is sent, in place of the main conversation.",
+    ),
     Flag::switch("headless", "Measure a run without a terminal, such as claude -p."),
     Flag::value(
         "try",
@@ -74,6 +79,7 @@ pub struct ClientFlags {
     pub project_only: bool,
     pub trust: bool,
     pub set: IndexMap<String, String>,
+    pub agent: Option<String>,
     pub headless: bool,
     pub try_files: Vec<PathBuf>,
     pub plugin_dirs: Vec<PathBuf>,
@@ -101,6 +107,7 @@ impl ClientFlags {
             project_only: args.has("project-only"),
             trust: args.has("trust"),
             set: args.texts("set")?.into_iter().map(assignment).collect::<anyhow::Result<_>>()?,
+            agent: args.text("agent")?,
             headless: args.has("headless"),
             try_files: args.paths("try"),
             plugin_dirs: args.paths("plugin-dir"),

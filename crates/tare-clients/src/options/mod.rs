@@ -138,6 +138,7 @@ impl Options {
         let cx = setup.context_mut();
         (cx.model, cx.context_window) = (model.id, model.context_window);
         self.warn_of_idle_what_ifs(cx);
+        setup.check()?;
         Ok(setup)
     }
 
@@ -184,6 +185,7 @@ impl Options {
             project_only: self.project_only,
             trust: self.trust,
             offered: Default::default(),
+            agent: self.additions.agent.clone(),
             headless: self.additions.headless,
             try_files: self.additions.try_files.clone(),
             plugin_dirs: self.additions.plugin_dirs.clone(),

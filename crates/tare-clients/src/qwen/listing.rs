@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::nearest_env;
+use tare_setup::files::env_file;
 use tare_setup::files::places::{self, file_name, folder_of, way_down};
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::Syntax;
@@ -14,7 +14,7 @@ use tare_setup::listing::page::Page;
 use tare_setup::listing::{Listing, own_prompt, xml_escaped};
 use tare_setup::own_load;
 use tare_stream::text::utf16_len;
-use tare_stream::{Item, ItemKind, Scope, js};
+use tare_stream::{Item, ItemKind, Part, Scope, js};
 
 use super::{RELEASES, trust};
 
@@ -72,7 +72,7 @@ fn instruction_files(listing: &mut Listing, settings: &Settings) {
         add_rules(listing, &folder);
     }
     let is_refused = trust(cx, settings) == Trust::Refused;
-    let env_file = nearest_env::find(cx, ".qwen", !is_refused, cx.home.clone());
+    let env_file = env_file::nearest(cx, ".qwen", !is_refused, cx.home.clone());
     own_prompt::add_named_by(listing, "QWEN_SYSTEM_MD", ".qwen", env_file);
     if is_refused {
         let projects = listing.items.iter_mut().filter(|item| item.scope != Some(Scope::User));
@@ -176,8 +176,7 @@ fn in_project_and_home(listing: &Listing, name: &str) -> Vec<ClientFile> {
 fn own_skills_chars(listing: &Listing, disabled: &Disabled) -> usize {
     let recording = own_load::recording(listing.cx);
     let own = recording.iter().flat_map(|it| it.recorded_items(listing.cx.client.id, |_| false));
-    let is_sent =
-        |it: &Item| it.of.as_deref() == Some("skill") && !disabled.has(&it.name, "bundled");
+    let is_sent = |it: &Item| it.of == Some(Part::Skill) && !disabled.has(&it.name, "bundled");
     own.filter(is_sent).map(|skill| skill.tokens["upfront"]["utf16"] as usize).sum()
 }
 

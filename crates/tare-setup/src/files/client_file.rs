@@ -94,7 +94,7 @@ impl ClientFile {
     pub fn injected(&self, cx: &Context, of: &str, name: &str, text: String) -> Item {
         let mut item = self.item(cx, ItemKind::Injected, name);
         item.set_upfront(text);
-        Item { of: Some(of.to_owned()), ..item }
+        Item { of: Some(of.into()), ..item }
     }
 
     /// Reads the file, if it is there and the client would take it.

@@ -8,7 +8,6 @@ pub mod git_index;
 pub mod ignored;
 pub mod js_literal;
 pub mod markdown;
-pub mod nearest_env;
 pub mod places;
 pub mod reach;
 pub mod settings;

@@ -1,20 +1,18 @@
 //! Text of the user's that takes the place of a client's prompt.
 
-use tare_stream::{Item, Scope};
+use tare_stream::{Item, Part, Scope};
 
 use super::Listing;
 use crate::files::client_file::ClientFile;
-use crate::files::{nearest_env, places};
-
-const OF: &str = "system-prompt";
+use crate::files::{env_file, places};
 
 pub fn is_own_prompt(item: &Item) -> bool {
-    item.of.as_deref() == Some(OF)
+    item.of == Some(Part::SystemPrompt)
 }
 
 /// Adds such a text, which `file` holds or names.
 pub fn add(listing: &mut Listing, name: &str, file: &ClientFile, text: &str) {
-    listing.items.push(file.injected(listing.cx, OF, name, text.to_owned()));
+    listing.items.push(file.injected(listing.cx, &Part::SystemPrompt, name, text.to_owned()));
 }
 
 /// Adds the file that a variable names, as Gemini CLI and Qwen Code read it, and gives its text.
@@ -30,7 +28,7 @@ pub fn add_named_by(
         Some(value) => (value.to_owned(), ClientFile::own(cx, Scope::User, cx.project.clone())),
         None => {
             let file = env_file?;
-            (nearest_env::read(cx, &file).into_iter().rfind(|pair| pair.0 == variable)?.1, file)
+            (env_file::read(cx, &file).into_iter().rfind(|pair| pair.0 == variable)?.1, file)
         }
     };
     let file = match &*value.trim().to_lowercase() {

@@ -166,7 +166,7 @@ impl Recording {
         let methods =
             self.columns.iter().filter_map(|it| Some((it.unit.into(), it.method?.into())));
         Item {
-            of: Some(row.of.to_owned()),
+            of: Some(row.of.into()),
             basis: Some(Basis::Observed),
             methods: methods.collect(),
             ..Item::new(ItemKind::Builtin, client, row.name)

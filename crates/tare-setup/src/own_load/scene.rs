@@ -110,7 +110,7 @@ impl Scene<'_> {
 
     /// An item whose text we build ourselves, unless that is empty.
     pub fn text_item(&self, of: &str, name: &str, text: String) -> Option<Item> {
-        let mut item = Item { of: Some(of.to_owned()), ..self.cx.item(ItemKind::Builtin, name) };
+        let mut item = Item { of: Some(of.into()), ..self.cx.item(ItemKind::Builtin, name) };
         item.set_upfront(Some(text).filter(|text| !text.is_empty())?);
         Some(item)
     }

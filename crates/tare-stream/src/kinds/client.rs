@@ -40,6 +40,9 @@ pub struct ClientRecord {
     /// What `--set` gave the client's own variables. A URL is cut down to its host.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub set: IndexMap<String, String>,
+    /// The subagent that is measured in place of the main conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
     /// Whether the client runs without a terminal.
     #[serde(default, skip_serializing_if = "super::is_false")]
     pub headless: bool,

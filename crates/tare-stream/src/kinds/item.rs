@@ -66,6 +66,72 @@ impl ItemKind {
     }
 }
 
+/// Which part of a request a `builtin`, `injected` or `message` item is. Make one with `into()`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Part {
+    /// A section of the client's prompt.
+    Prompt,
+    /// A tool of the client, or in a message its result.
+    Tool,
+    /// An agent of the client.
+    Agent,
+    /// A skill of the client.
+    Skill,
+    /// The client's words around the user's items.
+    Frame,
+    /// What a hook prints.
+    Hook,
+    /// An output style.
+    Style,
+    /// The user's text in place of the client's prompt.
+    SystemPrompt,
+    /// One that no rule depends on, or that a later release wrote.
+    Other(String),
+}
+
+static PART_WORDS: [(Part, &str); 8] = [
+    (Part::Prompt, "prompt"),
+    (Part::Tool, "tool"),
+    (Part::Agent, "agent"),
+    (Part::Skill, "skill"),
+    (Part::Frame, "frame"),
+    (Part::Hook, "hook"),
+    (Part::Style, "style"),
+    (Part::SystemPrompt, "system-prompt"),
+];
+
+impl From<&str> for Part {
+    fn from(word: &str) -> Self {
+        let known = PART_WORDS.iter().find(|row| row.1 == word);
+        known.map_or_else(|| Self::Other(word.to_owned()), |row| row.0.clone())
+    }
+}
+
+impl From<String> for Part {
+    fn from(word: String) -> Self {
+        word.as_str().into()
+    }
+}
+
+impl From<Part> for String {
+    fn from(part: Part) -> Self {
+        (*part).to_owned()
+    }
+}
+
+/// Its word in the stream.
+impl std::ops::Deref for Part {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
+            Self::Other(word) => word,
+            known => PART_WORDS.iter().find(|row| row.0 == *known).map_or("", |row| row.1),
+        }
+    }
+}
+
 /// When an item is paid for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -156,7 +222,7 @@ pub struct Item {
     pub client: String,
     /// For `builtin`, `injected` and `message`, which part it is, such as `prompt` or `hook`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub of: Option<String>,
+    pub of: Option<Part>,
     /// For a tool or instructions, the name of the `server` record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
@@ -212,6 +278,9 @@ pub struct Item {
     /// For counts that come from a table, how they are known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub basis: Option<Basis>,
+    /// The day of the user's session from which it was taken, as YYYY-MM-DD.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_date: Option<String>,
     /// Whether a real request had it and the prediction did not.
     #[serde(default, skip_serializing_if = "is_false")]
     pub unpredicted: bool,
@@ -274,6 +343,7 @@ impl Item {
             unseen_chars: None,
             fingerprint: None,
             basis: None,
+            session_date: None,
             unpredicted: false,
             uncounted: false,
             separators: 0,
@@ -331,12 +401,12 @@ impl Item {
 
     /// Whether it is a tool, of a server or of the client's own.
     pub fn is_any_tool(&self) -> bool {
-        self.kind == ItemKind::Tool || self.of.as_deref() == Some("tool")
+        self.kind == ItemKind::Tool || self.of == Some(Part::Tool)
     }
 
     /// Whether it is the text of a hook.
     pub fn is_hook(&self) -> bool {
-        self.kind == ItemKind::Injected && self.of.as_deref() == Some("hook")
+        self.kind == ItemKind::Injected && self.of == Some(Part::Hook)
     }
 
     /// Whether the client drops it. Such an item may have no text, and so no counts.

@@ -230,7 +230,7 @@ impl NeedFinder<'_> {
             staying.into_iter().for_each(|item| self.of_file(item));
             for ((user_of, user), of, names) in COMPANIONS {
                 let mut part = Item::new(ItemKind::Builtin, "", user);
-                part.of = Some(word(user_of));
+                part.of = Some(word(user_of).into());
                 if self.evidence.wants(&part) {
                     let why = || format!("the {} {user} needs it", word(user_of));
                     names.iter().for_each(|name| self.need(*of, name, why));

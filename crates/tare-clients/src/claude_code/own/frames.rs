@@ -47,7 +47,7 @@ pub fn complete(setup: &ClaudeCode, items: &mut Vec<Item>, listed: &[Item]) {
         ("prompt", "paths-and-names", paths_and_names(setup, items)),
     ];
     for (of, name, text) in texts.into_iter().filter(|(_, _, text)| !text.is_empty()) {
-        let mut item = Item { of: Some(of.to_owned()), ..setup.cx.item(ItemKind::Builtin, name) };
+        let mut item = Item { of: Some(of.into()), ..setup.cx.item(ItemKind::Builtin, name) };
         item.set_upfront(text);
         items.push(item);
     }

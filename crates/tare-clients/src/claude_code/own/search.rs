@@ -73,7 +73,7 @@ pub fn size_for_both_outcomes(setup: &ClaudeCode, items: &mut Vec<Item>) {
         let mut item = setup.cx.item(ItemKind::Builtin, LOADED_NAMES);
         item.set_upfront(names.join("\n"));
         item.set_deferred("");
-        items.push(Item { of: Some("frame".to_owned()), ..item });
+        items.push(Item { of: Some("frame".into()), ..item });
     }
 }
 

@@ -90,10 +90,6 @@ fn column(model: Option<&str>) -> usize {
     usize::from(tokenizer(model) == Tokenizer::Newer)
 }
 
-pub fn pool_terms(version: Option<&str>, model: Option<&str>) -> Option<(Range, u64)> {
-    Some((own_deferrable(version.and_then(Version::parse).unwrap_or(NEWEST), model), POOL_DISCOUNT))
-}
-
 fn own_deferrable(version: Version, model: Option<&str>) -> Range {
     // They were counted on the oldest and newest releases; one in between may have either figure.
     let releases =

@@ -43,7 +43,7 @@ impl<'a> Cuts<'a> {
     /// The item of this name, which is made if it is new. `of` is empty for a kind that has none.
     pub fn piece(&mut self, kind: ItemKind, of: &str, name: &str) -> &mut Piece {
         let new = || {
-            let of = Some(of.to_owned()).filter(|of| !of.is_empty());
+            let of = (!of.is_empty()).then(|| of.into());
             let server = (kind == ItemKind::Instructions).then(|| name.to_owned());
             let item = Item::new(kind, self.client.id(), name);
             Piece {

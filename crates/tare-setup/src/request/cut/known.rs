@@ -78,7 +78,7 @@ impl KnownItems {
             _ => {}
         }
         let key = match item.kind {
-            ItemKind::Injected => item.of,
+            ItemKind::Injected => item.of.map(String::from),
             ItemKind::Memory => item.path,
             _ => Some(item.name),
         };

@@ -53,7 +53,7 @@ impl BaselineKey {
         match row.source {
             RowSource::Item(item) => Self {
                 of: word(&item.kind),
-                part: item.of.clone(),
+                part: item.of.clone().map(String::from),
                 name: item.name.clone(),
                 fingerprint: item.fingerprint.clone(),
                 trigger: row.trigger,
