@@ -113,6 +113,7 @@ fn list(
         let warning = cx.warning(format!("--scope left these scopes out of every total: {names}"));
         cx.warn(Warning { left_out_scopes, ..warning });
     }
+    items.iter().for_each(|item| summary::warn_if_cut(cx, item));
     let summary = summary::of_agents(cx, &mut items);
     items.iter().try_for_each(|item| out.write(item))?;
     summary.iter().try_for_each(|summary| out.write(summary))?;

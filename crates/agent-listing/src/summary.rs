@@ -1,4 +1,5 @@
-//! The `summary` of a client's agents. Its limits are our heuristics, so they warn and never fail.
+//! Remarks on what was listed: files that are cut, and the `summary` of a client's agents. The
+//! summary's limits are our heuristics, so they warn and never fail.
 
 use serde::Serialize;
 use tare_cli::wording::{grouped, some_of};
@@ -21,6 +22,17 @@ pub(crate) struct Summary {
     over_by: Option<u64>,
     long_descriptions: Vec<String>,
     basis: &'static str,
+}
+
+/// Says how much of an instruction file the model never sees.
+pub(crate) fn warn_if_cut(cx: &Context, item: &Item) {
+    let is_sent = item.kind == ItemKind::Memory && (!item.is_excluded() || item.trigger.is_some());
+    if let Some(cut) = item.cut.filter(|cut| is_sent && cut.to < cut.from) {
+        cx.warn(cx.warning(format!(
+            "{} sends only {} of the {} characters of {}; the other {}% are lost, so shorten the file",
+            cx.client.title, grouped(cut.to as u64), grouped(cut.from as u64), item.name, ((cut.from - cut.to) * 100).div_ceil(cut.from)
+        )));
+    }
 }
 
 /// Sums up the agents that are listed, and flags each that has a long description.

@@ -10,9 +10,9 @@ use tare_setup::servers::policy::NameList;
 use tare_setup::servers::present::as_served;
 use tare_setup::servers::tools::exclude_instructions;
 use tare_setup::{Client, Served, ServerEntry, Setup, opened};
-use tare_stream::Item;
+use tare_stream::{Item, ItemKind};
 
-const FORMAT: ServerFormat =
+pub const FORMAT: ServerFormat =
     ServerFormat { table: "/context_servers", syntax: Syntax::JSONC, ..ServerFormat::USUAL };
 const SETTINGS: &[&str] = &[
     "$XDG_CONFIG_HOME/zed/settings.json",
@@ -34,6 +34,9 @@ const PROJECT_RULES: [&str; 9] = [
     "GEMINI.md",
 ];
 
+/// The most that the names and descriptions of its skills may take together.
+const SKILLS_BYTES: usize = 50 << 10;
+
 /// From its source.
 const HANDSHAKE: Handshake = Handshake {
     name: "Zed",
@@ -54,7 +57,7 @@ pub(crate) static ZED: Client = Client {
     signs: &[Location::User(USER_RULES)],
     weak_signs: &[".rules"],
     holds_other_settings: true,
-    unseen: &["default rules in the rules library, and skills"],
+    unseen: &["default rules in the rules library"],
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
 };
@@ -107,5 +110,23 @@ impl Setup for Zed {
         found.for_each(|other| {
             listing.skip(other, "Zed reads only the first rules file that it finds")
         });
+        add_skills(listing);
     }
+}
+
+fn add_skills(listing: &mut Listing) {
+    let mut folders = vec![listing.in_project(".agents/skills")];
+    folders.extend(listing.of_user(&["~/.agents/skills"]));
+    let mut used = 0;
+    for skill in Vec::from_iter(folders.iter().flat_map(|folder| listing.skills_in(folder))) {
+        let item = listing.add_tagged_skill(&skill);
+        skill.exclude_if_manual(item);
+        if !item.is_excluded() {
+            used += item.name.len() + skill.field("description").map_or(0, str::len);
+            if used > SKILLS_BYTES {
+                item.exclude("Zed's list of skills is full at 50 KB");
+            }
+        }
+    }
+    listing.keep_first_of_each_name(ItemKind::Skill);
 }

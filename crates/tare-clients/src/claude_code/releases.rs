@@ -132,7 +132,3 @@ pub const SONNET_COMPACT_WINDOW: Dated<u64> =
     Dated(&[at_first(967_000), from(247, 1_000_000), from(334, 400_000)]);
 /// Whether CLAUDE_CODE_AUTO_COMPACT_WINDOW understands `k` and `m`.
 pub const READS_SIZE_SUFFIX: Dated<bool> = Dated(&[at_first(false), from(304, true)]);
-
-/// The client's own deferrable tools, in Claude tokens: `[older tokenizer, newer]`.
-pub const OWN_DEFERRABLE: Dated<[u64; 2]> =
-    Dated(&[at_first([9199, 8447]), from(358, [11_404, 11_356])]);

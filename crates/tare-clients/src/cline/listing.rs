@@ -77,7 +77,7 @@ fn add_skills(listing: &mut Listing) {
     for folder in folders {
         for skill in listing.skills_in(&folder) {
             let name = skill.field("name").unwrap_or(skill.folder_name()).trim();
-            exclude_if_unused(&skill, listing.add(ItemKind::Skill, name, &skill.file, name));
+            exclude_if_unused(&skill, listing.add_skill(name, &skill, name));
             if let Some(earlier) = by_name.insert(name.to_lowercase(), listing.items.len() - 1) {
                 listing.items[earlier].exclude("a later skill has the same name");
             }
@@ -95,7 +95,13 @@ fn add_agents(listing: &mut Listing) {
         let Some(agent) = listing.page(file) else { continue };
         let name = agent.field("name").unwrap_or(stem(&agent.file.path)).trim();
         let description = agent.field("description").unwrap_or_default().trim();
-        let item = listing.add_agent(name, &agent.file, description, &as_tool(name, description));
+        let item = listing.add_agent(
+            name,
+            &agent.file,
+            description,
+            &agent.body,
+            &as_tool(name, description),
+        );
         exclude_if_unused(&agent, item);
         if agent.field("name").and(agent.field("description")).is_none() {
             item.exclude("its front matter needs a `name` and a `description`");

@@ -76,9 +76,8 @@ impl Codex {
             let rank =
                 |version: &PathBuf| (file_name(version) == "local", numbers(file_name(version)));
             let folder = ClientFile::plugin(cx, id, versions.into_iter().max_by_key(rank)?);
-            let manifest = [".codex-plugin/plugin.json", ".claude-plugin/plugin.json"]
-                .iter()
-                .find_map(|file| folder.join(file).load(cx, Syntax::JSON))?;
+            let manifest =
+                MANIFESTS.iter().find_map(|file| folder.join(file).load(cx, Syntax::JSON))?;
             Some(CodexPlugin { name: name.to_owned(), market, folder, manifest })
         };
         let table = self.settings.merged("/plugins");
@@ -118,6 +117,9 @@ pub const HOME: &str = "$CODEX_HOME";
 /// Any of these shows that the client is in use.
 pub const SIGNS: [&str; 3] =
     ["$CODEX_HOME/config.toml", "$CODEX_HOME/AGENTS.md", "$CODEX_HOME/sessions"];
+
+/// Where a plugin describes itself.
+pub const MANIFESTS: [&str; 2] = [".codex-plugin/plugin.json", ".claude-plugin/plugin.json"];
 
 pub const SYNTAX: Syntax = Syntax {
     toml: true,
@@ -173,6 +175,8 @@ pub struct Rules {
     pub summaries_bytes: usize,
     /// The default of `project_doc_max_bytes`.
     pub project_doc_bytes: u64,
+    /// How much of the summary of its memories is sent.
+    pub memories_bytes: usize,
     pub skill_description_chars: usize,
     /// The share of the window for the list of skills, at 4 bytes a token.
     pub skills_percent: u64,
@@ -205,6 +209,7 @@ pub const RELEASES: Dated<Rules> = Dated(&[Claim(
         summary_chars: 250,
         summaries_bytes: 3974,
         project_doc_bytes: 32 << 10,
+        memories_bytes: 10_000,
         skill_description_chars: 1024,
         skills_percent: 2,
         own_skills_tokens: 50,

@@ -14,7 +14,7 @@ use tare_stream::text::{Encoding, utf16_len};
 use tare_stream::{Item, ItemKind, Scope, Shortening};
 
 use super::Codex;
-use super::config::{CodexPlugin, SYNTAX, rules};
+use super::config::{CodexPlugin, MANIFESTS, SYNTAX, rules};
 use super::servers::shortened;
 
 /// In each folder, only the first that is there is read.
@@ -35,6 +35,9 @@ pub fn list(listing: &mut Listing, setup: &Codex) {
     replace_prompt(listing, setup);
     user_file(listing, setup);
     project_files(listing, setup);
+    // The client does not send these. Its prompt tells the model to read them.
+    listing.add_nested(&NAMES, |_, text| text);
+    memories(listing, setup);
     roles(listing, setup);
     skills(listing, setup);
 }
@@ -44,10 +47,37 @@ fn replace_prompt(listing: &mut Listing, setup: &Codex) {
     if let Some((Value::String(path), layer)) = setup.settings.find("/model_instructions_file") {
         let folder = places::folder_of(&layer.file.path);
         if let Some(path) = places::from_setting(listing.cx, folder, path) {
-            listing.memory(&layer.file.at(path));
+            // It may be an instruction file as well, and is then sent twice.
+            let origin = Some("`model_instructions_file`".to_owned());
+            let file = ClientFile { origin, ..layer.file.at(path) };
+            if let Some(read) = file.reach.text(&file.path).ok(listing.cx) {
+                listing.add_memory(&file, &read.text);
+            }
         }
     } else if let Some((Value::String(text), layer)) = setup.settings.find("/instructions") {
         own_prompt::add(listing, "instructions", &layer.file, text);
+    }
+}
+
+/// The summary of what the client has remembered. Of a long one it sends the two ends.
+fn memories(listing: &mut Listing, setup: &Codex) {
+    let is_on = *setup.settings.get("/features/memories") == true
+        && *setup.settings.get("/memories/use_memories") != false;
+    for file in
+        listing.of_user(&["$CODEX_HOME/memories/memory_summary.md"]).into_iter().filter(|_| is_on)
+    {
+        let Some(read) = listing.read(&file) else { continue };
+        let (text, most) = (read.text.trim(), rules(listing.cx).memories_bytes);
+        let file = ClientFile { origin: Some("`features.memories`".to_owned()), ..file };
+        if text.len() <= most {
+            listing.add_memory(&file, text);
+            continue;
+        }
+        let start = &text[..text.floor_char_boundary(most / 2)];
+        let end = &text[text.ceil_char_boundary(text.len() - most / 2)..];
+        let sent = format!("{start}…{} tokens truncated…{end}", (text.len() - most).div_ceil(4));
+        let cut = Shortening { from: utf16_len(text), to: utf16_len(start) + utf16_len(end) };
+        listing.add_memory(&file, &sent).cut = Some(cut);
     }
 }
 
@@ -130,8 +160,14 @@ fn add_role<'l>(
     role: &Value,
 ) -> &'l mut Item {
     let description = role["description"].as_str().unwrap_or_default().trim();
-    let item =
-        listing.add_agent(name, file, description, &format!("{name}: {{\n{description}\n}}"));
+    let prompt = role["developer_instructions"].as_str().unwrap_or_default();
+    let item = listing.add_agent(
+        name,
+        file,
+        description,
+        prompt,
+        &format!("{name}: {{\n{description}\n}}"),
+    );
     item.set_deferred("");
     item
 }
@@ -171,16 +207,32 @@ fn skills(listing: &mut Listing, setup: &Codex) {
 fn add_skill_root(listing: &mut Listing, setup: &Codex, root: Root, bases: &mut IndexSet<PathBuf>) {
     let (folder, plugin) = root;
     let pages = listing.skills_below(&folder, false);
-    let prefix = plugin.as_ref().map_or(String::new(), |plugin| format!("{}:", plugin.name));
+    let plugin_name = plugin.as_ref().map(|plugin| plugin.name.clone());
     // Plugins that have one skill each share the number of their marketplace.
     let base = plugin.filter(|_| pages.len() == 1).map_or(folder.path, |plugin| plugin.market);
     for page in pages {
+        let owner = plugin_name.clone().or_else(|| enclosing_plugin(&page.file));
+        let prefix = owner.map_or(String::new(), |name| name + ":");
         let number = bases.get_index_of(&base).unwrap_or(bases.len());
         let file = format!("r{number}/{}", places::way_down(&base, &page.file.path));
         if !add_skill(listing, setup, &page, &prefix, &file).is_excluded() {
             bases.insert(base.clone());
         }
     }
+}
+
+/// A skill takes the name of the nearest plugin above it, even if that is not installed.
+fn enclosing_plugin(skill: &ClientFile) -> Option<String> {
+    skill.path.ancestors().skip(1).find_map(|folder| {
+        let manifest =
+            MANIFESTS.iter().find_map(|name| skill.reach.json(&folder.join(name)).quietly())?;
+        let name = manifest
+            .object
+            .get("name")
+            .and_then(Value::as_str)
+            .filter(|name| !name.trim().is_empty());
+        Some(name.unwrap_or(places::file_name(folder)).to_owned())
+    })
 }
 
 fn describes(setup: &Codex) -> bool {
@@ -212,7 +264,7 @@ fn add_skill<'l>(
         listing.read(&policy).and_then(|file| tare_setup::files::yaml::parse(&file.text).ok());
     let is_manual = policy.is_some_and(|file| file["policy"]["allow_implicit_invocation"] == false);
 
-    let item = listing.add(ItemKind::Skill, &name, &page.file, &text);
+    let item = listing.add_skill(&name, page, &text);
     if matches!(page.encoding, Encoding::Utf8Bom | Encoding::Utf16) {
         item.exclude(
             "Codex CLI finds no front matter after a byte order mark; save it as plain UTF-8",
@@ -222,7 +274,7 @@ fn add_skill<'l>(
     } else if is_off {
         item.exclude("`skills.config` turns it off");
     } else if is_manual {
-        item.exclude("its agents/openai.yaml lets only the user invoke it");
+        item.exclude_until_used("its agents/openai.yaml lets only the user invoke it");
     }
     item
 }

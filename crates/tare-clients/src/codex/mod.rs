@@ -48,7 +48,7 @@ pub(crate) static CODEX: Client = Client {
     tool_keys: ToolKeys { allow: Some("enabled_tools"), deny: Some("disabled_tools"), pin: None },
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
-    unseen: &["ChatGPT apps, memories, and text that hooks inject"],
+    unseen: &["ChatGPT apps, and text that hooks inject"],
     levers: Some(Levers {
         user_file: "$CODEX_HOME/config.toml",
         overridable: &["/mcp_servers/*", "/plugins/*"],

@@ -37,7 +37,16 @@ pub fn configured(cx: &Context, setup: &Codex) -> Vec<ServerEntry> {
             drafts.add(name, &settings, &file.file, Clash::Keep);
         }
     }
-    finish(cx, drafts, setup.trust == Trust::Given)
+    let mut entries = finish(cx, drafts, setup.trust == Trust::Given);
+    let port = setup.settings.get("/mcp_oauth_callback_port").as_u64();
+    let redirect = setup.settings.get("/mcp_oauth_callback_url").as_str().map(str::to_owned);
+    let redirect = redirect.or(port.map(|port| format!("http://127.0.0.1:{port}/callback")));
+    for entry in &mut entries {
+        if let Disposition::Start(Launch::Remote(remote)) = &mut entry.plan {
+            remote.oauth.redirect = remote.oauth.redirect.take().or(redirect.clone());
+        }
+    }
+    entries
 }
 
 pub fn gather(cx: &Context, settings: &Settings) -> Drafts {

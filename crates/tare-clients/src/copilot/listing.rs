@@ -11,7 +11,7 @@ use tare_setup::listing::imports::{self, ImportOutcome};
 use tare_setup::listing::page::Page;
 use tare_setup::listing::{Listing, xml_escaped};
 use tare_stream::text::utf16_len;
-use tare_stream::{Item, ItemKind, Scope, Shortening};
+use tare_stream::{Item, ItemKind, Scope, Shortening, Trigger};
 
 use super::{RELEASES, in_project};
 
@@ -63,6 +63,7 @@ fn add_files(listing: &mut Listing, settings: &Settings) {
             item.exclude("another file has the same text");
         }
     }
+    listing.add_nested(&["AGENTS.md"], |_, text| text);
     for file in in_project(cx, settings, ".claude/CLAUDE.md") {
         listing.skip(&file, "Copilot CLI reads a CLAUDE.md only outside the .claude folder");
     }
@@ -92,6 +93,7 @@ fn add_rules(listing: &mut Listing, folder: &ClientFile, ending: &str, key: &str
             [] | ["*" | "**" | "**/*"] => listing.add_memory(&rule.file, &read.text),
             _ => {
                 let item = listing.add_memory(&rule.file, &row(listing, &rule, &globs));
+                item.set_on_use(Trigger::Touch, read.text);
                 item.reason = Some(ONLY_A_ROW.to_owned());
                 item
             }
@@ -177,7 +179,7 @@ fn add_skill<'l>(
          <location>{location}</location>\n</skill>",
         xml_escaped(&description)
     );
-    let item = listing.add(ItemKind::Skill, &name, &page.file, &text);
+    let item = listing.add_skill(&name, page, &text);
     page.exclude_unless_yaml(item);
     page.exclude_if_manual(item);
     if name.contains(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c)) {
@@ -215,7 +217,7 @@ fn add_agents(listing: &mut Listing, folders: &[ClientFile]) {
         let name = agent.field("name").unwrap_or(id);
         let description = agent.field("description").unwrap_or_default().trim();
         let text = format!("- **{name}**: {description}");
-        let item = listing.add_agent(name, &agent.file, description, &text);
+        let item = listing.add_agent(name, &agent.file, description, &agent.body, &text);
         agent.exclude_unless_yaml(item);
         agent.exclude_if_manual(item);
         if description.is_empty() {

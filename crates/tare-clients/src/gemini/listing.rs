@@ -9,7 +9,7 @@ use tare_setup::files::settings::Layer;
 use tare_setup::files::trust::Trust;
 use tare_setup::files::values::{members, string_or_strings};
 use tare_setup::listing::page::Page;
-use tare_setup::listing::{Listing, imports, own_prompt};
+use tare_setup::listing::{Listing, imports, included_folders, own_prompt};
 use tare_stream::{ItemKind, Scope};
 
 use super::Gemini;
@@ -55,12 +55,15 @@ fn instruction_files(listing: &mut Listing, setup: &Gemini, extensions: &[Layer]
     let project = places::folders_down(cx, root)
         .into_iter()
         .map(|at| ClientFile::project(cx, at, "", trusted));
-    let folders = setup.home.iter().cloned().chain(project);
+    let folders =
+        setup.home.iter().cloned().chain(project).chain(included_folders(cx, &setup.settings));
     let mut files: Vec<_> =
         folders.flat_map(|folder| names.iter().map(move |name| folder.join(name))).collect();
     for manifest in extensions {
         let named = Vec::from_iter(string_or_strings(&manifest.value["contextFileName"]));
-        let names = if named.is_empty() { vec!["GEMINI.md"] } else { named };
+        let is_named = manifest.value["contextFileName"].is_array()
+            || named.iter().any(|name| !name.is_empty());
+        let names = if is_named { named } else { vec!["GEMINI.md"] };
         files.extend(names.into_iter().map(|name| beside(manifest, name)));
     }
     let projects = setup.state("projects.json");
@@ -79,6 +82,9 @@ fn instruction_files(listing: &mut Listing, setup: &Gemini, extensions: &[Layer]
             let text = imports::expand(cx, &style, &file, &read.text);
             listing.add_memory(&file, text.trim());
         }
+    }
+    for name in &names {
+        listing.add_nested(&[name], |file, text| imports::expand(cx, &style, file, &text));
     }
 }
 
@@ -132,7 +138,7 @@ fn agents(listing: &mut Listing, setup: &Gemini, extensions: &[Layer]) {
             let text = format!(
                 "  <subagent>\n    <name>{name}</name>\n    <description>{description}</description>\n  </subagent>"
             );
-            let item = listing.add_agent(name, &page.file, description, &text);
+            let item = listing.add_agent(name, &page.file, description, &page.body, &text);
             let needs_approval = page.file.scope == Scope::Project && !cx.trust && !cx.project_only;
             if let Some(fault) = fault(cx, &page) {
                 item.exclude(fault);

@@ -58,7 +58,6 @@ pub(crate) static GEMINI: Client = Client {
     cap: Some(config::CAP),
     own_load: Some(own::TABLE),
     own_rules: own::RULES,
-    unseen: &["instruction files below the project, once a tool touches their folder"],
     levers: Some(Levers {
         user_file: "$GEMINI_CLI_HOME/.gemini/settings.json",
         overridable: &["/mcp/excluded", "/agents/overrides/*"],

@@ -29,6 +29,9 @@ pub fn list(listing: &mut Listing, setup: &OpenCode) {
             named_files(listing, layer, pattern);
         }
     }
+    let nested = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"].into_iter();
+    let nested = nested.filter(|name| *name != "CLAUDE.md" || reads_claudes(listing.cx, "PROMPT"));
+    listing.add_nested(&Vec::from_iter(nested), |_, text| text);
     skills(listing, setup, &permissions);
     add_agents(listing, &agents, &permissions);
     let first = default_agent(&setup.settings);
@@ -140,7 +143,9 @@ fn add_agents(listing: &mut Listing, agents: &Agents, permissions: &Permissions)
             continue;
         }
         let description = agent["description"].as_str().unwrap_or(fallback);
-        let item = listing.add_agent(name, file, description, &format!("- {name}: {description}"));
+        let prompt = agent["prompt"].as_str().unwrap_or_default();
+        let item =
+            listing.add_agent(name, file, description, prompt, &format!("- {name}: {description}"));
         if agent["disable"] == true {
             item.exclude("it sets `disable`");
         } else if agent["mode"] == "primary" {

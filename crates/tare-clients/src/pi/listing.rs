@@ -102,7 +102,7 @@ fn add_skill(listing: &mut Listing, skill: &Page) {
         "  <skill>\n    <name>{shown}</name>\n    <description>{described}</description>\n    \
          <location>{location}</location>\n  </skill>"
     );
-    let item = listing.add(ItemKind::Skill, name, &skill.file, &text);
+    let item = listing.add_skill(name, skill, &text);
     skill.exclude_unless_yaml(item);
     skill.exclude_if_manual(item);
     if description.trim().is_empty() {

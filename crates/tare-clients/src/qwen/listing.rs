@@ -11,10 +11,10 @@ use tare_setup::files::trust::Trust;
 use tare_setup::files::values::{string_or_strings, strings};
 use tare_setup::listing::imports::{self, ImportOutcome};
 use tare_setup::listing::page::Page;
-use tare_setup::listing::{Listing, own_prompt, xml_escaped};
+use tare_setup::listing::{Listing, included_folders, own_prompt, xml_escaped};
 use tare_setup::own_load;
 use tare_stream::text::utf16_len;
-use tare_stream::{Item, ItemKind, Part, Scope, js};
+use tare_stream::{Item, ItemKind, Part, Scope, Trigger, js};
 
 use super::{RELEASES, trust};
 
@@ -42,7 +42,7 @@ fn instruction_files(listing: &mut Listing, settings: &Settings) {
     }
     folders.extend(project.map(|folder| ClientFile::project(cx, folder, "", false)));
     if *settings.get("/context/loadFromIncludeDirectories") == true {
-        folders.extend(included_folders(listing, settings));
+        folders.extend(included_folders(cx, settings));
     }
     let mut files = Vec::new();
     for name in names {
@@ -80,24 +80,14 @@ fn instruction_files(listing: &mut Listing, settings: &Settings) {
     }
 }
 
-fn included_folders(listing: &Listing, settings: &Settings) -> Vec<ClientFile> {
-    let cx = listing.cx;
-    let mut folders = Vec::new();
-    for layer in settings.weakest_first() {
-        let named = strings(layer.value.pointer("/context/includeDirectories"));
-        let paths = named.filter_map(|path| places::from_setting(cx, &cx.project, path));
-        folders.extend(paths.map(|path| layer.file.at(places::without_dots(&path))));
-    }
-    folders
-}
-
 fn add_rules(listing: &mut Listing, folder: &ClientFile) {
     for file in listing.below(folder, ".md") {
         let Some(rule) = listing.page(file) else { continue };
+        let text = without_comments(&rule.body.replace("\r\n", "\n"));
         if string_or_strings(&rule.fields["paths"]).any(|glob| !glob.is_empty()) {
-            listing.skip(&rule.file, "it loads only for the files that its `paths` name");
+            let why = "it loads only for the files that its `paths` name";
+            listing.add_later(&rule.file, Trigger::Touch, js::trim(&text), why);
         } else {
-            let text = without_comments(&rule.body.replace("\r\n", "\n"));
             listing.add_memory(&rule.file, js::trim(&text));
         }
     }
@@ -198,14 +188,14 @@ fn add_skill(listing: &mut Listing, skill: &Page, disabled: &Disabled) {
     let name = skill.field("name").unwrap_or(skill.folder_name());
     let parts = ["description", "when_to_use"].into_iter().filter_map(|key| skill.field(key));
     let text = entry(skill, &Vec::from_iter(parts).join(" — "));
-    let item = listing.add(ItemKind::Skill, name, &skill.file, &text);
+    let item = listing.add_skill(name, skill, &text);
     skill.exclude_if_manual(item);
     if skill.field("name").and(skill.field("description")).is_none() {
         item.exclude("its front matter needs a `name` and a `description`");
     } else if disabled.has(name, level(skill)) {
         item.exclude("the settings under `skills` turn it off");
     } else if skill.fields["paths"].get(0).is_some() {
-        item.exclude("it is listed only once a file that its `paths` name is used");
+        item.exclude_until_used("it is listed only once a file that its `paths` name is used");
     }
 }
 
@@ -213,7 +203,10 @@ fn add_skill(listing: &mut Listing, skill: &Page, disabled: &Disabled) {
 fn add_commands(listing: &mut Listing, folder: &ClientFile) {
     for file in listing.below(folder, "") {
         let fields = match file.path.extension().and_then(|ending| ending.to_str()) {
-            Some("md") => listing.page(file.clone()).map(|page| page.fields),
+            Some("md") => listing.page(file.clone()).map(|mut page| {
+                page.fields["prompt"] = page.body.into();
+                page.fields
+            }),
             Some("toml") => {
                 let toml = Syntax { toml: true, ..Syntax::JSONC };
                 file.clone().load(listing.cx, toml).map(|layer| layer.value)
@@ -229,8 +222,9 @@ fn add_commands(listing: &mut Listing, folder: &ClientFile) {
             "<skill>\n<name>\n{shown}\n</name>\n<description>\n{description}\n</description>\n</skill>"
         );
         let item = listing.add(ItemKind::Skill, &name, &file, &text);
+        item.set_on_use(Trigger::Call, fields["prompt"].as_str().unwrap_or_default().trim());
         if fields["disable-model-invocation"] == true {
-            item.exclude("it sets `disable-model-invocation`");
+            item.exclude_until_used("it sets `disable-model-invocation`");
         }
     }
 }
@@ -244,7 +238,7 @@ fn add_agents(listing: &mut Listing, folder: &ClientFile) {
         let name = agent.field("name").unwrap_or(places::stem(&agent.file.path));
         let description = agent.field("description").unwrap_or_default();
         let text = format!("- **{name}**: {description}");
-        let item = listing.add_agent(name, &agent.file, description, &text);
+        let item = listing.add_agent(name, &agent.file, description, &agent.body, &text);
         if agent.field("name").and(agent.field("description")).is_none() {
             item.exclude("its front matter needs a `name` and a `description`");
         } else if utf16_len(js::trim(&agent.body)) < least {

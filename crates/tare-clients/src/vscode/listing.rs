@@ -10,7 +10,7 @@ use tare_setup::files::values::{members, string_or_strings};
 use tare_setup::listing::globs::matching;
 use tare_setup::listing::page::Page;
 use tare_setup::listing::{Listing, sent_path};
-use tare_stream::ItemKind;
+use tare_stream::{ItemKind, Trigger};
 
 use super::{USER_PROMPTS, is_off};
 
@@ -43,13 +43,18 @@ const AGENTS: Folders = Folders {
 pub fn list(listing: &mut Listing, settings: &Settings) {
     let is_on = |key| !is_off(settings, key);
     if is_on("github.copilot.chat.codeGeneration.useInstructionFiles") {
-        listing.add_whole(&[], &[".github/copilot-instructions.md"]);
+        add_whole(listing, settings, ".github/copilot-instructions.md");
     }
     if is_on("chat.useAgentsMdFile") {
-        listing.add_whole(&[], &["AGENTS.md"]);
+        add_whole(listing, settings, "AGENTS.md");
+    }
+    if *settings.get("/chat.useNestedAgentsMdFiles") == true {
+        listing.add_nested(&["AGENTS.md"], |_, text| text);
     }
     if is_on("chat.useClaudeMdFile") {
-        listing.add_whole(&["~/.claude/CLAUDE.md"], &["CLAUDE.md", ".claude/CLAUDE.md"]);
+        listing.add_whole(&["~/.claude/CLAUDE.md"], &[]);
+        add_whole(listing, settings, "CLAUDE.md");
+        add_whole(listing, settings, ".claude/CLAUDE.md");
     }
     for folder in RULES.usual(listing, settings) {
         add_rules(listing, &folder);
@@ -72,13 +77,27 @@ pub fn list(listing: &mut Listing, settings: &Settings) {
     profile.iter().for_each(|folder| add_agents(listing, folder, ".agent.md"));
 }
 
+/// `name` in the project and, if a setting says so, in the folders above it in its repository.
+fn in_workspace(listing: &Listing, settings: &Settings, name: &str) -> Vec<ClientFile> {
+    let (cx, looks_up) =
+        (listing.cx, *settings.get("/chat.useCustomizationsInParentRepositories") == true);
+    let folders = places::folders_down(cx, if looks_up { cx.root() } else { &cx.project });
+    folders.into_iter().rev().map(|folder| ClientFile::project(cx, folder, name, false)).collect()
+}
+
+fn add_whole(listing: &mut Listing, settings: &Settings, name: &str) {
+    for file in in_workspace(listing, settings, name) {
+        listing.memory(&file);
+    }
+}
+
 impl Folders {
     /// Those of the usual folders that the setting leaves on.
     fn usual(&self, listing: &Listing, settings: &Settings) -> Vec<ClientFile> {
         let switches = settings.merged(self.setting);
         let folder = |place: &&str| match place.starts_with('~') {
             true => listing.of_user(&[place]),
-            false => vec![listing.in_project(place)],
+            false => in_workspace(listing, settings, place),
         };
         self.usual.iter().filter(|place| switches[**place] != false).flat_map(folder).collect()
     }
@@ -126,6 +145,8 @@ fn add_rules(listing: &mut Listing, place: &ClientFile) {
             let path = sent_path(listing.cx, &rule.file.path);
             let fields = [("description", description), ("file", &path), ("applyTo", &pattern)];
             let item = listing.add_memory(&rule.file, &element("instruction", fields));
+            let trigger = if pattern.is_empty() { Trigger::Call } else { Trigger::Touch };
+            item.set_on_use(trigger, rule.body);
             item.reason = Some("only its entry in the index is in every request".to_owned());
         }
     }
@@ -138,7 +159,7 @@ fn add_skills(listing: &mut Listing, folder: &ClientFile) {
         let path = sent_path(listing.cx, &skill.file.path);
         let text =
             element("skill", [("name", name), ("description", description), ("file", &path)]);
-        let item = listing.add(ItemKind::Skill, name, &skill.file, &text);
+        let item = listing.add_skill(name, &skill, &text);
         skill.exclude_if_manual(item);
     }
 }
@@ -153,7 +174,13 @@ fn add_agents(listing: &mut Listing, folder: &ClientFile, ending: &str) {
         let [description, hint] =
             ["description", "argument-hint"].map(|key| agent.field(key).unwrap_or_default());
         let fields = [("name", name), ("description", description), ("argumentHint", hint)];
-        let item = listing.add_agent(name, &agent.file, description, &element("agent", fields));
+        let item = listing.add_agent(
+            name,
+            &agent.file,
+            description,
+            &agent.body,
+            &element("agent", fields),
+        );
         agent.exclude_if_manual(item);
     }
 }

@@ -18,7 +18,7 @@ use tare_tokens::models::{Claude, Family};
 
 use crate::copilot;
 
-const OWN: ServerFormat = ServerFormat {
+pub const OWN: ServerFormat = ServerFormat {
     table: "/servers",
     syntax: Syntax { numbers: Stance::Accepts, ..Syntax::JSONC },
     forms: &[Form::Env, Form::Folders, Form::EnvFile],

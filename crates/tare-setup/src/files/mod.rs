@@ -11,6 +11,7 @@ pub mod markdown;
 pub mod places;
 pub mod reach;
 pub mod settings;
+mod subfolders;
 pub mod submodules;
 pub mod syntax;
 pub mod trust;

@@ -12,7 +12,11 @@ use tare_stream::json::{self, Liberty, SyntaxError};
 use tare_stream::text::{Encoding, decode};
 use tare_stream::{Warning, js};
 
+use super::fingerprint::fingerprint;
 use super::ignored::Ignored;
+use super::places::way_down;
+use super::subfolders::Searches;
+use super::values::drop_zero_fractions;
 use crate::Context;
 
 /// What came of reading a file. Each warning is ready to be written.
@@ -85,6 +89,7 @@ impl Json {
 pub struct ConfigCache {
     files: Arc<Mutex<HashMap<PathBuf, Arc<[u8]>>>>,
     ignored: Arc<OnceLock<Option<Arc<Ignored>>>>,
+    pub(super) searches: Searches,
 }
 
 impl ConfigCache {
@@ -175,7 +180,20 @@ impl Reach {
     }
 
     pub fn bytes(&self, path: &Path) -> Loaded<Vec<u8>> {
-        self.read(path, files::read_found)
+        self.read(path, files::read_found).and_then(|bytes| match is_lfs_pointer(&bytes) {
+            true => Loaded::Unreadable(self.not_fetched(path, &bytes)),
+            false => Loaded::Read(bytes),
+        })
+    }
+
+    fn not_fetched(&self, path: &Path, pointer: &[u8]) -> Warning {
+        let top = self.fence.as_ref().map_or(Path::new(""), |fence| &fence.folder);
+        Warning {
+            subject: Some(format!("lfs:{}", way_down(top, path))),
+            settle: Some("run git lfs pull, or keep the file in git itself".to_owned()),
+            fingerprint: Some(fingerprint([String::from_utf8_lossy(pointer)])),
+            ..self.floor(path, "this is a Git LFS pointer, so the file's own text is not counted")
+        }
     }
 
     /// [`Self::text`] for a configuration file, which is opened only once in a run.
@@ -218,7 +236,8 @@ impl Reach {
         let parsed = json::relax(text)
             .and_then(|relaxed| Ok((js::parse(&relaxed.json)?, relaxed.liberties)));
         match parsed {
-            Ok((Value::Object(object), liberties)) => {
+            Ok((Value::Object(mut object), liberties)) => {
+                object.values_mut().for_each(drop_zero_fractions);
                 Loaded::Read(Json { object, encoding: file.encoding, liberties })
             }
             Ok(_) => {
@@ -300,6 +319,10 @@ impl Reach {
     fn floor(&self, path: &Path, message: &str) -> Warning {
         Warning::in_file(self.client, path, message).making_a_floor()
     }
+}
+
+fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    bytes.len() < 1024 && bytes.starts_with(b"version https://git-lfs.github.com/spec/")
 }
 
 /// What lies inside a clone without having come with it: git's own files, and the user's `.env`.

@@ -43,3 +43,18 @@ pub fn strings(list: Option<&Value>) -> impl Iterator<Item = &str> {
 pub fn string_or_strings(value: &Value) -> impl Iterator<Item = &str> {
     value.as_str().into_iter().chain(strings(Some(value)))
 }
+
+/// JavaScript has one type of number, so `40.0` is as good a count as `40`.
+pub(super) fn drop_zero_fractions(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_zero_fractions),
+        Value::Object(members) => members.values_mut().for_each(drop_zero_fractions),
+        _ => {
+            let is_whole =
+                |number: &f64| value.is_f64() && number.fract() == 0.0 && number.abs() < 1e15;
+            if let Some(number) = value.as_f64().filter(is_whole) {
+                *value = (number as i64).into();
+            }
+        }
+    }
+}

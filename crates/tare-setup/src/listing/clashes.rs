@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use tare_stream::Item;
+use tare_stream::{Item, ItemKind};
 
+use super::Listing;
 use crate::Context;
 
 /// The file that holds each name so far. Items are offered from the strongest to the weakest.
@@ -25,5 +26,27 @@ impl Names {
     pub fn admit(&mut self, cx: &Context, item: &mut Item) -> bool {
         let outcome = self.claim(item).map_err(|winner| cx.portable_name(winner));
         outcome.map_err(|winner| item.exclude(format!("{winner} has the same name"))).is_ok()
+    }
+}
+
+impl Listing<'_> {
+    /// Of several items of this kind with one name, keeps the last.
+    pub fn keep_last_of_each_name(&mut self, kind: ItemKind) {
+        let mut names = Names::default();
+        for item in
+            self.items.iter_mut().rev().filter(|item| item.kind == kind && !item.is_excluded())
+        {
+            if names.claim(item).is_err() {
+                item.exclude("another of the same name takes its place");
+            }
+        }
+    }
+
+    /// Of several items of this kind with one name, keeps the first.
+    pub fn keep_first_of_each_name(&mut self, kind: ItemKind) {
+        let mut names = Names::default();
+        for item in self.items.iter_mut().filter(|item| item.kind == kind && !item.is_excluded()) {
+            names.admit(self.cx, item);
+        }
     }
 }

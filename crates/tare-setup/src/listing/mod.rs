@@ -11,15 +11,19 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tare_stream::text::{Encoding, utf16_len};
-use tare_stream::{Item, ItemKind, Scope};
+use tare_stream::{Item, ItemKind, Scope, Trigger};
 
-use self::clashes::Names;
 use self::page::Page;
 use crate::Context;
 use crate::files::client_file::ClientFile;
 use crate::files::front_matter::{self, Parsed};
-use crate::files::places::{existing, file_name, folder_of, way_down};
+use crate::files::places::{self, existing, file_name, folder_of, way_down};
 use crate::files::reach::Text;
+use crate::files::settings::Settings;
+use crate::files::values::strings;
+
+/// The reason on a subfolder's items.
+pub const IN_SUBFOLDER: &str = "it loads only once a file in its folder is worked on";
 
 /// The items so far. A file is read once, however many paths lead to it.
 pub struct Listing<'a> {
@@ -114,17 +118,53 @@ impl<'a> Listing<'a> {
         &mut self.items[at]
     }
 
-    /// Adds an agent whose entry in the listing is `text`.
+    /// Adds a skill whose entry in the listing is `text`. Its body loads when it is called.
+    pub fn add_skill(&mut self, name: &str, page: &Page, text: &str) -> &mut Item {
+        let skill = self.add(ItemKind::Skill, name, &page.file, text);
+        skill.set_on_use(Trigger::Call, page.body.trim());
+        skill
+    }
+
+    /// Adds an agent whose entry in the listing is `text`. Its `prompt` is sent when it runs.
     pub fn add_agent(
         &mut self,
         name: &str,
         file: &ClientFile,
         description: &str,
+        prompt: &str,
         text: &str,
     ) -> &mut Item {
         let agent = self.add(ItemKind::Agent, name, file, text);
         agent.description_chars = Some(utf16_len(description));
+        agent.set_on_use(Trigger::Call, prompt.trim());
         agent
+    }
+
+    /// Adds an instruction file of which nothing is sent at first, for the reason `why`.
+    pub fn add_later(&mut self, file: &ClientFile, trigger: Trigger, text: &str, why: &str) {
+        let mut item = file.item(self.cx, ItemKind::Memory, &self.cx.portable_name(&file.path));
+        item.set_on_use(trigger, text);
+        item.exclude_until_used(why);
+        self.items.push(item);
+    }
+
+    /// The folders below the project that hold one of `names`.
+    pub fn subfolders(&self, names: &[&str]) -> Vec<ClientFile> {
+        let top = self.in_project("");
+        self.cx.subfolders_with(names).into_iter().map(|folder| top.at(folder)).collect()
+    }
+
+    /// Adds the first of `names` in each subfolder. `sent` gives its text as the client sends it.
+    pub fn add_nested(&mut self, names: &[&str], sent: impl Fn(&ClientFile, String) -> String) {
+        self.cx.reading_for_later(|| {
+            for folder in self.subfolders(names) {
+                let mut files = names.iter().map(|name| folder.join(name));
+                let Some(file) = files.find(|file| file.path.is_file()) else { continue };
+                if let Some(read) = self.read(&file) {
+                    self.add_later(&file, Trigger::Touch, &sent(&file, read.text), IN_SUBFOLDER);
+                }
+            }
+        });
     }
 
     /// Adds an instruction file that is sent as `text`. With none, it is excluded.
@@ -161,26 +201,6 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// Of several items of this kind with one name, keeps the last.
-    pub fn keep_last_of_each_name(&mut self, kind: ItemKind) {
-        let mut names = Names::default();
-        for item in
-            self.items.iter_mut().rev().filter(|item| item.kind == kind && !item.is_excluded())
-        {
-            if names.claim(item).is_err() {
-                item.exclude("another of the same name takes its place");
-            }
-        }
-    }
-
-    /// Of several items of this kind with one name, keeps the first.
-    pub fn keep_first_of_each_name(&mut self, kind: ItemKind) {
-        let mut names = Names::default();
-        for item in self.items.iter_mut().filter(|item| item.kind == kind && !item.is_excluded()) {
-            names.admit(self.cx, item);
-        }
-    }
-
     /// Excludes every item of this kind.
     pub fn exclude_all(&mut self, kind: ItemKind, why: &str) {
         self.items.iter_mut().filter(|item| item.kind == kind).for_each(|item| item.exclude(why));
@@ -196,7 +216,7 @@ impl<'a> Listing<'a> {
             description.unwrap_or_default(),
             sent_path(self.cx, &page.file.path)
         );
-        let item = self.add(ItemKind::Skill, name.unwrap_or(page.folder_name()), &page.file, &text);
+        let item = self.add_skill(name.unwrap_or(page.folder_name()), page, &text);
         if name.and(description).is_none() {
             item.exclude("its front matter needs a `name` and a `description`");
         }
@@ -219,4 +239,15 @@ pub fn xml_escaped(text: &str) -> String {
 /// A path that is part of what is sent. `--project-only` makes it the same on every machine.
 pub fn sent_path(cx: &Context, path: &Path) -> String {
     if cx.project_only { cx.portable_name(path) } else { path.display().to_string() }
+}
+
+/// The folders that Gemini CLI or Qwen Code is told to work in besides the project.
+pub fn included_folders(cx: &Context, settings: &Settings) -> Vec<ClientFile> {
+    let mut folders = Vec::new();
+    for layer in settings.weakest_first() {
+        let named = strings(layer.value.pointer("/context/includeDirectories"));
+        let paths = named.filter_map(|path| places::from_setting(cx, &cx.project, path));
+        folders.extend(paths.map(|path| layer.file.at(places::without_dots(&path))));
+    }
+    folders
 }

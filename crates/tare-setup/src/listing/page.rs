@@ -37,7 +37,7 @@ impl Page {
     /// Excludes the item of a skill or an agent that only the user may invoke.
     pub fn exclude_if_manual(&self, item: &mut Item) {
         if self.fields["disable-model-invocation"] == true {
-            item.exclude("it sets `disable-model-invocation`");
+            item.exclude_until_used("it sets `disable-model-invocation`");
         }
     }
 

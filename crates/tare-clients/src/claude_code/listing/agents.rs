@@ -7,7 +7,7 @@ use tare_setup::files::values::string_or_strings;
 use tare_setup::listing::clashes::Names;
 use tare_setup::listing::page::Page;
 use tare_stream::text::{Encoding, utf16_len};
-use tare_stream::{Item, ItemKind};
+use tare_stream::{Item, ItemKind, Trigger};
 
 use super::page::{ContentFolder, read_page};
 use crate::claude_code::config::ClaudeCode;
@@ -78,6 +78,7 @@ fn item(setup: &ClaudeCode, place: &ContentFolder, folders: Vec<String>, page: &
     match description {
         Ok(description) => {
             item.description_chars = Some(utf16_len(&description));
+            item.set_on_use(Trigger::Call, page.body.trim());
             item.set_upfront(format!(
                 "- {name}: {description} (Tools: {})",
                 tools(setup, &page.fields)

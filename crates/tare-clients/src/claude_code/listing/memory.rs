@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::markdown;
 use tare_setup::files::places::without_dots;
-use tare_stream::{Item, ItemKind, Scope, js};
+use tare_setup::listing::IN_SUBFOLDER;
+use tare_stream::{Item, ItemKind, Scope, Trigger, js};
 
 use super::page::{is_conditional, read_page};
 use super::read_rules::ReadRules;
@@ -38,6 +39,8 @@ struct Loader<'a> {
     read_rules: ReadRules,
     seen: HashSet<PathBuf>,
     items: IndexMap<PathBuf, Item>,
+    /// Whether the files at hand are a subfolder's, and so load later.
+    is_below: bool,
 }
 
 pub fn list(setup: &ClaudeCode) -> Vec<Item> {
@@ -53,6 +56,7 @@ pub fn list(setup: &ClaudeCode) -> Vec<Item> {
         read_rules: ReadRules::of(setup),
         seen: HashSet::new(),
         items: IndexMap::new(),
+        is_below: false,
     };
     let own = |scope| Route { owner: ClientFile::own(cx, scope, PathBuf::new()), is_rule: false };
     if let Some(folder) = &cx.managed_dir {
@@ -141,6 +145,24 @@ impl Loader<'_> {
                 self.load(&path, &route, 0);
             }
         }
+        let reads_agents_md = setup.rule(&READS_AGENTS_MD) && (!has_claude_md || reads_both(setup));
+        setup.cx.reading_for_later(|| self.subfolders(&route(&setup.cx.project), reads_agents_md));
+    }
+
+    fn subfolders(&mut self, route: &Route, reads_agents_md: bool) {
+        self.is_below = true;
+        let names =
+            ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules", "AGENTS.md"];
+        for folder in self.setup.cx.subfolders_with(&names) {
+            let mut has_claude_md = false;
+            for name in &names[..3] {
+                has_claude_md |= self.load(&folder.join(name), route, 0);
+            }
+            self.rules(&folder.join(".claude/rules"), route.clone());
+            if reads_agents_md && (!has_claude_md || reads_both(self.setup)) {
+                self.load(&folder.join("AGENTS.md"), route, 0);
+            }
+        }
     }
 
     fn rules(&mut self, folder: &Path, route: Route) {
@@ -161,7 +183,7 @@ impl Loader<'_> {
         }
     }
 
-    /// Loads a file and then its imports. Says whether the file itself is sent.
+    /// Loads a file and then its imports. Says whether the file itself is sent, now or later.
     fn load(&mut self, path: &Path, route: &Route, level: usize) -> bool {
         let Some(real) =
             route.owner.reach.locate(path).ok(&self.setup.cx).filter(|real| !real.is_dir())
@@ -185,13 +207,19 @@ impl Loader<'_> {
         };
         let text = markdown::without_comments(&page.body);
         let mut item = self.item(path, route);
-        item.set_upfront(js::trim(&text));
+        if !self.is_below {
+            item.set_upfront(js::trim(&text));
+        }
         if js::trim(&text).is_empty() {
             item.exclude("it is empty");
-        } else if route.is_rule && is_conditional(&page) {
-            item.exclude("it has `paths`, so it is loaded only once such a file is touched");
+        } else if self.is_below || route.is_rule && is_conditional(&page) {
+            item.set_on_use(Trigger::Touch, js::trim(&text));
+            item.exclude_until_used(match self.is_below {
+                true => IN_SUBFOLDER,
+                false => "it has `paths`, so it is loaded only once such a file is touched",
+            });
         }
-        let is_sent = !item.is_excluded();
+        let is_sent = !item.is_excluded() || item.trigger.is_some();
         // A file that was too deep by one route may be near enough by another.
         self.items.insert(path.to_owned(), item);
         let mut onward = route.clone();

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tare_cli::files::real_path;
-use tare_setup::files::places::{is_there, stem};
+use tare_setup::files::places::{is_there, stem, way_down};
+use tare_setup::listing::IN_SUBFOLDER;
 use tare_setup::listing::page::Page;
-use tare_stream::{Item, ItemKind, js};
+use tare_stream::{Item, ItemKind, Trigger, js};
 
 use super::page::{ContentFolder, is_conditional, parse_page, read_page};
 use super::workflows;
@@ -60,10 +61,29 @@ pub fn find(setup: &ClaudeCode) -> Vec<Skill> {
     for plugin in setup.plugins() {
         finder.plugin_skills(plugin);
     }
+    setup.cx.reading_for_later(|| finder.subfolders());
     finder.found
 }
 
 impl SkillFinder<'_> {
+    /// A subfolder's skills are named by their folder, as the client names them in a clash.
+    fn subfolders(&mut self) {
+        let (setup, cx) = (self.setup, &self.setup.cx);
+        let folders = cx.subfolders_with(&[".claude/skills"]).into_iter();
+        for folder in folders.filter(|_| !setup.takes_only_plugins_for("skills")) {
+            let (first, own) =
+                (self.found.len(), setup.in_project(&cx.project, "").at(folder.join(".claude")));
+            self.skills_in(
+                &ContentFolder { folder: own, plugin: None },
+                &folder.join(".claude/skills"),
+            );
+            for skill in &mut self.found[first..] {
+                skill.item.name = format!("{}:{}", way_down(&cx.project, &folder), skill.item.name);
+                skill.item.exclude_until_used(IN_SUBFOLDER);
+            }
+        }
+    }
+
     fn skills_in(&mut self, place: &ContentFolder, folder: &Path) {
         for child in place.folder.reach.children(&self.setup.cx, folder) {
             let name = child.file_name().unwrap_or_default().to_string_lossy();
@@ -180,18 +200,21 @@ impl SkillFinder<'_> {
             .map(|part| format!("{part}:"))
             .collect();
         let mut item = page.file.item(&self.setup.cx, ItemKind::Skill, &format!("{prefix}{name}"));
+        item.set_on_use(Trigger::Call, js::trim(&page.body));
         let when_to_use = page.text("when_to_use");
         let stated = page.scalar("description");
         if page.text("disable-model-invocation").is_some_and(|switch| is_truthy(&switch)) {
-            item.exclude("it has disable-model-invocation, so only the user can call it");
+            item.exclude_until_used(
+                "it has disable-model-invocation, so only the user can call it",
+            );
         }
         match place.plugin {
             Some(_) if stated.is_none() && when_to_use.is_none() => {
-                item.exclude("a plugin's entry is listed only if it has a description")
+                item.exclude_until_used("a plugin's entry is listed only if it has a description")
             }
-            None if form == SkillForm::Skill && is_conditional(page) => {
-                item.exclude("it has `paths`, so it is listed only once such a file is touched")
-            }
+            None if form == SkillForm::Skill && is_conditional(page) => item.exclude_until_used(
+                "it has `paths`, so it is listed only once such a file is touched",
+            ),
             None if form == SkillForm::Skill && name == "synced" => {
                 item.exclude("the folder name `synced` is reserved")
             }

@@ -39,8 +39,10 @@ pub fn list(setup: &ClaudeCode, skills: Vec<Skill>) -> Vec<Item> {
     for mut skill in skills {
         let item = &mut skill.item;
         let state = override_of(setup, &item.name).filter(|_| item.plugin.is_none());
-        if let Some(why) = why_hidden(setup, state) {
-            item.exclude(why);
+        match why_hidden(setup, state) {
+            Some(why) if state == Some("user-invocable-only") => item.exclude_until_used(why),
+            Some(why) => item.exclude(why),
+            None => {}
         }
         if item.is_excluded() || !names.admit(&setup.cx, item) {
             excluded.push(skill.item);

@@ -2,22 +2,17 @@
 
 use tare_setup::Placement;
 use tare_setup::deferral::posture;
-use tare_setup::release::Version;
-use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, Range, js};
-use tare_tokens::models::{Tokenizer, tokenizer};
+use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, js};
 
 use super::tool_search::{VARIABLES, decide};
 use super::tools::PIN;
 use crate::claude_code::config::model::{compaction, is_behind_gateway};
 use crate::claude_code::config::{ClaudeCode, env_lookup};
 use crate::claude_code::own;
-use crate::claude_code::releases::{NEWEST, OLDEST, OWN_DEFERRABLE};
+use crate::claude_code::releases::{NEWEST, OLDEST};
 
 /// What the client takes off the API's count of the pool.
 const POOL_DISCOUNT: u64 = 500;
-/// The client's own deferrable tools vary with the mode that it runs in, and only `-p` was
-/// observed. This margin on either side, in percent, is our allowance for the others.
-const OWN_TOOLS_MARGIN: u64 = 15;
 
 const PAYS_IN_FULL_IF: [&str; 3] = [
     "the model is deployed on Azure through Foundry",
@@ -83,22 +78,6 @@ pub fn place(setup: &ClaudeCode, mode: Mode, item: &Item) -> Placement {
 fn pins_itself(tool: &Item) -> bool {
     let definition = tool.definition.as_ref().and_then(|raw| js::parse(raw.get()).ok());
     definition.is_some_and(|tool| tool["_meta"][PIN] == true)
-}
-
-/// Which of a table's two figures is for this model's tokenizer.
-fn column(model: Option<&str>) -> usize {
-    usize::from(tokenizer(model) == Tokenizer::Newer)
-}
-
-fn own_deferrable(version: Version, model: Option<&str>) -> Range {
-    // They were counted on the oldest and newest releases; one in between may have either figure.
-    let releases =
-        if OLDEST < version && version < NEWEST { [OLDEST, NEWEST] } else { [version; 2] };
-    let [a, b] = releases.map(|version| OWN_DEFERRABLE.at(version)[column(model)]);
-    Range {
-        low: a.min(b) * (100 - OWN_TOOLS_MARGIN) / 100,
-        high: a.max(b) * (100 + OWN_TOOLS_MARGIN) / 100,
-    }
 }
 
 fn pays_in_full_if(setup: &ClaudeCode) -> Vec<String> {
