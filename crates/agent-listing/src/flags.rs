@@ -9,8 +9,8 @@ use tare_stream::{Scope, word};
 
 use crate::usage;
 
-const SCOPES: [Scope; 5] =
-    [Scope::Managed, Scope::User, Scope::Project, Scope::Local, Scope::Plugin];
+const SCOPES: [Scope; 6] =
+    [Scope::Managed, Scope::User, Scope::Project, Scope::Local, Scope::Plugin, Scope::Account];
 
 /// The flags of `agent-listing`.
 pub static COMMAND: Command = Command {
@@ -48,7 +48,7 @@ pub static COMMAND: Command = Command {
                 "scope",
                 "SCOPE",
                 "List only what comes from these places, separated by commas: managed, user, \
-                 project, local, plugin.",
+                 project, local, plugin, account.",
             )
             .repeats(),
         ],

@@ -8,7 +8,7 @@ use tare_stream::Unit;
 
 /// The packaged app on Windows reads its own copy, and not the documented one. No place is on
 /// record for Linux; the last is where Electron apps keep their files.
-const FILES: &[&str] = &[
+pub const FILES: &[&str] = &[
     "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
     "$APPDATA/Claude/claude_desktop_config.json",
     "~/Library/Application Support/Claude/claude_desktop_config.json",

@@ -19,6 +19,7 @@ pub mod context;
 pub mod deferral;
 pub mod files;
 pub mod hook;
+pub mod installed;
 pub mod levers;
 pub mod listing;
 pub mod own_load;

@@ -1,5 +1,6 @@
 //! Claude Code: what is predicted, against what the real client was seen to send.
 
+mod account;
 mod asking;
 mod blind_spots;
 mod deferral;

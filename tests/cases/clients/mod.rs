@@ -4,8 +4,10 @@ mod blind_spots;
 mod detection;
 mod entries;
 mod files;
+mod installed;
 mod instructions;
 mod loading;
+mod on_use;
 #[cfg(target_os = "linux")]
 mod opened_once;
 mod own_load;

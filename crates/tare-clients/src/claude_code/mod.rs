@@ -19,7 +19,7 @@ use tare_setup::client::Location;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::Syntax;
 use tare_setup::hook::{Hook, HookLaunch, HookOutput, HookPermit};
-use tare_setup::release::Program;
+use tare_setup::installed::Program;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
 use tare_setup::{
@@ -97,6 +97,7 @@ const LOADING_VARIABLES: &[&str] = &[
     "ANTHROPIC_DEFAULT_OPUS_MODEL",
     "ANTHROPIC_DEFAULT_SONNET_MODEL",
     "ANTHROPIC_MODEL",
+    "AWS_REGION",
     "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE",
     "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
     "CLAUDE_CODE_DISABLE_1M_CONTEXT",
@@ -125,9 +126,16 @@ pub(crate) static CLAUDE_CODE: Client = Client {
     program: Some(Program {
         in_home: &[
             ".local/bin/claude",
+            ".local/bin/claude.exe",
             ".claude/local/node_modules/@anthropic-ai/claude-code/package.json",
         ],
-        releases: Some(".local/share/claude/versions"),
+        kept: &[
+            ".local/share/claude/versions/",
+            ".vscode/extensions/anthropic.claude-code-",
+            ".vscode-insiders/extensions/anthropic.claude-code-",
+            ".vscode-server/extensions/anthropic.claude-code-",
+            ".cursor/extensions/anthropic.claude-code-",
+        ],
         ..Program::npm("claude", "@anthropic-ai/claude-code")
     }),
     managed_dir: Some(if cfg!(target_os = "macos") {

@@ -15,8 +15,8 @@ use tare_setup::deferral::posture;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::settings::{Layer, Settings};
 use tare_setup::files::trust::Trust;
+use tare_setup::installed::Program;
 use tare_setup::listing::Listing;
-use tare_setup::release::Program;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
 use tare_setup::{Client, Context, Levers, Placement, Served, ServerEntry, Setup, opened};
@@ -38,7 +38,11 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static CODEX: Client = Client {
     id: "codex",
     title: "Codex CLI",
-    program: Some(Program::npm("codex", "@openai/codex")),
+    program: Some(Program {
+        in_home: &[".local/bin/codex"],
+        kept: &[".codex/packages/standalone/releases/"],
+        ..Program::npm("codex", "@openai/codex")
+    }),
     managed_dir: if cfg!(unix) { Some("/etc/codex") } else { None },
     variables: &["CODEX_HOME"],
     try_syntax: Some(config::SYNTAX),

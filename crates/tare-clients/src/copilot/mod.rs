@@ -14,8 +14,9 @@ use tare_setup::files::places;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::values::strings;
+use tare_setup::installed::Program;
 use tare_setup::listing::Listing;
-use tare_setup::release::{Claim, Dated, Program, Version};
+use tare_setup::release::{Claim, Dated, Version};
 use tare_setup::servers::dialect::Form;
 use tare_setup::servers::draft::Draft;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
@@ -80,7 +81,18 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static COPILOT: Client = Client {
     id: "copilot",
     title: "Copilot CLI",
-    program: Some(Program::npm("copilot", "@github/copilot")),
+    program: Some(Program {
+        kept: &[
+            ".copilot/pkg/universal/",
+            ".cache/copilot/pkg/universal/",
+            ".cache/copilot/pkg/linux-x64/",
+            ".cache/copilot/pkg/linux-arm64/",
+            "Library/Caches/copilot/pkg/darwin-arm64/",
+            "Library/Caches/copilot/pkg/darwin-x64/",
+        ],
+        prefers_kept: true,
+        ..Program::npm("copilot", "@github/copilot")
+    }),
     variables: &["COPILOT_HOME", "COPILOT_MODEL", listing::MORE_FOLDERS],
     files: &[
         (Location::Downward(&[".github/mcp.json", ".mcp.json"]), Readers::Several, PROJECT),

@@ -17,6 +17,9 @@ impl Options {
     /// The clients that are set up here. Under `--project-only`, also one for each file that none
     /// of those sends.
     pub fn in_use(&self) -> anyhow::Result<Vec<&'static Client>> {
+        if self.additions.agent.is_some() {
+            return Ok(CLIENTS.iter().copied().filter(|client| client.takes_agent).collect());
+        }
         let (mut used, mut others) = (Vec::new(), Vec::new());
         for client in CLIENTS {
             let cx = self.located(client)?;

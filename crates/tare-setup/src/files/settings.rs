@@ -16,7 +16,7 @@ pub enum ReadState {
     Closed(Warning),
     /// The client uses none of it.
     Ignored(Warning),
-    /// The client does not start with it. The user will mend it, so what it holds is counted.
+    /// The client does not start with it, or may not take it. What it holds is counted.
     Refused(Warning),
 }
 

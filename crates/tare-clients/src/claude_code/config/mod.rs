@@ -1,6 +1,7 @@
 //! Claude Code as it is set up here: its folders, its settings in order, and what the user trusts.
 
 pub mod env_lookup;
+mod managed;
 pub mod model;
 pub mod network;
 pub mod permissions;
@@ -90,6 +91,7 @@ impl ClaudeCode {
         let files = setup.settings_files().into_iter();
         setup.settings =
             files.map(|file| settings::read(&setup.cx, FileRole::Settings, file)).collect();
+        managed::lay_on_top(&mut setup);
         setup.denials = Denials::of(&setup.settings);
         setup.warn_of_faults();
         setup.mode = Startup::of(&setup);
@@ -121,7 +123,7 @@ impl ClaudeCode {
         Some(&*self.project_key).filter(|main| *main != self.cx.root() && !self.cx.project_only)
     }
 
-    /// The weakest first.
+    /// All but the organisation's, the weakest first.
     fn settings_files(&self) -> Vec<ClientFile> {
         let cx = &self.cx;
         let user = self.config_dir.as_ref().map(|folder| folder.join("settings.json"));
@@ -132,15 +134,6 @@ impl ClaudeCode {
         files.extend(local.into_iter().filter_map(|file| file.personal(cx)));
         files.dedup_by(|a, b| a.path == b.path);
         files.extend(ClientFile::tried(cx));
-        if let Some(managed) = &cx.managed_dir {
-            let mut drop_ins = cx.own_files().children_quietly(&managed.join("managed-settings.d"));
-            drop_ins.retain(|path| {
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
-                name.ends_with(".json") && !name.starts_with('.')
-            });
-            let paths = [managed.join("managed-settings.json")].into_iter().chain(drop_ins);
-            files.extend(paths.map(|path| ClientFile::own(cx, Scope::Managed, path)));
-        }
         files
     }
 

@@ -6,6 +6,7 @@ use tare_tokens::models::{Claude, Family};
 use super::ClaudeCode;
 use crate::claude_code::releases as rules;
 
+const FOUNDRY: &str = "CLAUDE_CODE_USE_FOUNDRY";
 const NARROW: u64 = 200_000;
 const WIDE: u64 = 1_000_000;
 const WIDE_SUFFIX: &str = "[1m]";
@@ -51,6 +52,7 @@ fn full_id(setup: &ClaudeCode, name: &str) -> String {
         _ if base != lower && !allows_wide(setup) && setup.rule(&rules::KEEPS_1M_SUFFIX) => {
             return name.to_owned();
         }
+        "default" if setup.is_on(FOUNDRY) => ("ANTHROPIC_DEFAULT_SONNET_MODEL", &rules::SONNET),
         "default" | "opus" | "best" => ("ANTHROPIC_DEFAULT_OPUS_MODEL", &rules::OPUS),
         // Retired, and replaced by the client.
         "claude-opus-4-0"
@@ -70,10 +72,34 @@ fn full_id(setup: &ClaudeCode, name: &str) -> String {
         }
         _ => return name.to_owned(),
     };
-    let id = setup.variable(variable).unwrap_or_else(|| setup.rule(rule).to_owned());
+    let id = setup.variable(variable).unwrap_or_else(|| at_provider(setup, setup.rule(rule)));
     let wants_wide = (base == "default" || base != lower) && allows_wide(setup) && !has_suffix(&id);
     let needless = is_wide_anyway(setup, &id) && !setup.rule(&rules::KEEPS_1M_SUFFIX);
     if wants_wide && !needless { id + WIDE_SUFFIX } else { id }
+}
+
+/// What Bedrock, Vertex or Foundry has in the place of one of Anthropic's default models.
+fn at_provider(setup: &ClaudeCode, id: &str) -> String {
+    let with_haiku = |older| if id.contains("haiku") { older } else { id };
+    if setup.is_on("CLAUDE_CODE_USE_BEDROCK") {
+        let region = setup.variable("AWS_REGION").unwrap_or_else(|| "us-".to_owned());
+        let areas = [("us-gov-", "us-gov"), ("us-", "us"), ("eu-", "eu"), ("ap-", "apac")];
+        let area = areas.iter().find(|row| region.starts_with(row.0)).map_or("global", |row| row.1);
+        // New models come later to these areas.
+        let is_behind = matches!(area, "eu" | "apac");
+        let id = match id {
+            "claude-opus-5-6" if is_behind => "claude-opus-5-5",
+            _ if is_behind && id.contains("sonnet") => "claude-sonnet-4-5-20250929-v1:0",
+            _ => with_haiku("claude-haiku-4-5-20251001-v1:0"),
+        };
+        format!("{area}.anthropic.{id}")
+    } else if setup.is_on(FOUNDRY) {
+        with_haiku("claude-haiku-4-5").to_owned()
+    } else if setup.is_on("CLAUDE_CODE_USE_VERTEX") {
+        with_haiku("claude-haiku-4-5@20251001").to_owned()
+    } else {
+        id.to_owned()
+    }
 }
 
 fn window(setup: &ClaudeCode, id: &str) -> u64 {

@@ -3,12 +3,15 @@
 use serde_json::Value;
 use tare_setup::Context;
 use tare_setup::files::client_file::ClientFile;
+use tare_setup::files::fingerprint::fingerprint;
 use tare_setup::files::reach::{Json, Loaded};
 use tare_setup::files::settings::{Layer, ReadState};
-use tare_stream::Scope;
+use tare_setup::release::Version;
 use tare_stream::text::Encoding;
+use tare_stream::{Scope, Warning};
 
-use super::settings_checks::first_fault;
+use super::settings_checks::{Fault, first_fault};
+use crate::claude_code::releases::NEWEST;
 
 /// Which of its files this is, since the client forgives different faults in each.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,9 +66,34 @@ fn judge(cx: &Context, role: FileRole, file: &ClientFile, json: Json) -> (ReadSt
         (_, Some(quirk), _) => ignored(format!(
             "this file has {quirk}, so Claude Code ignores all of it; save it as plain JSON"
         )),
-        (_, _, Some(fault)) => {
+        (_, _, Some(fault)) if may_be_accepted(cx, &fault) => {
+            let why = format!(
+                "{} in Claude Code {NEWEST}, which otherwise ignores all of this file. A later release \
+                 may accept the value, so the file is counted, and the total is a lower bound",
+                fault.words
+            );
+            let warning = Warning {
+                subject: Some(format!("settings:{}", cx.portable_name(&file.path))),
+                settle: Some(
+                    "correct the value, or measure a real request with --probe".to_owned(),
+                ),
+                fingerprint: Some(fingerprint([fault.words])),
+                ..cx.file_warning(&file.path, &why).making_a_floor()
+            };
+            (ReadState::Refused(warning), value)
+        }
+        (_, _, Some(Fault { words: fault, .. })) => {
             ignored(format!("{fault}; until it is corrected, Claude Code ignores all of this file"))
         }
         (_, None, None) => (ReadState::Read, value),
     }
+}
+
+/// Whether the release may be newer than our checks. Where it is not known, only a new word in a
+/// list of choices is that likely.
+fn may_be_accepted(cx: &Context, fault: &Fault) -> bool {
+    cx.version
+        .as_deref()
+        .and_then(Version::parse)
+        .map_or(fault.is_unknown_word, |release| release > NEWEST)
 }

@@ -10,13 +10,21 @@ use tare_setup::files::values::members;
 /// Written by `scripts/record-claude VERSION --own-load`, which tries each check on the client.
 const TABLE: &str = include_str!("settings_checks.tsv");
 
-/// The first such value, as its place and what it must be.
-pub fn first_fault(settings: &Value) -> Option<String> {
+/// A value that fails a check.
+pub struct Fault {
+    /// Its place, and what it must be.
+    pub words: String,
+    /// Whether it is of the right type, and only not among the choices.
+    pub is_unknown_word: bool,
+}
+
+pub fn first_fault(settings: &Value) -> Option<Fault> {
     TABLE.lines().find_map(|line| {
         let (place, rule) = line.split_once('\t')?;
         let (check, argument) = rule.split_once('\t')?;
         let place = failing(settings, place, &|value| passes(value, check, argument))?;
-        Some(format!("`{}` must {}", place.trim_start_matches('.'), demand(check, argument)))
+        let words = format!("`{}` must {}", place.trim_start_matches('.'), demand(check, argument));
+        Some(Fault { words, is_unknown_word: check == "one-of" })
     })
 }
 

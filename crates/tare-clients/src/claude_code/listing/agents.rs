@@ -43,7 +43,12 @@ pub fn find(setup: &ClaudeCode) -> Vec<(Item, Page)> {
         .chain(setup.plugins().iter().map(ContentFolder::of_plugin));
     let (mut found, mut names) = (Vec::new(), Names::default());
     for place in strongest_first {
-        for (file, folders) in place.markdown_files_of(&setup.cx, FOLDER, FOLDER) {
+        let mut files = place.markdown_files_of(&setup.cx, FOLDER, FOLDER);
+        // Outside a plugin, of two with one name the later path wins, compared as text.
+        if place.plugin.is_none() {
+            files.sort_by(|a, b| b.0.as_os_str().cmp(a.0.as_os_str()));
+        }
+        for (file, folders) in files {
             let Some(page) = read_page(setup, place.folder.at(file)) else { continue };
             let mut item = item(setup, &place, folders, &page);
             if !item.is_excluded() {

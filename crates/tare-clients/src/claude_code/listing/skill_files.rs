@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tare_cli::files::real_path;
-use tare_setup::files::places::{is_there, stem, way_down};
+use tare_setup::files::client_file::ClientFile;
+use tare_setup::files::places::{file_name, is_there, stem, way_down};
 use tare_setup::listing::IN_SUBFOLDER;
 use tare_setup::listing::page::Page;
-use tare_stream::{Item, ItemKind, Trigger, js};
+use tare_stream::{Item, ItemKind, Scope, Trigger, js};
 
 use super::page::{ContentFolder, is_conditional, parse_page, read_page};
 use super::workflows;
@@ -16,6 +17,9 @@ use crate::claude_code::plugins::Plugin;
 use crate::claude_code::texts::{cut, identifier};
 
 const SKILL_FILE: &str = "SKILL.md";
+/// The folder among the user's skills that holds the account's, and how their names start.
+const SYNCED: &str = "synced";
+const ACCOUNT_PREFIX: &str = "anthropic-skills";
 
 /// A skill or a command, before the listing's rules are applied to it.
 pub struct Skill {
@@ -24,7 +28,7 @@ pub struct Skill {
     pub alias: Option<String>,
     pub description: String,
     pub when_to_use: Option<String>,
-    /// Whether its description is sent without being cleaned, as a workflow's is.
+    /// Whether its description is sent without being cleaned, as that of the user's workflow is.
     pub is_verbatim: bool,
 }
 
@@ -61,11 +65,45 @@ pub fn find(setup: &ClaudeCode) -> Vec<Skill> {
     for plugin in setup.plugins() {
         finder.plugin_skills(plugin);
     }
+    finder.synced();
     setup.cx.reading_for_later(|| finder.subfolders());
     finder.found
 }
 
 impl SkillFinder<'_> {
+    /// The account's skills, of which the client keeps copies. It lists them even under a key.
+    fn synced(&mut self) {
+        let (setup, account) = (self.setup, &self.setup.state()["oauthAccount"]);
+        let ids = account["organizationUuid"].as_str().zip(account["accountUuid"].as_str());
+        let Some(((organisation, user), own)) = ids.zip(ContentFolder::user(setup, "skills"))
+        else {
+            return;
+        };
+        let folder =
+            own.folder.path.join("skills").join(SYNCED).join(format!("{organisation}_{user}"));
+        let place = ContentFolder {
+            folder: ClientFile { scope: Scope::Account, ..own.folder },
+            plugin: None,
+        };
+        // The settings that a project shares have no say.
+        let mut layers =
+            setup.settings.strongest_first().filter(|it| it.file.scope != Scope::Project);
+        let is_off = layers.any(|layer| layer.value["syncClaudeAiSkills"] == false);
+        for child in place.folder.reach.children(&setup.cx, &folder) {
+            let Some(page) = self.read(&place, &child.join(SKILL_FILE)) else { continue };
+            self.add(
+                &place,
+                SkillForm::Skill,
+                &[ACCOUNT_PREFIX.to_owned()],
+                file_name(&child),
+                &page,
+            );
+            if let Some(skill) = self.found.last_mut().filter(|_| is_off) {
+                skill.item.exclude("the setting syncClaudeAiSkills is false");
+            }
+        }
+    }
+
     /// A subfolder's skills are named by their folder, as the client names them in a clash.
     fn subfolders(&mut self) {
         let (setup, cx) = (self.setup, &self.setup.cx);
@@ -100,7 +138,7 @@ impl SkillFinder<'_> {
 
     /// People want to know why a skill is missing, so near misses are listed as excluded.
     fn explain_misplaced(&mut self, place: &ContentFolder, child: &Path) {
-        if child.join(".claude-plugin").exists() {
+        if child.join(".claude-plugin").exists() || child.ends_with(SYNCED) {
             return;
         }
         let cx = &self.setup.cx;
@@ -215,7 +253,7 @@ impl SkillFinder<'_> {
             None if form == SkillForm::Skill && is_conditional(page) => item.exclude_until_used(
                 "it has `paths`, so it is listed only once such a file is touched",
             ),
-            None if form == SkillForm::Skill && name == "synced" => {
+            None if form == SkillForm::Skill && name == SYNCED && folders.is_empty() => {
                 item.exclude("the folder name `synced` is reserved")
             }
             _ => {}

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tare_cli::wording::grouped;
 use tare_setup::listing::clashes::Names;
 use tare_stream::text::utf16_len;
-use tare_stream::{Item, Shortening, js};
+use tare_stream::{Item, Scope, Shortening, js};
 use tare_tokens::models::{Tokenizer, tokenizer};
 use unicode_width::UnicodeWidthStr;
 
@@ -38,7 +38,9 @@ pub fn list(setup: &ClaudeCode, skills: Vec<Skill>) -> Vec<Item> {
     let (mut lines, mut excluded) = (Vec::new(), Vec::new());
     for mut skill in skills {
         let item = &mut skill.item;
-        let state = override_of(setup, &item.name).filter(|_| item.plugin.is_none());
+        let bare = item.name.split_once(':').filter(|_| item.scope == Some(Scope::Account));
+        let state = override_of(setup, &item.name).or_else(|| override_of(setup, bare?.1));
+        let state = state.filter(|_| item.plugin.is_none());
         match why_hidden(setup, state) {
             Some(why) if state == Some("user-invocable-only") => item.exclude_until_used(why),
             Some(why) => item.exclude(why),

@@ -69,7 +69,7 @@ fn read(setup: &ClaudeCode, place: &ContentFolder, file: &Path) -> Option<Skill>
         alias: None,
         description: text("description").unwrap_or_default(),
         when_to_use: text("whenToUse"),
-        is_verbatim: true,
+        is_verbatim: place.plugin.is_none(),
     })
 }
 

@@ -21,6 +21,20 @@ use crate::claude_code::releases::TAKES_PLUGIN_FOLDERS;
 /// The variable that lists folders of plugins, as `--plugin-dir` does.
 pub const FOLDERS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
 
+/// Any of these makes a folder a plugin.
+const PLUGIN_PARTS: [&str; 10] = [
+    MANIFEST,
+    "skills",
+    "SKILL.md",
+    "commands",
+    "agents",
+    "hooks",
+    "output-styles",
+    "workflows",
+    ".mcp.json",
+    ".lsp.json",
+];
+
 /// Whether each plugin is on, and the file that says so.
 type Switches<'a> = IndexMap<&'a str, (bool, &'a Layer)>;
 
@@ -141,7 +155,7 @@ fn given(setup: &ClaudeCode) -> Vec<Plugin> {
     let is_tried =
         setup.settings.find(&format!("/env/{FOLDERS}")).is_some_and(|(_, it)| it.is_tried());
     let mut plugins: Vec<Plugin> = Vec::new();
-    for mut folder in by_variable.chain(by_flag) {
+    for mut folder in by_variable.chain(by_flag).flat_map(|folder| plugins_in(setup, folder)) {
         folder.approved &= !is_tried || cx.trust;
         let id = format!("{}@{INLINE}", file_name(&folder.path));
         let plugin = Plugin::read(&setup.cx, &id, folder, Value::Null);
@@ -151,6 +165,21 @@ fn given(setup: &ClaudeCode) -> Vec<Plugin> {
         }
     }
     plugins
+}
+
+/// A folder that is no plugin itself stands for those directly in it that have a manifest.
+fn plugins_in(setup: &ClaudeCode, folder: ClientFile) -> Vec<ClientFile> {
+    if PLUGIN_PARTS.iter().any(|part| folder.path.join(part).exists()) {
+        return vec![folder];
+    }
+    let mut children = folder.reach.children(&setup.cx, &folder.path);
+    children.retain(|child| !file_name(child).starts_with('.') && child.join(MANIFEST).is_file());
+    if children.is_empty() {
+        let message = "this folder has no plugin.json, skills or other part of a plugin, and no folder in it has a plugin.json";
+        let floor = setup.cx.plugin_dirs.contains(&folder.path);
+        setup.cx.warn(Warning { floor, ..setup.cx.file_warning(&folder.path, message) });
+    }
+    children.into_iter().map(|child| folder.at(child)).collect()
 }
 
 /// A folder among the user's or the project's skills that has a manifest is a plugin as it stands.

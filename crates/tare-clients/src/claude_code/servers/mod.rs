@@ -14,6 +14,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde_json::Value;
 use tare_setup::files::client_file::ClientFile;
+use tare_setup::files::places;
 use tare_setup::files::reach::{Json, Loaded};
 use tare_setup::files::values::one_or_many;
 use tare_setup::{Disposition, Launch, ServerEntry};
@@ -22,7 +23,9 @@ use tare_stream::{Scope, Warning};
 use self::entry::{Provenance, read_all};
 use self::policy::{is_approved, is_in_project_file, is_rejected, turned_off};
 use super::config::ClaudeCode;
+use super::own::connection::App;
 use super::plugins::{Plugin, ServerSource};
+use crate::claude_desktop;
 
 const UNAPPROVED: &str = "it comes with the project and is not approved, so it was not started; approve it in Claude Code, \
      or pass --trust";
@@ -104,6 +107,14 @@ fn strongest_first(setup: &ClaudeCode) -> Vec<ServerEntry> {
         entries.extend(in_file(setup, from, setup.in_project(folder, "").reach.json(&path)));
     }
     entries.extend(in_state(Scope::User, setup.state()));
+    // In the desktop app the client is given the app's own servers too.
+    if App::of(setup) == Some(App::Desktop) {
+        for path in places::existing(cx, claude_desktop::FILES).iter().take(1) {
+            let servers = cx.own_files().json(path).ok(cx).map(|json| Value::from(json.object));
+            let from = Provenance { scope: Scope::User, path, plugin: None, ignored: None };
+            entries.extend(read_all(setup, &from, &servers.unwrap_or_default()["mcpServers"]));
+        }
+    }
     entries.retain(|_| !setup.takes_only_plugins_for("mcp"));
     entries.extend(setup.plugins().iter().flat_map(|plugin| of_plugin(setup, plugin)));
     entries
