@@ -76,7 +76,8 @@ def refused_agents(case: Json) -> list[str]:
 def sent_once_connected(case: Json, root: Path, has_plan: bool) -> Json:
     """A server that a plan cuts never answers, so with a plan the wait for servers starts short."""
     for seconds in (12, 45) if has_plan else (45, 45):
-        patient = {"wait_for_servers": seconds, "env": {"MCP_CONNECT_TIMEOUT_MS": "30000"}}
+        env = case.get("env", {}) | {"MCP_CONNECT_TIMEOUT_MS": "30000"}
+        patient = {"wait_for_servers": seconds, "env": env}
         request = sent(case | patient, root)
         if not any("servers are still connecting" in text for text in texts(request)):
             return request

@@ -72,7 +72,7 @@ fn report(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::
     let mut job = Job::new(&args.for_command(&verdict::COMMAND), env)?;
     let mut now = Measurement::for_job(&job, args, env, stdin)?;
     let _empty_project = table::suit(&mut job, &mut now)?;
-    let stream = now.stream()?;
+    let stream = plan::advised(&mut job, &now, args)?;
     job.judge(stream, None, out)
 }
 

@@ -67,8 +67,6 @@ fn add(under: &mut Value, over: &Value) {
             over.iter().for_each(|(key, it)| add(under.entry(key).or_insert(Value::Null), it));
         }
         (Value::Array(under), Value::Array(over)) => under.extend_from_slice(over),
-        // One cut may hide a skill that another turns off.
-        (under, _) if *under == "off" => {}
         (under, over) => *under = over.clone(),
     }
 }

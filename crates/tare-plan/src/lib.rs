@@ -21,5 +21,5 @@ pub use advice::advice;
 pub use cut::{Cut, Topic};
 pub use edit::{Edit, Merge};
 pub use levers::try_command;
-pub use plan::{MeasureWith, Plan, largest_cuts};
+pub use plan::{MeasureWith, Plan, agent_tools, largest_cuts};
 pub use setting::{MARK, Setting};

@@ -9,7 +9,7 @@ use tare_cli::exit::{complain, is_closed_pipe};
 use tare_cli::files::real_path;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit};
-use tare_plan::{MeasureWith, Plan};
+use tare_plan::{Cut, MeasureWith, Plan};
 use tare_stream::{Input, Reader, Stdin, Unit, word};
 
 use crate::assemble;
@@ -36,6 +36,8 @@ pub struct Job {
     /// As it was before any edit; `None` if `--init` is yet to write it.
     budget: Option<Budget>,
     baseline: Option<Baseline>,
+    /// Advice that took further runs, with its client's id.
+    measured_advice: Vec<(String, Cut)>,
     /// Set by `--against`.
     pub revision: Option<Revision>,
     plans: Vec<Plan>,
@@ -68,6 +70,7 @@ impl Job {
             inputs: args.files(),
             budget,
             baseline,
+            measured_advice: Vec::new(),
             revision: None,
             plans: Vec::new(),
         })
@@ -114,6 +117,17 @@ impl Job {
             self.plans.push(plan);
         }
         Ok(&mut self.plans)
+    }
+
+    /// Measures what a list of tools would save each agent, which [`Self::judge`] will then report.
+    pub fn advise_agents(&mut self, stream: &Stream, measure: &MeasureWith) {
+        let (allowances, units) = (self.allowances(), self.unit_choice());
+        let ledgers = Ledgers::new(stream, &allowances);
+        for account in stream.accounts.values() {
+            let ledger = ledgers.get(account, units.of(account));
+            let all = tare_plan::agent_tools(ledger, &serde_json::json!({}), &allowances, measure);
+            self.measured_advice.extend(all.into_iter().map(|cut| (account.id.clone(), cut)));
+        }
     }
 
     /// How the report is to be written.
@@ -173,6 +187,11 @@ impl Job {
         let mut report = assemble::report(options, gate, self.budget.as_ref());
         if let Some(revision) = revision {
             revision.add_to(&mut report, options, gate, self.budget.as_ref())?;
+        }
+        for client in &mut report.clients {
+            let its = self.measured_advice.iter().filter(|it| it.0 == client.ledger.account.id);
+            client.advice.extend(its.map(|(_, cut)| cut.clone()));
+            client.advice.sort_by_key(|cut| std::cmp::Reverse(cut.saves()));
         }
         for (client, plan) in report.clients.iter_mut().zip(&self.plans) {
             client.plan = Some(plan.clone());

@@ -249,7 +249,7 @@ fn edits_by_hand_are_advised_only_in_the_users_own_files() {
         .write("market/kit/agents/long.md", long(400));
     history(&scratch, &["mcp__plugin_kit_its__t0"]);
     let given = Vec::from_iter(all(&scratch, "--usage").into_iter().map(|it| it["topic"].clone()));
-    assert_eq!(given, ["unused-agent", "unused-tool", "unused-agent"]);
+    assert_eq!(given, ["unused-tool", "unused-agent"]);
 
     let file = "home/.claude/agents/long.md";
     scratch.write(file, long(400));
@@ -265,7 +265,10 @@ fn edits_by_hand_are_advised_only_in_the_users_own_files() {
             format!("---\npaths: [\"*.sql\"]\n---\n{rules}"),
         );
     };
-    assert!(saves_as_said(&scratch, &one(&scratch, "", "large-instructions"), scope) > 10_000);
+    let advice = one(&scratch, "", "large-instructions");
+    assert!(saves_as_said(&scratch, &advice, scope) > 10_000);
+    let (on_use, said) = (total(&scratch, "", "on_use"), advice["on_use"].as_i64().unwrap());
+    assert!((said * 98 / 100..=said * 102 / 100).contains(&on_use), "{on_use}: {advice}");
 
     let (file, mut entry) = ("home/.claude.json", server(&scratch, "elm", 5));
     scratch.write(file, json!({"mcpServers": {"elm": entry}}));
@@ -282,6 +285,35 @@ fn edits_by_hand_are_advised_only_in_the_users_own_files() {
         || _ = scratch.write(file, format!("---\ndescription: {}…\n---\n", "x".repeat(1535)));
     assert_eq!(saves_as_said(&scratch, &advice, shorten), 0);
     assert_eq!(names(&scratch, "", "cut-description"), [""; 0]);
+}
+
+#[test]
+fn an_agent_is_advised_the_tools_that_it_called_and_saves_what_was_said() {
+    let scratch = Scratch::new();
+    for name in ["scout", "new"] {
+        agent(&scratch, "home/.claude", name, "");
+    }
+    history(&scratch, &["Agent scout"]);
+    for (name, requests) in [("scout", 6), ("new", 2)] {
+        let line = |n: usize| {
+            let call = json!({"type": "tool_use", "name": (["Read", "Bash"][n % 2]), "input": {}});
+            let message = json!({"id": format!("{name}{n}"), "content": [call]});
+            let line = json!({"type": "assistant", "sessionId": "10", "isSidechain": true, "agentId": name, "message": message});
+            format!("{line}\n")
+        };
+        let file = format!("home/.claude/projects/p/s/subagents/agent-{name}");
+        scratch.write(&format!("{file}.jsonl"), String::from_iter((0..requests).map(line)));
+        scratch.write(&format!("{file}.meta.json"), json!({"agentType": name}));
+    }
+    for flags in ["--usage", "--usage --agent scout"] {
+        assert_eq!(names(&scratch, flags, "agent-tools"), ["scout"], "{flags}");
+    }
+    let advice = one(&scratch, "--usage", "agent-tools");
+    assert!(advice["how"].to_string().contains("`tools: Bash, Read`"), "{advice}");
+    let before = total(&scratch, "--agent scout", "whole_request");
+    agent(&scratch, "home/.claude", "scout", "tools: Bash, Read");
+    assert_eq!(before - total(&scratch, "--agent scout", "whole_request"), advice["whole_request"]);
+    assert_eq!(names(&scratch, "--usage", "agent-tools"), [""; 0]);
 }
 
 #[test]

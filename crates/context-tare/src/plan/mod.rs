@@ -16,7 +16,7 @@ use tare_cli::temporary::Folder;
 use tare_cli::{Env, Exit};
 use tare_plan::Merge;
 use tare_stream::Stdin;
-use verdict::Job;
+use verdict::{Job, Stream};
 
 use self::apply::{Targets, open_client};
 use self::file::{PlanFile, Saved};
@@ -38,16 +38,7 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     file.room_for_new_plan()?;
     let stream = now.stream()?;
 
-    let folder = Folder::new()?;
-    let measure = |client: &str, _agent: Option<&str>, merge: &Merge| {
-        let tried = folder.path().join(if merge.is_toml() { "cuts.toml" } else { "cuts.json" });
-        std::fs::write(&tried, merge.text()).context("cannot write a temporary file")?;
-        let mut trial = now.again();
-        trial.client.clients = Vec::from_iter(tare_clients::by_id(client));
-        trial.client.try_files.push(tried);
-        trial.stream()
-    };
-    for plan in job.plan(&stream, &measure)? {
+    for plan in job.plan(&stream, &measuring(&now))? {
         if plan.try_command.is_some() {
             let targets = Targets::of(&*open_client(&now.client, env)?);
             // Looked at again, since measuring takes a while.
@@ -56,4 +47,31 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
         }
     }
     job.judge(stream, None, out)
+}
+
+/// Measures for a report. With `--usage`, its advice on agents' tools takes further runs, unless
+/// those would start a hook or the client again, or read a pipe twice.
+pub fn advised(job: &mut Job, now: &Measurement, args: &Args) -> anyhow::Result<Stream> {
+    let only_once = ["from", "config", "run-hooks", "ask", "last", "probe", "request"];
+    if !args.has("usage") || only_once.iter().any(|flag| args.has(flag)) || now.capture.reads_stdin
+    {
+        return now.stream();
+    }
+    let now = now.clone().repeatable()?;
+    let stream = now.stream()?;
+    job.advise_agents(&stream, &measuring(&now));
+    Ok(stream)
+}
+
+fn measuring(now: &Measurement) -> impl Fn(&str, Option<&str>, &Merge) -> anyhow::Result<Stream> {
+    move |client, agent, merge| {
+        let folder = Folder::new()?;
+        let tried = folder.path().join(if merge.is_toml() { "cuts.toml" } else { "cuts.json" });
+        std::fs::write(&tried, merge.text()).context("cannot write a temporary file")?;
+        let mut trial = now.again();
+        trial.client.clients = Vec::from_iter(tare_clients::by_id(client));
+        trial.client.agent = agent.map(str::to_owned).or(trial.client.agent);
+        trial.client.try_files.push(tried);
+        trial.stream()
+    }
 }

@@ -19,11 +19,16 @@ const ONLY_MANAGED_RULES: &str = "/allowManagedPermissionRulesOnly";
 
 /// The client's own tools that one of its skills cannot do without. Such a skill goes with its
 /// tool, since one that is only hidden could still be typed.
-const TOOLS_OF_SKILLS: [(&str, &str); 3] =
-    [("ScheduleWakeup", "loop"), ("ReportFindings", "code-review"), ("RemoteTrigger", "schedule")];
+const TOOLS_OF_SKILLS: [(&str, &str); 4] = [
+    ("ScheduleWakeup", "loop"),
+    ("CronCreate", "loop"),
+    ("ReportFindings", "code-review"),
+    ("RemoteTrigger", "schedule"),
+];
 
 /// The client's own agents that it starts by itself, or for plan mode or a command that stays.
-const BASIC_AGENTS: [&str; 4] = ["general-purpose", "Explore", "Plan", "statusline-setup"];
+const BASIC_AGENTS: [&str; 5] =
+    ["general-purpose", "claude", "Explore", "Plan", "statusline-setup"];
 
 /// The tools that any task may turn out to need, whatever the transcripts say.
 const BASIC_TOOLS: &[&str] = &[

@@ -66,10 +66,11 @@ pub fn find(survey: &mut Survey) -> (Vec<Group>, Vec<Group>) {
     (cuts, offers)
 }
 
-/// The least that a cut must save. Hiding a skill gives up nothing, since it can still be typed.
+/// The least that a cut must save. A hidden skill can still be typed, and a heavy thing is only
+/// offered.
 pub fn least_saving(survey: &Survey, cut: &Cut) -> u64 {
     match cut.topic {
-        Topic::DeferralOff | Topic::UnusedSkill | Topic::SkillListing => 1,
+        Topic::DeferralOff | Topic::UnusedSkill | Topic::SkillListing | Topic::Heavy => 1,
         _ => survey.tokens(WORTH_AN_ABILITY) * cut.names.len() as u64,
     }
 }
@@ -102,7 +103,8 @@ fn own_cuts(survey: &Survey) -> Vec<Cut> {
     survey.ledger.builtin.iter().filter_map(cut).collect()
 }
 
-/// One group for each topic. The heaviest group is first, and so is the heaviest thing in each.
+/// One group for each topic. The client's own tools come first, since they take skills with them.
+/// Otherwise the heaviest group is first, and so is the heaviest thing in each.
 fn grouped(survey: &Survey, cuts: impl Iterator<Item = Cut>) -> impl Iterator<Item = Group> {
     let is_worth = |cut: &Cut| cut.merge().is_some() && cut.saves() >= least_saving(survey, cut);
     let mut cuts = Vec::from_iter(cuts.filter(is_worth));
@@ -113,7 +115,9 @@ fn grouped(survey: &Survey, cuts: impl Iterator<Item = Cut>) -> impl Iterator<It
             cut.topic == Topic::BuiltinTool && cut.saves() >= survey.tokens(STANDS_ALONE);
         groups.entry((cut.topic, is_apart.then(|| cut.name.clone()))).or_default().push(cut);
     }
-    groups.sort_by_cached_key(|_, group| Reverse(group.iter().map(Cut::saves).sum::<u64>()));
+    groups.sort_by_cached_key(|(topic, _), group| {
+        Reverse((*topic == Topic::BuiltinTool, group.iter().map(Cut::saves).sum::<u64>()))
+    });
     groups.into_values()
 }
 

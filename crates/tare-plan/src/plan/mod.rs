@@ -4,6 +4,7 @@
 //! measuring filters that the caller makes, and keeps those that save. No figure is a sum of items,
 //! since one cut changes what another saves.
 
+mod agents;
 mod candidates;
 mod search;
 mod warnings;
@@ -16,6 +17,7 @@ use tare_ledger::book::Ledger;
 use tare_ledger::stream::Stream;
 use tare_stream::Scope;
 
+pub use self::agents::agent_tools;
 use self::candidates::Group;
 use self::search::Search;
 use crate::advice::{advice, deferral};
@@ -103,7 +105,10 @@ impl Plan {
             search.take(cuts)?;
             let mut uses = survey.uses.clone();
             if !uses.keep_needs_of(&search.result.owners) {
-                return Self::complete(&survey, search, offers);
+                let mut plan = Self::complete(&survey, search, offers)?;
+                plan.by_hand.extend(agent_tools(ledger, &plan.settings, allowances, measure));
+                plan.by_hand.sort_by_key(|cut| Reverse(cut.saves()));
+                return Ok(plan);
             }
             survey.uses = uses;
         }
@@ -135,7 +140,7 @@ impl Plan {
         by_hand.retain(|cut| cut.merge().is_none());
 
         let Search { mut cuts, result, warnings, .. } = search;
-        for list in [&mut cuts, &mut choices, &mut by_hand] {
+        for list in [&mut cuts, &mut choices] {
             list.sort_by_key(|cut| Reverse(cut.saves()));
         }
         let before = ledger.total(ledger.headline());

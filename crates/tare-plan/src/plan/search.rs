@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, bail};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 use tare_cli::wording::grouped;
 use tare_ledger::account::describe;
@@ -15,7 +15,7 @@ use tare_stream::amount::{Amount, difference};
 
 use super::MeasureWith;
 use super::candidates::{Group, callable, least_saving, smaller_listings};
-use crate::cut::Cut;
+use crate::cut::{Cut, Topic};
 use crate::edit::{Edit, Merge};
 use crate::levers::{Trap, file_for, settings_files};
 use crate::setting::{MARK, Setting};
@@ -127,6 +127,13 @@ impl<'s, 'a> Search<'s, 'a> {
     /// Measures a group on top of the cuts so far, less any part that would take something wanted
     /// with it. `None` if it saves too little for what it gives up.
     pub fn on_top(&self, mut group: Group) -> anyhow::Result<Option<(Cut, Trial)>> {
+        // An earlier cut may have taken a skill already.
+        group.retain(|it| {
+            it.topic != Topic::UnusedSkill || self.result.sent.contains_key(&it.message)
+        });
+        if group.is_empty() {
+            return Ok(None);
+        }
         let mut trial = self.run(&group)?;
         if self.loses_wanted(&trial) {
             group = self.harmless_among(&group)?;
@@ -143,7 +150,12 @@ impl<'s, 'a> Search<'s, 'a> {
         if let Edit::Merge(merge) = &mut cut.edit {
             merge.file = self.file_of(merge, &group);
         }
-        let (takes, with_others) = (trial.lacks_of(&self.result, &cut), !self.cuts.is_empty());
+        let mut takes = IndexSet::<String>::from_iter(trial.lacks_of(&self.result, &cut));
+        // A skill that was hidden is in neither run, yet could be typed until now.
+        let skills = cut.merge().and_then(|it| it.settings["skillOverrides"].as_object());
+        let off = skills.into_iter().flatten().filter(|(_, state)| *state == "off");
+        takes.extend(off.map(|(name, _)| format!("skill {name}")));
+        let (takes, with_others) = (Vec::from_iter(takes), !self.cuts.is_empty());
         Ok(Some((Cut { in_all: Some(saves), takes, with_others, ..cut }, trial)))
     }
 
@@ -200,12 +212,12 @@ impl<'s, 'a> Search<'s, 'a> {
         Ok(())
     }
 
-    /// Warns of a trap that the user has fallen into, or could.
+    /// Warns of a trap that the user has fallen into, or could even with the plan.
     pub fn warn_of(&mut self, trap: &Trap) -> anyhow::Result<()> {
-        let today = Trial::of(self.survey.ledger);
         let saves = |settings: fn() -> Value| {
             let merge = Merge { settings: settings(), file: String::new() };
-            self.run_with(merge).map(|trial| trial.saves_on(&today))
+            let all = Merge::join(self.cuts.iter().flat_map(Cut::merge).chain([&merge]));
+            self.run_with(all).map(|trial| trial.saves_on(&self.result))
         };
         let Trap { what, why, .. } = trap;
         let (verb, cost) = match saves(trap.set)? {
