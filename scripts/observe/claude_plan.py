@@ -79,7 +79,9 @@ def sent_once_connected(case: Json, root: Path, has_plan: bool) -> Json:
         env = case.get("env", {}) | {"MCP_CONNECT_TIMEOUT_MS": "30000"}
         patient = {"wait_for_servers": seconds, "env": env}
         request = sent(case | patient, root)
-        if not any("servers are still connecting" in text for text in texts(request)):
+        late = re.search(r"servers are still connecting.*((?:\n.+)+)", "\n\n".join(texts(request)))
+        # A signed-in client has this server of its own, which the mock does not serve.
+        if not late or late[1].split() == ["claude-artifacts"]:
             return request
     raise RuntimeError(f"{case['name']}: the servers did not connect")
 
