@@ -3,7 +3,7 @@
 import pathlib
 import re
 
-from client_driver import API, PAGE, Driver, Fact, OwnLoad, Sent, Start, declared, tool
+from client_driver import API, PAGE, Driver, OwnLoad, Sent, Start, declared, tool
 from sandbox import Json
 
 
@@ -39,8 +39,7 @@ def summarise(request: Json) -> Sent:
 OWN_LOAD = OwnLoad(
     families=[["claude-sonnet-4-5", "gpt-5.4", "other"]],
     files={},
-    facts={"skills": Fact({"home/.cline/skills/mine/SKILL.md": PAGE})},
-    entries={},
+    facts={"skills": {"home/.cline/skills/mine/SKILL.md": PAGE}},
 )
 
 DRIVER = Driver("cline", r"Invalid MCP settings", start, summarise, OWN_LOAD)

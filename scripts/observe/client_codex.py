@@ -1,26 +1,43 @@
 """Codex CLI, which speaks the Responses API."""
 
+import base64
 import json
 import pathlib
 import re
 
-from client_driver import API, SERVED, Driver, Fact, OwnLoad, Sent, Start, strings, switches, tool
+from client_driver import API, SERVED, Driver, OwnLoad, Sent, Start, strings, switches, tool
 from sandbox import Json
 
 BUILT_IN_ROLES = {"default", "explorer", "worker"}
 # On a terminal the client is a server to itself.
 TERMINAL_TOOLS = "mcp__codex_tui"
+SIGN_IN = "home/.codex/auth.json"
 
 
 def start(modules: pathlib.Path, case: Json) -> Start:
     binary = next(modules.glob("@openai/codex-linux-*/vendor/*/bin/codex"))
     # Without the second setting, a server that takes over a second misses the first request.
     settings = ["-c", f'openai_base_url="{API}/v1"', "-c", "mcp_optional_startup_grace_ms=0"]
+    # Signed in, it would compress its request.
+    settings += ["-c", "features.enable_request_compression=false"]
     model = ["--model", case["model"]] if "model" in case else []
     mode = [] if case.get("interactive") else ["exec", "--skip-git-repo-check"]
+    command = [str(binary), *mode, *settings, *model, "hi"]
+    if SIGN_IN in case.get("files", {}):
+        return Start(command)
     # On a terminal it asks for a sign-in, unless one is saved.
-    key = {"home/.codex/auth.json": {"OPENAI_API_KEY": "dummy"}} if not mode else {}
-    return Start([str(binary), *mode, *settings, *model, "hi"], {"CODEX_API_KEY": "dummy"}, key)
+    key = {SIGN_IN: {"OPENAI_API_KEY": "dummy"}} if not mode else {}
+    return Start(command, {"CODEX_API_KEY": "dummy"}, key)
+
+
+def account() -> Json:
+    """A made-up ChatGPT account. The client reads its tokens, and checks no signature."""
+    plan = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "dummy", "chatgpt_user_id": "dummy"}
+    claims = {"email": "user@example.com", "exp": 1 << 32, "https://api.openai.com/auth": plan}
+    parts = (json.dumps(part).encode() for part in ({"alg": "none"}, claims, "dummy"))
+    token = ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+    tokens = {"id_token": token, "access_token": token, "refresh_token": "dummy"}
+    return {"tokens": tokens | {"account_id": "dummy"}, "last_refresh": "2099-01-01T00:00:00Z"}
 
 
 def skills(text: str) -> list[str]:
@@ -74,6 +91,7 @@ def summarise(request: Json) -> Sent:
 
 
 CONFIG = "home/.codex/config.toml"
+MEMORIES = "home/.codex/memories/memory_summary.md"
 SERVER = '[mcp_servers.a]\ncommand = "python3"\nargs = ["{REPLAY}", "{ROOT}/server.json"]\n'
 ROLE = 'name = "mine"\ndescription = "Mine."\ndeveloper_instructions = "My text."\n'
 
@@ -93,20 +111,25 @@ OWN_LOAD = OwnLoad(
     ],
     files={CONFIG: '[projects."{ROOT}/project"]\ntrust_level = "trusted"\n'},
     facts={
-        "servers": Fact({CONFIG: SERVER, "server.json": SERVED}),
+        "servers": {CONFIG: SERVER, "server.json": SERVED},
         **switches(
             CONFIG,
             "agents.enabled=false",
             "features.goals=false",
+            "features.multi_agent=false",
+            "skills.bundled.enabled=false",
+            "features.omit_skill_descriptions=false",
             "skills.include_instructions=false",
             "include_permissions_instructions=false",
             "include_environment_context=false",
             'sandbox_mode="read-only"',
             'sandbox_mode="danger-full-access"',
         ),
-        "agents": Fact({"home/.codex/agents/mine.toml": ROLE}),
+        "memories": {CONFIG: "features.memories=true\n", MEMORIES: "v1\nMy text."},
+        "signed in": {SIGN_IN: account()},
+        "agents": {"home/.codex/agents/mine.toml": ROLE},
     },
-    entries={"skill": r"^- (?P<name>[\w-]+): [^\n]*\(file: [^\n]*\n"},
+    rebuilt=r"^v1\nMy text\.",
 )
 
 DRIVER = Driver(

@@ -9,7 +9,6 @@ from client_driver import (
     PAGE,
     SERVER,
     Driver,
-    Fact,
     OwnLoad,
     Sent,
     Start,
@@ -26,7 +25,6 @@ BUILT_IN_SKILLS = {"customize-cloud-agent", "github-pr-media"}
 def start(modules: pathlib.Path, case: Json) -> Start:
     binary = min(modules.glob("@github/copilot-linux-*/copilot"))
     env = {
-        "COPILOT_OFFLINE": "true",
         "COPILOT_PROVIDER_API_KEY": "dummy",
         "COPILOT_MODEL": case["model"],
         # It unpacks 200 MB of itself, which every case can share.
@@ -85,19 +83,12 @@ OWN_LOAD = OwnLoad(
     files={"home/.copilot/config.json": {"trustedFolders": ["{ROOT}/project"]}},
     facts={
         "no repository": NO_REPOSITORY,
-        "deferring": Fact(
-            {"home/.copilot/mcp-config.json": {"mcpServers": {"a": SERVER}}, "server.json": MANY},
-            "deferred-tools",
-        ),
-        "agents": Fact({"home/.copilot/agents/mine.md": PAGE}),
-        "narrow rules": Fact(
-            {"project/.github/instructions/mine.instructions.md": NARROW}, "instruction-files"
-        ),
+        "deferring": {"home/.copilot/mcp-config.json": {"mcpServers": {"a": SERVER}}, "server.json": MANY},
+        "agents": {"home/.copilot/agents/mine.md": PAGE},
+        "offline": {"env": {"COPILOT_OFFLINE": "true"}},
+        "narrow rules": {"project/.github/instructions/mine.instructions.md": NARROW},
         **switches("home/.copilot/settings.json", "includeCoAuthoredBy=false"),
     },
-    heading="# .+|<(?:code_change_instructions|environment_limitations|version_information|tools"
-    "|system_notifications|session_context|git_commit_trailer|task_completion)>",
-    entries={"skill": r"^<skill>\n  <name>(?P<name>.*?)</name>.*?</skill>\n"},
 )  # fmt: skip
 
 DRIVER = Driver("@github/copilot", r"Failed to (read|parse)|Invalid", start, summarise, OWN_LOAD)

@@ -47,19 +47,10 @@ class Start:
     files: Json = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Fact:
-    """Something about a set-up that changes the client's own load, and the `files` that bring it.
-
-    A file that is None is taken away. With `frame`, the text that the fact adds is a `frame` item
-    of that name.
-    """
-
-    files: Json
-    frame: str = ""
-
-
-NO_REPOSITORY = Fact(dict.fromkeys(REPOSITORY))
+# The files that bring about something that changes the client's own load. One that is None is
+# taken away, and "env" holds variables. The server that they add is named "a", and an agent or a skill "mine".
+Fact = Json
+NO_REPOSITORY: Fact = dict.fromkeys(REPOSITORY)
 
 
 @dataclass(frozen=True)
@@ -67,18 +58,14 @@ class OwnLoad:
     """What to record of a client's own prompt and tools.
 
     `families` holds the models, with the default first; "other" stands for a model that the client
-    does not know. Each of `facts` is tried with the first model of each family. `entries` finds the
-    client's own agents, skills and deferred tools, each with a group `name`. `rebuilt` matches the
-    text that holds the user's paths or names, which the filters build themselves. `heading`
-    matches the line that starts a section of the prompt.
+    does not know. Each of `facts` is tried with the first model of each family. `rebuilt` matches
+    the text that holds the user's paths or names, which the filters build themselves.
     """
 
     families: list[list[str]]
     files: Json
     facts: dict[str, Fact]
-    entries: dict[str, str]
     rebuilt: str = "(?!)"
-    heading: str = "# .+"
     other_model: str = "my-model"
 
 
@@ -107,7 +94,7 @@ def switches(file: str, *settings: str) -> dict[str, Fact]:
             value = {key: value}
         return f"{setting}\n" if file.endswith(".toml") else json.dumps(value)
 
-    return {setting: Fact({file: text(setting)}) for setting in settings}
+    return {setting: {file: text(setting)} for setting in settings}
 
 
 def node(script: pathlib.Path) -> list[str]:

@@ -8,9 +8,9 @@ from client_driver import (
     INSTRUCTIVE,
     NO_REPOSITORY,
     RESOURCEFUL,
+    SERVED,
     SERVER,
     Driver,
-    Fact,
     OwnLoad,
     Sent,
     Start,
@@ -39,13 +39,19 @@ def start(modules: pathlib.Path, case: Json) -> Start:
     return Start([*node(script), "--model", model, *mode, "hi"], ENV)
 
 
+def users_schema(schema: Json) -> Json:
+    """The client adds a parameter to every tool. Its description is the client's own text."""
+    added = {"wait_for_previous": {"type": "boolean", "description": ""}}
+    return schema | {"properties": schema["properties"] | added}
+
+
 def summarise(request: Json) -> Sent:
     text = "\n".join(strings([request["systemInstruction"], request["contents"]]))
     declared = [d for group in request["tools"] for d in group["functionDeclarations"]]
     agents = re.finditer(r"^  <subagent>\n    <name>(.*?)</name>.*?</subagent>", text, re.M | re.S)
     return Sent(
         tools=[
-            tool(d["name"], d["description"], d["parametersJsonSchema"])
+            tool(d["name"], d["description"], users_schema(d["parametersJsonSchema"]))
             for d in declared
             if d["name"].startswith("mcp_")
         ],
@@ -71,13 +77,14 @@ OWN_LOAD = OwnLoad(
     files={"home/.gemini/trustedFolders.json": {"{ROOT}/project": "TRUST_FOLDER"}},
     facts={
         "no repository": NO_REPOSITORY,
-        "resources": Fact({SETTINGS: {"mcpServers": {"a": SERVER}}, "server.json": RESOURCEFUL}),
-        "user's instructions": Fact({"home/.gemini/GEMINI.md": "My text."}, "instruction-files"),
-        "project's instructions": Fact({"project/GEMINI.md": "My text."}, "instruction-files"),
-        "server instructions": Fact(
-            {SETTINGS: {"mcpServers": {"a": SERVER}}, "server.json": INSTRUCTIVE},
-            "instruction-files",
-        ),
+        "servers": {SETTINGS: {"mcpServers": {"a": SERVER}}, "server.json": SERVED},
+        "resources": {SETTINGS: {"mcpServers": {"a": SERVER}}, "server.json": RESOURCEFUL},
+        "user's instructions": {"home/.gemini/GEMINI.md": "My text."},
+        "project's instructions": {"project/GEMINI.md": "My text."},
+        "server instructions": {
+            SETTINGS: {"mcpServers": {"a": SERVER}},
+            "server.json": INSTRUCTIVE,
+        },
         **switches(
             SETTINGS,
             "skills.enabled=false",
@@ -87,12 +94,8 @@ OWN_LOAD = OwnLoad(
             "context.includeDirectoryTree=false",
         ),
     },
-    entries={
-        "agent": r"^  <subagent>\n    <name>(?P<name>.*?)</name>.*?</subagent>\n",
-        "skill": r"^  <skill>\n    <name>(?P<name>.*?)</name>.*?</skill>\n",
-    },
-    rebuilt=r"^--- (End of )?Context from: [^\n]*\n\n?|^[├└│ ]*[├└]───[^\n]*\n"
-    r"|^[^\n]* provided by the tool server .*?end of server instructions\]---\n",
+    rebuilt=r"^--- (End of )?Context from: [^\n]*\n?|^[├└│ ]*[├└]───[^\n]*\n"
+    r"|^[^\n]* provided by the tool server .*?end of server instructions\]---",
 )
 
 DRIVER = Driver(

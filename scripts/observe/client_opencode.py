@@ -9,7 +9,6 @@ from client_driver import (
     INSTRUCTIVE,
     RESOURCEFUL,
     Driver,
-    Fact,
     OwnLoad,
     Sent,
     Start,
@@ -81,15 +80,9 @@ OWN_LOAD = OwnLoad(
     other_model="mock/my-model",
     files={},
     facts={
-        "resources": Fact({SETTINGS: SERVER, "server.json": RESOURCEFUL}),
-        "server instructions": Fact(
-            {SETTINGS: SERVER, "server.json": INSTRUCTIVE}, "server-instructions"
-        ),
-        "no skill tool": Fact({SETTINGS: {"permission": {"skill": "deny"}}}),
-    },
-    entries={
-        "agent": r"^- (?P<name>explore|general): [^\n]*\n?",
-        "skill": r"^  <skill>\n    <name>(?P<name>.*?)</name>.*?</skill>\n",
+        "resources": {SETTINGS: SERVER, "server.json": RESOURCEFUL},
+        "server instructions": {SETTINGS: SERVER, "server.json": INSTRUCTIVE},
+        "no skill tool": {SETTINGS: {"permission": {"skill": "deny"}}},
     },
 )  # fmt: skip
 

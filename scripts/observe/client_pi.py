@@ -56,13 +56,16 @@ def summarise(request: Json) -> Sent:
     )
 
 
-def serving(served: Json, exposure: str, frame: str = "", **settings: bool) -> Fact:
-    servers = {"mcpServers": {"a": SERVER | {"exposure": exposure}}} | settings
-    return Fact({"home/.pi/agent/mcp.json": servers, "server.json": served}, frame)
+def serving(
+    served: Json,
+    exposure: str,
+) -> Fact:
+    servers = {"mcpServers": {"a": SERVER | {"exposure": exposure}}}
+    return {"home/.pi/agent/mcp.json": servers, "server.json": served}
 
 
 def selecting(change: str) -> Fact:
-    return Fact({"home/.pi/agent/settings.json": {"defaultTools": [change]}})
+    return {"home/.pi/agent/settings.json": {"defaultTools": [change]}}
 
 
 OWN_LOAD = OwnLoad(
@@ -73,14 +76,12 @@ OWN_LOAD = OwnLoad(
         "codemode": serving(SERVED, "codemode"),
         "tool_search": serving(SERVED, "deferred"),
         "resources": serving(RESOURCEFUL, "direct"),
-        "skills": Fact({"home/.pi/agent/skills/mine/SKILL.md": PAGE}, "skills"),
-        "instruction files": Fact({"project/AGENTS.md": "My text."}, "instruction-files"),
-        "own prompt": Fact({"home/.pi/agent/SYSTEM.md": "My text."}),
+        "skills": {"home/.pi/agent/skills/mine/SKILL.md": PAGE},
+        "instruction files": {"project/AGENTS.md": "My text."},
+        "own prompt": {"home/.pi/agent/SYSTEM.md": "My text."},
         **{name: selecting(f"+{name}") for name in ("grep", "find", "ls")},
     },
-    entries={},
-    heading="<(?!available_skills)[a-z_]+>$",
-    rebuilt=r"^</?project_instructions[^\n]*\n",
+    rebuilt=r"^</?project_instructions[^\n]*\n|^My text\.",
 )
 
 DRIVER = Driver("@earendil-works/pi-coding-agent", r"Failed to read", start, summarise, OWN_LOAD)

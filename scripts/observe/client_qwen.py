@@ -10,7 +10,6 @@ from client_driver import (
     SERVED,
     SERVER,
     Driver,
-    Fact,
     OwnLoad,
     Sent,
     Start,
@@ -80,18 +79,11 @@ OWN_LOAD = OwnLoad(
     files={},
     facts={
         "no repository": NO_REPOSITORY,
-        "deferred tools": Fact({SETTINGS: SERVERS, "server.json": SERVED}, "deferred-tools"),
-        "server instructions": Fact(
-            {SETTINGS: LOADED, "server.json": INSTRUCTIVE}, "server-instructions"
-        ),
+        "deferred tools": {SETTINGS: SERVERS, "server.json": SERVED},
+        "server instructions": {SETTINGS: LOADED, "server.json": INSTRUCTIVE},
         **switches(
             SETTINGS, "tools.toolSearch.enabled=false", "memory.enableManagedAutoMemory=false"
         ),
-    },
-    entries={
-        "agent": r"^- \*\*(?P<name>" + "|".join(BUILT_IN_AGENTS) + r")\*\*: [^\n]*\n",
-        "skill": r"^<skill>\n<name>\n(?P<name>.*?)\n</name>.*?</skill>\n",
-        "tool": r'^- "(?P<name>\w+)": "[^\n]*\n',
     },
     rebuilt=r"^####? a\n|^[├└│ ]*[├└]───[^\n]*\n",
 )

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import client_own_load
-import client_parts
 import client_session
+import client_size
 import own_table
 import recordings
 from client_list import DRIVERS
@@ -35,7 +35,7 @@ def record_cases(client: str, modules: Path, version: str, cases: list[Json]) ->
         request = request_of(client, modules, case)
         if not request:
             return {"refused": True}
-        case.setdefault("size", {})[version] = client_parts.size(request)
+        case.setdefault("size", {})[version] = client_size.size(request)
         return dataclasses.asdict(DRIVERS[client].summarise(request))
 
     return recordings.record(cases, version, run, jobs=1)
@@ -51,7 +51,7 @@ def main() -> int:
         "--own-load",
         type=Path,
         metavar="BIN_DIR",
-        help="write the table of the client's own load instead, counted by BIN_DIR/tok-count",
+        help="write the table of the client's own load instead, with the filters in BIN_DIR",
     )
     options = parser.parse_args()
     if options.own_load and (options.check or options.only):
@@ -62,8 +62,12 @@ def main() -> int:
         parser.error(f"{manifest} is missing; install the client there with npm")
     version = json.loads(manifest.read_bytes())["version"]
     if options.own_load:
-        rows = client_own_load.rows(DRIVERS[client], lambda it: request_of(client, modules, it))
-        own_table.write(TABLES / client / "own.tsv", version, rows, options.own_load)
+        bin_dir = options.own_load.resolve()
+        rows = client_own_load.rows(
+            DRIVERS[client].own_load,
+            lambda case: client_own_load.split(client, request_of(client, modules, case), bin_dir),
+        )
+        own_table.write(TABLES / client / "own.tsv", version, rows, bin_dir)
         return 0
 
     file = recordings.FOLDER / f"{client}.ndjson"

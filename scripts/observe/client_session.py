@@ -10,6 +10,7 @@ import http.server
 import json
 import os
 import pty
+import re
 import select
 import struct
 import subprocess
@@ -59,8 +60,9 @@ def serve(bodies: list[str]) -> None:
 
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers["content-length"])).decode()
-            # A request for a title, or for the choice of a model, has no tools.
-            if '"tools":[{' in body:
+            # A request for a title, or for the choice of a model, has no tools. One that works
+            # in the background, as on Codex CLI's memories, lacks the prompt.
+            if '"tools":[{' in body and re.search(r"(\b|\\n)hi\b", body):
                 bodies.append(body)
             self.send_error(http.HTTPStatus.BAD_REQUEST)
 

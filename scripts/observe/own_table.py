@@ -1,6 +1,6 @@
 """Write a client's table of its own load: names and counts, and none of the client's text.
 
-crates/tare-clients/src/own_load/mod.rs reads the table, and describes its columns.
+crates/tare-setup/src/own_load/mod.rs reads the table, and describes its columns.
 """
 
 import json
