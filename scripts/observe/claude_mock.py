@@ -44,7 +44,7 @@ class Api(http.server.ThreadingHTTPServer):
         self.certificate = root / "cert.pem"
         key = root / "key.pem"
         curve = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
-        names = ["-subj", "/CN=mock", "-addext", "subjectAltName=DNS:api.anthropic.com"]
+        names = ["-subj", "/CN=mock", "-addext", "subjectAltName=DNS:*.anthropic.com"]
         files = ["-keyout", str(key), "-out", str(self.certificate)]
         subprocess.run(
             ["openssl", "req", "-x509", "-days", "1", *curve, *names, *files],

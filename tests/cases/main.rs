@@ -8,6 +8,7 @@ mod clients;
 mod corpus;
 mod counting;
 mod front;
+mod learned;
 mod makefile;
 mod manual;
 mod pipeline;

@@ -39,7 +39,7 @@ impl Hooks<'_> {
         let mut hooks = setup.hooks(Some(&permit));
         let outputs = Vec::from_iter(hooks.chunks_mut(AT_ONCE).flat_map(|it| run_all(it, timeout)));
         let mut items = Vec::new();
-        for (Hook { mut item, launch }, output) in hooks.into_iter().zip(outputs) {
+        for (Hook { mut item, launch, .. }, output) in hooks.into_iter().zip(outputs) {
             if let Some((launch, output)) = launch.zip(output) {
                 let taken = output.and_then(|output| {
                     Ok(setup.take_hook_output(&mut item, (&launch, &output), &items)?)

@@ -16,8 +16,9 @@ use anyhow::bail;
 pub use flags::{COMMAND, Flags};
 use tare_cli::{Env, Exit, Filter};
 use tare_clients::{ClientFlags, Options};
+use tare_setup::own_load::Past;
 use tare_setup::{Offered, Setup};
-use tare_stream::{ClientRecord, Input, Reader, Scope, Stdin, Warning, Writer, word};
+use tare_stream::{ClientRecord, Input, Item, Reader, Scope, Stdin, Warning, Writer, word};
 
 /// The filter, for its own `main`.
 pub static FILTER: Filter = Filter {
@@ -46,8 +47,8 @@ pub fn run(
         let mut warnings = setups.iter().flat_map(|setup| setup.context().take_warnings());
         warnings.try_for_each(|warning| out.warn(warning))?;
     }
-    for setup in &setups {
-        list(&**setup, &flags.scopes, &hooks, &flags.usage, &mut out)?;
+    for setup in &mut setups {
+        list(&mut **setup, &flags.scopes, &hooks, &flags.usage, &mut out)?;
     }
     out.end()?;
     Ok(Exit::Fine)
@@ -92,17 +93,33 @@ fn pass_on(
     Ok(setups)
 }
 
+/// The user's items and the client's own, from the files and from the recent sessions.
+fn find(setup: &mut dyn Setup, hooks: &hooks::Hooks) -> anyhow::Result<Vec<Item>> {
+    let past = Past::read(setup);
+    let (of_account, settled) = (past.account_items(setup), past.settles(setup));
+    let cx = setup.context_mut();
+    of_account.iter().for_each(|item| cx.offered.note_item(item));
+    cx.settled = settled;
+
+    let mut items = setup.listing();
+    items.extend(of_account);
+    items.extend(hooks.items(setup)?);
+    past.fill_hooks(setup, &mut items);
+    let mut own = setup.own_items(&items);
+    past.correct(setup, tare_clients::open, &items, &mut own);
+    items.extend(own);
+    Ok(items)
+}
+
 fn list(
-    setup: &dyn Setup,
+    setup: &mut dyn Setup,
     scopes: &[Scope],
     hooks: &hooks::Hooks,
     usage: &usage::Asked,
     out: &mut Writer<impl Write>,
 ) -> anyhow::Result<()> {
+    let mut items = find(setup, hooks)?;
     let cx = setup.context();
-    let mut items = setup.listing();
-    items.extend(hooks.items(setup)?);
-    items.extend(setup.own_items(&items));
     let is_unwanted = |scope: &Scope| !scopes.is_empty() && !scopes.contains(scope);
     let dropped = items.extract_if(.., |item| item.scope.as_ref().is_some_and(is_unwanted));
     let dropped = Vec::from_iter(dropped);

@@ -34,6 +34,8 @@ pub struct Context {
     pub trust: bool,
     /// What its servers offer, once `agent-listing` has read that from its input.
     pub offered: Offered,
+    /// Which doubts about its own load `agent-listing` has found settled by past sessions.
+    pub settled: crate::own_load::Settled,
     /// The subagent that is measured in place of the main conversation.
     pub agent: Option<String>,
     /// Whether it runs without a terminal.

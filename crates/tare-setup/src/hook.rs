@@ -20,6 +20,10 @@ pub struct HookPermit<'a> {
 pub struct Hook {
     /// Its item as long as it has not been run: no text, and the most that it can add.
     pub item: Item,
+    /// Its command, or the words that a transcript has in place of that.
+    pub command: String,
+    /// The files that the command names.
+    pub files: Vec<std::path::PathBuf>,
     /// How to start it, if that is permitted and it is a command.
     pub launch: Option<HookLaunch>,
 }

@@ -242,6 +242,11 @@ pub trait Setup: Opened {
         Placement::by_mode(posture.mode, item)
     }
 
+    /// What lets its transcripts correct [`Self::own_items`], if they can.
+    fn learning(&self) -> Option<&dyn own_load::Learning> {
+        None
+    }
+
     /// How to ask the client itself, if it can be asked.
     fn askable(&self) -> Option<&dyn Askable> {
         None

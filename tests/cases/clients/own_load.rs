@@ -42,7 +42,8 @@ fn a_client_with_no_table_has_no_figure_for_its_own_load() {
 #[test]
 fn what_is_not_on_record_makes_the_counts_a_range_and_is_named() {
     let scratch = machine();
-    let exact = own_items(&scratch, "--client codex").named("builtin", "exec");
+    let exact =
+        own_items(&scratch, "--client codex --client-version 0.177.3").named("builtin", "exec");
     assert_eq!([&exact["basis"], &exact["ranges"]], [&json!("observed"), &Value::Null]);
     for (flags, settings, named) in [
         ("--client-version 0.1.0", "", "release 0.1.0"),

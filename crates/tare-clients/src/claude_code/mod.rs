@@ -160,7 +160,10 @@ pub(crate) static CLAUDE_CODE: Client = Client {
     own_configs: &[".mcp.json", ".claude.json", "managed-mcp.json"],
     tool_keys: ToolKeys { pin: Some(("alwaysLoad", None)), ..ToolKeys::NONE },
     own_load: Some(own::TABLE),
-    unseen: &["connectors of the claude.ai account", "what the client's own command line adds"],
+    unseen: &[
+        "connectors of the claude.ai account that no recent session shows",
+        "what the client's own command line adds",
+    ],
     requests: Some(&request::REQUESTS),
     levers: Some(levers::LEVERS),
     handshake: HANDSHAKE,
@@ -269,6 +272,10 @@ impl Setup for ClaudeCode {
 
     fn place(&self, posture: &Posture, item: &Item) -> Placement {
         posture::place(self, posture.mode, item)
+    }
+
+    fn learning(&self) -> Option<&dyn tare_setup::own_load::Learning> {
+        Some(self)
     }
 
     fn askable(&self) -> Option<&dyn Askable> {

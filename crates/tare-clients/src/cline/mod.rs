@@ -12,7 +12,7 @@ use tare_setup::files::places::file_name;
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::installed::Program;
 use tare_setup::listing::Listing;
-use tare_setup::own_load::{OwnRules, Recordings, remove};
+use tare_setup::own_load::{Drift, OwnRules, Recordings, remove};
 use tare_setup::release::{Claim, Dated, Version};
 use tare_setup::servers::dialect::Form;
 use tare_setup::servers::draft::Draft;
@@ -81,7 +81,9 @@ pub(crate) static CLINE: Client = Client {
     settings: &[Location::User(&["$CLINE_DATA_DIR/settings/global-settings.json"])],
     try_syntax: Some(Syntax::JSONC),
     signs: &[Location::Downward(&[".clinerules", ".cline/rules"])],
-    own_load: Some(Recordings::new(include_str!("own.tsv"))),
+    own_load: Some(
+        Recordings::new(include_str!("own.tsv")).drifting(&[Drift("3.0.65", "3.0.76", 60)]),
+    ),
     own_rules: OWN_RULES,
     unseen: &["plugins, and the rules of other clients that only its VS Code extension reads"],
     requests: Some(&request::REQUESTS),

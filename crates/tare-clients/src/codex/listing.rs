@@ -236,7 +236,7 @@ fn enclosing_plugin(skill: &ClientFile) -> Option<String> {
 }
 
 fn describes(setup: &Codex) -> bool {
-    *setup.settings.get("/features/omit_skill_descriptions") == false
+    super::own::describes_skills(&setup.cx, &setup.settings)
 }
 
 fn add_skill<'l>(

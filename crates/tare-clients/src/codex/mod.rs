@@ -77,6 +77,10 @@ opened!(Codex {
 });
 
 impl Setup for Codex {
+    fn learning(&self) -> Option<&dyn tare_setup::own_load::Learning> {
+        Some(self)
+    }
+
     fn read_settings(&mut self) -> Settings {
         self.load()
     }

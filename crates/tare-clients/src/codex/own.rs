@@ -2,20 +2,30 @@
 
 use std::collections::BTreeSet;
 
+use tare_setup::Context;
+use tare_setup::files::places;
+use tare_setup::files::settings::Settings;
 use tare_setup::listing::sent_path;
-use tare_setup::own_load::{OwnRules, Recordings, Scene, remove};
-use tare_stream::{Item, ItemKind, Scope};
+use tare_setup::own_load::{
+    self, Drift, Facts, Learning, OwnRules, Recording, Recordings, Scene, remove,
+};
+use tare_setup::release::{Claim, Dated, Version};
+use tare_stream::{Basis, Item, ItemKind, Scope};
 
+use super::Codex;
 use super::config::recorded_trust;
 
-pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"));
+pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"))
+    .drifting(&[Drift("0.172.0", "0.177.3", 15), Drift("0.163.0", "0.177.3", 15)]);
+
+const NO_OWN_SKILLS: &str = "skills.bundled.enabled=false";
+const NO_SKILLS: &str = "skills.include_instructions=false";
 
 /// The texts that it sends as messages of their own, whatever the prompt is.
-const BESIDE_THE_PROMPT: [&str; 7] = [
+const BESIDE_THE_PROMPT: [&str; 6] = [
     "skills-instructions",
     "permissions-instructions",
     "collaboration-mode",
-    "tools",
     "multi-agent-role",
     "multi-agent-mode",
     "environment-context",
@@ -35,13 +45,70 @@ pub const RULES: OwnRules = OwnRules {
     ..OwnRules::NONE
 };
 
+impl Learning for Codex {
+    fn recording(&self) -> Recording {
+        own_load::recording(&self.cx).expect("it has a table")
+    }
+
+    fn facts<'a>(&'a self, listed: &'a [Item]) -> Box<dyn Facts + 'a> {
+        Box::new(Scene::new(&self.cx, &self.settings, listed).expect("it has a table"))
+    }
+
+    fn settings_files(&self) -> Vec<std::path::PathBuf> {
+        vec![self.cx.project.join(".codex/config.toml")]
+    }
+
+    fn why_left_out(&self, item: &Item) -> Option<String> {
+        let switches: &[&str] = match item.of.as_deref() {
+            Some("skill") => &[NO_OWN_SKILLS, NO_SKILLS],
+            _ if item.server.is_some() => &["features.apps=false"],
+            _ => &[],
+        };
+        let scene = Scene::new(&self.cx, &self.settings, &[])?;
+        switches.iter().find_map(|switch| scene.why_removed(switch))
+    }
+}
+
 fn holds(scene: &Scene, fact: &str) -> Option<bool> {
     let (cx, settings) = (scene.cx, scene.settings);
-    // It writes only in a trusted folder. On a terminal it asks for trust before it starts.
-    (fact == r#"sandbox_mode="read-only""# && settings.get("/sandbox_mode").is_null()).then(|| {
-        let trust = recorded_trust(cx, settings, cx.root());
-        !cx.trust && trust.map_or(cx.headless, |is_trusted| !is_trusted)
+    Some(match fact {
+        "signed in" => is_signed_in(cx, settings),
+        "memories" => scene
+            .sent(ItemKind::Memory)
+            .any(|it| it.origin.as_deref() == Some("`features.memories`")),
+        // The words around the list stay for the user's skills, and `complete` removes its own.
+        NO_OWN_SKILLS if scene.sent(ItemKind::Skill).next().is_some() => false,
+        "features.omit_skill_descriptions=false" => {
+            let has_no_list = scene.holds(NO_OWN_SKILLS) || scene.holds(NO_SKILLS);
+            describes_skills(cx, settings) && !has_no_list
+        }
+        // It writes only in a trusted folder. On a terminal it asks for trust before it starts.
+        r#"sandbox_mode="read-only""# if settings.get("/sandbox_mode").is_null() => {
+            let trust = recorded_trust(cx, settings, cx.root());
+            !cx.trust && trust.map_or(cx.headless, |is_trusted| !is_trusted)
+        }
+        _ => return None,
     })
+}
+
+/// Whether it runs on a ChatGPT account, as it does for most people, and not on an API key. The
+/// file of its sign-in is never opened: one with an account's tokens is far longer than a key.
+fn is_signed_in(cx: &Context, settings: &Settings) -> bool {
+    const LONGEST_WITH_A_KEY: u64 = 400;
+    let saved = places::resolve(cx, "$CODEX_HOME/auth.json").and_then(|file| file.metadata().ok());
+    let is_in_keyring =
+        settings.get("/cli_auth_credentials_store").as_str().is_some_and(|it| it != "file");
+    let has_key = cx.headless && cx.client_variable("CODEX_API_KEY").is_some();
+    !has_key && saved.map_or(cx.project_only || is_in_keyring, |it| it.len() > LONGEST_WITH_A_KEY)
+}
+
+/// Whether the list of skills has their descriptions.
+pub fn describes_skills(cx: &Context, settings: &Settings) -> bool {
+    const OMITS: Dated<bool> = Dated(&[
+        Claim(Version(0, 172, 0), false, Basis::Observed),
+        Claim(Version(0, 177, 3), true, Basis::Observed),
+    ]);
+    !settings.get("/features/omit_skill_descriptions").as_bool().unwrap_or(*OMITS.here(cx))
 }
 
 fn complete(scene: &Scene, items: &mut Vec<Item>) {
@@ -49,12 +116,17 @@ fn complete(scene: &Scene, items: &mut Vec<Item>) {
         let why = "`model_instructions_file` takes its place";
         remove(items, "prompt", why, |name| !BESIDE_THE_PROMPT.contains(&name));
     }
+    if let Some(why) = scene.why_removed(NO_OWN_SKILLS) {
+        remove(items, "skill", &why, |_| true);
+    }
     let headings = file_headings(scene) + &skill_folders(scene);
     items.extend(scene.text_item("frame", "folders", headings));
 }
 
 fn file_headings(scene: &Scene) -> String {
-    let is_file = |item: &&Item| item.path.as_ref().is_some_and(|path| !path.ends_with(".toml"));
+    let is_file = |item: &&Item| {
+        item.origin.is_none() && item.path.as_ref().is_some_and(|path| !path.ends_with(".toml"))
+    };
     let scopes =
         BTreeSet::from_iter(scene.sent(ItemKind::Memory).filter(is_file).map(|it| it.scope));
     if scopes.is_empty() {

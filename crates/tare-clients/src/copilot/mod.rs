@@ -93,7 +93,7 @@ pub(crate) static COPILOT: Client = Client {
         prefers_kept: true,
         ..Program::npm("copilot", "@github/copilot")
     }),
-    variables: &["COPILOT_HOME", "COPILOT_MODEL", listing::MORE_FOLDERS],
+    variables: &["COPILOT_HOME", "COPILOT_MODEL", "COPILOT_OFFLINE", listing::MORE_FOLDERS],
     files: &[
         (Location::Downward(&[".github/mcp.json", ".mcp.json"]), Readers::Several, PROJECT),
         (Location::User(SERVERS), Readers::ThisClient, USER),

@@ -1,17 +1,19 @@
 //! What changes Copilot CLI's own prompt and tools.
 
-use tare_setup::own_load::{OwnRules, Recordings, Scene, remove};
+use tare_setup::own_load::{Drift, OwnRules, Recordings, Scene, remove};
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind};
 
 use super::listing::{self, ONLY_A_ROW};
 use super::{RELEASES, servers};
 
-pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"));
+pub const TABLE: Recordings =
+    Recordings::new(include_str!("own.tsv")).drifting(&[Drift("1.0.92", "1.0.102", 2)]);
 
 pub const RULES: OwnRules = OwnRules {
     holds: |scene, fact| match fact {
         "deferring" => Some(is_deferring(scene)),
+        "offline" => Some(scene.cx.client_variable("COPILOT_OFFLINE") == Some("true")),
         "narrow rules" => Some(scene.sent(ItemKind::Memory).any(is_row)),
         _ => None,
     },

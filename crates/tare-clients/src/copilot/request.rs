@@ -4,7 +4,7 @@ use anyhow::Context as _;
 use tare_request::{Block, Recorded, Role};
 use tare_setup::Setup;
 use tare_setup::request::Requests;
-use tare_setup::request::cut::headings::{Headings, List};
+use tare_setup::request::cut::headings::{Headings, List, part_at_tags};
 use tare_setup::request::cut::{Cuts, Layout, ToolNames};
 use tare_setup::request::probe::{DUMMY_KEY, Destination, PROMPT, Probe, Start};
 use tare_stream::{ItemKind, Load};
@@ -44,7 +44,18 @@ const HEADINGS: Headings = Headings {
 
 const DEFERRED: &str = "<system_reminder>\nIMPORTANT: The tools listed below are deferred";
 
+const SECTIONS: [&str; 7] = [
+    "code_change_instructions",
+    "environment_limitations",
+    "tools",
+    "system_notifications",
+    "session_context",
+    "git_commit_trailer",
+    "task_completion",
+];
+
 fn cut(recorded: &mut Recorded, cuts: &mut Cuts) {
+    part_at_tags(&mut recorded.request, &SECTIONS);
     HEADINGS.cut(&mut recorded.request, cuts);
     // The list of deferred tools follows the user's first words.
     let first = recorded.request.messages.iter_mut().take_while(|it| it.role != Role::Assistant);
@@ -94,9 +105,8 @@ fn prepare(setup: &dyn Setup, listener: &Destination, start: &mut Start) -> anyh
     }
     // Without a terminal it insists on this flag. The listener calls no tool.
     start.add_args(&["--allow-all-tools", "-p", PROMPT]);
-    start
-        .notes
-        .push("Copilot CLI was run offline, so the request lacks GitHub's own server".to_owned());
+    let lacking = "GitHub's own server, and its tools for the web and for searching code";
+    start.notes.push(format!("Copilot CLI was run offline, so the request lacks {lacking}"));
     start.note_session(cx);
     Ok(())
 }

@@ -156,8 +156,6 @@ pub struct Rules {
     /// The longest name. A longer one keeps `name_ends` characters of each end.
     pub name_chars: usize,
     pub name_ends: usize,
-    /// The boolean parameter that is added to every tool, and its description.
-    pub added_parameter: (&'static str, &'static str),
     pub import_depth: usize,
     /// An agent with any other key in its front matter is refused.
     pub agent_keys: &'static [&'static str],
@@ -170,12 +168,6 @@ pub const RELEASES: Dated<Rules> = Dated(&[Claim(
         windows: &[("gemma-4", 256_000), ("", 1_048_576)],
         name_chars: 63,
         name_ends: 30,
-        added_parameter: (
-            "wait_for_previous",
-            "Set to true to wait for all previously requested tools in this turn to complete \
-             before starting. Set to false (or omit) to run in parallel. Use true when this tool \
-             depends on the output of previous tools.",
-        ),
         import_depth: 5,
         agent_keys: &[
             "kind",

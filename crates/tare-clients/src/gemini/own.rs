@@ -1,8 +1,12 @@
 //! What changes Gemini CLI's own prompt and tools.
 
+use tare_setup::Context;
 use tare_setup::files::values::strings;
+use tare_setup::listing::{included_folders, sent_path};
 use tare_setup::own_load::{OwnRules, Recordings, Scene, folder_tree, remove};
 use tare_stream::{Item, ItemKind, Scope};
+
+use super::request::ADDED_DESCRIPTIONS;
 
 pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"));
 
@@ -42,12 +46,24 @@ pub const RULES: OwnRules = OwnRules {
     },
     complete,
     beside_the_prompt: &["session-context"],
-    unrecorded: &["/context/includeDirectories", "/tools/sandbox"],
+    unrecorded: &["/tools/sandbox"],
     also_unrecorded: |scene, _| scene.own_prompt(),
 };
 
 fn complete(scene: &Scene, items: &mut Vec<Item>) {
     let settings = scene.settings;
+    let tools = scene.cx.offered.servers.values().map(|server| server.tools as u64).sum::<u64>();
+    for item in items.iter_mut().filter(|item| item.name == ADDED_DESCRIPTIONS) {
+        item.tokens.values_mut().flat_map(|it| it.values_mut()).for_each(|count| *count *= tools);
+    }
+    for (of, frame) in [("agent", "agents"), ("skill", "skills")]
+        .into_iter()
+        .filter(|_| scene.own_prompt().is_some())
+    {
+        let why = "only the client's own prompt lists it";
+        remove(items, of, why, |_| true);
+        remove(items, "frame", why, |name| name == frame);
+    }
     let excluded = Vec::from_iter(settings.strings("/tools/exclude"));
     remove(items, "tool", "`tools.exclude` lists it", |name| excluded.contains(&name));
     if settings.get("/tools/core").is_array() {
@@ -63,7 +79,18 @@ fn complete(scene: &Scene, items: &mut Vec<Item>) {
         overrides[it]["enabled"] == false
     });
     if *settings.get("/context/includeDirectoryTree") != false {
-        let tree = folder_tree::draw(scene.cx, TREE_ENTRIES, ".geminiignore");
+        let mut tree = folder_tree::draw(scene.cx, TREE_ENTRIES, ".geminiignore");
+        for folder in included_folders(scene.cx, settings)
+            .into_iter()
+            .filter(|it| !it.reach.children_quietly(&it.path).is_empty())
+        {
+            let path = sent_path(scene.cx, &folder.path);
+            let there = Context { project: folder.path, ..scene.cx.clone() };
+            tree += &format!(
+                "  - {path}\n\n{path}/\n{}",
+                folder_tree::draw(&there, TREE_ENTRIES, ".geminiignore")
+            );
+        }
         items.extend(scene.text_item("prompt", "folder-tree", tree));
     }
 }

@@ -208,9 +208,10 @@ impl Gemini {
     fn schema(&self, tool: &ServedTool) -> Value {
         let mut schema = Value::from(sdk_ordered(tool.schema()));
         mark_nullable(&mut schema);
-        let (name, description) = rules(&self.cx).added_parameter;
         if schema["properties"].is_object() || schema["properties"].is_null() {
-            schema["properties"][name] = json!({"type": "boolean", "description": description});
+            // Its description is counted with the client's own load.
+            schema["properties"][super::request::ADDED_PARAMETER] =
+                json!({"type": "boolean", "description": ""});
         }
         schema
     }

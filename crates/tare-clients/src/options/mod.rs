@@ -130,7 +130,8 @@ impl Options {
         self.additions.check_used_by(&[client])?;
         let mut cx = self.located(client)?;
         if cx.version.is_none() && !cx.project_only {
-            cx.version = client.program.and_then(|program| program.release(&cx));
+            let installed = client.program.and_then(|program| program.release(&cx));
+            cx.version = installed.or_else(|| tare_setup::own_load::learned::newest_release(&cx));
         }
         let mut setup = crate::open(cx);
         additions::check_applied(setup.context())?;
@@ -185,6 +186,7 @@ impl Options {
             project_only: self.project_only,
             trust: self.trust,
             offered: Default::default(),
+            settled: Default::default(),
             agent: self.additions.agent.clone(),
             headless: self.additions.headless,
             try_files: self.additions.try_files.clone(),

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use tare_setup::files::settings::Settings;
 use tare_setup::files::values::strings;
-use tare_setup::own_load::{OwnRules, Recordings, Scene};
+use tare_setup::own_load::{Drift, OwnRules, Recordings, Scene};
 use tare_stream::{Item, ItemKind};
 
 use super::listing::{ADDED_PROMPT, OWN_PROMPT};
 use super::servers::{Exposure, has_codemode};
 
-pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"));
+pub const TABLE: Recordings =
+    Recordings::new(include_str!("own.tsv")).drifting(&[Drift("1.3.0", "1.10.0", 7)]);
 
 const USUAL_TOOLS: [&str; 4] = ["read", "bash", "edit", "write"];
 

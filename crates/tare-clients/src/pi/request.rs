@@ -3,7 +3,7 @@
 use serde_json::json;
 use tare_setup::Setup;
 use tare_setup::request::Requests;
-use tare_setup::request::cut::headings::{Headings, List};
+use tare_setup::request::cut::headings::{Headings, List, part_at_tags};
 use tare_setup::request::cut::{Layout, ToolNames};
 use tare_setup::request::probe::{DUMMY_KEY, Destination, PROMPT, Probe, Start};
 use tare_stream::ItemKind;
@@ -13,27 +13,39 @@ use super::servers::is_for_anthropic;
 pub(super) static REQUESTS: Requests = Requests {
     marks: &["You are a coding assistant running inside pi"],
     tool_names: ToolNames { server: |name| name.replace('-', "_"), ..ToolNames::USUAL },
-    layout: Layout::Headings(Headings {
-        among_messages: &[],
-        lists: &[
-            List {
-                whole: r"(?ms)^<project_context>\n(?<entries>.*)\n</project_context>",
-                entry: r#"(?ms)^<project_instructions path="(?<name>[^\n]*)">\n(?<text>.*?)\n</project_instructions>"#,
-                ..List::USUAL
-            },
-            List::SKILL_ELEMENTS,
-            List {
-                kind: ItemKind::Instructions,
-                frame: "deferred-tools",
-                whole: r"(?ms)^<(?:codemode|mcp_servers)>\n(?<entries>.*?)\n</(?:codemode|mcp_servers)>",
-                entry: r"(?m)^- (?<name>mcp__\w+).*$",
-                deferred: true,
-                ..List::USUAL
-            },
-        ],
+    layout: Layout::Code(|recorded, cuts| {
+        part_at_tags(&mut recorded.request, &["tools", "rules", "docs", "model", "cwd"]);
+        HEADINGS.cut(&mut recorded.request, cuts);
     }),
     probe: Some(Probe { program: "pi", prepare }),
     ..Requests::USUAL
+};
+
+const SERVERS: List = List {
+    kind: ItemKind::Instructions,
+    frame: "mcp-servers",
+    whole: r"(?ms)^<mcp_servers>\n(?<entries>.*?)\n</mcp_servers>",
+    entry: r"(?m)^- (?<name>mcp__\w+).*$",
+    deferred: true,
+    ..List::USUAL
+};
+
+const HEADINGS: Headings = Headings {
+    among_messages: &[],
+    lists: &[
+        List {
+            whole: r"(?ms)^<project_context>\n(?<entries>.*)\n</project_context>",
+            entry: r#"(?ms)^<project_instructions path="(?<name>[^\n]*)">\n(?<text>.*?)\n</project_instructions>"#,
+            ..List::USUAL
+        },
+        List::SKILL_ELEMENTS,
+        SERVERS,
+        List {
+            frame: "codemode",
+            whole: r"(?ms)^<codemode>\n(?<entries>.*?)\n</codemode>",
+            ..SERVERS
+        },
+    ],
 };
 
 /// A provider that exists only for the run, so that none of the user's can be reached.

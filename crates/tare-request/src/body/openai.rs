@@ -82,7 +82,10 @@ pub(super) fn tools(definition: &Value) -> Vec<Tool> {
     let kind = definition["type"].as_str().unwrap_or("function");
     let inner = definition.get(kind).filter(|inner| inner.is_object()).unwrap_or(definition);
     let form = match kind {
-        "function" => ToolForm::Function(inner["parameters"].clone()),
+        // A search that the client runs is described like a function.
+        "function" | "tool_search" if kind == "function" || inner["parameters"].is_object() => {
+            ToolForm::Function(inner["parameters"].clone())
+        }
         // Its input is free text, and the grammar for that text stands where a schema would.
         "custom" => ToolForm::Function(match &inner["format"] {
             Value::Null => Value::Null,

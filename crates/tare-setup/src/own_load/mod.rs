@@ -18,6 +18,7 @@
 //! | `UNIT`, `UNIT:METHOD` | The count in that unit. |
 
 pub mod folder_tree;
+pub mod learned;
 pub mod nearest;
 pub mod offered;
 pub mod row;
@@ -26,28 +27,48 @@ pub mod scene;
 mod tests;
 
 use indexmap::IndexMap;
-use tare_stream::{Basis, Item, ItemKind, Range};
+use tare_stream::amount::Amount;
+use tare_stream::{Basis, Item, ItemKind};
 use tare_tokens::models::{Tokenizer, tokenizer};
 
 use crate::Context;
+pub use learned::{Learning, Past, Settled};
+pub use nearest::Drift;
 pub use offered::Offered;
 pub use row::RecordedRow;
 pub use scene::{OwnRules, Scene, items, recording, remove};
 
-/// How far, in percent, we allow a count to be off when another recording stands in.
+/// How far, in percent, we allow a count to be off when another model, mode or setting stands in.
 const STAND_IN_MARGIN: u64 = 25;
 
 /// Every recording of one client. Nothing is parsed until a recording is asked for.
 #[derive(Clone, Copy)]
-pub struct Recordings(&'static str);
+pub struct Recordings {
+    text: &'static str,
+    drift: &'static [Drift],
+}
 
 /// The rows of one release, model and mode.
 pub struct Recording {
     pub release: &'static str,
     pub rows: Vec<RecordedRow>,
     columns: Vec<Column>,
-    /// For each thing that is not on record, what was asked for and what stands in for it.
-    stand_ins: Vec<(String, String)>,
+    model: &'static str,
+    /// Whether that is the model that was asked for.
+    knows_model: bool,
+    headless: bool,
+    drift: &'static [Drift],
+    stand_ins: Vec<StandIn>,
+}
+
+/// Something that is not on record.
+struct StandIn {
+    wanted: String,
+    used: String,
+    /// How far, in percent, that may put the counts off.
+    margin: u64,
+    /// What a past session must have settled for it not to matter.
+    settled_by: Settled,
 }
 
 /// What is true of a set-up, in the words of a table's `when` column.
@@ -67,7 +88,12 @@ struct Column {
 
 impl Recordings {
     pub const fn new(text: &'static str) -> Self {
-        Self(text)
+        Self { text, drift: &[] }
+    }
+
+    /// Adds how much the client's load was measured to change between releases.
+    pub const fn drifting(self, drift: &'static [Drift]) -> Self {
+        Self { drift, ..self }
     }
 
     /// The `of` and `name` of every item that any release has.
@@ -77,49 +103,65 @@ impl Recordings {
 
     /// The release that is used when no version is known.
     pub fn newest_release(&self) -> Option<&'static str> {
-        Some(self.0.lines().next_back()?.split_once('\t')?.0)
+        Some(self.text.lines().next_back()?.split_once('\t')?.0)
     }
 
     /// The recording that is nearest to what is asked for. With no version it is the newest, and
     /// with no model it is the first that the release names.
     pub fn nearest(&self, version: Option<&str>, model: Option<&str>, headless: bool) -> Recording {
         let mut stand_ins = Vec::new();
+        let mut stands_in = |wanted: String, used: &str, margin| {
+            let (used, settled_by) = (used.to_owned(), Settled::Release);
+            stand_ins.push(StandIn { wanted, used, margin, settled_by });
+        };
         let releases = self.lines().filter_map(|line| Some(line.split_once('\t')?.0));
         let release = nearest::release(releases, version);
-        if let Some(version) = version.filter(|version| *version != release) {
-            stand_ins.push((format!("release {version}"), release.to_owned()));
+        let other_release = version.filter(|version| *version != release);
+        if let Some(version) = other_release {
+            let margin = nearest::drift(self.drift, release, Some(version));
+            stands_in(format!("release {version}"), release, margin);
         }
 
         let lines = self.lines().filter_map(|line| line.strip_prefix(release)?.strip_prefix('\t'));
         let mut rows: Vec<RecordedRow> =
             lines.filter_map(RecordedRow::parse_after_release).collect();
-        let (recorded, is_same) = nearest::model(&rows, model, stand_ins.is_empty());
+        let (recorded, is_same) = nearest::model(&rows, model, other_release.is_none());
         if let Some(model) = model.filter(|_| !is_same) {
             let stand_in = match recorded {
                 nearest::UNKNOWN_MODEL => "a model that the client does not know",
                 id => id,
             };
-            stand_ins.push((format!("the model {model}"), stand_in.to_owned()));
+            stands_in(format!("the model {model}"), stand_in, STAND_IN_MARGIN);
         }
         rows.retain(|row| row.is_for(recorded));
 
         let modes = [("headless", "a headless run"), ("terminal", "a run on a terminal")];
         let (wanted, other) = if headless { (modes[0], modes[1]) } else { (modes[1], modes[0]) };
         if rows.iter().all(|row| row.mode == other.0) {
-            stand_ins.push((wanted.1.to_owned(), other.1.to_owned()));
+            stands_in(wanted.1.to_owned(), other.1, STAND_IN_MARGIN);
         } else {
             rows.retain(|row| row.mode != other.0);
         }
-        Recording { release, rows, columns: self.columns(tokenizer(model)), stand_ins }
+        let (columns, drift) = (self.columns(tokenizer(model)), self.drift);
+        Recording {
+            release,
+            rows,
+            columns,
+            model: recorded,
+            knows_model: is_same,
+            headless,
+            drift,
+            stand_ins,
+        }
     }
 
     fn lines(&self) -> impl Iterator<Item = &'static str> {
-        self.0.lines().skip(1)
+        self.text.lines().skip(1)
     }
 
     /// The columns of counts, less the one for Claude's other tokenizer.
     fn columns(&self, wanted: Tokenizer) -> Vec<Column> {
-        let headings = self.0.lines().next().unwrap_or_default().split('\t').skip(row::KEYS);
+        let headings = self.text.lines().next().unwrap_or_default().split('\t').skip(row::KEYS);
         let columns = headings.enumerate().map(|(index, heading)| match heading.split_once(':') {
             Some((unit, method)) => Column { index, unit, method: Some(method) },
             None => Column { index, unit: heading, method: None },
@@ -174,29 +216,26 @@ impl Recording {
     }
 
     /// If this recording stands in for another, makes the counts estimates and warns of it.
-    pub fn finish(&self, cx: &Context, items: &mut [Item]) {
-        items.iter_mut().for_each(|item| self.allow_for_stand_ins(item));
+    pub fn finish(&mut self, cx: &Context, items: &mut [Item]) {
+        // A repository is measured for no one release, and so that only its own changes show.
+        let is_unknown = cx.version.is_none() && !cx.project_only;
+        let unknown = is_unknown.then(|| nearest::drift(self.drift, self.release, None));
+        self.stand_ins.retain(|it| it.settled_by > cx.settled);
+        let margin = self.margin().max(unknown.unwrap_or(0));
+        items.iter_mut().for_each(|item| widen(item, margin));
         cx.warn_all(self.caveat(cx.client.title).map(|caveat| cx.warning(caveat)));
-    }
-
-    fn allow_for_stand_ins(&self, item: &mut Item) {
-        if self.stand_ins.is_empty() {
-            return;
-        }
-        item.basis = Some(Basis::Inferred);
-        for (part, counts) in &item.tokens {
-            let ranges = item.ranges.entry(part.clone()).or_default();
-            for (unit, &count) in counts {
-                let range = ranges.entry(unit.clone()).or_insert(Range { low: count, high: count });
-                let margin = count * STAND_IN_MARGIN / 100;
-                *range = Range { low: range.low.saturating_sub(margin), high: range.high + margin };
-            }
-        }
+        cx.warn_all(unknown.map(|margin| {
+            cx.warning(format!(
+                "the installed release of {} was not found, so its own prompt and tools are those \
+                 of {}, give or take {margin}%; name it with --client-version",
+                cx.client.title, self.release
+            ))
+        }));
     }
 
     /// How far, in percent, its counts may be off.
     pub fn margin(&self) -> u64 {
-        if self.stand_ins.is_empty() { 0 } else { STAND_IN_MARGIN }
+        self.stand_ins.iter().map(|it| it.margin).max().unwrap_or(0)
     }
 
     /// Another model's rows, still counted with this model's tokenizer.
@@ -206,20 +245,47 @@ impl Recording {
 
     /// Notes that the recording is not quite of `wanted`, but of `recorded`.
     pub fn stands_in_for(&mut self, wanted: String, recorded: String) {
-        self.stand_ins.push((wanted, recorded));
+        let (margin, settled_by) = (STAND_IN_MARGIN, Settled::Settings);
+        self.stand_ins.push(StandIn { wanted, used: recorded, margin, settled_by });
     }
 
     /// The warning that says what was not on record, if anything was not.
     fn caveat(&self, title: &str) -> Option<String> {
         let (wanted, used): (Vec<&str>, Vec<&str>) =
-            self.stand_ins.iter().map(|(wanted, used)| (&**wanted, &**used)).unzip();
+            self.stand_ins.iter().map(|it| (&*it.wanted, &*it.used)).unzip();
         (!wanted.is_empty()).then(|| {
             format!(
                 "{title}'s own prompt and tools are not on record for {}, so those of {} are \
-                 counted, give or take {STAND_IN_MARGIN}%; --probe measures the real ones",
+                 counted, give or take {}%; --probe measures the real ones",
                 wanted.join(" and "),
-                used.join(" and ")
+                used.join(" and "),
+                self.margin()
             )
         })
+    }
+}
+
+/// Makes an item's counts estimates that may be off by `percent` more.
+fn widen(item: &mut Item, percent: u64) {
+    for (part, counts) in item.tokens.clone().into_iter().filter(|_| percent > 0) {
+        item.basis = Some(Basis::Inferred);
+        for (unit, count) in counts {
+            let Amount { value, low, high } = amount(item, &part, &unit);
+            let margin = count * percent / 100;
+            let wider = Amount { value, low: low.saturating_sub(margin), high: high + margin };
+            set_amount(item, &part, &unit, wider);
+        }
+    }
+}
+
+fn amount(item: &Item, part: &str, unit: &str) -> Amount {
+    let range = item.ranges.get(part).and_then(|ranges| ranges.get(unit));
+    Amount::within(item.tokens[part][unit], range.copied())
+}
+
+fn set_amount(item: &mut Item, part: &str, unit: &str, amount: Amount) {
+    item.tokens.entry(part.into()).or_default().insert(unit.into(), amount.value);
+    if let Some(range) = amount.range() {
+        item.ranges.entry(part.into()).or_default().insert(unit.into(), range);
     }
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexSet;
 use tare_tokens::models::Claude;
 
-use super::RecordedRow;
+use super::{RecordedRow, STAND_IN_MARGIN};
 use crate::release::Version;
 
 /// The id under which a table keeps what the client sends to a model that it does not know.
@@ -21,6 +21,28 @@ pub(super) fn release(
     let wanted = wanted.and_then(place_in_time).unwrap_or(u64::MAX);
     let distance = |release: &&str| place_in_time(release).unwrap_or(0).abs_diff(wanted);
     recorded.into_iter().rev().min_by_key(distance).unwrap_or_default()
+}
+
+/// Two releases, and by how many percent, rounded up, the load of an empty set-up differed.
+pub struct Drift(pub &'static str, pub &'static str, pub u64);
+
+/// How far off one release's load may be for another: the most that was measured between any two
+/// that are no further apart than the next pair. A release that is not known may be any.
+pub(super) fn drift(measured: &[Drift], from: &str, to: Option<&str>) -> u64 {
+    let apart = to.map_or(u64::MAX, |to| distance(from, to));
+    let spans = || measured.iter().map(|Drift(a, b, percent)| (distance(a, b), *percent));
+    let next = spans().map(|(span, _)| span).filter(|span| *span >= apart).min();
+    let most = spans().filter(|(span, _)| *span <= next.unwrap_or(u64::MAX)).map(|it| it.1).max();
+    match (apart, next) {
+        (0, _) => 0,
+        (_, Some(_)) => most.unwrap_or(0),
+        (_, None) => most.unwrap_or(0).max(STAND_IN_MARGIN),
+    }
+}
+
+/// How far apart two releases are. It only serves to compare with other such distances.
+pub(super) fn distance(a: &str, b: &str) -> u64 {
+    place_in_time(a).zip(place_in_time(b)).map_or(u64::MAX, |(a, b)| a.abs_diff(b))
 }
 
 fn place_in_time(version: &str) -> Option<u64> {

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use tare_stream::{Load, Record, Status};
+use tare_stream::{Item, Load, Record, Status};
 
 /// A tally of the server records and items that came before the listing.
 #[derive(Clone, Debug, Default)]
@@ -52,12 +52,24 @@ impl Offered {
 
     /// Counts one record of this client.
     pub fn note(&mut self, record: &Record) -> anyhow::Result<()> {
-        let Glance { name, server, status, load, sent_name, pinned, offers } = record.view()?;
+        self.add(record.kind(), record.view()?);
+        Ok(())
+    }
+
+    /// Counts a tool or instructions that no record before the listing has.
+    pub fn note_item(&mut self, item: &Item) {
+        let Item { name, server, load, sent_name, pinned, .. } = item.clone();
+        let glance = Glance { name, server, status: None, load, sent_name, pinned, offers: vec![] };
+        self.add(&tare_stream::word(&item.kind), glance);
+    }
+
+    fn add(&mut self, kind: &str, glance: Glance) {
+        let Glance { name, server, status, load, sent_name, pinned, offers } = glance;
         if load == Some(Load::Excluded) || status.is_some_and(|it| !has_answered(it)) {
-            return Ok(());
+            return;
         }
         let server = self.servers.entry(server.unwrap_or_else(|| name.clone())).or_default();
-        match record.kind() {
+        match kind {
             "server" => {
                 server.has_resources = offers.iter().any(|offer| offer == "resources");
                 self.resources |= server.has_resources;
@@ -74,7 +86,6 @@ impl Offered {
                 self.instructions += 1;
             }
         }
-        Ok(())
     }
 }
 

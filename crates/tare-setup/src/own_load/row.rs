@@ -59,6 +59,11 @@ impl RecordedRow {
         self.when.split(['|', ',']).filter_map(|term| term.strip_prefix('!'))
     }
 
+    /// Its size in UTF-16 units, which is the first of the counts.
+    pub(super) fn chars(&self) -> i64 {
+        self.counts.split('\t').next().and_then(|it| it.parse().ok()).unwrap_or(0)
+    }
+
     pub(super) fn counts(&self) -> Vec<u64> {
         let number = |field: &str| field.parse().expect("the tables are written by a script");
         self.counts.split('\t').map(number).collect()

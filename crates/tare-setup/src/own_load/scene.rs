@@ -63,9 +63,8 @@ pub fn recording(cx: &Context) -> Option<Recording> {
 /// The client's own load, given the user's items. Without a table there are no items, and the
 /// report says that the load is not known.
 pub fn items(cx: &Context, settings: &Settings, listed: &[Item]) -> Vec<Item> {
-    let Some(recording) = recording(cx) else { return Vec::new() };
+    let Some(mut scene) = Scene::new(cx, settings, listed) else { return Vec::new() };
     let rules = &cx.client.own_rules;
-    let mut scene = Scene { cx, settings, recording, listed };
     let mut items = scene.recording.items(cx.client.id, &scene);
     if let Some(what) = scene.own_prompt() {
         let why = format!("{what} takes its place");
@@ -92,7 +91,11 @@ pub fn items(cx: &Context, settings: &Settings, listed: &[Item]) -> Vec<Item> {
     items
 }
 
-impl Scene<'_> {
+impl<'a> Scene<'a> {
+    pub fn new(cx: &'a Context, settings: &'a Settings, listed: &'a [Item]) -> Option<Self> {
+        Some(Self { cx, settings, recording: recording(cx)?, listed })
+    }
+
     /// The user's items of one kind that are sent.
     pub fn sent(&self, kind: ItemKind) -> impl Iterator<Item = &Item> {
         self.listed.iter().filter(move |item| item.kind == kind && !item.is_excluded())

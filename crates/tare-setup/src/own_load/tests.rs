@@ -1,3 +1,5 @@
+use tare_stream::Range;
+
 use super::*;
 
 const TABLE: Recordings = Recordings::new(
@@ -14,7 +16,7 @@ const TABLE: Recordings = Recordings::new(
 impl Recording {
     fn finished(&self, client: &str, holds: impl Fn(&str) -> bool) -> Vec<Item> {
         let mut items = self.recorded_items(client, holds);
-        items.iter_mut().for_each(|item| self.allow_for_stand_ins(item));
+        items.iter_mut().for_each(|item| widen(item, self.margin()));
         items
     }
 }
@@ -74,4 +76,14 @@ fn what_is_not_on_record_takes_the_nearest_and_says_so() {
 fn a_name_is_known_from_any_release() {
     assert!(TABLE.names().contains(&("tool", "Run")));
     assert!(!TABLE.names().contains(&("skill", "Run")));
+}
+
+#[test]
+fn a_release_may_be_off_by_the_most_that_was_measured_over_such_a_span() {
+    let measured =
+        [Drift("1.0.80", "1.0.90", 3), Drift("1.0.70", "1.0.90", 2), Drift("1.0.40", "1.0.90", 40)];
+    let drift = |to| nearest::drift(&measured, "1.0.90", to);
+    let known = ["1.0.90", "1.0.91", "1.0.110", "1.0.69", "2.0.0"].map(|to| drift(Some(to)));
+    assert_eq!((known, drift(None)), ([0, 3, 3, 40, 40], 40));
+    assert_eq!(nearest::drift(&measured[..2], "1.0.90", None), 25);
 }

@@ -67,7 +67,10 @@ pub fn find(setup: &ClaudeCode, permit: Option<&HookPermit>) -> Vec<Hook> {
         }
         let permit = permit.filter(|_| !item.is_excluded());
         let launch = permit.and_then(|permit| launch::of(setup, &definition, &item.name, permit));
-        hooks.push(Hook { item, launch });
+        let command = definition.command();
+        let files = named_files::of_command(setup, definition.source, &command).into_keys();
+        let command = definition.fields["statusMessage"].as_str().map_or(command, str::to_owned);
+        hooks.push(Hook { item, files: files.collect(), command, launch });
     }
     hooks
 }
@@ -107,10 +110,14 @@ impl Definition<'_> {
         values.chain([self.event.to_owned(), plugin]).collect()
     }
 
-    fn item(&self, setup: &ClaudeCode) -> Item {
+    fn command(&self) -> String {
         let words =
             self.fields["command"].as_str().into_iter().chain(strings(self.fields.get("args")));
-        let command = Vec::from_iter(words).join(" ");
+        Vec::from_iter(words).join(" ")
+    }
+
+    fn item(&self, setup: &ClaudeCode) -> Item {
+        let command = self.command();
         let named = named_files::of_command(setup, self.source, &command);
         let name = format!("{} {}", self.event, self.label(setup, &command, named.keys().next()));
         let texts = || named.values().chain([&command]);

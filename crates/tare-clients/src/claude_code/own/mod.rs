@@ -9,6 +9,7 @@ pub mod connection;
 mod entries;
 mod facts;
 mod frames;
+mod learned;
 mod quoted;
 mod search;
 mod sizes;
@@ -18,7 +19,7 @@ use std::collections::HashSet;
 use tare_stream::Item;
 
 pub use self::entries::{skill_chars, skill_names};
-use tare_setup::own_load::{self, RecordedRow, Recording, Recordings};
+use tare_setup::own_load::{self, Drift, RecordedRow, Recording, Recordings};
 
 use self::facts::Facts;
 pub use self::search::{deferrable_tokens, place};
@@ -26,7 +27,11 @@ use super::config::ClaudeCode;
 use super::levers::QUOTES_RULES;
 
 /// Written by `scripts/record-claude VERSION --own-load`.
-pub const TABLE: Recordings = Recordings::new(include_str!("table.tsv"));
+pub const TABLE: Recordings = Recordings::new(include_str!("table.tsv")).drifting(&[
+    Drift("2.1.350", "2.1.358", 1),
+    Drift("2.1.330", "2.1.358", 3),
+    Drift("2.1.300", "2.1.358", 24),
+]);
 
 /// Each of these changes the load in a way that is not on record. Most switch on an experiment.
 pub const UNRECORDED: [&str; 12] = [

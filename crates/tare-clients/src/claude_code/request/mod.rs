@@ -40,6 +40,7 @@ pub static REQUESTS: Requests = Requests {
 /// Whether a server, by its name or as its tools spell it, is a connector of the user's account.
 pub fn is_of_account(server: &str) -> bool {
     ["claude.ai ", "claude_ai_"].iter().any(|start| server.starts_with(start))
+        || ["claude-artifacts", "claude-in-chrome"].contains(&server)
 }
 
 fn cut(recorded: &mut Recorded, cuts: &mut Cuts) {

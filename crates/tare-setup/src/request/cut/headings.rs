@@ -112,6 +112,18 @@ impl Headings {
     }
 }
 
+/// Parts the system prompt at the first line that starts with each tag, which then names its part.
+pub fn part_at_tags(request: &mut Request, tags: &[&str]) {
+    for tag in tags {
+        let start = format!("\n<{tag}>");
+        let mut texts = request.system.iter().enumerate();
+        if let Some((index, at)) = texts.find_map(|(index, it)| Some((index, it.find(&start)?))) {
+            let rest = request.system[index].split_off(at + 1);
+            request.system.insert(index + 1, rest);
+        }
+    }
+}
+
 fn add_prompt(text: &str, name: Option<&str>, cuts: &mut Cuts) {
     for stretch in cuts.take_unmarked(ItemKind::Injected, text) {
         for stretch in cuts.take_unmarked(ItemKind::Memory, stretch) {

@@ -1,0 +1,162 @@
+//! The client's own load: the table's items, corrected by what the recent sessions agree on.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use tare_stream::{Basis, Item, Load};
+
+use super::witness::{Witness, chars, is_deferred, is_learned, key};
+use super::{Past, added};
+use crate::own_load::{nearest, widen};
+use crate::{Context, Setup};
+
+/// A session may have been given more of a prompt. A change of more than this share of the whole,
+/// in percent, beyond what releases differ by, is believed only if a second session has it.
+const SLIGHT: u64 = 1;
+
+/// What the sessions show, beside what the table expects of them.
+struct Evidence<'a> {
+    /// The newest first. There is at least one.
+    witnesses: Vec<Witness<'a>>,
+    expected: &'a [Item],
+    /// Whether they had today's settings files.
+    is_current: bool,
+    /// Whether there are also several, so that what they agree on is not one session's own.
+    is_proven: bool,
+    /// How far, in percent, the table may be off for their release.
+    drift: u64,
+}
+
+impl Past {
+    /// Corrects the `items` that the table gives. `open` reads a client's settings.
+    pub fn correct(
+        &self,
+        setup: &dyn Setup,
+        open: fn(Context) -> Box<dyn Setup>,
+        listed: &[Item],
+        items: &mut Vec<Item>,
+    ) {
+        let cx = setup.context();
+        let Some(release) = &self.release else { return };
+        // No session had the what-ifs, but for those that say where the client's files are.
+        let mut set = cx.set.clone();
+        set.retain(|name, _| name.ends_with("_DIR") || name.ends_with("_HOME"));
+        let has_what_ifs = set.len() < cx.set.len() || !cx.try_files.is_empty();
+        let without = || open(Context { set, try_files: Vec::new(), ..cx.clone() });
+        let reopened = has_what_ifs.then(without);
+        let usual = reopened.as_deref().unwrap_or(setup);
+        let Some(client) = usual.learning() else { return };
+        let (table, facts, expected) =
+            (client.recording(), client.facts(listed), placed(usual, listed));
+        let witnesses = self.alike().map(|it| Witness::new(cx, it, (&table, &*facts), &expected));
+        let witnesses = Vec::from_iter(witnesses.filter(|it| it.has_the_prompt(&expected)));
+        let drift = nearest::drift(table.drift, table.release, Some(release));
+
+        // Sessions of another project share its settings, so they count as one.
+        let (here, elsewhere): (Vec<_>, Vec<_>) =
+            witnesses.iter().map(|it| it.session).partition(|it| it.is_of_project(cx));
+        let folders: HashSet<_> = elsewhere.iter().map(|it| &it.request.folder).collect();
+        let is_current = self.is_current(usual);
+        let is_proven = is_current && here.len() + folders.len() > 1;
+        if witnesses.is_empty() {
+            return items.iter_mut().for_each(|item| widen(item, drift));
+        }
+        let evidence = Evidence { witnesses, expected: &expected, is_current, is_proven, drift };
+        evidence.resize(items);
+        evidence.drop_lacking(cx, items);
+        evidence.add_new(setup, items);
+
+        if let Some(version) = cx.version.as_ref().filter(|it| *it != release) {
+            let margin = nearest::drift(table.drift, release, Some(version));
+            items.iter_mut().for_each(|item| widen(item, margin));
+            cx.warn(cx.warning(format!(
+                "there is no session of {} {version} yet, so its own prompt and tools are those \
+                 of your sessions of {release}, give or take {margin}%",
+                cx.client.title
+            )));
+        }
+    }
+}
+
+impl Evidence<'_> {
+    fn is_within(&self, chars: i64, percent: u64) -> bool {
+        chars.abs() * 100 <= self.witnesses[0].seen.values().sum::<i64>() * percent as i64
+    }
+
+    /// Each item follows the middle session, or of two the one that is closer to the table.
+    fn resize(&self, items: &mut [Item]) {
+        for item in items.iter_mut().filter(|it| is_learned(key(it)) && !it.tokens.is_empty()) {
+            let named = item.clone();
+            let key = key(&named);
+            let mut all =
+                Vec::from_iter(self.witnesses.iter().filter_map(|it| Some((it.surplus(key)?, it))));
+            let Some(&(_, newest)) = all.first() else {
+                widen(item, self.drift);
+                continue;
+            };
+            all.retain(|(_, it)| {
+                is_deferred(&it.pieces[&key]) == is_deferred(&newest.pieces[&key])
+            });
+            all.sort_by_key(|(surplus, _)| surplus.abs());
+            let (surplus, witness) = all[(all.len() - 1) / 2];
+            if key.0 != "prompt" || self.is_proven || self.is_within(surplus, self.drift + SLIGHT) {
+                witness.correct(item, key);
+            }
+            newest.session.sign(item);
+        }
+    }
+
+    /// One session can only show that the release lacks an item, if that is no more than releases
+    /// differ by. Anything larger may have been turned off for that session.
+    fn drop_lacking(&self, cx: &Context, items: &mut [Item]) {
+        let is_lacking = |item: &&Item| {
+            matches!(item.load, Some(Load::Upfront | Load::Deferred))
+                && is_learned(key(item))
+                && !item.tokens.is_empty()
+                && self.witnesses.iter().all(|it| !it.pieces.contains_key(&key(item)))
+        };
+        let lacking: IndexMap<_, _> =
+            self.expected.iter().filter(is_lacking).map(|it| (key(it), it)).collect();
+        let newest = self.witnesses[0].session;
+        let size = lacking.values().map(|it| chars(it, newest.defers())).sum();
+        if self.is_proven || self.is_current && self.is_within(size, self.drift) {
+            let gone = items.iter_mut().filter(|item| lacking.contains_key(&key(item)));
+            gone.for_each(|item| item.exclude("your recent sessions were not sent it"));
+        } else if !self.is_within(size, SLIGHT) {
+            let names = Vec::from_iter(lacking.keys().map(|(_, name)| *name)).join(", ");
+            cx.warn(cx.warning(format!(
+                "these are counted although your last session was not sent them, since it may \
+                 have had other settings: {names}"
+            )));
+        }
+    }
+
+    fn add_new(&self, setup: &dyn Setup, items: &mut Vec<Item>) {
+        for (witness, (new, piece)) in
+            self.witnesses.iter().flat_map(|it| it.pieces.iter().map(move |piece| (it, piece)))
+        {
+            let having =
+                Vec::from_iter(self.witnesses.iter().filter(|it| it.pieces.contains_key(new)));
+            let is_known = items.iter().chain(self.expected).any(|item| key(item) == *new);
+            // A tool that one session lacks may have been denied, but a prompt cannot be.
+            let is_outvoted = new.0 == "prompt" && having.len() * 2 <= self.witnesses.len();
+            let is_of_other_facts = having.iter().all(|it| it.explained.get(new) > Some(&0));
+            let is_unanimous = self.is_proven && having.len() == self.witnesses.len();
+            if is_known || is_outvoted || is_of_other_facts && !is_unanimous {
+                continue;
+            }
+            let item = Item { basis: Some(Basis::Observed), ..piece.item.clone() };
+            items.push(added::for_today(setup, witness.session, item, piece.is_private));
+        }
+    }
+}
+
+/// The table's items for a set-up, each with its `load`.
+fn placed(setup: &dyn Setup, listed: &[Item]) -> Vec<Item> {
+    let quietly = || (setup.own_items(listed), setup.posture(false));
+    let ((mut items, posture), _) = setup.context().catching_warnings(quietly);
+    for item in items.iter_mut().filter(|item| !item.is_excluded()) {
+        item.load = Some(setup.place(&posture, item).load);
+    }
+    items
+}
