@@ -1,4 +1,4 @@
-# What checks the workspace for Apple silicon: Rust's standard library for it, which needs the
+# What builds the program for Apple silicon: Rust's standard library for it, which needs the
 # compiler of the same release, and Zig to compile the C in our dependencies.
 export MACOS_TOOLS=$TOOLS/macos
 if [[ ! -x $MACOS_TOOLS/zig/bin/cargo-zigbuild ]]; then

@@ -57,8 +57,9 @@ def released_program() -> bytes:
 
 
 def download() -> None:
-    # A program that was built here may need this image's C library.
-    outputs = f"key={os.environ.get('ImageOS', sys.platform)}-{platform.machine()}-{key()}\n"
+    # A program that was built here may need this machine's C library.
+    system = "-".join([sys.platform, platform.machine(), *platform.libc_ver()])
+    outputs = f"key={system}-{key()}\n"
     try:
         content = released_program()
     except (OSError, LookupError, ValueError, http.client.HTTPException) as error:
@@ -78,7 +79,9 @@ def build() -> None:
         sys.exit("context-tare could not be built")
     # A cache cannot be changed, so one without the vocabulary would give ranges for good.
     if not any(prefix().glob("share/context-tare/ctok-*.whl")):
-        sys.exit("Claude's vocabulary could not be fetched, so nothing is cached; run the job again")
+        sys.exit(
+            "Claude's vocabulary could not be fetched, so nothing is cached; run the job again"
+        )
 
 
 if __name__ == "__main__":

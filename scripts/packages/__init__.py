@@ -1,1 +1,1 @@
-"""What scripts/package is made of: the build, what a package holds, and one file for each format."""
+"""The parts of scripts/package: the build, what a package holds, and one file for each format."""

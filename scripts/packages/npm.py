@@ -29,7 +29,7 @@ def write_launcher(_: Contents, folder: Path) -> Path:
     }
     files["launcher.js"] = File((HERE / "launcher.js").read_bytes())
     manual = from_checkout("man/*")
-    fields = {
+    fields: dict[str, object] = {
         "bin": commands,
         "man": list(manual),
         "engines": {"node": ">=18"},

@@ -21,7 +21,9 @@ def write(contents: Contents, folder: Path) -> Path:
     about = {
         "METADATA": lines(*metadata, (ROOT / "README.md").read_text(encoding="utf-8")),
         "WHEEL": lines("Wheel-Version: 1.0", "Root-Is-Purelib: false", f"Tag: {tag}"),
-        "entry_points.txt": lines("[console_scripts]", *(f"{it} = {MODULE}:main" for it in FILTERS)),
+        "entry_points.txt": lines(
+            "[console_scripts]", *(f"{it} = {MODULE}:main" for it in FILTERS)
+        ),
         **below("licenses", licences),
     }
     manual = {f"man{it.suffix[1:]}/{it.name}": File(it.read_bytes()) for it in ROOT.glob("man/*")}

@@ -1,6 +1,7 @@
 //! Tests of the built filters. Each runs them in a scratch folder with a cleared environment.
 
 mod action;
+mod action_install;
 mod billed;
 mod capture;
 mod claude_code;

@@ -1,5 +1,8 @@
 //! Runs the built filters in a scratch folder, cut off from this machine's home and settings.
 
+// Only `mock-server` is built for Windows.
+#![cfg(unix)]
+
 mod case;
 mod git;
 mod outcome;

@@ -86,7 +86,7 @@ impl Scratch {
 
     /// One of our binaries, ready to run in the project with `--managed-dir` given.
     pub fn command(&self, program: &str) -> Command {
-        let mut command = self.isolated(&locate(program));
+        let mut command = self.isolated(&binaries().join(program));
         if READ_SETTINGS.contains(&program) {
             command.arg("--managed-dir").arg(self.path("managed"));
         }
@@ -105,7 +105,7 @@ impl Scratch {
     pub fn shell(&self, script: &str) -> Outcome {
         let mut wrappers = String::new();
         for program in READ_SETTINGS {
-            let (wrapper, real) = (self.path("bin").join(program), locate(program));
+            let (wrapper, real) = (self.path("bin").join(program), binaries().join(program));
             let line = format!(
                 "exec \"{}\" --managed-dir \"{}\" \"$@\"",
                 real.display(),
@@ -140,11 +140,6 @@ impl Scratch {
         text.replace("{ROOT}", &self.root.to_string_lossy())
             .replace("{BIN}", &binaries().to_string_lossy())
     }
-}
-
-fn locate(program: &str) -> PathBuf {
-    let binary = binaries().join(program);
-    if binary.is_file() { binary } else { checkout().join("scripts").join(program) }
 }
 
 fn finish(mut command: Command, input: &[u8]) -> Outcome {
