@@ -87,12 +87,16 @@ impl Context {
 
     /// A variable as a server's configuration sees it: `--set`, then the shell.
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.set.get(name).or_else(|| self.shell.get(name)).map(String::as_str)
+        self.set.get(name).or_else(|| self.in_shell(name)).map(String::as_str)
+    }
+
+    fn in_shell(&self, name: &str) -> Option<&String> {
+        self.shell.get(tare_cli::variable_key(name.as_ref()).to_str()?)
     }
 
     /// A variable that steers the client, if it is not empty. `project_only` leaves the shell out.
     pub fn client_variable(&self, name: &str) -> Option<&str> {
-        let shell = self.shell.get(name).filter(|_| !self.project_only);
+        let shell = self.in_shell(name).filter(|_| !self.project_only);
         self.set.get(name).or(shell).map(String::as_str).filter(|value| !value.is_empty())
     }
 

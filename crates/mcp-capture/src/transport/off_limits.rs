@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf, is_separator};
 
 use tare_cli::files::real_path;
+use tare_cli::files::resolved;
 use tare_cli::{Env, os};
 use tare_setup::Program;
 use url::Url;
@@ -75,7 +76,7 @@ impl OffLimits {
 
     /// A link in the working tree counts too: a virtual environment's `python` is one.
     fn holds(&self, path: &Path) -> bool {
-        let mut real = path.ancestors().take(2).filter_map(|path| path.canonicalize().ok());
+        let mut real = path.ancestors().take(2).filter_map(|path| resolved(path).ok());
         real.any(|path| {
             path.starts_with(&self.tree[1])
                 && !path.starts_with(&self.copy)

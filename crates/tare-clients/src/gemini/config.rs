@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use tare_cli::files::resolved;
 use tare_setup::Context;
 use tare_setup::deferral::Cap;
 use tare_setup::files::client_file::ClientFile;
@@ -115,7 +116,7 @@ pub fn trust_by_rules(cx: &Context, rules: &Value) -> Option<bool> {
     let covers = |(path, level): &(&String, &Value)| {
         let path = Path::new(path);
         let folder = if **level == "TRUST_PARENT" { places::folder_of(path) } else { path };
-        path.is_absolute() && folder.canonicalize().is_ok_and(|real| cx.project.starts_with(real))
+        path.is_absolute() && resolved(folder).is_ok_and(|real| cx.project.starts_with(real))
     };
     let (_, level) = members(rules).filter(covers).max_by_key(|(path, _)| path.len())?;
     Some(level == "TRUST_FOLDER" || level == "TRUST_PARENT")

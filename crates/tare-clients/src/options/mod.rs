@@ -167,7 +167,7 @@ impl Options {
             Some(project) => project.clone(),
             None => self.folder.clone().context("cannot find this folder; give --project")?,
         };
-        let shell_home = ["HOME", "USERPROFILE"].iter().find_map(|name| self.shell.get(*name));
+        let shell_home = self.shell.get("HOME");
         let shell_home =
             shell_home.filter(|home| !home.is_empty()).map(|home| real_path(home.as_ref()));
         let home = self.home.clone().or(shell_home);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::places::slashed;
 use crate::Context;
+use tare_cli::files::resolved;
 
 /// The times, sizes and mode at the start of each entry.
 const STAT_BYTES: usize = 40;
@@ -26,7 +27,7 @@ pub fn git_folder(cx: &Context) -> Option<PathBuf> {
         return Some(marker);
     }
     let link = cx.own_files().config_text(&marker).quietly()?.text;
-    cx.root().join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()
+    resolved(cx.root().join(link.strip_prefix("gitdir:")?.trim())).ok()
 }
 
 /// Each path in an index, with its id.

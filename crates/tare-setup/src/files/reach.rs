@@ -151,7 +151,7 @@ impl Reach {
                 return Loaded::Unreadable(ignored.warning(self.client, &target));
             }
         }
-        let real = match path.canonicalize() {
+        let real = match files::resolved(path) {
             Ok(real) => real,
             Err(error) => return self.failed(path, &error),
         };
@@ -285,7 +285,7 @@ impl Reach {
         let (mut found, mut entered) = (Vec::new(), HashSet::new());
         let mut waiting = vec![folder.to_owned()];
         while let Some(folder) = waiting.pop() {
-            if folder.canonicalize().is_ok_and(|real| !entered.insert(real)) {
+            if files::resolved(&folder).is_ok_and(|real| !entered.insert(real)) {
                 continue;
             }
             for child in self.children(cx, &folder).into_iter().rev() {

@@ -11,6 +11,7 @@ use super::{sent_path, with_its_mark};
 use crate::Context;
 use crate::files::client_file::ClientFile;
 use crate::files::places::{folder_of, without_dots};
+use tare_cli::files::resolved;
 
 /// Files that import each other many times over grow as a power of the depth.
 const MAX_IMPORTS: usize = 10_000;
@@ -98,7 +99,7 @@ impl Importer<'_> {
         self.count += 1;
         let path = without_dots(&folder.join(target));
         let (write, shown) = (self.style.write, sent_path(self.cx, &path));
-        let real = path.canonicalize();
+        let real = resolved(&path);
         if !real.as_ref().unwrap_or(&path).starts_with(&self.top) || target.contains("://") {
             return write(target, &shown, ImportOutcome::Outside);
         } else if self.entered.contains(&path) {

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use tree::Tree;
 pub(super) use tree::{Closed, close};
-pub use tree::{end_all, quit_when_reader_leaves, shell};
+pub use tree::{end_all, posix_shell, quit_when_reader_leaves, shell};
 
 /// How much of the end of a child's stderr is kept, in bytes.
 const TAIL_BYTES: usize = 64 << 10;

@@ -148,3 +148,8 @@ pub fn shell(script: &str) -> Command {
     command.args(["-c", script]);
     command
 }
+
+/// The same as [`shell`] here.
+pub fn posix_shell(script: &str) -> Command {
+    shell(script)
+}

@@ -79,3 +79,16 @@ pub fn shell(script: &str) -> Command {
     command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{script}\""));
     command
 }
+
+/// A command that runs `script` in the Bash that comes with Git. Without Git it cannot be started.
+pub fn posix_shell(script: &str) -> Command {
+    // A `bash` on PATH may be the one of WSL, which has other files.
+    let git = which::which("git").unwrap_or_default();
+    let bash = git
+        .ancestors()
+        .map(|top| top.join("bin/bash.exe"))
+        .find(|it| it.is_absolute() && it.is_file());
+    let mut command = Command::new(bash.unwrap_or("C:/Program Files/Git/bin/bash.exe".into()));
+    command.args(["-c", script]);
+    command
+}

@@ -15,6 +15,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use tare_cli::files::resolved;
 use tare_setup::Context;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::git_index::git_folder;
@@ -269,7 +270,7 @@ fn main_checkout(cx: &Context) -> Option<PathBuf> {
     let text = |path: &Path| cx.own_files().config_text(path).quietly().map(|file| file.text);
     let marker = cx.repository()?.join(".git");
     let own = git_folder(cx)?;
-    let back = own.join(text(&own.join("gitdir"))?.trim()).canonicalize().ok()?;
+    let back = resolved(own.join(text(&own.join("gitdir"))?.trim())).ok()?;
     let common = own.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
     (back == marker && common.ends_with(".git")).then(|| common.parent().map(Path::to_owned))?
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tare_cli::os::process::shell;
+use tare_cli::os::process::posix_shell;
 use tare_setup::files::values::{members, merge, strings};
 use tare_setup::{HookLaunch, HookPermit};
 use tare_stream::{Scope, js};
@@ -51,7 +51,7 @@ pub fn of(
     let line = fields["command"].as_str()?;
     let mut command = match fields["args"].is_array() {
         true => Command::new(filled(line)),
-        false => shell(&filled(line)),
+        false => posix_shell(&filled(line)),
     };
     command.args(strings(fields.get("args")).map(filled)).current_dir(&cx.project);
     let stated = stated_variables(setup, permit);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 use indexmap::IndexMap;
+use tare_cli::files::resolved;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::markdown;
 use tare_setup::files::places::without_dots;
@@ -167,9 +168,9 @@ impl Loader<'_> {
 
     fn rules(&mut self, folder: &Path, route: Route) {
         let route = Route { is_rule: true, ..route };
-        let real_folder = folder.canonicalize().unwrap_or_default();
+        let real_folder = resolved(folder).unwrap_or_default();
         for file in route.owner.reach.files_below(&self.setup.cx, folder, ".md") {
-            let Ok(real) = file.canonicalize() else { continue };
+            let Ok(real) = resolved(&file) else { continue };
             let is_linked = real_folder.join(file.strip_prefix(folder).unwrap_or(&file)) != real;
             if is_linked && !self.may_reach(&real, &route) {
                 self.skip(
@@ -238,7 +239,7 @@ impl Loader<'_> {
     }
 
     fn import(&mut self, path: &Path, route: &Route, level: usize) {
-        let Ok(real) = path.canonicalize() else { return };
+        let Ok(real) = resolved(path) else { return };
         if level >= MOST_LEVELS {
             self.skip(path, route, "imports stop at five levels");
         } else if !is_text(path) {
@@ -302,7 +303,7 @@ impl Loader<'_> {
     /// Lists a file that exists and is not sent, without reading it.
     fn skip(&mut self, path: &Path, route: &Route, why: &str) {
         let mut item = self.item(path, route);
-        let is_new = path.canonicalize().is_ok_and(|real| !self.seen.contains(&real));
+        let is_new = resolved(path).is_ok_and(|real| !self.seen.contains(&real));
         if is_new && !self.items.contains_key(path) {
             item.exclude(why);
             self.items.insert(path.to_owned(), item);
