@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use serde_json::Value;
+use tare_stream::amount::Amount;
 use tare_stream::{Api, Unit, js};
 
-use super::tally::{Count, Tally};
+use super::tally::Tally;
 use super::{Counter, tool::anthropic};
 use crate::models::{self, Overhead, Scale};
 
@@ -72,7 +73,7 @@ impl Counter {
         for unit in self.units(scale) {
             // The markers are tokens, and have no length as text.
             let is_text = matches!(unit, Unit::Utf16 | Unit::Bytes);
-            let count = if is_text { Count::default() } else { Count { tokens, range } };
+            let count = if is_text { Amount::default() } else { Amount::within(tokens, range) };
             self.add(tally, "upfront", unit, scale, count);
         }
         Ok(())

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use tare_cli::Env;
 use tare_cli::flags::{Args, Flag};
+use tare_stream::amount::Amount;
 use tare_stream::{Unit, js, text};
 
-use super::tally::{Count, Tally};
+use super::tally::Tally;
 use super::tool::{Schema, ShownTool, anthropic, openai};
 use super::vocabulary::Vocabulary;
 use super::{Ctok, Estimate, O200k, cl100k, estimate};
@@ -138,14 +139,14 @@ impl Counter {
                 Unit::Claude => {
                     let schema = Schema::as_json(tool, anthropic::spaced_json, ": ");
                     let line = count(&anthropic::line(tool, &schema.whole))?;
-                    (line + Count::exact(anthropic::SEPARATOR_TOKENS), &{ schema })
+                    (line + Amount::exact(anthropic::SEPARATOR_TOKENS), &{ schema })
                 }
                 Unit::Openai => (openai::count(tool, &mut self.o200k), &openai::schema(tool)),
                 _ => (count(text)?, &compact),
             };
             self.add(tally, "upfront", unit, scale, whole);
-            let mut tokens = |text| self.count(unit, text, scale.tokenizer).map(|it| it.tokens);
-            tally.set_split("description", unit, description.tokens);
+            let mut tokens = |text| self.count(unit, text, scale.tokenizer).map(|it| it.value);
+            tally.set_split("description", unit, description.value);
             tally.set_split("schema", unit, tokens(&schema.whole)?);
             for (name, text) in &schema.properties {
                 tally.set_property(name, unit, tokens(text)?);
@@ -156,7 +157,7 @@ impl Counter {
 
     /// The tokens of a text in the model's own unit.
     pub fn tokens(&mut self, text: &str, scale: Scale) -> Result<u64> {
-        Ok(self.count(scale.unit, text, scale.tokenizer)?.tokens)
+        Ok(self.count(scale.unit, text, scale.tokenizer)?.value)
     }
 
     /// The same for a tool, as the model is shown it.
@@ -165,13 +166,20 @@ impl Counter {
             (Some(tool), Unit::Claude) => {
                 Ok(self.tokens(&tool.for_claude(), scale)? + anthropic::SEPARATOR_TOKENS)
             }
-            (Some(tool), Unit::Openai) => Ok(openai::count(&tool, &mut self.o200k).tokens),
+            (Some(tool), Unit::Openai) => Ok(openai::count(&tool, &mut self.o200k).value),
             _ => self.tokens(json, scale),
         }
     }
 
     /// Adds a count, and names the way in which it was made.
-    pub(super) fn add(&self, tally: &mut Tally, key: &str, unit: Unit, scale: Scale, count: Count) {
+    pub(super) fn add(
+        &self,
+        tally: &mut Tally,
+        key: &str,
+        unit: Unit,
+        scale: Scale,
+        count: Amount,
+    ) {
         tally.add(key, unit, count);
         // Saved counts are compared by these names: change one whenever its count can change.
         let method = match unit {
@@ -185,8 +193,8 @@ impl Counter {
         tally.methods.insert(unit.name().to_owned(), method.concat());
     }
 
-    pub(super) fn count(&mut self, unit: Unit, text: &str, tokenizer: Tokenizer) -> Result<Count> {
-        Ok(Count::exact(match unit {
+    pub(super) fn count(&mut self, unit: Unit, text: &str, tokenizer: Tokenizer) -> Result<Amount> {
+        Ok(Amount::exact(match unit {
             Unit::O200k | Unit::Openai => self.o200k.count(text),
             Unit::Cl100k => cl100k(text),
             Unit::Utf16 => text::utf16_len(text) as u64,
@@ -196,7 +204,7 @@ impl Counter {
                 Some(ctok) => ctok.count(text),
                 None => {
                     let Estimate { low, tokens, high } = estimate(&mut self.o200k, text, tokenizer);
-                    return Ok(Count::between(low, tokens, high));
+                    return Ok(Amount { value: tokens, low, high });
                 }
             },
         }))

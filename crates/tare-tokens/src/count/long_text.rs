@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use tare_stream::Unit;
+use tare_stream::amount::Amount;
 
-use super::tally::{Count, Tally};
+use super::tally::Tally;
 use super::{Counter, claude};
 use crate::models::Scale;
 
@@ -35,8 +36,8 @@ impl Counter {
             let count = match before.filter(|_| is_exact_claude) {
                 // What follows a word is marked differently from the start of a message.
                 Some(last) => {
-                    let joined = count(&format!("{last}{part}"))?.tokens;
-                    Count::exact(joined - count(&last.to_string())?.tokens)
+                    let joined = count(&format!("{last}{part}"))?.value;
+                    Amount::exact(joined - count(&last.to_string())?.value)
                 }
                 None => count(part)?,
             };

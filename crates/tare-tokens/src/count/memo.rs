@@ -9,7 +9,7 @@ const FIRST_BITS: u32 = 9;
 /// 8 MB in all.
 const MOST_BITS: u32 = 18;
 /// A key is a piece of up to this many bytes, then four bits each of length and count.
-const LONGEST: usize = 15;
+pub(crate) const LONGEST: usize = 15;
 const COUNT_SHIFT: u32 = 60;
 
 /// A piece, as two little-endian words.
@@ -83,24 +83,31 @@ impl Slotted<'_> {
 pub(crate) struct Memo {
     table: MmapMut,
     bits: u32,
+    most_bits: u32,
     stored: usize,
 }
 
 impl Default for Memo {
     fn default() -> Self {
-        Self::with_bits(FIRST_BITS)
+        Self::with_bits(FIRST_BITS, MOST_BITS)
     }
 }
 
 impl Memo {
-    fn with_bits(bits: u32) -> Self {
+    /// One that stays within half a megabyte, and so in the processor's cache. That is quicker where
+    /// there are few different pieces.
+    pub(crate) fn small() -> Self {
+        Self::with_bits(11, 14)
+    }
+
+    fn with_bits(bits: u32, most_bits: u32) -> Self {
         let mut table = MmapMut::map_anon(size_of::<Bucket>() << bits).expect("memory for a table");
         // Reads are scattered, so large pages spare the processor many translations.
         #[cfg(target_os = "linux")]
         let _ = table.advise(memmap2::Advice::HugePage);
         // A page that is first read and then written would fault twice, and end up small.
         table.fill(0);
-        Self { table, bits, stored: 0 }
+        Self { table, bits, most_bits, stored: 0 }
     }
 
     #[inline(always)]
@@ -115,9 +122,14 @@ impl Memo {
         Slotted { key, bucket: &self.buckets()[self.index(key)] }
     }
 
-    /// What `count` gives for the first `len` bytes of `rest`: from 1 to `len`.
+    /// What `count` gives for the first `len` bytes of `rest`, which is at least 1.
     #[inline(always)]
-    pub(crate) fn get(&mut self, rest: &[u8], len: usize, count: impl Fn(&[u8]) -> usize) -> usize {
+    pub(crate) fn get(
+        &mut self,
+        rest: &[u8],
+        len: usize,
+        count: impl FnOnce(&[u8]) -> usize,
+    ) -> usize {
         if len > LONGEST {
             return count(&rest[..len]);
         }
@@ -130,7 +142,10 @@ impl Memo {
             0 => {
                 let (PackedPiece(low, high), count) =
                     (PackedPiece::of(&window, len), count(&rest[..len]));
-                self.store(PackedPiece(low, high | (count as u64) << COUNT_SHIFT));
+                // With its markers, a piece can have more tokens than bytes, and than four bits hold.
+                if count < 16 {
+                    self.store(PackedPiece(low, high | (count as u64) << COUNT_SHIFT));
+                }
                 count
             }
             known => known as usize,
@@ -145,7 +160,7 @@ impl Memo {
     }
 
     fn store(&mut self, entry: PackedPiece) {
-        if self.stored > 1 << self.bits && self.bits < MOST_BITS {
+        if self.stored > 1 << self.bits && self.bits < self.most_bits {
             self.grow();
         }
         let index = self.index(entry);
@@ -157,7 +172,8 @@ impl Memo {
 
     #[cold]
     fn grow(&mut self) {
-        let old = std::mem::replace(self, Self::with_bits(MOST_BITS.min(self.bits + 3)));
+        let larger = Self::with_bits(self.most_bits.min(self.bits + 3), self.most_bits);
+        let old = std::mem::replace(self, larger);
         for entry in
             old.buckets().iter().flat_map(|&[newer, older]| [older, newer].map(PackedPiece::read))
         {
@@ -174,10 +190,10 @@ mod tests {
 
     #[test]
     fn a_piece_never_gets_the_count_of_another_as_the_table_grows() {
-        let count = |piece: &[u8]| 1 + usize::from(piece[0]) % piece.len();
+        let count = |piece: &[u8]| 1 + usize::from(piece[0]) % (piece.len() + 3);
         let (mut memo, mut rng) = (Memo::default(), fastrand::Rng::with_seed(1));
         for _ in 0..200_000 {
-            let text = [(); 20].map(|()| [0, 1, 14, 255][rng.usize(..4)]);
+            let text = [(); 20].map(|()| [0, 1, 16, 255][rng.usize(..4)]);
             let len = rng.usize(1..=20);
             assert_eq!(memo.get(&text[..rng.usize(len..=20)], len, count), count(&text[..len]));
         }

@@ -1,38 +1,9 @@
 //! Counts, in the fields that a record keeps them in.
 
-use std::ops::Add;
-
 use indexmap::IndexMap;
 use serde::Serialize;
+use tare_stream::amount::Amount;
 use tare_stream::{Counts, Item, Range, Unit};
-
-/// One count. It has a range if it is not exact.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Count {
-    pub tokens: u64,
-    pub range: Option<Range>,
-}
-
-impl Count {
-    pub fn exact(tokens: u64) -> Self {
-        Self { tokens, range: None }
-    }
-
-    pub fn between(low: u64, tokens: u64, high: u64) -> Self {
-        Self { tokens, range: Some(Range { low, high }) }
-    }
-}
-
-impl Add for Count {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            tokens: self.tokens.saturating_add(other.tokens),
-            range: Range::of_sum([self, other].map(|it| (it.tokens, it.range))),
-        }
-    }
-}
 
 /// The fields of an [`Item`] that counting gives it.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -76,23 +47,23 @@ impl Tally {
 
     /// Adds an item's [`Item::separators`].
     pub fn add_separators(&mut self, breaks: u64) {
-        self.add_upfront(|_| Count::exact(breaks));
+        self.add_upfront(|_| Amount::exact(breaks));
     }
 
     /// Raises the top of the range to allow for an item's [`Item::unseen_chars`].
     pub fn allow_for_unseen(&mut self, chars: u64) {
-        self.add_upfront(|unit| Count::between(0, 0, unit.most_in(chars)));
+        self.add_upfront(|unit| Amount { value: 0, low: 0, high: unit.most_in(chars) });
     }
 
     /// Adds to each unit that `upfront` was counted in.
-    fn add_upfront(&mut self, count: impl Fn(Unit) -> Count) {
+    fn add_upfront(&mut self, count: impl Fn(Unit) -> Amount) {
         let names = self.tokens.get("upfront").into_iter().flat_map(IndexMap::keys);
         for unit in Vec::from_iter(names.filter_map(|name| name.parse().ok())) {
             self.add("upfront", unit, count(unit));
         }
     }
 
-    pub(super) fn add(&mut self, key: &str, unit: Unit, count: Count) {
+    pub(super) fn add(&mut self, key: &str, unit: Unit, count: Amount) {
         self.add_named(key, unit.name(), count);
     }
 
@@ -104,16 +75,16 @@ impl Tally {
         *figure(&mut self.properties, name, unit.name()) = tokens;
     }
 
-    fn get(&self, key: &str, unit: &str) -> Count {
+    fn get(&self, key: &str, unit: &str) -> Amount {
         let tokens = self.tokens.get(key).and_then(|units| units.get(unit));
         let range = self.ranges.get(key).and_then(|units| units.get(unit));
-        Count { tokens: tokens.copied().unwrap_or(0), range: range.copied() }
+        Amount::within(tokens.copied().unwrap_or(0), range.copied())
     }
 
-    fn add_named(&mut self, key: &str, unit: &str, count: Count) {
+    fn add_named(&mut self, key: &str, unit: &str, count: Amount) {
         let sum = self.get(key, unit) + count;
-        *figure(&mut self.tokens, key, unit) = sum.tokens;
-        if let Some(range) = sum.range {
+        *figure(&mut self.tokens, key, unit) = sum.value;
+        if let Some(range) = sum.range() {
             *figure(&mut self.ranges, key, unit) = range;
         }
     }

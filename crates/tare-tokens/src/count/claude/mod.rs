@@ -1,11 +1,12 @@
 //! Claude's count, reconstructed by the method and from the vocabularies of Sander Land's ctok:
-//! normalise the text, mark its words and their case, and take the cheapest tiling.
+//! normalise the text, cut it into runs, mark words and their case, and take the cheapest tiling.
 
 mod cache;
 mod kind;
 mod mark;
 mod normalize;
 mod pieces;
+mod runs;
 mod wheel;
 
 pub use wheel::Wheel;
@@ -14,15 +15,26 @@ use super::{chars::CharTable, memo::Memo};
 use crate::models::Tokenizer;
 use anyhow::Result;
 use pieces::Pieces;
+use runs::Runs;
+use std::collections::HashMap;
 use std::path::Path;
 
 static CHARS: CharTable = CharTable::new(include_bytes!(concat!(env!("OUT_DIR"), "/claude.chars")));
+
+/// Text is counted in parts of about this many bytes, which stay in the processor's cache.
+const PART: usize = 4096;
+/// The lengths of the runs that `long_runs` keeps, and how many it keeps.
+const LONG_RUNS: std::ops::Range<usize> = super::memo::LONGEST + 1..100;
+const MOST_LONG_RUNS: usize = 14_000;
 
 /// Counts Claude's tokens with one of its tokenizers.
 pub struct Ctok {
     tokenizer: Tokenizer,
     pieces: Pieces,
     memo: Memo,
+    /// The counts of runs that are too long for `memo`, such as names in code and deep indents.
+    long_runs: HashMap<Box<str>, usize>,
+    runs: Runs,
 }
 
 impl Ctok {
@@ -34,7 +46,8 @@ impl Ctok {
             Some(folder) => cache::load(folder, &name, compile)?,
             None => compile()?,
         };
-        Ok(Self { tokenizer, pieces, memo: Memo::default() })
+        let (memo, (long_runs, runs)) = (Memo::small(), Default::default());
+        Ok(Self { tokenizer, pieces, memo, long_runs, runs })
     }
 
     /// What `text` costs as a message, less the frame that every message has.
@@ -51,14 +64,42 @@ impl Ctok {
             body = &body[1..];
         }
         let mut total = self.pieces.tile(&newlines) - 1;
-        let mut rest = &mark::mark(body, self.tokenizer)[..];
-        while !rest.is_empty() {
-            let len = mark::span_len(rest);
-            total += self.memo.get(rest, len, |span| self.pieces.tile(span));
-            rest = &rest[len..];
+        let Self { tokenizer, pieces, memo, long_runs, runs } = self;
+        let mut marked = Vec::new();
+        let mut count_run = |run: &str| {
+            let is_kept = LONG_RUNS.contains(&run.len());
+            if let Some(known) = is_kept.then(|| long_runs.get(run)).flatten() {
+                return *known;
+            }
+            mark::mark(run, *tokenizer, &mut marked);
+            let tokens = pieces.tile(&marked);
+            if is_kept {
+                if long_runs.len() == MOST_LONG_RUNS {
+                    long_runs.clear();
+                }
+                long_runs.insert(run.into(), tokens);
+            }
+            tokens
+        };
+        // The older frame ends in a word's opening, which is paid for even when no word follows.
+        let mut is_opened = *tokenizer == Tokenizer::Older;
+        while is_opened || !body.is_empty() {
+            let (part, rest) = body.split_at(part_end(body.as_bytes()));
+            total += runs.count(part, is_opened, memo, &mut count_run);
+            (body, is_opened) = (rest, false);
         }
         total as u64
     }
+}
+
+/// The first place after [`PART`] bytes where what comes before has no effect on what follows.
+fn part_end(text: &[u8]) -> usize {
+    let is_cut = |&[before, after]: &[u8; 2]| {
+        before == b'\n' && after != b'\n'
+            || before.is_ascii_alphabetic() && after.is_ascii_punctuation()
+    };
+    let found = text.get(PART..).and_then(|rest| rest.array_windows().position(is_cut));
+    found.map_or(text.len(), |at| PART + at + 1)
 }
 
 /// Whether the tokenizer never sees `c` itself, but a space or nothing.

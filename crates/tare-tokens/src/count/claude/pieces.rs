@@ -1,6 +1,5 @@
 //! A vocabulary as a trie, and the cheapest way to cover marked text with it.
 
-use super::mark::span_len;
 use anyhow::{Result, anyhow, ensure};
 use yada::{DoubleArray, builder::DoubleArrayBuilder};
 
@@ -13,8 +12,6 @@ pub(super) struct Pieces(DoubleArray<Vec<u8>>);
 impl Pieces {
     pub(super) fn compile(mut pieces: Vec<Vec<u8>>) -> Result<Self> {
         ensure!(pieces.iter().all(|piece| piece.len() < REACH), "a piece is too long");
-        let stays_in_a_span = |piece: &Vec<u8>| span_len(piece) == piece.len();
-        ensure!(pieces.iter().all(stays_in_a_span), "a piece crosses the edge of a word");
         pieces.sort_unstable();
         pieces.dedup();
         let keys: Vec<_> = pieces.iter().map(|piece| (piece, 0)).collect();
@@ -33,7 +30,7 @@ impl Pieces {
     /// The fewest pieces and single bytes that make up `marked`.
     pub(super) fn tile(&self, marked: &[u8]) -> usize {
         // The cheapest known way to reach each of the next positions, as a ring.
-        let mut best = [usize::MAX; REACH];
+        let mut best = [u32::MAX; REACH];
         let mut cost = 0;
         for at in 0..marked.len() {
             cost += 1;
@@ -41,9 +38,9 @@ impl Pieces {
                 let end = &mut best[(at + len) % REACH];
                 *end = cost.min(*end);
             }
-            cost = cost.min(std::mem::replace(&mut best[(at + 1) % REACH], usize::MAX));
+            cost = cost.min(std::mem::replace(&mut best[(at + 1) % REACH], u32::MAX));
         }
-        cost
+        cost as usize
     }
 }
 

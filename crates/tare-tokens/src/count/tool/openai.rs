@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::anthropic::spaced_json as literal;
 use super::{Schema, ShownTool, properties};
-use crate::count::{O200k, tally::Count};
+use crate::count::O200k;
+use tare_stream::amount::Amount;
 
 /// The keywords that stand in a comment after a type, in their order there.
 const NOTED: [&str; 12] = [
@@ -43,13 +44,13 @@ pub enum Detail {
 }
 
 /// What the tool adds to a request.
-pub fn count(tool: &ShownTool, o200k: &mut O200k) -> Count {
+pub fn count(tool: &ShownTool, o200k: &mut O200k) -> Amount {
     // The `//` of a description shares a token with the end of the declaration before it.
     let shared = u64::from(!tool.description.trim().is_empty());
     let [least, likely, most] = [Detail::Least, Detail::Likely, Detail::Most]
         .map(|detail| o200k.count(&declaration(tool, detail)) - shared);
     // The plainest tools on record are billed within one token of their count.
-    Count::between(least.min(likely) - 1, likely, most.max(likely) + 1)
+    Amount { value: likely, low: least.min(likely) - 1, high: most.max(likely) + 1 }
 }
 
 pub fn declaration(tool: &ShownTool, detail: Detail) -> String {

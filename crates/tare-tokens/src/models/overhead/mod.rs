@@ -6,6 +6,7 @@ mod openai;
 
 use std::ops::Add;
 
+use tare_stream::amount::Amount;
 use tare_stream::{Api, Basis, Range};
 
 use super::Model;
@@ -73,6 +74,10 @@ impl Overhead {
         self.range.unwrap_or(Range { low: self.tokens, high: self.tokens })
     }
 
+    fn amount(self) -> Amount {
+        Amount::within(self.tokens, self.range)
+    }
+
     fn only_if(self, applies: bool) -> Self {
         if applies { self } else { Self::NONE }
     }
@@ -86,7 +91,7 @@ impl Add for Overhead {
         let basis = weakest_first.into_iter().find(|it| [self.basis, other.basis].contains(it));
         Self {
             tokens: self.tokens + other.tokens,
-            range: Range::of_sum([self, other].map(|it| (it.tokens, it.range))),
+            range: (self.amount() + other.amount()).range(),
             basis: basis.unwrap_or(Basis::Observed),
         }
     }
