@@ -63,7 +63,7 @@ def throughput(bench: Bench) -> Iterator[Row]:
     write(machine / "project/lists", json.dumps(inputs.tool_lists()))
     for unit, peer, line, times in [
         ("o200k", "tiktoken-rs", "throughput tiktoken-rs", 6),
-        ("claude", "ctok", f"{needed('TARE_CTOK_PYTHON')} {peers.PEER_COUNT} ctok", 100),
+        ("claude", "ctok", f"{needed('TARE_CTOK_PYTHON')} {peers.PEER_COUNT} ctok", 280),
     ]:
         work = f"{unit}, tool lists, against {peer}"
         commands = [Command(machine, f"{it} lists") for it in (f"throughput {unit}", line)]
@@ -95,7 +95,7 @@ def many_files(bench: Bench) -> Iterator[Row]:
 
 def memory(bench: Bench) -> Iterator[Row]:
     machine = bench.machine("memory")
-    text = "".join(path.read_text("utf-8") for path in peers.texts()) * 2
+    text = peers.source_code() * 2
     write(machine / "project/60", text[:60_000_000])
     for work, units in [("o200k", "--unit o200k"), ("the default units", "")]:
         # The larger input is the same file four times over.

@@ -1,6 +1,7 @@
 """Runs commands on made-up machines, and turns their times and memory into rows."""
 
 import itertools
+import json
 import os
 import resource
 import subprocess
@@ -9,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Ten times the input may take this many times as long, and this many times the memory.
 PROPORTIONAL = 13
@@ -63,6 +64,9 @@ class Bench:
         if done.returncode != 0:
             sys.exit(f"bench: {line:.200} failed:\n{done.stderr.decode()}")
         return (done.stdout or b"").decode()
+
+    def records(self, command: Command) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.run(command).split("\n") if line]
 
     def expect(self, command: Command, text: str, times: int = 1) -> None:
         """Stops unless the command does the work that it is to be timed for."""

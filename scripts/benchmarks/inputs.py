@@ -3,6 +3,7 @@
 import functools
 import itertools
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,13 @@ Json = dict[str, Any]
 # A set-up of size 1 has 100 items.
 TOOLS, AGENTS, SKILLS, RULES = 60, 15, 20, 5
 MODEL = "claude-opus-5"
+IDENTITY = "You are Claude Code, Anthropic's official CLI for Claude."
+# In seconds since 1970: the first of December 2026.
+FIRST_SESSION = 1_796_083_200
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
 def compact(value: object) -> str:

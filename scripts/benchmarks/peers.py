@@ -1,5 +1,6 @@
 """Installs the programs that we are compared with, once, and the text that they all count."""
 
+import functools
 import hashlib
 import json
 import os
@@ -16,6 +17,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = Path(os.environ.get("TARE_PEERS") or CACHE / "context-tare-bench").resolve()
 PYTHON_PEERS = ["gigatoken==0.10.0", "tokenizers==1.0.0"]
 CCUSAGE = "ccusage@20.0.24"
+KVLEAK = "kvleak==0.12.0"
 FIRST_RELEASE = "7a7148d"
 PEER_COUNT = Path(__file__).with_name("peer_count.py")
 
@@ -65,6 +67,14 @@ def ccusage() -> Path:
     return next(installed(CCUSAGE, install).glob("node_modules/@ccusage/*/bin/ccusage"))
 
 
+def kvleak() -> Path:
+    def install(folder: Path) -> None:
+        call(needed("TARE_CTOK_PYTHON"), "-m", "venv", folder)
+        call(folder / "bin/python", "-m", "pip", "install", "--quiet", KVLEAK)
+
+    return installed(KVLEAK, install) / "bin/kvleak"
+
+
 def first_release() -> Path:
     """The folder of our first release's programs, whose report had only the user's items."""
 
@@ -97,3 +107,9 @@ def texts() -> list[Path]:
             (folder / f"{number:04}.txt").write_bytes(found[key])
 
     return sorted(installed("texts", install).glob("*.txt"))
+
+
+@functools.cache
+def source_code() -> str:
+    """All of those files as one text."""
+    return "".join(path.read_text("utf-8") for path in texts())

@@ -1,48 +1,118 @@
 """The speed and memory of reading transcripts."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
-from . import history, peers
-from .commands import CLIENT
-from .harness import FEW_RUNS, Bench, Command, Row, Section, agree, faster
+from . import history, inputs, peers
+from .commands import CLIENT, REPORT
+from .harness import Bench, Command, Row, Section, agree, faster, listed, no_slower
 
 ONE_CORE = "taskset -c 0"
+SPENT = f"context-tare {CLIENT} --spent --format table"
+CCUSAGE = "claude daily --offline --json"
+REQUESTS = 50
+RACES = 7
+
+
+def with_history(bench: Bench, megabytes: int, sessions: int = 0, whole: bool = False) -> Path:
+    """A machine with about this much history, in sessions of the usual length or in so many."""
+    requests = megabytes * 1_000_000 // history.BYTES_PER_REQUEST
+    sessions = sessions or requests // REQUESTS
+    machine = bench.machine(f"history-{megabytes}-{sessions}-{whole}")
+    if not (machine / "home/.claude").exists():
+        history.write(machine, sessions, requests // sessions, whole)
+    return machine
+
+
+def ccusage_input(bench: Bench, command: Command) -> int:
+    totals = json.loads(bench.run(command))["totals"]
+    return sum(totals[key] for key in ("inputTokens", "cacheReadTokens", "cacheCreationTokens"))
 
 
 def usage(bench: Bench) -> Iterator[Row]:
-    commands = []
-    for sessions in (10, 100):
-        machine = bench.machine(f"used{sessions}")
-        history.write(machine, sessions, requests=1000)
-        commands.append(Command(machine, f"{ONE_CORE} agent-listing {CLIENT} --usage"))
+    line = f"{ONE_CORE} agent-listing {CLIENT} --usage"
+    commands = [Command(with_history(bench, size), line) for size in (100, 1000)]
     ours = commands[-1]
-    flags = "claude daily --offline --json --single-thread"
-    theirs = ours._replace(line=f"{ONE_CORE} {peers.ccusage()} {flags}")
+    theirs = ours._replace(line=f"{ONE_CORE} {peers.ccusage()} {CCUSAGE} --single-thread")
     work = "--usage on 1 GB, against ccusage"
-    bench.expect(ours, '"count":100000')
-    agree(
-        work,
-        [100_000 * history.INPUT_TOKENS, json.loads(bench.run(theirs))["totals"]["inputTokens"]],
-    )
-    our_time, their_time = bench.seconds([ours, theirs], FEW_RUNS)
+    requests = next(it for it in bench.records(ours) if it.get("of") == "requests")
+    agree(work, [sum(requests["input"].values()), ccusage_input(bench, theirs)])
+    our_time, their_time = bench.seconds([ours, theirs], RACES)
     yield faster(work, our_time, their_time, 1.2)
     yield bench.growth("--usage, 100 MB and 1 GB", commands)
     yield bench.flatness("  its memory", commands, 20)
-    shutil.rmtree(ours.machine)
+
+
+def race(bench: Bench, what: str, machine: Path) -> Iterator[Row]:
+    ours, totals = Command(machine, SPENT), Command(machine, f"{peers.ccusage()} {CCUSAGE}")
+    causes = Command(machine, f"{peers.kvleak()} diet --all --since 2000-01-01")
+    bench.expect(ours, "Tool results")
+    bench.expect(causes, "Read")
+    our_time, their_time = bench.seconds([ours, totals], RACES)
+    yield no_slower(f"--spent on {what}, against ccusage", our_time, their_time, 1.5)
+    our_time, their_time = bench.seconds([ours, causes], 1)
+    yield faster(f"--spent on {what}, against kvleak", our_time, their_time, 5)
+
+
+def spent(bench: Bench) -> Iterator[Row]:
+    machine = with_history(bench, 370)
+    bill = bench.records(Command(machine, SPENT.replace("table", "ndjson")))[-1]
+    theirs = ccusage_input(bench, Command(machine, f"{peers.ccusage()} {CCUSAGE}"))
+    agree("--spent", [bill["billed"], theirs])
+    yield from race(bench, "370 MB", machine)
+    shutil.rmtree(machine)
+    if real := os.environ.get("TARE_TRANSCRIPTS"):
+        machine = bench.machine("real")
+        shutil.copytree(real, machine / "home/.claude/projects")
+        yield from race(bench, "real transcripts", machine)
+        shutil.rmtree(machine)
+
+
+def spent_growth(bench: Bench) -> Iterator[Row]:
+    for what, sessions in [("the sessions", 0), ("one session's length", 1)]:
+        commands = [Command(with_history(bench, size, sessions), SPENT) for size in (100, 1000)]
+        yield bench.growth(f"--spent, ten times {what}", commands)
+        peak = bench.peaks(commands[-1])
+        yield Row("  its memory for 1 GB", listed(peak, "MB"), "100 MB", sum(peak) < 100)
+    for command in commands:
+        shutil.rmtree(command.machine)
+
+
+def hook(bench: Bench) -> Iterator[Row]:
+    machine = with_history(bench, 1000)
+    # The newest sessions hold their requests, and the load grows in the last of them.
+    history.write(machine, 1, REQUESTS, whole=True, first=2000)
+    history.write(machine, 1, REQUESTS, whole=True, first=2001)
+    (newest,) = machine.glob("home/.claude/projects/*/s2001.jsonl")
+    newest.write_text(newest.read_text().replace("a few words.", "a few plain words, no more."))
+    ours = Command(machine, f"context-tare {CLIENT} --changes --format hook")
+    bench.expect(ours, "systemMessage")
+    our_time, their_time = bench.seconds([ours, Command(inputs.set_up(bench, 1), REPORT)])
+    yield no_slower("The hook with 1 GB of history, against a report", our_time, their_time, 3)
+    for added in machine.glob("home/.claude/projects/*/s200[01].jsonl"):
+        added.unlink()
 
 
 def last(bench: Bench) -> Iterator[Row]:
-    commands = []
-    for requests in (2500, 25_000):
-        machine = bench.machine(f"last{requests}")
-        history.write(machine, 1, requests, whole=True)
-        commands.append(Command(machine, f"request-split {CLIENT} --last"))
-    bench.expect(commands[-1], '"billed":9005')
+    # A transcript that holds its requests is a fifth larger.
+    machines = [with_history(bench, size, 1, whole=True) for size in (42, 420)]
+    commands = [Command(machine, f"request-split {CLIENT} --last") for machine in machines]
+    bench.expect(commands[-1], '"source":"transcript"')
     yield bench.growth("request-split --last, 50 and 500 MB", commands)
     peak = sum(bench.peaks(commands[-1]))
     yield Row("  its memory for 500 MB", f"{peak:.1f} MB", "50 MB", peak < 50)
 
+    history.write(machines[-1], 100, REQUESTS, whole=True, first=-100)
+    report = f"context-tare {CLIENT} --client-version {history.VERSION}"
+    commands = [Command(machines[-1], line) for line in (report, f"{report} --last")]
+    bench.expect(commands[0], '"name":"tool7"')
+    ours, theirs = bench.seconds(commands, RACES)
+    yield no_slower("Report beside a 500 MB transcript, against --last", ours, theirs, 1.2)
+    for machine in machines:
+        shutil.rmtree(machine)
 
-SECTIONS: list[Section] = [usage, last]
+
+SECTIONS: list[Section] = [usage, spent, spent_growth, hook, last]
