@@ -13,6 +13,7 @@ mod flags;
 mod measurement;
 mod plan;
 mod renaming;
+mod spent;
 mod table;
 mod what_if;
 
@@ -41,6 +42,8 @@ const MODES: &[Mode] = &[
     Mode { name: "apply", flags: plan::apply::APPLY, run: plan::apply::apply },
     Mode { name: "undo", flags: plan::apply::UNDO, run: plan::apply::undo },
     Mode { name: "against", flags: against::FLAGS, run: against::run },
+    Mode { name: "spent", flags: spent::SPENT, run: spent::spent },
+    Mode { name: "changes", flags: spent::CHANGES, run: spent::changes },
     Mode { name: "login", flags: &[], run: sign_in_or_out },
     Mode { name: "logout", flags: &[], run: sign_in_or_out },
     Mode { name: "fetch-vocab", flags: fetch_vocab::FLAGS, run: fetch_vocab::run },
@@ -73,6 +76,7 @@ fn report(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::
     let mut now = Measurement::for_job(&job, args, env, stdin)?;
     let _empty_project = table::suit(&mut job, &mut now)?;
     let stream = plan::advised(&mut job, &now, args)?;
+    job.spending = spent::on_record(&now, &stream, args)?;
     job.judge(stream, None, out)
 }
 

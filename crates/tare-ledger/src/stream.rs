@@ -32,10 +32,21 @@ pub struct Stream {
 
 impl Stream {
     /// Reads to the end. A stream that was cut short, or that contradicts itself, is an error.
-    pub fn read(mut reader: Reader, keep_text: &KeepText) -> anyhow::Result<Self> {
+    pub fn read(reader: Reader, keep_text: &KeepText) -> anyhow::Result<Self> {
+        Self::read_but(reader, keep_text, |_| Ok(false))
+    }
+
+    /// The same, without the records that `takes` takes for itself.
+    pub fn read_but(
+        mut reader: Reader,
+        keep_text: &KeepText,
+        mut takes: impl FnMut(&Record) -> anyhow::Result<bool>,
+    ) -> anyhow::Result<Self> {
         let mut stream = Self { keep_text: keep_text.clone(), ..Self::default() };
         while let Some(record) = reader.next_record()? {
-            stream.take(record)?;
+            if !takes(&record)? {
+                stream.take(record)?;
+            }
         }
         stream.partial = reader.is_partial();
         for account in stream.accounts.values_mut() {

@@ -9,11 +9,13 @@ use crate::gate::judge::Gate;
 use crate::gate::rule::Shown;
 use crate::options::ReportOptions;
 use crate::report::{ClientReport, Report};
+use crate::spend::Spending;
 
 pub fn report<'a>(
     options: &ReportOptions,
     gate: Gate<'a>,
     budget: Option<&'a Budget>,
+    spending: &Spending,
 ) -> Report<'a> {
     let (stream, baseline) = (gate.stream, gate.baseline);
     let (lists_builtin, by) = (options.builtin, options.output.by);
@@ -29,7 +31,7 @@ pub fn report<'a>(
     for account in stream.accounts.values() {
         let mut client = ClientReport::new(gate.ledger(account, None), gate.ledgers);
         client.advice = tare_plan::advice(client.ledger);
-        match options.tariff.bill(client.ledger) {
+        match options.tariff.bill(client.ledger, spending.of(&account.id)) {
             Ok(None) => client.sample_bill = options.tariff.sample_bill(client.ledger),
             Ok(bill) => client.bill = bill,
             Err(why) => report.unknown("bill", Some(&account.id), why),

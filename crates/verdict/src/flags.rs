@@ -2,8 +2,8 @@
 
 use tare_cli::flags::{Command, Flag};
 
-use crate::ledger::cost::By;
 use crate::output::Format;
+use crate::spend::summary::By;
 
 /// The flags of `verdict`.
 pub static COMMAND: Command = Command {
@@ -28,7 +28,7 @@ const REPORT: &[Flag] = &[
          baseline's, or else the one that the client's model is billed in.",
     ).briefly("Count in claude, openai, o200k or another unit")
     .one_of(&["claude", "openai", "o200k", "cl100k", "chars4", "utf16", "bytes"]),
-    Flag::value("by", "WHAT", "Add the costs up by this, to see what one plugin or server costs.").briefly("Add the costs up, as by plugin or server")
+    Flag::value("by", "WHAT", "Add the costs up by this, to see what one plugin or server costs. From cause on, they are for past sessions.").briefly("Add the costs up, as by plugin or server")
         .one_of(By::NAMES),
     Flag::value(
         "inspect",

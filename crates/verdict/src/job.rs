@@ -28,6 +28,7 @@ use crate::ledger::units::{UnitChoice, counted_in};
 use crate::options::ReportOptions;
 use crate::output::Output;
 use crate::report::Report;
+use crate::spend::{Spending, SpentReport};
 
 /// What a command line asks of `verdict`, with its budget and its baseline already read.
 pub struct Job {
@@ -41,6 +42,8 @@ pub struct Job {
     /// Set by `--against`.
     pub revision: Option<Revision>,
     plans: Vec<Plan>,
+    /// What past sessions paid, for the bill and the plans.
+    pub spending: Spending,
 }
 
 impl Job {
@@ -73,6 +76,7 @@ impl Job {
             measured_advice: Vec::new(),
             revision: None,
             plans: Vec::new(),
+            spending: Spending::default(),
         })
     }
 
@@ -110,10 +114,12 @@ impl Job {
         for account in stream.accounts.values() {
             let ledger = ledgers.get(account, units.of(account));
             let mut plan = Plan::new(ledger, &allowances, measure)?;
-            let rate = self.options.tariff.rate(account, ledger.unit);
-            plan.dollars_per_30_days = rate.per_30_days(plan.before);
-            plan.saves_dollars_per_30_days = rate.per_30_days(plan.saves());
-            plan.price_assumed_from = rate.price_assumed_from;
+            if let Some(saving) = self.spending.saving(&account.id, plan.saves()) {
+                plan.dollars_per_30_days = saving.dollars_per_30_days;
+                plan.saves_dollars_per_30_days = saving.saves_dollars_per_30_days;
+                plan.saves_share_of_input = Some(saving.share_of_input);
+                plan.price_assumed_from = saving.price_assumed_from.map(str::to_owned);
+            }
             self.plans.push(plan);
         }
         Ok(&mut self.plans)
@@ -149,8 +155,22 @@ impl Job {
     }
 
     /// Reads the inputs that the command line names, and judges them.
-    pub fn run(self, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
-        let stream = Stream::read(Reader::new(Input::all(&self.inputs, &stdin)), self.keep_text())?;
+    pub fn run(
+        mut self,
+        args: &Args,
+        env: &Env,
+        stdin: Stdin,
+        out: &mut dyn Write,
+    ) -> anyhow::Result<Exit> {
+        let (reader, keep) =
+            (Reader::new(Input::all(&self.inputs, &stdin)), self.keep_text().clone());
+        let mut past = SpentReport::new(args, env, out)?;
+        let stream =
+            Stream::read_but(reader, &keep, |record| past.take(record, &mut self.spending))?;
+        if past.is_all_of(&stream) {
+            return past.finish();
+        }
+        drop(past);
         self.judge(stream, None, out)
     }
 
@@ -162,6 +182,7 @@ impl Job {
         mut before: Option<Stream>,
         out: &mut dyn Write,
     ) -> anyhow::Result<Exit> {
+        ensure!(!self.options.is_by_sessions, "this --by is only for past sessions; add --spent");
         let mut revision = self.revision.take();
         if self.options.output.is_for_publishing() {
             let folders = revision.iter_mut().flat_map(|it| &mut it.folders);
@@ -184,7 +205,7 @@ impl Job {
         let untouched = revision.as_ref().map(|it| it.untouched.clone()).unwrap_or_default();
         let before = before.map(|it| baseline_of(&it, untouched, &gate)).transpose()?;
         let gate = Gate { baseline: before.as_ref().or(self.baseline.as_ref()), ..gate };
-        let mut report = assemble::report(options, gate, self.budget.as_ref());
+        let mut report = assemble::report(options, gate, self.budget.as_ref(), &self.spending);
         if let Some(revision) = revision {
             revision.add_to(&mut report, options, gate, self.budget.as_ref())?;
         }

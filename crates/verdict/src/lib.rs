@@ -10,7 +10,7 @@
 //! 3. `assemble` puts all of that in a `report`.
 //! 4. `output` writes the report for a terminal, a pull request or another program.
 //!
-//! `inspect` gathers what `--inspect` shows of one item.
+//! `inspect` gathers what `--inspect` shows of one item. `spend` reports on past sessions.
 
 mod assemble;
 mod bill;
@@ -22,6 +22,7 @@ mod job;
 mod options;
 mod output;
 mod report;
+mod spend;
 
 use std::process::ExitCode;
 
@@ -34,13 +35,18 @@ pub use crate::gate::baseline::Untouched;
 use crate::gate::rule::worker;
 pub use crate::job::Job;
 pub use crate::ledger::stream::{KeepText, Stream};
+pub use crate::spend::{Changes, Spending, SpentReport};
 
 /// The filter, for its own `main` and for `context-tare`.
 pub static FILTER: Filter = Filter {
     command: &COMMAND,
     run: |args, env, stdin, out| {
         let job = Job::new(args, env)?;
-        if args.has("release-flags") { job.print_release_flags(out) } else { job.run(stdin, out) }
+        if args.has("release-flags") {
+            job.print_release_flags(out)
+        } else {
+            job.run(args, env, stdin, out)
+        }
     },
 };
 

@@ -19,6 +19,8 @@ use crate::output::Output;
 
 pub struct ReportOptions {
     pub output: Output,
+    /// Whether `--by` names something that only past sessions have.
+    pub is_by_sessions: bool,
     /// From `--unit`.
     pub unit: Option<Unit>,
     /// Whether the client's own items are listed with the user's.
@@ -51,8 +53,10 @@ impl ReportOptions {
         }
         let rule = |assert| Rule { assert, ..Rule::default() };
         let allowances = args.all_parsed("allow")?;
+        let output = Output::new(args, env)?;
         Ok(Self {
-            output: Output::new(args, env)?,
+            is_by_sessions: args.has("by") && output.by.is_none(),
+            output,
             unit,
             limits,
             rules: args.texts("assert")?.into_iter().map(rule).collect(),

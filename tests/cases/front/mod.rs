@@ -4,6 +4,7 @@ mod advice;
 mod against;
 mod apply;
 mod blind_spots;
+mod changes;
 mod command_line;
 mod first_screen;
 mod heavy;

@@ -59,7 +59,7 @@ fn dollars_follow_the_models_row_and_the_flags() {
 
 #[test]
 fn without_a_price_for_these_tokens_there_are_no_dollars() {
-    for (model, flags) in [("gpt-9", ""), ("claude-opus-5", "--unit o200k")] {
+    for (model, flags) in [("gpt-9-nova", ""), ("claude-opus-5", "--unit o200k")] {
         let bill = bill(&load_on(model, 1000), &format!("--turns 10 {flags}"));
         assert!(
             bill["dollars"].is_null() && bill["note"].to_string().contains("--price"),
@@ -76,7 +76,8 @@ fn usage_gives_the_turns_and_the_hit_rate_unless_flags_do() {
         json!({"kind": "usage", "client": CLIENT, "of": "requests", "count": 7, "input": input});
     let records = usual_and([usage]);
     let found = bill(&records, "");
-    assert_eq!((&found["tokens"], &found["factor"]), (&json!(728), &json!(0.215)));
+    assert_eq!((&found["turns"], &found["factor"]), (&json!(7), &json!(0.215)));
+    assert!(found["tokens"].is_null() && found["note"].to_string().contains("session-split"));
     let told = bill(&records, "--turns 1 --cache-hit-rate 0.75");
     assert_eq!((&told["tokens"], &told["factor"]), (&json!(104), &json!(0.3875)));
 }
@@ -102,7 +103,7 @@ fn a_model_without_a_price_is_assumed_to_cost_what_the_nearest_does() {
 }
 
 #[test]
-fn usage_prices_hour_long_writes_fast_mode_and_thirty_days() {
+fn usage_prices_hour_long_writes_and_fast_mode() {
     let input = json!({"cache_read": 800, "cache_write": 200, "cache_write_1h": 150});
     let by_model = json!([
         {"count": 600, "input": {}},
@@ -114,10 +115,9 @@ fn usage_prices_hour_long_writes_fast_mode_and_thirty_days() {
         "input": input, "by_model": by_model,
     });
     let records = [load_on("claude-opus-5", 1000), vec![usage]].concat();
-    let found = bill(&records, "");
+    let found = bill(&records, "--turns 1000");
     // (800 × 0.1 + 50 × 1.25 + 150 × 2) / 1000, and (600 + 300 × 2 + 100 × 1.1) / 1000.
     assert_eq!((&found["factor"], &found["surcharge"]), (&json!(0.4425), &json!(1.31)));
     assert_eq!(found["dollars"], 2.898375);
-    assert_eq!(found["dollars_per_30_days"], 8.695125);
     assert_eq!(bill(&records, "--fast --us-only")["surcharge"], 2.2);
 }

@@ -14,6 +14,7 @@ mod removals;
 mod revisions;
 mod rules;
 mod saved_files;
+mod spent;
 mod thresholds;
 mod unmeasured;
 mod views;

@@ -37,6 +37,7 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     let file = PlanFile::at(&path, &now.client, env)?;
     file.room_for_new_plan()?;
     let stream = now.stream()?;
+    job.spending = crate::spent::on_record(&now, &stream, args)?;
 
     for plan in job.plan(&stream, &measuring(&now))? {
         if plan.try_command.is_some() {

@@ -1,15 +1,20 @@
 //! What the load costs over many requests, and whether something that saves tokens pays for it.
+//!
+//! With `--turns`, today's load is priced for so many requests. Otherwise the bill is what past
+//! sessions really paid for the load that they had, which no change of today's can move.
 
 mod rate;
 
-pub use self::rate::TakenFrom;
-use self::rate::{BillTerms, rounded};
-use crate::ledger::book::Ledger;
-use crate::ledger::rows::Which;
-use crate::ledger::units::is_tokens;
 use serde::Serialize;
 use tare_stream::amount::{Amount, difference, scaled};
 use tare_stream::{Range, Unit};
+
+use self::rate::BillTerms;
+pub use self::rate::{TakenFrom, rounded};
+use crate::ledger::book::Ledger;
+use crate::ledger::rows::Which;
+use crate::ledger::units::is_tokens;
+use crate::spend::{OnRecord, Sum};
 
 /// The requests that are priced where neither a flag nor a transcript gives their number.
 const SAMPLE_TURNS: u64 = 1000;
@@ -54,6 +59,14 @@ pub struct Bill {
     pub whole_request_dollars_per_30_days: Option<f64>,
     /// Whether those three are the least that they can be.
     pub whole_request_floor: bool,
+    /// The share of all input on record that was fixed load.
+    pub share_of_input: Option<f64>,
+    /// The days that the records cover, and their pace.
+    pub days: Option<u64>,
+    pub turns_per_30_days: Option<f64>,
+    /// Whether each request on record has its own model's price and its own use of the cache.
+    #[serde(skip)]
+    pub is_as_paid: bool,
     #[serde(flatten)]
     pub payoff: Option<Payoff>,
 }
@@ -74,11 +87,11 @@ pub struct Payoff {
 
 impl Tariff {
     /// The bill, if the flags or the stream ask for one; or why there can be none.
-    pub fn bill(&self, ledger: &Ledger) -> Result<Option<Bill>, String> {
+    pub fn bill(&self, ledger: &Ledger, past: Option<&OnRecord>) -> Result<Option<Bill>, String> {
         let (account, unit) = (ledger.account, ledger.unit);
-        let usage = account.requests();
+        let on_record = past.map(|past| past.requests).or(account.requests().map(|it| it.count));
         let turns = (self.turns.map(|turns| (turns, TakenFrom::Flag)))
-            .or(usage.map(|usage| (usage.count, TakenFrom::Usage)));
+            .or(on_record.map(|turns| (turns, TakenFrom::Usage)));
         if turns.is_none() && self.saved.is_none() {
             return Ok(None);
         }
@@ -91,9 +104,9 @@ impl Tariff {
         let per_request = ledger.total(Which::PerRequest);
         let whole = ledger.is_whole().then(|| ledger.total(Which::WholeRequest).value);
         let (turns, turns_from) = turns.unzip();
-        let tokens = turns.map(|turns| per_request.map(|size| size.saturating_mul(turns)));
-        let over_all_turns = |size: u64| rate.dollars(size as f64 * turns? as f64).map(rounded);
-        Ok(Some(Bill {
+        let tokens = self.turns.map(|turns| per_request.map(|size| size.saturating_mul(turns)));
+        let over_all_turns = |size: u64| rate.dollars(size as f64 * self.turns? as f64);
+        let mut bill = Bill {
             client: account.id.clone(),
             unit,
             per_request: per_request.value,
@@ -103,19 +116,54 @@ impl Tariff {
             tokens: tokens.map(|tokens| tokens.value),
             tokens_range: tokens.and_then(Amount::range),
             dollars: over_all_turns(per_request.value),
-            dollars_per_30_days: rate.per_30_days(per_request.value),
+            dollars_per_30_days: None,
             whole_request: whole,
             whole_request_dollars: whole.and_then(over_all_turns),
-            whole_request_dollars_per_30_days: whole.and_then(|size| rate.per_30_days(size)),
+            whole_request_dollars_per_30_days: None,
             whole_request_floor: whole.is_some() && ledger.is_floor(Which::WholeRequest),
+            share_of_input: past.map(OnRecord::share_of_input),
+            days: past.and_then(OnRecord::days),
+            turns_per_30_days: past.and_then(|past| past.per_30_days(Some(past.requests as f64))),
+            is_as_paid: false,
             payoff: self.saved.map(|saved| self.payoff(saved, per_request, rate.factor, turns)),
             rate,
-        }))
+        };
+        match (turns_from, past) {
+            (Some(TakenFrom::Usage), Some(past)) => self.price_the_past(&mut bill, past),
+            (Some(TakenFrom::Usage), None) => {
+                let note = "for what these requests cost, add the records of session-split";
+                bill.rate.note = Some(note.to_owned());
+            }
+            _ => {}
+        }
+        Ok(Some(bill))
+    }
+
+    fn price_the_past(&self, bill: &mut Bill, past: &OnRecord) {
+        let has_own_terms =
+            Self { saved: None, replaced: 0, injected: 0, ..self.clone() } != Self::default();
+        let dollars = |sum: Sum| match has_own_terms {
+            true => bill.rate.dollars(sum.carried as f64),
+            false if sum.carried == 0 => past.whole.dollars.map(|_| 0.0),
+            false => sum.dollars.map(rounded),
+        };
+        let is_unpriced = past.whole.floor && !has_own_terms;
+        let added = Some(past.added).filter(|added| added.carried > 0 || !past.is_blended);
+        (bill.dollars, bill.whole_request_dollars) = (added.and_then(dollars), dollars(past.whole));
+        bill.tokens = added.map(|added| added.carried.unsigned_abs());
+        bill.dollars_per_30_days = past.per_30_days(bill.dollars);
+        bill.whole_request_dollars_per_30_days = past.per_30_days(bill.whole_request_dollars);
+        bill.floor = past.is_blended || is_unpriced || bill.floor && bill.payoff.is_some();
+        bill.whole_request_floor = is_unpriced;
+        bill.is_as_paid = !has_own_terms;
+        if bill.is_as_paid {
+            bill.rate.price_assumed_from = past.price_assumed_from().map(str::to_owned);
+        }
     }
 
     /// The bill for a round number of requests, if there is a price.
     pub fn sample_bill(&self, ledger: &Ledger) -> Option<Bill> {
-        let bill = Self { turns: Some(SAMPLE_TURNS), ..self.clone() }.bill(ledger);
+        let bill = Self { turns: Some(SAMPLE_TURNS), ..self.clone() }.bill(ledger, None);
         bill.ok()?.filter(|bill| bill.dollars.is_some())
     }
 

@@ -41,24 +41,16 @@ pub struct BillTerms {
     pub price_assumed_from: Option<String>,
     /// Why there is no price, and the flag to give.
     pub note: Option<String>,
-    /// The days that the transcripts cover, and their pace.
-    pub days: Option<u64>,
-    pub turns_per_30_days: Option<f64>,
 }
 
 impl BillTerms {
     pub fn dollars(&self, tokens: f64) -> Option<f64> {
-        Some(tokens * self.factor * self.surcharge * self.price? / 1e6)
-    }
-
-    /// What `tokens` in each request cost in 30 days, at the pace of the transcripts.
-    pub fn per_30_days(&self, tokens: u64) -> Option<f64> {
-        self.dollars(tokens as f64 * self.turns_per_30_days?).map(rounded)
+        Some(rounded(tokens * self.factor * self.surcharge * self.price? / 1e6))
     }
 }
 
 impl Tariff {
-    pub fn rate(&self, account: &Account, unit: Unit) -> BillTerms {
+    pub(super) fn rate(&self, account: &Account, unit: Unit) -> BillTerms {
         let usage = account.requests();
         let nearest = account.model().and_then(Price::of);
         // The table's prices are for the model's own tokens, and other units count far more or fewer.
@@ -83,8 +75,6 @@ impl Tariff {
         };
         let other_way =
             if nearest.is_some() { format!("--unit {own_unit} or ") } else { String::new() };
-        let pace = usage.and_then(|usage| Some((usage.count, usage.history.days?)));
-        let pace = pace.filter(|(_, days)| *days > 0);
         BillTerms {
             cache_hit_rate: hit_rate.map(|(rate, _)| rounded(rate)),
             cache_hit_rate_from: hit_rate.map(|(_, origin)| origin),
@@ -94,8 +84,6 @@ impl Tariff {
             price_date: priced.map(|listed| listed.date),
             price_assumed_from: priced.and_then(|it| it.assumed_from).map(str::to_owned),
             note: note.map(|why| format!("{why}; give {other_way}--price USD for dollars")),
-            days: pace.map(|(_, days)| days),
-            turns_per_30_days: pace.map(|(turns, days)| rounded(turns as f64 * 30.0 / days as f64)),
         }
     }
 

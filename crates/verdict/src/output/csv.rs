@@ -64,7 +64,7 @@ fn figures([paid, whole]: [Amount; 2]) -> [String; 6] {
 }
 
 /// A cell that a spreadsheet will not run as a formula.
-fn cell(text: &str) -> String {
+pub fn cell(text: &str) -> String {
     let cell = printable(text);
     let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("{guard}{cell}")

@@ -10,6 +10,7 @@ mod html;
 mod inspection;
 mod markdown;
 mod money;
+pub mod moves;
 mod ndjson;
 mod overview;
 mod page;
@@ -17,6 +18,7 @@ mod parts;
 mod plan;
 mod sections;
 mod small_print;
+pub mod spent;
 mod tables;
 mod terminal;
 
@@ -44,7 +46,7 @@ pub enum Format {
 }
 
 impl Format {
-    pub const NAMES: &[&str] = &["ndjson", "table", "csv", "markdown", "html", "badge"];
+    pub const NAMES: &[&str] = &["ndjson", "table", "csv", "markdown", "html", "badge", "hook"];
 
     /// The format with one of [`Self::NAMES`], or else the one that suits standard output.
     fn named(name: Option<&str>, env: &Env) -> Self {
@@ -62,7 +64,7 @@ impl Format {
 
 /// How a report is to be written.
 pub struct Output {
-    format: Format,
+    pub(crate) format: Format,
     /// The most entries that a list for people has.
     top: usize,
     /// Whether a table is the full report, and not the first screen.
@@ -77,7 +79,11 @@ pub struct Output {
 
 impl Output {
     pub fn new(args: &Args, env: &Env) -> anyhow::Result<Self> {
-        let format = Format::named(args.text("format")?.as_deref(), env);
+        let name = args.text("format")?;
+        if name.as_deref() == Some("hook") {
+            bail!("--format hook is only for context-tare --changes");
+        }
+        let format = Format::named(name.as_deref(), env);
         let keep_text = match (args.text("inspect")?, args.has("with-text"), format) {
             (Some(_), _, Format::Csv | Format::Html | Format::Badge) => {
                 bail!("--inspect needs --format table, markdown or ndjson")
@@ -87,7 +93,7 @@ impl Output {
             (Some(name), ..) => KeepText::Named(name),
             (None, ..) => KeepText::None,
         };
-        let by = args.parsed("by")?;
+        let by = args.text("by")?.and_then(|name| name.parse().ok());
         if by.is_some() && format == Format::Badge {
             bail!("a badge has only one figure, so --by needs another --format");
         }

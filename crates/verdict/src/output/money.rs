@@ -9,7 +9,7 @@ use crate::ledger::units::noun;
 
 /// One sentence on the price, for a reader who asked for no bill.
 pub fn price(bill: &Bill) -> Option<Note> {
-    let costs = costs(bill, bill.whole_request_dollars, bill.dollars?);
+    let costs = costs(bill, bill.whole_request_dollars, bill.dollars)?;
     let turns = counted(bill.turns?, "request");
     let text = format!("{costs}. That is {}, with {}.", list_price(bill)?, cache(bill));
     Some(Note::new(turns, Tone::Plain, text))
@@ -18,32 +18,44 @@ pub fn price(bill: &Bill) -> Option<Note> {
 pub fn bill(bill: &Bill) -> Vec<Note> {
     let mut notes = Vec::new();
     let mut note = |label: &str, text: String| notes.push(Note::new(label, Tone::Plain, text));
-    if let Some((turns, tokens)) = bill.turns.zip(bill.tokens) {
+    let turns = counted(bill.turns.unwrap_or_default(), "request");
+    if let (Some(TakenFrom::Flag), Some(tokens)) = (bill.turns_from, bill.tokens) {
         let Amount { low, high, .. } = Amount::within(tokens, bill.tokens_range);
-        let (size, unit, turns) = (ends(low, high), noun(bill.unit), counted(turns, "request"));
-        let whose = match bill.turns_from {
-            Some(TakenFrom::Usage) => " on record in all projects, had each carried this load",
-            _ => "",
-        };
+        let (size, unit) = (ends(low, high), noun(bill.unit));
         note(
             "Tokens",
-            format!("what you added is {}{size} {unit} over {turns}{whose}", at_least(bill.floor)),
+            format!("what you added is {}{size} {unit} over {turns}", at_least(bill.floor)),
         );
-        if let Some(dollars) = bill.dollars {
-            note("Dollars", costs(bill, bill.whole_request_dollars, dollars));
+    } else if let Some(share) = bill.share_of_input {
+        let days =
+            bill.days.map(|days| format!(" in {}", counted(days, "day"))).unwrap_or_default();
+        let share = percent(share);
+        note(
+            "On record",
+            format!("the fixed load was {share} of the input of {turns}{days}, in all projects"),
+        );
+    }
+    let in_all = costs(bill, bill.whole_request_dollars, bill.dollars);
+    let in_30_days = costs(bill, bill.whole_request_dollars_per_30_days, bill.dollars_per_30_days);
+    let is_priced = in_all.is_some();
+    in_all.into_iter().for_each(|costs| note("Dollars", costs));
+    in_30_days.into_iter().for_each(|costs| note("Per 30 days", format!("{costs}, at that pace")));
+    let assumed =
+        bill.rate.price_assumed_from.as_ref().map(|it| format!(", in part assumed from {it}"));
+    let assumed = assumed.unwrap_or_default();
+    match (list_price(bill), &bill.rate.note) {
+        _ if bill.turns.is_none() => {}
+        _ if is_priced && bill.is_as_paid => {
+            note("Price", format!("each request at its model's list price{assumed}; see --spent"))
         }
-        if let Some((dollars, days)) = bill.dollars_per_30_days.zip(bill.rate.days) {
-            let costs = costs(bill, bill.whole_request_dollars_per_30_days, dollars);
+        (Some(price), _) if is_priced => {
+            note("Price", price);
             note(
-                "Per 30 days",
-                format!("{costs}, at the pace of the {} on record", counted(days, "day")),
+                "Cache",
+                format!("{}, so a token costs {:.4} of its price", cache(bill), bill.rate.factor),
             );
         }
-        note("Price", list_price(bill).or(bill.rate.note.clone()).unwrap_or_default());
-        note(
-            "Cache",
-            format!("{}, so a token costs {:.4} of its price", cache(bill), bill.rate.factor),
-        );
+        (_, why) => why.iter().for_each(|why| note("Price", why.clone())),
     }
     if let Some(Payoff { saved, replaced, injected, tax, net, net_range, .. }) = bill.payoff {
         let net = net_range.map_or(with_sign(net), |range| range.with_signs());
@@ -72,17 +84,17 @@ fn at_least(is_floor: bool) -> &'static str {
 }
 
 /// What the whole request costs, where that is known, and what the user's part of it does.
-fn costs(bill: &Bill, whole: Option<f64>, added: f64) -> String {
+fn costs(bill: &Bill, whole: Option<f64>, added: Option<f64>) -> Option<String> {
     let tokens = Amount::within(bill.tokens.unwrap_or_default(), bill.tokens_range);
-    let [low, high] = [tokens.low, tokens.high]
-        .map(|end| dollars(added * end as f64 / tokens.value.max(1) as f64));
-    let added = if low == high { low } else { format!("{low} to {high}") };
-    let added = format!("{}{added} for what you added", at_least(bill.floor));
+    let added = added.map(|added| {
+        let [low, high] = [tokens.low, tokens.high]
+            .map(|end| dollars(added * end as f64 / tokens.value.max(1) as f64));
+        let added = if low == high { low } else { format!("{low} to {high}") };
+        format!("{}{added} for what you added", at_least(bill.floor))
+    });
     let how_near = if bill.whole_request_floor { "at least" } else { "about" };
-    match whole {
-        Some(whole) => format!("{how_near} {} for the whole request, and {added}", dollars(whole)),
-        None => added,
-    }
+    let whole = whole.map(|whole| format!("{how_near} {} for the whole request", dollars(whole)));
+    whole.into_iter().chain(added).reduce(|whole, added| format!("{whole}, and {added}"))
 }
 
 fn list_price(bill: &Bill) -> Option<String> {
@@ -107,11 +119,19 @@ fn cache(bill: &Bill) -> String {
     format!("{:.0}% cache hits {}", hits * 100.0, if is_measured { "on record" } else { "assumed" })
 }
 
-/// Writes an amount of dollars in cents, or more finely if it is very small.
+/// Writes an amount of dollars, to the cent.
 pub fn dollars(amount: f64) -> String {
-    let cents = (amount * 100.0).round() as u64;
+    let (sign, cents) =
+        (if amount < 0.0 { "-" } else { "" }, (amount.abs() * 100.0).round() as u64);
     match cents {
-        ..10 => format!("${amount:.4}"),
-        _ => format!("${}.{:02}", grouped(cents / 100), cents % 100),
+        0 if amount.abs() < 1e-9 => "$0".to_owned(),
+        0 => "<$0.01".to_owned(),
+        _ => format!("{sign}${}.{:02}", grouped(cents / 100), cents % 100),
     }
+}
+
+/// Writes a share as `12.3%`.
+pub fn percent(share: f64) -> String {
+    // Adding zero turns a negative zero into zero.
+    format!("{:.1}%", (share * 1000.0).round() / 10.0 + 0.0)
 }

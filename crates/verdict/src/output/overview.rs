@@ -6,6 +6,7 @@ use tare_cli::wording::{counted, ends, from_to, grouped, some_of};
 use tare_stream::amount::Amount;
 use tare_stream::{Basis, Load, Mode, Posture, RequestRecord, RequestSource};
 
+use super::money::percent;
 use super::page::{Note, PagePart, Tone};
 use crate::ledger::allowance::is_unrun_hook;
 use crate::ledger::book::Ledger;
@@ -59,8 +60,10 @@ pub fn lead(client: &ClientReport) -> Vec<PagePart> {
 }
 
 /// What the fixed load has been of the input that was really sent.
-fn share_of_input(_client: &ClientReport) -> Option<String> {
-    None
+fn share_of_input(client: &ClientReport) -> Option<String> {
+    let bill = client.bill.as_ref()?;
+    let days = bill.days.map(|days| format!(" in {}", counted(days, "day"))).unwrap_or_default();
+    Some(format!("The fixed load was {} of your input{days}.", percent(bill.share_of_input?)))
 }
 
 /// Where the figures come from.

@@ -7,6 +7,7 @@ use jaq_core::load::lex::{StrPart, Tok, Token};
 use tare_cli::wording::nearest;
 
 use super::view::FIELDS;
+use crate::spend;
 
 /// The fields of the objects that `to_entries` and `match` make.
 const BUILT_IN: &str = "key value offset length string captures";
@@ -23,7 +24,7 @@ pub fn tightened(code: &str) -> anyhow::Result<String> {
     let mut found = FieldNames::default();
     found.walk(&tree, false);
 
-    let known = || FIELDS.split_whitespace().chain(BUILT_IN.split_whitespace());
+    let known = || [FIELDS, spend::FIELDS, BUILT_IN].into_iter().flat_map(str::split_whitespace);
     let is_known = |name: &&str| known().chain(found.made.iter().copied()).any(|it| it == *name);
     if let Some(name) = found.read.iter().copied().find(|name| !is_known(name)) {
         match nearest(name, known()) {

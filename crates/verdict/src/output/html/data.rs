@@ -44,6 +44,7 @@ pub struct Column {
 pub enum Form {
     Count,
     Change,
+    Dollars,
 }
 
 /// Whose an entry is, which gives it its colour.
@@ -53,6 +54,7 @@ pub enum Whose {
     Client,
     Yours,
     Account,
+    Conversation,
     #[default]
     Other,
 }

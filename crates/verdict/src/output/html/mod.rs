@@ -5,11 +5,13 @@
 
 mod data;
 mod load;
+mod spent;
 
 use serde_json::{Value, json};
 use tare_stream::text::printable;
 
 pub use self::load::text;
+pub use self::spent::text as spent;
 
 fn page(sheets: &[data::Sheet]) -> String {
     let mut sheets = json!({"sheets": sheets});
