@@ -8,7 +8,7 @@ use crate::deferral::Cap;
 use crate::files::client_file::ClientFile;
 use crate::files::places::{self, file_name};
 use crate::files::syntax::Syntax;
-use crate::installed::Program;
+use crate::installed::Installation;
 use crate::own_load::{self, Recordings};
 use crate::request::Requests;
 use crate::servers::dialect::Form;
@@ -103,7 +103,7 @@ pub struct Client {
     pub title: &'static str,
     pub unit: Unit,
     /// Its command, by which the installed release is found.
-    pub program: Option<Program>,
+    pub installation: Option<Installation>,
     /// Where an organisation puts its settings on this operating system.
     pub managed_dir: Option<&'static str>,
     /// The variables that change which items there are, or their text. A name may end in `*`.
@@ -155,7 +155,7 @@ impl Client {
         id: "",
         title: "",
         unit: Unit::O200k,
-        program: None,
+        installation: None,
         managed_dir: None,
         variables: &[],
         loading_variables: &[],

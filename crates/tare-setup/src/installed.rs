@@ -19,7 +19,7 @@ const ENDINGS: [&str; 3] = ["", ".exe", ".cmd"];
 
 /// How a client is installed.
 #[derive(Clone, Copy)]
-pub struct Program {
+pub struct Installation {
     /// Its name on PATH.
     pub command: &'static str,
     /// Its npm package. A system package is named as its last part, or as the command.
@@ -33,7 +33,7 @@ pub struct Program {
     pub prefers_kept: bool,
 }
 
-impl Program {
+impl Installation {
     /// One that comes from npm.
     pub const fn npm(command: &'static str, package: &'static str) -> Self {
         Self { command, package, in_home: &[], kept: &[], prefers_kept: false }

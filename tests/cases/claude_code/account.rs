@@ -43,10 +43,9 @@ fn served_settings_take_the_place_of_managed_files_unless_there_is_a_gateway() {
     let scratch = Scratch::new();
     scratch
         .write("home/.claude/remote-settings.json", json!({"model": "sonnet"}))
-        .write("policy/managed-settings.json", json!({"claudeMd": "From a file."}));
-    let folder = scratch.path("policy").display().to_string();
+        .write("managed/managed-settings.json", json!({"claudeMd": "From a file."}));
     let seen = |flags: &[&str]| {
-        let outcome = listed(&scratch, &[&["--managed-dir", &folder], flags].concat());
+        let outcome = listed(&scratch, flags);
         json!([outcome.one("client")["model"], sent(&outcome, "memory")])
     };
     assert_eq!(seen(&[]), json!(["claude-sonnet-5-6", []]));
@@ -58,8 +57,10 @@ fn served_settings_take_the_place_of_managed_files_unless_there_is_a_gateway() {
 fn a_macos_profile_makes_a_lower_bound() {
     let scratch = Scratch::new();
     scratch.write("Library/Managed Preferences/com.anthropic.claudecode.plist", "");
-    let folder = scratch.path("Library/Application Support/ClaudeCode").display().to_string();
-    assert_eq!(listed(&scratch, &["--managed-dir", &folder]).warning(".plist")["floor"], true);
+    // The managed folder is taken by its real path.
+    scratch.write("Library/Application Support/ClaudeCode/CLAUDE.md", "");
+    scratch.link("managed", "Library/Application Support/ClaudeCode");
+    assert_eq!(listed(&scratch, &[]).warning(".plist")["floor"], true);
 }
 
 #[test]

@@ -14,8 +14,8 @@ fn a_skipped_file_is_excluded_with_the_reason() {
         .write("project/CLAUDE.md", "Rules")
         .write("project/AGENTS.md", "Other rules");
     let outcome = listing(&scratch, &[]);
-    let excluded: Vec<_> =
-        outcome.records().into_iter().filter(|item| item["load"] == "excluded").collect();
+    let mut excluded = outcome.records();
+    excluded.retain(|item| item["load"] == "excluded" && item["kind"] != "builtin");
     let reasons = [
         ("mute", "no `description`"),
         ("notes", "no front matter"),

@@ -12,7 +12,7 @@ fn listed_with(mut more: Value) -> Outcome {
     let scratch = Scratch::new();
     more["claudeMdExcludes"] = json!(["**/big.md"]);
     scratch.write(USER_SETTINGS, more).write("project/.claude/rules/big.md", "Prune.");
-    listing(&scratch, &[])
+    listing(&scratch, &["--client-version", "2.1.358"])
 }
 
 fn hook(event: &str, hook: Value) -> Value {

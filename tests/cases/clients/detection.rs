@@ -10,8 +10,8 @@ fn each_client_that_is_set_up_gets_a_total_of_its_own() {
     }
     let stream = resolved(&scratch, "");
     assert_eq!(column(&stream, "client", "client"), CLIENTS.map(|row| row.0));
-    // VS Code reads Copilot CLI's servers too.
-    assert_eq!(column(&stream, "server", "status"), ["measured"; 13]);
+    // VS Code reads Copilot CLI's servers too, and Windsurf those of OpenCode and Zed.
+    assert_eq!(column(&stream, "server", "status"), ["measured"; 15]);
     let report = scratch.run("verdict", &["--unit", "utf16"], &stream.stdout).exits(0);
     assert_eq!(column(&report, "total", "client"), CLIENTS.map(|row| row.0));
 }
@@ -139,7 +139,10 @@ fn project_only_gives_the_same_texts_on_any_machine() {
         assert_eq!(column(&stream, "server", "name"), ["ours"; 10]);
         assert_eq!(
             column(&stream, "skill", "client"),
-            ["vscode", "codex", "gemini", "opencode", "copilot", "pi", "qwen"]
+            [
+                "cursor", "vscode", "windsurf", "codex", "gemini", "opencode", "copilot", "zed",
+                "pi", "qwen"
+            ]
         );
         Vec::from_iter(
             stream.records().iter().map(|record| record["text"].clone()).filter(Value::is_object),

@@ -19,7 +19,7 @@ use tare_setup::client::Location;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::Syntax;
 use tare_setup::hook::{Hook, HookLaunch, HookOutput, HookPermit};
-use tare_setup::installed::Program;
+use tare_setup::installed::Installation;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
 use tare_setup::{
@@ -123,7 +123,7 @@ pub(crate) static CLAUDE_CODE: Client = Client {
     id: "claude-code",
     title: "Claude Code",
     unit: Unit::Claude,
-    program: Some(Program {
+    installation: Some(Installation {
         in_home: &[
             ".local/bin/claude",
             ".local/bin/claude.exe",
@@ -136,12 +136,12 @@ pub(crate) static CLAUDE_CODE: Client = Client {
             ".vscode-server/extensions/anthropic.claude-code-",
             ".cursor/extensions/anthropic.claude-code-",
         ],
-        ..Program::npm("claude", "@anthropic-ai/claude-code")
+        ..Installation::npm("claude", "@anthropic-ai/claude-code")
     }),
     managed_dir: Some(if cfg!(target_os = "macos") {
         "/Library/Application Support/ClaudeCode"
     } else if cfg!(windows) {
-        r"C:\Program Files\ClaudeCode"
+        r"C:\Installation Files\ClaudeCode"
     } else {
         "/etc/claude-code"
     }),

@@ -10,7 +10,7 @@ use tare_setup::client::{Location, Readers, ServerFormat};
 use tare_setup::deferral::posture;
 use tare_setup::files::places::file_name;
 use tare_setup::files::syntax::{Stance, Syntax};
-use tare_setup::installed::Program;
+use tare_setup::installed::Installation;
 use tare_setup::listing::Listing;
 use tare_setup::own_load::{Drift, OwnRules, Recordings, remove};
 use tare_setup::release::{Claim, Dated, Version};
@@ -71,7 +71,7 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static CLINE: Client = Client {
     id: "cline",
     title: "Cline",
-    program: Some(Program::npm("cline", "cline")),
+    installation: Some(Installation::npm("cline", "cline")),
     variables: &["CLINE_DIR", "CLINE_DATA_DIR", "CLINE_MCP_SETTINGS_PATH"],
     files: &[(
         Location::User(FILES),

@@ -15,7 +15,7 @@ use tare_setup::deferral::posture;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::settings::{Layer, Settings};
 use tare_setup::files::trust::Trust;
-use tare_setup::installed::Program;
+use tare_setup::installed::Installation;
 use tare_setup::listing::Listing;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
@@ -38,10 +38,10 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static CODEX: Client = Client {
     id: "codex",
     title: "Codex CLI",
-    program: Some(Program {
+    installation: Some(Installation {
         in_home: &[".local/bin/codex"],
         kept: &[".codex/packages/standalone/releases/"],
-        ..Program::npm("codex", "@openai/codex")
+        ..Installation::npm("codex", "@openai/codex")
     }),
     managed_dir: if cfg!(unix) { Some("/etc/codex") } else { None },
     variables: &["CODEX_HOME"],

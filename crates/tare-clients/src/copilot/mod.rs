@@ -14,7 +14,7 @@ use tare_setup::files::places;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::values::strings;
-use tare_setup::installed::Program;
+use tare_setup::installed::Installation;
 use tare_setup::listing::Listing;
 use tare_setup::release::{Claim, Dated, Version};
 use tare_setup::servers::dialect::Form;
@@ -81,7 +81,7 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static COPILOT: Client = Client {
     id: "copilot",
     title: "Copilot CLI",
-    program: Some(Program {
+    installation: Some(Installation {
         kept: &[
             ".copilot/pkg/universal/",
             ".cache/copilot/pkg/universal/",
@@ -91,7 +91,7 @@ pub(crate) static COPILOT: Client = Client {
             "Library/Caches/copilot/pkg/darwin-x64/",
         ],
         prefers_kept: true,
-        ..Program::npm("copilot", "@github/copilot")
+        ..Installation::npm("copilot", "@github/copilot")
     }),
     variables: &["COPILOT_HOME", "COPILOT_MODEL", "COPILOT_OFFLINE", listing::MORE_FOLDERS],
     files: &[

@@ -14,7 +14,7 @@ use tare_setup::deferral::posture;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::settings::{Layer, Settings};
 use tare_setup::files::trust::Trust;
-use tare_setup::installed::Program;
+use tare_setup::installed::Installation;
 use tare_setup::listing::Listing;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
@@ -40,7 +40,7 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static GEMINI: Client = Client {
     id: "gemini",
     title: "Gemini CLI",
-    program: Some(Program::npm("gemini", "@google/gemini-cli")),
+    installation: Some(Installation::npm("gemini", "@google/gemini-cli")),
     managed_dir: Some(config::MANAGED_DIR),
     variables: &[
         "GEMINI_MODEL",

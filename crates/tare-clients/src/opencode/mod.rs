@@ -13,7 +13,7 @@ use tare_setup::client::Location;
 use tare_setup::deferral::posture;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::settings::Settings;
-use tare_setup::installed::Program;
+use tare_setup::installed::Installation;
 use tare_setup::listing::Listing;
 use tare_setup::release::numbers;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
@@ -38,7 +38,7 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static OPENCODE: Client = Client {
     id: "opencode",
     title: "OpenCode",
-    program: Some(Program::npm("opencode", "opencode-ai")),
+    installation: Some(Installation::npm("opencode", "opencode-ai")),
     managed_dir: Some(config::MANAGED_DIR),
     variables: &[
         "OPENCODE_CONFIG",

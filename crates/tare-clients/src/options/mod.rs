@@ -130,7 +130,7 @@ impl Options {
         self.additions.check_used_by(&[client])?;
         let mut cx = self.located(client)?;
         if cx.version.is_none() && !cx.project_only {
-            let installed = client.program.and_then(|program| program.release(&cx));
+            let installed = client.installation.and_then(|program| program.release(&cx));
             cx.version = installed.or_else(|| tare_setup::own_load::learned::newest_release(&cx));
         }
         let mut setup = crate::open(cx);

@@ -13,7 +13,7 @@ use tare_setup::files::places;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::trust::Trust;
-use tare_setup::installed::Program;
+use tare_setup::installed::Installation;
 use tare_setup::listing::Listing;
 use tare_setup::release::{Claim, Dated, Version};
 use tare_setup::servers::dialect::Form;
@@ -65,7 +65,7 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static PI: Client = Client {
     id: "pi",
     title: "Pi",
-    program: Some(Program::npm("pi", "@earendil-works/pi-coding-agent")),
+    installation: Some(Installation::npm("pi", "@earendil-works/pi-coding-agent")),
     variables: &["PI_CODING_AGENT_DIR"],
     files: &[
         (USER_SERVERS, Readers::ThisClient, FORMAT),

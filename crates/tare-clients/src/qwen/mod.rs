@@ -11,7 +11,7 @@ use tare_setup::files::places;
 use tare_setup::files::settings::Settings;
 use tare_setup::files::syntax::{Stance, Syntax};
 use tare_setup::files::trust::Trust;
-use tare_setup::installed::Program;
+use tare_setup::installed::Installation;
 use tare_setup::listing::Listing;
 use tare_setup::release::{Claim, Dated, Version};
 use tare_setup::servers::dialect::Form;
@@ -80,7 +80,7 @@ const HANDSHAKE: Handshake = Handshake {
 pub(crate) static QWEN: Client = Client {
     id: "qwen",
     title: "Qwen Code",
-    program: Some(Program::npm("qwen", "@qwen-code/qwen-code")),
+    installation: Some(Installation::npm("qwen", "@qwen-code/qwen-code")),
     managed_dir: Some(match cfg!(target_os = "macos") {
         true => "/Library/Application Support/QwenCode",
         false => "/etc/qwen-code",
