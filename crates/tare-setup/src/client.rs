@@ -24,11 +24,14 @@ pub struct ServerFormat {
     pub table: &'static str,
     /// Whether a project's file may be that table itself.
     pub may_be_bare: bool,
+    /// How strictly the file is read.
     pub syntax: Syntax,
+    /// The ways in which its values refer to variables.
     pub forms: &'static [Form],
 }
 
 impl ServerFormat {
+    /// JSON with a table `mcpServers`, and no variables.
     pub const USUAL: Self =
         Self { table: "/mcpServers", may_be_bare: false, syntax: Syntax::JSON, forms: &[] };
 }
@@ -93,14 +96,19 @@ impl Location {
 /// Who reads a file. One that several clients read does not show that any of them is in use.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Readers {
+    /// No other client does.
     ThisClient,
+    /// Others do too.
     Several,
 }
 
 /// What is known of a client, on any machine. A row states what differs from `NO_RECORD`.
 pub struct Client {
+    /// Its name in flags and records.
     pub id: &'static str,
+    /// Its name in sentences.
     pub title: &'static str,
+    /// The unit in which its users pay.
     pub unit: Unit,
     /// Its command, by which the installed release is found.
     pub installation: Option<Installation>,
@@ -146,6 +154,7 @@ pub struct Client {
     /// Costs that its files do not show.
     pub unseen: &'static [&'static str],
 
+    /// Where a plan's settings go, if `--try` can prove them for this client.
     pub levers: Option<Levers>,
 }
 

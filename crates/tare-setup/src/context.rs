@@ -46,8 +46,11 @@ pub struct Context {
     pub plugin_dirs: Vec<PathBuf>,
     /// Whether any of those files and folders is named only by a stream, which anyone may write.
     pub paths_from_stream: bool,
+    /// The variables of `--set`.
     pub set: IndexMap<String, String>,
+    /// The variables of our own environment.
     pub shell: BTreeMap<String, String>,
+    /// What this run has already read.
     pub cache: ConfigCache,
     /// What the client's rules have had to say, until a filter takes it.
     pub warnings: RefCell<Vec<Warning>>,

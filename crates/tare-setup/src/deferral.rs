@@ -45,7 +45,9 @@ impl Placement {
 /// The most tools that a client sends.
 #[derive(Clone, Copy)]
 pub struct Cap {
+    /// How many.
     pub tools: usize,
+    /// How that is known.
     pub basis: Basis,
     /// What happens beyond it, as the end of a sentence.
     pub beyond: &'static str,
@@ -78,6 +80,7 @@ pub fn posture(cx: &Context, mode: Mode, basis: Basis, reason: impl Into<String>
     }
 }
 
+/// The posture of a client that is not known to defer tools.
 pub fn none_on_record(cx: &Context) -> Posture {
     let title = cx.client.title();
     let reason = format!("no deferral on record for {title}, so its tools are counted as loaded");

@@ -12,8 +12,6 @@
 //! client's own prompt and tools, [`usage`] the evidence of what is used, and [`levers`] the files
 //! in which settings cut the load.
 
-#![allow(missing_docs, reason = "most of it is public only so that tare-clients can build on it")]
-
 pub mod client;
 pub mod context;
 pub mod deferral;

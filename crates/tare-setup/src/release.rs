@@ -9,6 +9,7 @@ use crate::Context;
 pub struct Version(pub u32, pub u32, pub u32);
 
 impl Version {
+    /// From the first three numbers of a text.
     pub fn parse(text: &str) -> Option<Self> {
         let [major, minor, patch, ..] = numbers(text)[..] else { return None };
         Some(Self(major, minor, patch))

@@ -59,6 +59,7 @@ fn a_macos_profile_makes_a_lower_bound() {
     scratch.write("Library/Managed Preferences/com.anthropic.claudecode.plist", "");
     // The managed folder is taken by its real path.
     scratch.write("Library/Application Support/ClaudeCode/CLAUDE.md", "");
+    std::fs::remove_dir(scratch.path("managed")).unwrap();
     scratch.link("managed", "Library/Application Support/ClaudeCode");
     assert_eq!(listed(&scratch, &[]).warning(".plist")["floor"], true);
 }

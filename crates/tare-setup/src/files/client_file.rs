@@ -16,7 +16,9 @@ use crate::Context;
 /// Whose a file is, and what it may make us do.
 #[derive(Clone)]
 pub struct ClientFile {
+    /// Where it is.
     pub path: PathBuf,
+    /// Whose it is.
     pub scope: Scope,
     /// The plugin or extension that brings it.
     pub plugin: Option<String>,

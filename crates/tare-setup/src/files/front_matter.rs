@@ -23,14 +23,18 @@ pub enum Parsed {
     OverLimit,
 }
 
+/// A text, parted into front matter and body.
 #[derive(Debug)]
 pub struct Document<'a> {
     /// Always an object; an empty one unless the front matter was read.
     pub fields: Value,
+    /// How the front matter was read.
     pub parsed: Parsed,
+    /// All that follows it.
     pub body: &'a str,
 }
 
+/// Parts a text into front matter and body.
 pub fn parse(text: &str) -> Document<'_> {
     read(text, split(text))
 }

@@ -21,11 +21,13 @@ use crate::Context;
 
 /// What came of reading a file. Each warning is ready to be written.
 pub enum Loaded<T> {
+    /// There is no such file.
     Absent,
     /// It is there, and we cannot or may not open it.
     Unreadable(Warning),
     /// It does not parse.
     Broken(Warning),
+    /// Its content.
     Read(T),
 }
 
@@ -60,14 +62,19 @@ impl<T> Loaded<T> {
 
 /// A text file, without its byte order mark.
 pub struct Text {
+    /// What it says.
     pub text: String,
+    /// How it was saved.
     pub encoding: Encoding,
 }
 
 /// A JSON file, and how it strays from plain JSON.
 pub struct Json {
+    /// What it holds.
     pub object: Map<String, Value>,
+    /// How it was saved.
     pub encoding: Encoding,
+    /// What it has that plain JSON does not allow.
     pub liberties: Vec<Liberty>,
 }
 
@@ -129,10 +136,12 @@ struct Fence {
 }
 
 impl Reach {
+    /// With no bounds.
     pub fn anywhere(cx: &Context) -> Self {
         Self { client: cx.client.id(), cache: cx.cache.clone(), fence: None }
     }
 
+    /// Only inside `folder`.
     pub fn within(cx: &Context, folder: &Path, trusted: bool) -> Self {
         let fence = Fence { folder: folder.to_owned(), trusted, ignored: cx.cache.ignored(cx) };
         Self { fence: Some(fence), ..Self::anywhere(cx) }
@@ -175,10 +184,12 @@ impl Reach {
         }
     }
 
+    /// A file's text, in whichever encoding it was saved.
     pub fn text(&self, path: &Path) -> Loaded<Text> {
         self.bytes(path).and_then(|bytes| self.decoded(path, Ok(bytes)))
     }
 
+    /// A file's bytes. A Git LFS pointer counts as unreadable.
     pub fn bytes(&self, path: &Path) -> Loaded<Vec<u8>> {
         self.read(path, files::read_found).and_then(|bytes| match is_lfs_pointer(&bytes) {
             true => Loaded::Unreadable(self.not_fetched(path, &bytes)),
@@ -231,6 +242,7 @@ impl Reach {
         self.named_text(path).and_then(|text| self.parse_json(path, &text))
     }
 
+    /// [`Self::json`] for text that is at hand.
     pub fn parse_json(&self, path: &Path, file: &Text) -> Loaded<Json> {
         let text = if file.text.trim().is_empty() { "{}" } else { &file.text };
         let parsed = json::relax(text)

@@ -10,7 +10,9 @@ use crate::Context;
 /// What came of reading a file of settings. Each warning is ready to be written.
 #[derive(Clone)]
 pub enum ReadState {
+    /// The client takes it.
     Read,
+    /// There is no such file.
     Absent,
     /// We cannot open it, so what it holds is unknown.
     Closed(Warning),
@@ -23,9 +25,11 @@ pub enum ReadState {
 /// A file and what the client takes from it.
 #[derive(Clone)]
 pub struct Layer {
+    /// Where it is, and whose.
     pub file: ClientFile,
     /// What records and messages call it, such as `project`.
     pub label: &'static str,
+    /// What came of reading it.
     pub state: ReadState,
     /// Null if the client takes nothing.
     pub value: Value,
@@ -106,10 +110,12 @@ impl Settings {
         }
     }
 
+    /// The layers, from the one that gives way to all others.
     pub fn weakest_first(&self) -> impl DoubleEndedIterator<Item = &Layer> {
         self.0.iter()
     }
 
+    /// The layers, from the one that beats all others.
     pub fn strongest_first(&self) -> impl DoubleEndedIterator<Item = &Layer> {
         self.0.iter().rev()
     }

@@ -16,9 +16,13 @@ pub enum Stance {
 pub struct Syntax {
     /// Whether its files are TOML rather than JSON.
     pub toml: bool,
+    /// A UTF-8 mark at the start.
     pub byte_order_mark: Stance,
+    /// A file saved as UTF-16.
     pub utf16: Stance,
+    /// Comments in JSON.
     pub comments: Stance,
+    /// A comma before a closing bracket.
     pub trailing_commas: Stance,
     /// A number or a boolean where a string belongs, as in `env`.
     pub numbers: Stance,

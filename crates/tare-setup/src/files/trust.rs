@@ -18,6 +18,7 @@ pub enum Trust {
 }
 
 impl Trust {
+    /// From the client's record, which `--trust` overrides.
     pub fn new(cx: &Context, recorded: Option<bool>) -> Self {
         match recorded {
             _ if cx.trust => Self::Given,

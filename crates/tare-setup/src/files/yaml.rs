@@ -12,6 +12,7 @@ const MAX_COPIED_BYTES: usize = 1 << 20;
 /// Why a text gave no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
+    /// It does not parse.
     NotYaml,
     /// It may well be YAML, and a client may read it.
     OverLimit,

@@ -19,7 +19,9 @@ const MAX_IMPORTED_BYTES: usize = 16 << 20;
 
 /// How a client puts imports in.
 pub struct ImportStyle {
+    /// How many imports deep it goes.
     pub depth: usize,
+    /// Which files it does not put in again.
     pub refuses: Refuses,
     /// What stands in the place of `@target`, given the target, its whole path and the outcome.
     pub write: fn(&str, &str, ImportOutcome) -> String,
@@ -42,8 +44,11 @@ pub enum ImportOutcome<'a> {
     Text(&'a str),
     /// It leads out of the repository, or out of the folder of a file that is in none.
     Outside,
+    /// The client does not put the file in again.
     Repeated,
+    /// There is no such file.
     Missing,
+    /// It names a folder.
     Folder,
 }
 

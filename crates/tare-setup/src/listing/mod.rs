@@ -27,12 +27,15 @@ pub const IN_SUBFOLDER: &str = "it loads only once a file in its folder is worke
 
 /// The items so far. A file is read once, however many paths lead to it.
 pub struct Listing<'a> {
+    /// The client and its folders.
     pub cx: &'a Context,
+    /// What was found, in order.
     pub items: Vec<Item>,
     seen: HashSet<PathBuf>,
 }
 
 impl<'a> Listing<'a> {
+    /// An empty one.
     pub fn new(cx: &'a Context) -> Self {
         Self { cx, items: Vec::new(), seen: HashSet::new() }
     }

@@ -6,6 +6,7 @@ use super::Listing;
 use crate::files::client_file::ClientFile;
 use crate::files::{env_file, places};
 
+/// Whether an item takes the place of the client's prompt.
 pub fn is_own_prompt(item: &Item) -> bool {
     item.of == Some(Part::SystemPrompt)
 }

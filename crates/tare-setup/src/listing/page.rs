@@ -10,15 +10,20 @@ use crate::files::places::file_name;
 
 /// The file of an agent, a skill, a rule or the like.
 pub struct Page {
+    /// Where it is, and whose.
     pub file: ClientFile,
     /// Its front matter; empty unless that was read.
     pub fields: Value,
+    /// How its front matter was read.
     pub parsed: Parsed,
+    /// All that follows the front matter.
     pub body: String,
+    /// How it was saved.
     pub encoding: Encoding,
 }
 
 impl Page {
+    /// From a file that was read and parted.
     pub fn new(file: ClientFile, document: Document, encoding: Encoding) -> Self {
         let Document { fields, parsed, body } = document;
         Self { file, fields, parsed, body: body.to_owned(), encoding }

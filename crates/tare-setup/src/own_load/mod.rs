@@ -50,7 +50,9 @@ pub struct Recordings {
 
 /// The rows of one release, model and mode.
 pub struct Recording {
+    /// The release that was recorded.
     pub release: &'static str,
+    /// Its rows for one model and mode.
     pub rows: Vec<RecordedRow>,
     columns: Vec<Column>,
     model: &'static str,
@@ -73,6 +75,7 @@ struct StandIn {
 
 /// What is true of a set-up, in the words of a table's `when` column.
 pub trait Facts {
+    /// Whether a fact that the table names is true here.
     fn holds(&self, fact: &str) -> bool;
     /// For a fact that holds because a setting takes something away, the reason to show.
     fn why_removed(&self, fact: &str) -> Option<String>;
@@ -87,6 +90,7 @@ struct Column {
 }
 
 impl Recordings {
+    /// From the text of a table.
     pub const fn new(text: &'static str) -> Self {
         Self { text, drift: &[] }
     }

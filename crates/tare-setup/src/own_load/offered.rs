@@ -24,10 +24,13 @@ pub struct Offered {
 /// What is sent of one server.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OfferedServer {
+    /// How many of its tools are sent.
     pub tools: usize,
     /// Those of its tools that are not pinned to load up front.
     pub deferrable_tools: usize,
+    /// Whether its instructions are sent.
     pub has_instructions: bool,
+    /// Whether it offers resources.
     pub has_resources: bool,
 }
 

@@ -5,11 +5,15 @@ use tare_stream::Item;
 /// How many columns come before the counts.
 pub(super) const KEYS: usize = 7;
 
+/// One line of a table of a client's own load.
 pub struct RecordedRow {
     pub(super) models: &'static str,
     pub(super) mode: &'static str,
+    /// The `of` of the item that it belongs to.
     pub of: &'static str,
+    /// That item's name.
     pub name: &'static str,
+    /// Which of the item's texts it counts.
     pub part: &'static str,
     when: &'static str,
     counts: &'static str,
@@ -41,6 +45,7 @@ impl RecordedRow {
         item.of.as_deref() == Some(self.of) && item.name == self.name
     }
 
+    /// Whether its conditions are met, given which facts hold.
     pub fn is_sent(&self, holds: impl Fn(&str) -> bool) -> bool {
         let is_true = |term: &str| match term.strip_prefix('!') {
             Some(fact) => !holds(fact),

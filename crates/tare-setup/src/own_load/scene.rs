@@ -32,6 +32,7 @@ pub struct OwnRules {
 }
 
 impl OwnRules {
+    /// The table alone decides.
     pub const NONE: Self = Self {
         recorded_as: |model| model,
         holds: |_, _| None,
@@ -46,8 +47,11 @@ impl OwnRules {
 
 /// All that decides a client's own load on one machine.
 pub struct Scene<'a> {
+    /// The client and its folders.
     pub cx: &'a Context,
+    /// Its settings.
     pub settings: &'a Settings,
+    /// The rows for its release, model and mode.
     pub recording: Recording,
     listed: &'a [Item],
 }
@@ -92,6 +96,7 @@ pub fn items(cx: &Context, settings: &Settings, listed: &[Item]) -> Vec<Item> {
 }
 
 impl<'a> Scene<'a> {
+    /// There is none for a client without a table.
     pub fn new(cx: &'a Context, settings: &'a Settings, listed: &'a [Item]) -> Option<Self> {
         Some(Self { cx, settings, recording: recording(cx)?, listed })
     }

@@ -19,11 +19,15 @@ pub struct Requests {
     pub marks: &'static [&'static str],
     /// Fills in what a request says of its sender, such as the release.
     pub describe: fn(&mut Recorded),
+    /// How it names a server's tools.
     pub tool_names: cut::ToolNames,
     /// Whether the user's account brings the server of this name.
     pub is_of_account: fn(&str) -> bool,
+    /// How its prompt is cut into items.
     pub layout: cut::Layout,
+    /// How to make it send a request to us.
     pub probe: Option<probe::Probe>,
+    /// How its past sessions are read.
     pub transcripts: Option<Transcripts>,
 }
 

@@ -80,14 +80,17 @@ impl Start {
         start
     }
 
+    /// Gives the client a variable.
     pub fn set(&mut self, name: &str, value: impl Into<String>) {
         self.env.push((name.to_owned(), Some(value.into())));
     }
 
+    /// Keeps variables from the client.
     pub fn unset(&mut self, names: &[&str]) {
         self.env.extend(names.iter().map(|name| ((*name).to_owned(), None)));
     }
 
+    /// Adds to its command line.
     pub fn add_args(&mut self, args: &[&str]) {
         self.args.extend(args.iter().map(|arg| (*arg).to_owned()));
     }

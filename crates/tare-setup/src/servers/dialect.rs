@@ -42,6 +42,7 @@ pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// How a client reads an entry.
 pub struct Dialect<'a> {
+    /// The ways in which a value refers to a variable.
     pub forms: &'a [Form],
     /// Its stance on a number or a boolean where a string belongs.
     pub numbers: Stance,
@@ -52,6 +53,7 @@ pub struct Dialect<'a> {
 }
 
 impl Dialect<'_> {
+    /// A variable's value, as this client looks it up.
     pub fn variable(&self, cx: &Context, name: &str) -> Option<String> {
         self.lookup.map_or_else(|| cx.variable(name).map(str::to_owned), |lookup| lookup(name))
     }
@@ -69,6 +71,7 @@ pub struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
+    /// For the entries of one file.
     pub fn new(cx: &'a Context, dialect: &'a Dialect<'a>, file: &'a ClientFile) -> Self {
         Self { cx, dialect, file, expansion: Expansion::default(), refusal: None }
     }

@@ -30,7 +30,9 @@ pub enum Clash {
 
 /// A server before its variables are expanded.
 pub struct Draft {
+    /// The server's name.
     pub name: String,
+    /// The file that defines it.
     pub file: ClientFile,
     /// Its entry; an object, unless the file is wrong.
     pub settings: Value,
@@ -87,6 +89,7 @@ impl Drafts {
 
 /// An entry, and what a client may want to say about it.
 pub struct EntryReading {
+    /// The server.
     pub entry: ServerEntry,
     /// Keys, such as `env.DEPTH`, that hold a number or a boolean where a string belongs.
     pub not_strings: Vec<String>,
@@ -95,6 +98,7 @@ pub struct EntryReading {
 }
 
 impl Draft {
+    /// An entry as it is written.
     pub fn new(name: &str, file: ClientFile, settings: Value) -> Self {
         Self { name: name.to_owned(), file, settings, policy: ToolPolicy::default(), ruling: None }
     }

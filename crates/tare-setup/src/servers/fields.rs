@@ -29,6 +29,7 @@ pub struct Fields<'a, 'e> {
 }
 
 impl<'a, 'e> Fields<'a, 'e> {
+    /// `expand` fills in the variables of each value.
     pub fn new(entry: &'a Map<String, Value>, expand: &'a mut Expand<'e>) -> Self {
         Self { entry, expand, not_strings: Vec::new(), expands_only_members: false }
     }
@@ -68,6 +69,7 @@ impl<'a, 'e> Fields<'a, 'e> {
         Ok(Program { command, args: words, env, inherits: None, cwd })
     }
 
+    /// The server that the entry reaches over the network.
     pub fn remote(
         &mut self,
         url_key: &str,
@@ -81,11 +83,13 @@ impl<'a, 'e> Fields<'a, 'e> {
         Ok(Remote { url, headers, transport, headers_helper: None, oauth })
     }
 
+    /// The string at `key`, with its variables filled in.
     pub fn text(&mut self, key: &str) -> Result<Option<String>, String> {
         let value = self.entry.get(key).filter(|value| !value.is_null());
         value.map(|value| self.scalar(key, value)).transpose()
     }
 
+    /// The strings at `key`, with their variables filled in.
     pub fn list(&mut self, key: &str) -> Result<Vec<String>, String> {
         match self.entry.get(key) {
             None | Some(Value::Null) => Ok(Vec::new()),

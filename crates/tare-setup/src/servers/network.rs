@@ -34,6 +34,7 @@ impl Network {
         Self::read(|name| cx.variable(name).map(str::to_owned))
     }
 
+    /// From the usual variables for proxies and certificates.
     pub fn read(variable: impl Fn(&str) -> Option<String>) -> Self {
         let get = |name: &'static str| {
             Some((name, variable(name)?.trim().to_owned())).filter(|(_, value)| !value.is_empty())

@@ -22,6 +22,7 @@ pub struct Patterns<const ONE: char> {
 }
 
 impl<const ONE: char> Patterns<ONE> {
+    /// Prepares patterns to be tried in this order.
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Self {
         let mut distinct = IndexMap::new();
         for (rank, pattern) in patterns.into_iter().enumerate() {

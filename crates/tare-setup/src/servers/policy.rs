@@ -43,14 +43,18 @@ impl ToolKeys {
 /// Names of tools, and the reason to give for a tool that the list keeps out.
 #[derive(Clone)]
 pub struct NameList {
+    /// The tools' names, as served.
     pub names: HashSet<String>,
+    /// Why a tool is left out.
     pub reason: String,
 }
 
 /// A rule about the tools whose names fit a pattern.
 #[derive(Clone)]
 pub struct NameRule {
+    /// For the name that the model sees.
     pub pattern: String,
+    /// Whether it removes the tool, or else keeps it.
     pub denies: bool,
 }
 

@@ -4,9 +4,11 @@ use tare_stream::{Cause, InputTokens, Item, ItemKind, Owner, Rate, Scope, Used};
 
 /// Turns the lines of one file into events. It is given them in order, and may remember them.
 pub trait Reader {
+    /// Gives the events of one line to `take`.
     fn read(&mut self, line: &[u8], take: &mut Take) -> Result<(), Damaged>;
 }
 
+/// What is given each event, with its line's stamp.
 pub type Take<'t> = dyn FnMut(&Stamp, Event) + 't;
 
 /// A line that is not the JSON that the client writes.
@@ -17,24 +19,33 @@ pub struct Damaged;
 pub enum Depth {
     /// [`Event::Answer`] and [`Event::Used`].
     Uses,
+    /// Everything.
     All,
 }
 
 /// What a line says of itself.
 #[derive(Clone, Copy, Default)]
 pub struct Stamp<'a> {
+    /// The line's own id.
     pub id: Option<&'a str>,
     /// The line that it follows on from.
     pub parent: Option<&'a str>,
+    /// The id of its session.
     pub session: Option<&'a str>,
     /// For a subagent's line, the subagent's id and its type.
     pub agent: Option<(&'a str, &'a str)>,
+    /// When it was written.
     pub date: Option<&'a str>,
+    /// The client's release.
     pub version: Option<&'a str>,
+    /// The folder in which the client ran.
     pub folder: Option<&'a str>,
+    /// Whether it ran without a terminal.
     pub headless: Option<bool>,
 }
 
+/// One thing that a transcript tells.
+#[expect(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum Event<'a> {
     /// A line of a conversation starts. Its other events follow.
     Line,
@@ -63,8 +74,11 @@ pub enum Event<'a> {
     Totals { since: u64, by_model: Vec<(String, Bill)> },
 }
 
+/// The model's answer to one request.
 pub struct Answer<'a> {
+    /// The provider's id for it.
     pub id: Option<&'a str>,
+    /// What changes its price.
     pub rate: Rate,
     /// One for each time that the model read the conversation, which a tool that the provider runs
     /// makes it do again. Empty if the bill is on a later line.
@@ -78,7 +92,9 @@ pub struct Answer<'a> {
 /// What the API reported for a request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bill {
+    /// The tokens that were read.
     pub input: InputTokens,
+    /// The tokens that were written.
     pub output: u64,
     /// The part of the output that was thinking, where that is reported.
     pub thinking: u64,
@@ -94,26 +110,37 @@ impl Bill {
 /// A stretch of a request, and why it is there.
 #[derive(Clone, Debug)]
 pub struct Part {
+    /// What it is.
     pub label: Label,
+    /// How large it is.
     pub size: Size,
 }
 
 /// The fields of a `spend` record that say what a thing is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
+    /// Why it is in the request.
     pub cause: Cause,
+    /// What sort of thing it is.
     pub of: Option<String>,
+    /// Its name.
     pub name: Option<String>,
+    /// What tells it from others of that name.
     pub detail: Option<String>,
+    /// The server that it comes from.
     pub server: Option<String>,
+    /// The plugin that it comes from.
     pub plugin: Option<String>,
+    /// Whose configuration it comes from.
     pub scope: Option<Scope>,
     /// For a result, the id of its call.
     pub call: Option<String>,
 }
 
+/// What is known of a part's size.
 #[derive(Clone, Debug)]
 pub enum Size {
+    /// That of this text.
     Text(String),
     /// A tool's definition, as JSON.
     Tool(String),
@@ -121,7 +148,9 @@ pub enum Size {
     Loads(String),
     /// The transcript lacks its text, so only the bill can show its size.
     Unknown {
+        /// Our estimate.
         likely: u64,
+        /// The most that it can be.
         most: u64,
     },
 }
@@ -130,6 +159,7 @@ impl Size {
     /// The APIs scale an image down until it has a few thousand tokens at most.
     pub const IMAGE: Self = Self::Unknown { likely: 1_500, most: 6_000 };
 
+    /// A size that is only known not to pass `most`.
     pub const fn at_most(most: u64) -> Self {
         Self::Unknown { likely: 0, most }
     }
@@ -142,10 +172,12 @@ impl Label {
         Self { cause, of, name, detail: None, server: None, plugin: None, scope: None, call: None }
     }
 
+    /// A part of this size.
     pub fn sized(self, size: Size) -> Part {
         Part { label: self, size }
     }
 
+    /// A part that is sent as this text.
     pub fn text(self, text: impl Into<String>) -> Part {
         self.sized(Size::Text(text.into()))
     }

@@ -10,6 +10,7 @@ const BUFFER_BYTES: usize = 128 << 10;
 /// The most bytes of a line that are read. A million tokens of text take about a third of this.
 const LONGEST: usize = if cfg!(test) { 3 * BUFFER_BYTES } else { 12 << 20 };
 
+/// Reads a file line by line.
 pub struct Lines<'f> {
     file: BufReader<&'f File>,
     /// No line that starts here or later is given.
@@ -26,16 +27,20 @@ pub struct Lines<'f> {
     copied: Vec<u8>,
 }
 
+/// One line of a file.
 pub struct Line<'l> {
     /// Where it starts in the file.
     pub at: u64,
     /// Without white space at its ends, or a byte order mark.
     pub bytes: &'l [u8],
+    /// How it ends.
     pub end: LineEnd,
 }
 
+/// How a line ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LineEnd {
+    /// As it should.
     LineFeed,
     /// The client may still be writing it.
     EndOfFile,
@@ -76,6 +81,7 @@ impl<'f> Lines<'f> {
         Ok(())
     }
 
+    /// The next line, if there is one.
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         self.file.consume(std::mem::take(&mut self.lent));
         self.number += 1;

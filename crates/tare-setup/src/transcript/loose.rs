@@ -12,18 +12,24 @@ use super::Damaged;
 /// A field that is a text on one sort of line, an object on another, and a list on a third.
 #[derive(Default)]
 pub enum Loose<'a, T = IgnoredAny> {
+    /// A string.
     Text(Cow<'a, str>),
+    /// An object.
     One(Box<T>),
+    /// A list.
     Many(Vec<Self>),
+    /// Anything else.
     #[default]
     Other,
 }
 
 impl<T> Loose<'_, T> {
+    /// The string, if it is one.
     pub fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
+    /// The object, if it is one.
     pub fn one(&self) -> Option<&T> {
         if let Self::One(one) = self { Some(one) } else { None }
     }
@@ -37,6 +43,7 @@ impl<T> Loose<'_, T> {
         }
     }
 
+    /// The strings that it is or holds.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.all().iter().filter_map(Self::text)
     }

@@ -41,12 +41,14 @@ pub struct Transcripts {
     pub part_of: fn(&Path) -> Option<PathBuf>,
     /// How the names of the files end.
     pub endings: &'static [&'static str],
+    /// Makes the reader for one file.
     pub reader: fn(&Path, Depth) -> Box<dyn Reader>,
     /// Finds the request that stands best for a transcript's fixed load.
     pub request: fn(&mut Lines) -> io::Result<Option<Recorded>>,
 }
 
 impl Client {
+    /// How its past sessions are read, if they can be.
     pub fn transcripts(&self) -> Option<&'static Transcripts> {
         self.requests?.transcripts.as_ref()
     }
@@ -94,10 +96,15 @@ impl Transcripts {
 /// Where and how a session started.
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
+    /// The folder in which the client ran.
     pub folder: Option<PathBuf>,
+    /// The client's release.
     pub version: Option<String>,
+    /// When the session took place.
     pub date: Option<String>,
+    /// Whether it ran without a terminal.
     pub headless: Option<bool>,
+    /// Whether it is a subagent's conversation.
     pub is_subagent: bool,
 }
 

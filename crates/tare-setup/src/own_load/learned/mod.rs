@@ -45,6 +45,7 @@ pub trait Learning {
 /// Which doubts about a table the sessions have settled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub enum Settled {
+    /// No session applies.
     #[default]
     Nothing,
     /// That the release or the model is not on record.
@@ -62,6 +63,7 @@ pub struct Past {
     release: Option<String>,
 }
 
+/// The opening request of one recent session.
 pub struct Session {
     request: Recorded,
     pieces: Vec<Piece>,

@@ -22,8 +22,11 @@ pub struct Piece {
 
 type PieceKey = (ItemKind, String, String);
 
+/// The items that have been cut out of a request so far.
 pub struct Cuts<'a> {
+    /// The client that sent it.
     pub client: &'a Client,
+    /// What the prediction knows of its items.
     pub known: &'a KnownItems,
     /// The start of each tool name that has been seen, up to the end of its server's name.
     pub(super) prefixes: HashSet<String>,
@@ -58,6 +61,7 @@ impl<'a> Cuts<'a> {
             .hide_if(self.hides)
     }
 
+    /// Whether such an item has been cut out.
     pub fn has(&self, kind: ItemKind, of: &str, name: &str) -> bool {
         self.pieces.contains_key(&(kind, of.to_owned(), name.to_owned()))
     }
@@ -85,6 +89,7 @@ impl<'a> Cuts<'a> {
         self.piece(kind, of, name).append("upfront", text)
     }
 
+    /// Whether an agent or a skill of this name has been cut out.
     pub fn is_listed(&self, kind: ItemKind, name: &str) -> bool {
         let (kind, of) = self.place_of(kind, name);
         self.has(kind, of, name)

@@ -21,6 +21,7 @@ pub struct Headings {
 
 /// A list of the user's items of one kind, among which the client's own may stand.
 pub struct List {
+    /// The kind of its entries.
     pub kind: ItemKind,
     /// The name of the client's words in `whole` that are in no entry.
     pub frame: &'static str,
@@ -73,6 +74,7 @@ fn compile(pattern: &'static str) -> Regex {
 }
 
 impl Headings {
+    /// Takes the items that its headings mark out of a request.
     pub fn cut(&self, request: &mut Request, cuts: &mut Cuts) {
         let compiled = |list: &'static List| Compiled {
             list,

@@ -10,6 +10,7 @@ use tare_stream::{Item, ItemKind, Owner};
 
 use crate::{Client, Disposition, ServerEntry};
 
+/// What a prediction says of the items that a request may hold.
 #[derive(Default)]
 pub struct KnownItems {
     /// By kind and name. Injected text is under its `of`, since a request does not name a hook.
@@ -118,22 +119,27 @@ impl KnownItems {
         self.unmarked.iter().filter(move |item| item.kind == kind)
     }
 
+    /// The name of the item for an instruction file.
     pub fn name_of_file(&self, path: &str) -> Option<String> {
         self.names_of_files.get(path).cloned()
     }
 
+    /// The server and the served name of a tool.
     pub fn tool(&self, sent_name: &str) -> Option<&(Option<String>, String)> {
         self.tools.get(sent_name)
     }
 
+    /// The names of all servers.
     pub fn servers(&self) -> impl Iterator<Item = &String> {
         self.servers.iter()
     }
 
+    /// The names of the servers that the client starts.
     pub fn started_servers(&self) -> impl Iterator<Item = &String> {
         self.started.iter()
     }
 
+    /// Whether there is a server of this name.
     pub fn has_server(&self, name: &str) -> bool {
         self.servers.contains(name)
     }

@@ -95,6 +95,7 @@ pub fn weight(client: &Client, recorded: &Recorded) -> Weight {
 pub struct OwnParts(&'static Client, KnownItems);
 
 impl OwnParts {
+    /// For one client's requests.
     pub fn of(client: &'static Client) -> Self {
         Self(client, KnownItems::new(client, Vec::new(), std::iter::empty(), &[]))
     }
@@ -104,6 +105,7 @@ impl OwnParts {
         self.1.is_own(ItemKind::Builtin, of, name)
     }
 
+    /// The items of a request.
     pub fn cut(&self, request: Request) -> Vec<Item> {
         let pieces = cut(self.0, None, Recorded::new(request), &self.1).pieces;
         pieces.into_iter().map(|piece| piece.item).collect()

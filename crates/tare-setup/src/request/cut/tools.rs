@@ -13,6 +13,7 @@ use crate::Client;
 pub struct ToolNames {
     /// If it is not empty, a tool whose name starts otherwise is the client's own.
     pub start: &'static str,
+    /// What parts the server's name from the tool's.
     pub between: &'static str,
     /// A server's name as it stands in a tool's.
     pub server: fn(&str) -> String,
