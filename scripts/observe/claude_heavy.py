@@ -37,7 +37,7 @@ class Heavy:
             self.callable.append((kind, prefix + name))
 
     def commands(self, folder: str) -> None:
-        """/ship runs in the agent shipper, and /audit names the agent auditor. None is ever used."""
+        """Unused: /ship, which runs in the agent shipper, and /audit, which names auditor."""
         for name in ("shipper", "auditor"):
             head = f"name: {name}\ndescription: {self.text(50)}"
             self.files[f"{folder}/agents/{name}.md"] = f"---\n{head}\n---\nYou are the {name}.\n"

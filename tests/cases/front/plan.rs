@@ -143,6 +143,19 @@ fn a_tool_that_is_or_will_be_deferred_is_not_given_up_for_its_name() {
 }
 
 #[test]
+fn a_plugin_that_only_its_hook_keeps_is_offered_and_not_cut() {
+    let scratch = Scratch::new();
+    let hook = json!({"SessionStart": [{"hooks": [{"type": "command", "command": "echo hi"}]}]});
+    scratch.write(USER, plugins(&scratch, &[json!({"name": "kit"})]));
+    history(scratch.write("market/kit/hooks/hooks.json", json!({"hooks": hook})), &[]);
+    let idle = plan(&scratch, "--usage");
+    assert!(idle["settings"]["enabledPlugins"].is_null(), "{idle}");
+    assert_eq!(idle["choices"][0]["takes"], json!(["agent kit:aide", "skill kit:job"]));
+    history(&scratch, &["Skill kit:job"]);
+    assert_eq!(plan(&scratch, "--usage")["choices"], json!([]));
+}
+
+#[test]
 fn an_offer_is_what_it_adds_to_the_plan() {
     let scratch = Scratch::new();
     let mut entry = server(&scratch, "elm", 100);

@@ -48,6 +48,31 @@ fn what_is_never_used_is_ranked_by_what_it_saves() {
     );
 }
 
+/// The real client obeys each of these. It ignores `deniedMcpServers` with a name as tools have it.
+#[test]
+fn a_connector_is_denied_by_its_own_name_or_else_by_that_of_its_tools() {
+    let of = |server: &str, sent: &str| {
+        let names = json!({"scope": "account", "sent_name": format!("mcp__claude_ai_{sent}__a")});
+        with(tool(&format!("{server}/a"), 80, "deferred"), names)
+    };
+    let records = [
+        posture("defers-all"),
+        of("claude.ai Team Mail", "Team_Mail"),
+        of("claude_ai_Drive", "Drive"),
+        of("claude.ai Notes", "Notes"),
+        usage("tool", Some("mcp__claude_ai_Notes__a")),
+        with(usage("requests", None), json!({"count": 99, "sessions": 9, "days": 9})),
+    ];
+    let all = judge(&records, "").exits(0).all("advice");
+    assert_eq!(
+        Value::from_iter(all.iter().map(|it| it["settings"].clone())),
+        json!([
+            {"deniedMcpServers": [{"serverName": "claude.ai Team Mail"}]},
+            {"permissions": {"deny": ["mcp__claude_ai_Drive"]}},
+        ])
+    );
+}
+
 #[test]
 fn turning_deferral_on_saves_all_but_names_pins_and_the_search_tool() {
     let pinned = with(tool("s/pinned", 700, "upfront"), json!({"pinned": true}));

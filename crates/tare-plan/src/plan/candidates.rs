@@ -8,7 +8,7 @@ use tare_ledger::book::Ledger;
 use tare_ledger::rows::{Costs, Row, Which};
 use tare_ledger::units::count;
 use tare_stream::text::utf16_len;
-use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Needed, Scope, Server, Unit};
+use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Need, Needed, Scope, Server, Unit};
 
 use crate::advice::unused;
 use crate::cut::{Cut, Topic};
@@ -57,6 +57,7 @@ pub fn find(survey: &mut Survey) -> (Vec<Group>, Vec<Group>) {
         return (cuts, offers);
     }
     cuts.extend(grouped(survey, unused::cuts(survey).into_iter().chain(own)).chain(features));
+    offers.extend(idle_with_hooks(survey).into_iter().map(|cut| vec![cut]));
     // With fewer tools the client could fall below its threshold and load the rest in full. So each
     // cut of tools also makes it go on deferring, as it does now.
     let of_tools = [Topic::UnusedPlugin, Topic::UnusedServer];
@@ -119,6 +120,23 @@ fn grouped(survey: &Survey, cuts: impl Iterator<Item = Cut>) -> impl Iterator<It
         Reverse((*topic == Topic::BuiltinTool, group.iter().map(Cut::saves).sum::<u64>()))
     });
     groups.into_values()
+}
+
+/// The plugins that add text by a hook, and stay only for that: nothing calls on them or names them.
+fn idle_with_hooks(survey: &Survey) -> Vec<Cut> {
+    let account = survey.ledger.account;
+    let (of_plugins, others): (Vec<&Need>, Vec<&Need>) =
+        account.needs.iter().partition(|need| need.of == Needed::Plugin);
+    let evidence = Evidence::new(account.usage.values(), others);
+    let idle = survey.plugins.iter().filter(|(id, rows)| {
+        rows.iter().any(|row| row.is(ItemKind::Injected))
+            && !rows.iter().flat_map(|row| row.item()).any(|item| evidence.wants(item))
+            && !evidence.wants_plugin(id)
+            && !of_plugins.iter().any(|need| need.name == **id && need.by.is_some())
+    });
+    let cuts = idle.filter_map(|(id, _)| survey.cut_plugin(Topic::Heavy, id));
+    let gives_up = "Nothing of it was called, but its hooks no longer run.";
+    cuts.filter(|cut| cut.merge().is_some()).map(|cut| Cut { gives_up, ..cut }).collect()
 }
 
 /// All the servers that come with the user's account, if none of them is wanted.

@@ -134,8 +134,11 @@ impl<'s, 'a> Search<'s, 'a> {
         if group.is_empty() {
             return Ok(None);
         }
+        // With history, a heavy thing is offered just because it would otherwise have to stay.
+        let may_lose = group[0].topic == Topic::Heavy && self.survey.uses.history.is_some();
+        let does_harm = |trial: &Trial| !may_lose && self.loses_wanted(trial);
         let mut trial = self.run(&group)?;
-        if self.loses_wanted(&trial) {
+        if does_harm(&trial) {
             group = self.harmless_among(&group)?;
             if group.iter().all(|part| part.names.is_empty()) {
                 return Ok(None);
@@ -144,7 +147,7 @@ impl<'s, 'a> Search<'s, 'a> {
         }
         let mut cut = Cut::join(&group);
         let saves = u64::try_from(trial.saves_on(&self.result)).unwrap_or_default();
-        if self.loses_wanted(&trial) || saves < least_saving(self.survey, &cut) {
+        if does_harm(&trial) || saves < least_saving(self.survey, &cut) {
             return Ok(None);
         }
         if let Edit::Merge(merge) = &mut cut.edit {

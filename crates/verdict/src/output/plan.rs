@@ -14,29 +14,26 @@ use crate::ledger::units::noun;
 pub fn blocks(plan: &Plan, ledger: &Ledger) -> Vec<PagePart> {
     let mut page = vec![PagePart::Notes("", summary(plan, ledger))];
     let about = if plan.estimated { "~" } else { "" };
-    let is_written = plan.file.is_some();
     let lists = [
-        ("Cuts, with what each adds to the saving", &plan.cuts, is_written),
-        ("Not cut, since only you know whether you need it", &plan.choices, false),
+        ("Cuts, with what each adds to the saving", &plan.cuts, false),
+        ("Not cut, since only you know whether you need it", &plan.choices, true),
     ];
-    for (heading, cuts, is_in_file) in lists {
+    for (heading, cuts, is_offer) in lists {
         let note = |cut: &Cut, how: String| {
             let text = format!("{}{how}", sentences(cut));
             Note::whole(format!("{about}{}", grouped(cut.saves())), Tone::Good, text)
         };
-        if is_written {
-            let how = |cut: &Cut| match cut.merge().filter(|_| !is_in_file) {
-                None => String::new(),
-                Some(it) if Some(&it.file) == plan.merge_into.as_ref() => {
-                    format!(" {}", it.on_one_line())
-                }
-                Some(it) => format!(" {} (in {})", it.on_one_line(), it.file),
-            };
-            let mut notes = Vec::from_iter(cuts.iter().map(|cut| note(cut, how(cut))));
-            let file = plan.merge_into.as_ref().filter(|_| !is_in_file && !cuts.is_empty());
-            let last =
-                file.map(|it| format!("Merge a cut's JSON into {it}, unless it names a file."));
-            notes.extend(last.map(|text| Note::new("How", Tone::Faint, text)));
+        if let Some(file) = &plan.file {
+            let json =
+                |cut: &Cut| Some(format!(" {}", cut.merge().filter(|_| is_offer)?.on_one_line()));
+            let mut notes =
+                Vec::from_iter(cuts.iter().map(|it| note(it, json(it).unwrap_or_default())));
+            if is_offer && !cuts.is_empty() {
+                let file = shell_word(file);
+                let how =
+                    format!("Merge a cut's JSON into {file}, then run context-tare --apply {file}");
+                notes.push(Note::new("How", Tone::Faint, how));
+            }
             page.push(PagePart::Notes(heading, notes));
             continue;
         }
