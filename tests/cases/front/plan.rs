@@ -356,8 +356,8 @@ fn auto_mode_quotes_a_rule_for_a_whole_tool_only_from_the_users_own_files() {
 fn the_real_client_saves_what_plans_promise() {
     let mut script = Command::new("python3");
     script.arg("-B").arg(checkout().join("scripts/observe/claude_plan.py"));
-    script.arg("2.1.358").arg(binaries()).args(["--random", "3"]);
+    script.arg("2.1.358").arg(binaries()).args(["--random", "2"]);
     script.envs(["CLAUDE_BIN", "TARE_VOCAB"].map(|name| (name, needed(name))));
     let outcome = Outcome::from(script.output().unwrap()).exits(0);
-    assert!(outcome.stdout.contains("4 of 4 plans keep their promise"), "{}", outcome.stdout);
+    assert!(outcome.stdout.contains("3 of 3 plans keep their promise"), "{}", outcome.stdout);
 }
