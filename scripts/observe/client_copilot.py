@@ -72,6 +72,7 @@ def summarise(request: Json) -> Sent:
     )
 
 
+SERVERS = "home/.copilot/mcp-config.json"
 MANY = {"tools": [{"name": f"t{n}", "inputSchema": {"type": "object"}} for n in range(20)]}
 NARROW = '---\napplyTo: "*.rs"\n---\nMy text.\n'
 
@@ -83,7 +84,7 @@ OWN_LOAD = OwnLoad(
     files={"home/.copilot/config.json": {"trustedFolders": ["{ROOT}/project"]}},
     facts={
         "no repository": NO_REPOSITORY,
-        "deferring": {"home/.copilot/mcp-config.json": {"mcpServers": {"a": SERVER}}, "server.json": MANY},
+        "deferring": {SERVERS: {"mcpServers": {"a": SERVER}}, "server.json": MANY},
         "agents": {"home/.copilot/agents/mine.md": PAGE},
         "offline": {"env": {"COPILOT_OFFLINE": "true"}},
         "narrow rules": {"project/.github/instructions/mine.instructions.md": NARROW},

@@ -48,7 +48,8 @@ class Start:
 
 
 # The files that bring about something that changes the client's own load. One that is None is
-# taken away, and "env" holds variables. The server that they add is named "a", and an agent or a skill "mine".
+# taken away, and "env" holds variables. A server that they add is named "a", and an agent or a
+# skill "mine".
 Fact = Json
 NO_REPOSITORY: Fact = dict.fromkeys(REPOSITORY)
 
