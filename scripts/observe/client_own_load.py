@@ -35,7 +35,7 @@ class Parts:
 def split(client: str, request: Json, bin_dir: Path) -> list[Json]:
     """The items into which request-split cuts a request."""
     text = compact(usual(request)).replace("{ROOT}/home", "{ROOT}").replace("{ROOT}", "/home/user")
-    command = [bin_dir / "request-split", "--client", client, "--project-only", "--unit", "utf16"]
+    command = [f"{bin_dir}/request-split", "--client", client, "--project-only", "--unit", "utf16"]
     with tempfile.TemporaryDirectory() as empty:
         output = subprocess.check_output(
             [*command, "/dev/stdin"], input=text.encode(), cwd=empty, env={"HOME": empty}
@@ -47,7 +47,7 @@ def own_parts(plan: OwnLoad, items: list[Json]) -> Parts:
     """All but the items of the facts. A new agent or skill is not yet known to be the client's."""
     parts = Parts(defaultdict(list), {})
     for item in items:
-        of, name, part = item.get("of", item["kind"]), item["name"], item["load"]
+        of, name, part = item.get("of") or item["kind"], item["name"], item["load"]
         if of == "memory" or name == "mine" or item.get("server") == "a":
             continue
         if of == "instructions":

@@ -172,6 +172,13 @@ fn a_session_with_other_settings_does_not_spoil_the_report() {
 }
 
 #[test]
+fn a_tool_that_one_session_denied_still_counts() {
+    let scratch = signed_in();
+    Session::with(json!({"permissions": {"deny": ["Workflow", "Read"]}})).save(&scratch, "a");
+    assert!(size_of(&listed(&scratch, ""), "Read").is_some());
+}
+
+#[test]
 fn an_item_is_dropped_once_the_sessions_agree_and_until_the_settings_change() {
     let (scratch, session) = (signed_in(), Session::with(json!({"enableArtifact": false})));
     session.save(&scratch, "a");

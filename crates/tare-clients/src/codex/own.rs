@@ -58,6 +58,10 @@ impl Learning for Codex {
         vec![self.cx.project.join(".codex/config.toml")]
     }
 
+    fn has_deny_rules(&self) -> bool {
+        false
+    }
+
     fn why_left_out(&self, item: &Item) -> Option<String> {
         let switches: &[&str] = match item.of.as_deref() {
             Some("skill") => &[NO_OWN_SKILLS, NO_SKILLS],

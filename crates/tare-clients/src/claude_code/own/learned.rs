@@ -30,6 +30,10 @@ impl Learning for ClaudeCode {
         users.chain(["settings.json", "settings.local.json"].map(|it| project.join(it))).collect()
     }
 
+    fn has_deny_rules(&self) -> bool {
+        true
+    }
+
     fn why_left_out(&self, item: &Item) -> Option<String> {
         let fact = |name| Facts::of(self).why_removed(name);
         self.mode.reason().or_else(|| match item.server.as_deref() {

@@ -57,6 +57,9 @@ impl Past {
             };
             let mut item = items[at].clone();
             let event = hook.item.name.split(' ').next().unwrap_or_default();
+            // Without a line of its own, a hook may be newer than the session.
+            let definition = Vec::from_iter(item.path.iter().map(Into::into));
+            let was_there = !stdout.is_empty() || are_older(&definition, session.began);
             let unsigned = Some(unsigned(session, event)).filter(|it| !it.is_empty());
             if let Some(text) =
                 unsigned.filter(|_| stdout.is_empty() && !events_done.contains(&event))
@@ -67,12 +70,14 @@ impl Past {
                 item.set_upfront(text);
             } else {
                 let output = HookOutput { stdout: stdout.to_owned(), succeeded: true };
-                if setup.take_hook_output(&mut item, (launch, &output), &items[..at]).is_err() {
+                if !was_there
+                    || setup.take_hook_output(&mut item, (launch, &output), &items[..at]).is_err()
+                {
                     continue;
                 }
             }
-            if !session.is_of_project(cx) && !item.is_excluded() {
-                // It may print something else in this project.
+            if !(was_there && session.is_of_project(cx) || item.is_excluded()) {
+                // It may print something else now, or in this project.
                 let most = hook.item.unseen_chars.unwrap_or(0);
                 item.unseen_chars = Some(most.saturating_sub(stdout.len() as u64));
             }
@@ -117,10 +122,7 @@ fn printed<'a>(
         Some((session, &*run?.stdout))
     });
     // A session that shows no hook at all may have had them turned off, so that takes two.
-    let definition = Vec::from_iter(hook.item.path.iter().map(Into::into));
-    let knew_it =
-        |it: &&Session| it.is_of_project(setup.context()) && are_older(&definition, it.began);
-    let mut silent = unchanged().filter(knew_it).enumerate();
+    let mut silent = unchanged().filter(|it| it.is_of_project(setup.context())).enumerate();
     let silence = silent.find(|(earlier, it)| *earlier > 0 || hook_texts(it, "").next().is_some());
     run.or(silence.map(|(_, session)| (session, "")))
 }

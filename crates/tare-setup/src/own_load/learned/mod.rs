@@ -38,6 +38,8 @@ pub trait Learning {
     fn settings_files(&self) -> Vec<PathBuf>;
     /// The facts from which [`Setup::own_items`] starts.
     fn facts<'a>(&'a self, listed: &'a [Item]) -> Box<dyn Facts + 'a>;
+    /// Whether its settings can remove any one tool, agent or skill.
+    fn has_deny_rules(&self) -> bool;
     /// Why today's settings leave out an item that only a transcript shows, if they do.
     fn why_left_out(&self, item: &Item) -> Option<String>;
 }

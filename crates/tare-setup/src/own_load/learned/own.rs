@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use tare_stream::{Basis, Item, Load};
 
+use super::fit::Key;
 use super::witness::{Witness, chars, is_deferred, is_learned, key};
 use super::{Past, added};
 use crate::own_load::{nearest, widen};
@@ -13,6 +14,10 @@ use crate::{Context, Setup};
 /// A session may have been given more of a prompt. A change of more than this share of the whole,
 /// in percent, beyond what releases differ by, is believed only if a second session has it.
 const SLIGHT: u64 = 1;
+
+/// One session that lacks more than this share, in percent, is more likely to have had settings of
+/// its own than to be of a release that lacks it.
+const LITTLE: u64 = 3;
 
 /// What the sessions show, beside what the table expects of them.
 struct Evidence<'a> {
@@ -63,7 +68,7 @@ impl Past {
         }
         let evidence = Evidence { witnesses, expected: &expected, is_current, is_proven, drift };
         evidence.resize(items);
-        evidence.drop_lacking(cx, items);
+        evidence.drop_lacking(cx, client.has_deny_rules(), items);
         evidence.add_new(setup, items);
 
         if let Some(version) = cx.version.as_ref().filter(|it| *it != release) {
@@ -106,9 +111,9 @@ impl Evidence<'_> {
         }
     }
 
-    /// One session can only show that the release lacks an item, if that is no more than releases
-    /// differ by. Anything larger may have been turned off for that session.
-    fn drop_lacking(&self, cx: &Context, items: &mut [Item]) {
+    /// One session shows that the release lacks an item only if that is no more than releases differ
+    /// by, and is either little or nothing that a setting could have turned off.
+    fn drop_lacking(&self, cx: &Context, has_deny_rules: bool, items: &mut [Item]) {
         let is_lacking = |item: &&Item| {
             matches!(item.load, Some(Load::Upfront | Load::Deferred))
                 && is_learned(key(item))
@@ -119,11 +124,19 @@ impl Evidence<'_> {
             self.expected.iter().filter(is_lacking).map(|it| (key(it), it)).collect();
         let newest = self.witnesses[0].session;
         let size = lacking.values().map(|it| chars(it, newest.defers())).sum();
-        if self.is_proven || self.is_current && self.is_within(size, self.drift) {
-            let gone = items.iter_mut().filter(|item| lacking.contains_key(&key(item)));
-            gone.for_each(|item| item.exclude("your recent sessions were not sent it"));
-        } else if !self.is_within(size, SLIGHT) {
-            let names = Vec::from_iter(lacking.keys().map(|(_, name)| *name)).join(", ");
+        let may_be_turned_off = |key: &Key| {
+            has_deny_rules && key.0 != "prompt" || self.witnesses[0].explained.get(key) <= Some(&0)
+        };
+        let is_of_release = self.is_current && self.is_within(size, self.drift);
+        let (gone, kept): (Vec<Key>, Vec<Key>) = lacking.keys().partition(|key| {
+            self.is_proven
+                || is_of_release && (self.is_within(size, LITTLE) || !may_be_turned_off(key))
+        });
+        for item in items.iter_mut().filter(|item| gone.contains(&key(item))) {
+            item.exclude("your recent sessions were not sent it");
+        }
+        if !kept.is_empty() && !self.is_within(size, SLIGHT) {
+            let names = Vec::from_iter(kept.iter().map(|(_, name)| *name)).join(", ");
             cx.warn(cx.warning(format!(
                 "these are counted although your last session was not sent them, since it may \
                  have had other settings: {names}"
