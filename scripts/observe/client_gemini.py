@@ -8,7 +8,6 @@ from client_driver import (
     INSTRUCTIVE,
     NO_REPOSITORY,
     RESOURCEFUL,
-    SERVED,
     SERVER,
     Driver,
     OwnLoad,
@@ -77,7 +76,6 @@ OWN_LOAD = OwnLoad(
     files={"home/.gemini/trustedFolders.json": {"{ROOT}/project": "TRUST_FOLDER"}},
     facts={
         "no repository": NO_REPOSITORY,
-        "servers": {SETTINGS: {"mcpServers": {"a": SERVER}}, "server.json": SERVED},
         "resources": {SETTINGS: {"mcpServers": {"a": SERVER}}, "server.json": RESOURCEFUL},
         "user's instructions": {"home/.gemini/GEMINI.md": "My text."},
         "project's instructions": {"project/GEMINI.md": "My text."},

@@ -77,6 +77,13 @@ fn difference(client: &str, case: &Value, version: &str, observed: &Value) -> Op
         if (client, *kind) == ("codex", "memory") && !ours.is_empty() {
             ours = vec![ours.join("\n\n")];
         }
+        // The recordings lack the description that Gemini CLI adds, for which ours stands in.
+        for text in &mut ours {
+            if let Some((from, to)) = text.find("(These words stand in").zip(text.find("correct.)"))
+            {
+                text.replace_range(from..to + "correct.)".len(), "");
+            }
+        }
         let as_text =
             |entry: &Value| entry.as_str().map_or_else(|| entry.to_string(), str::to_owned);
         let mut theirs = Vec::from_iter(wanted.iter().map(as_text));

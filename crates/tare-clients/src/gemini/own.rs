@@ -6,8 +6,6 @@ use tare_setup::listing::{included_folders, sent_path};
 use tare_setup::own_load::{OwnRules, Recordings, Scene, folder_tree, remove};
 use tare_stream::{Item, ItemKind, Scope};
 
-use super::request::ADDED_DESCRIPTIONS;
-
 pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"));
 
 /// The most entries in its tree of the project's files.
@@ -52,10 +50,6 @@ pub const RULES: OwnRules = OwnRules {
 
 fn complete(scene: &Scene, items: &mut Vec<Item>) {
     let settings = scene.settings;
-    let tools = scene.cx.offered.servers.values().map(|server| server.tools as u64).sum::<u64>();
-    for item in items.iter_mut().filter(|item| item.name == ADDED_DESCRIPTIONS) {
-        item.tokens.values_mut().flat_map(|it| it.values_mut()).for_each(|count| *count *= tools);
-    }
     for (of, frame) in [("agent", "agents"), ("skill", "skills")]
         .into_iter()
         .filter(|_| scene.own_prompt().is_some())

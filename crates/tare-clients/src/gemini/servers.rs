@@ -209,13 +209,18 @@ impl Gemini {
         let mut schema = Value::from(sdk_ordered(tool.schema()));
         mark_nullable(&mut schema);
         if schema["properties"].is_object() || schema["properties"].is_null() {
-            // Its description is counted with the client's own load.
-            schema["properties"][super::request::ADDED_PARAMETER] =
-                json!({"type": "boolean", "description": ""});
+            schema["properties"]["wait_for_previous"] =
+                json!({"type": "boolean", "description": ADDED_DESCRIPTION});
         }
         schema
     }
 }
+
+/// The client gives every tool a parameter with a description of its own. We keep its count and not
+/// its words: these have the same 204 characters and 46 tokens.
+const ADDED_DESCRIPTION: &str = "(These words stand in for the description that the client gives to \
+    this parameter, which it adds to each tool. The two are equally long, and have the same number \
+    of tokens, so the figure remains correct.)";
 
 /// What goes before the names of a server's tools.
 pub fn prefix(server: &str) -> String {
