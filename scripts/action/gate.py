@@ -89,7 +89,7 @@ def fetched(name: str) -> str:
         found = look_up("FETCH_HEAD")
     if not found:
         raise Refusal(
-            "the base cannot be fetched; check out with `fetch-depth: 0`, and check the input `base`"
+            "the base cannot be fetched; check out with `fetch-depth: 0`, or correct `base`"
         )
     return found
 
