@@ -1,6 +1,6 @@
 //! Adds to a report what has changed since a baseline or another revision, and judges that.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use tare_cli::wording::shell_word;
@@ -10,9 +10,10 @@ use crate::gate::baseline::change::Change;
 use crate::gate::baseline::compare::Comparison;
 use crate::gate::baseline::{Baseline, Untouched};
 use crate::gate::budget::Budget;
-use crate::gate::check::{Check, Outcome, TOTALS};
+use crate::gate::check::{Check, Outcome, RAISE_ALL, TOTALS};
 use crate::gate::judge::Gate;
 use crate::gate::limit::Measure;
+use crate::gate::rule::Shown;
 use crate::gate::{REVISION, absence};
 use crate::ledger::book::{Ledger, Ledgers};
 use crate::ledger::rows::{Which, uncounted};
@@ -21,6 +22,8 @@ use crate::ledger::stream::Stream;
 use crate::options::ReportOptions;
 use crate::report::Report;
 
+/// The name of the budget that the Action looks for, and that a sub-project may have of its own.
+pub const USUAL_BUDGET: &str = "context-tare.toml";
 const INCREASE: &str = "--max-increase";
 const BASELINE: &str = "--baseline";
 
@@ -41,6 +44,8 @@ pub struct Revision {
 pub struct StartFolder {
     /// Its path from the project.
     pub name: String,
+    /// Its own budget, if it has one: the earlier version, which may not exist, and today's.
+    pub budget: Option<[PathBuf; 2]>,
     /// Its stream in the earlier revision.
     pub before: Stream,
     /// Its stream today.
@@ -105,7 +110,7 @@ pub fn compare<'a>(
             Ok(comparison) => {
                 let judged = options
                     .max_increase
-                    .map(|limit| limit.judge(&comparison, ledger, gate, budget));
+                    .map(|limit| limit.judge(&comparison, ledger, gate, budget, |_| 0));
                 checks.extend(judged.into_iter().flatten());
                 client.total.increase = Some(comparison.increase());
                 client.comparison = Some(comparison);
@@ -135,15 +140,19 @@ pub fn compare<'a>(
 }
 
 impl IncreaseLimit {
+    /// `accepted` gives the growth that is allowed on top, where the budget holds none of it.
     fn judge<'a>(
         self,
         since: &Comparison,
         ledger: &Ledger<'a>,
         gate: Gate<'a>,
         budget: Option<&'a Budget>,
+        accepted: impl Fn(Which) -> u64,
     ) -> Vec<Check> {
         let holder = self.holder(ledger, gate, budget);
-        let accepted = |which| holder.map_or(0, |it| held_growth(it, since, ledger, gate, which));
+        let accepted = |which| {
+            holder.map_or(accepted(which), |it| held_growth(it, since, ledger, gate, which))
+        };
         let mut checks = since.judge(INCREASE, ledger, self.max, accepted);
         // Whatever leaves the budget's total in doubt is the budget's to report.
         checks.retain(|check| holder.is_none() || check.result == Outcome::Fail);
@@ -152,7 +161,7 @@ impl IncreaseLimit {
         {
             check.accept = Some(match budget {
                 Some(_) => "--update --why TEXT".to_owned(),
-                None => "--budget context-tare.toml --init --why TEXT".to_owned(),
+                None => format!("--budget {USUAL_BUDGET} --init --why TEXT"),
             });
         }
         checks
@@ -185,7 +194,12 @@ fn held_growth<'a>(
         Some(Trigger::Touch) if !holds_automatic => change.per_request,
         _ => change.get(which),
     };
-    since.changes.iter().filter_map(held).sum::<i64>().max(0).unsigned_abs()
+    growth(since.changes.iter().map(held))
+}
+
+/// The sum of the changes that are known, or 0 if that is a saving.
+fn growth(changes: impl Iterator<Item = Option<i64>>) -> u64 {
+    changes.flatten().sum::<i64>().max(0).unsigned_abs()
 }
 
 /// Puts each total that is over its limit down to what has grown, where that is known.
@@ -208,21 +222,25 @@ impl Revision {
         gate: Gate<'a>,
         budget: Option<&'a Budget>,
     ) -> anyhow::Result<()> {
-        let mut notes = Vec::from_iter(self.notes.into_iter().map(|note| ("--against", note)));
         if let Some(budget) = budget {
             excuse_standing_doubts(report, gate, budget);
-            if let Some(path) = self.budget {
-                let changes = budget.changes_since(Budget::load(&path).ok().as_ref());
-                notes.extend(changes.into_iter().map(|change| ("--budget", change)));
-            }
+            report
+                .checks
+                .extend(self.budget.iter().flat_map(|earlier| budget_changes(budget, earlier)));
         }
         for folder in self.folders {
             folder.add_to(report, options, gate, budget)?;
         }
-        let warn = |(name, note)| Check::new(name, None, Outcome::Warn, note);
-        report.checks.extend(notes.into_iter().map(warn));
+        let warn = |note| Check::new("--against", None, Outcome::Warn, note);
+        report.checks.extend(self.notes.into_iter().map(warn));
         Ok(())
     }
+}
+
+/// Warnings that put each change to a budget before the reviewer.
+fn budget_changes(budget: &Budget, earlier: &Path) -> Vec<Check> {
+    let changes = budget.changes_since(Budget::load(earlier).ok().as_ref()).into_iter();
+    changes.map(|change| Check::new("--budget", None, Outcome::Warn, change)).collect()
 }
 
 /// A doubt that the change did not cause only warns, if the change is known to be harmless: nothing
@@ -250,47 +268,75 @@ fn excuse_standing_doubts<'a>(report: &mut Report<'a>, gate: Gate<'a>, budget: &
 }
 
 impl StartFolder {
-    /// Only the increase is judged here. A budget is for the project's own folder.
+    /// Only the increase is judged here, unless that yields to a budget of the folder's own.
     fn add_to<'a>(
         self,
         report: &mut Report<'a>,
         options: &ReportOptions,
         of_project: Gate<'a>,
-        budget: Option<&'a Budget>,
+        projects_budget: Option<&'a Budget>,
     ) -> anyhow::Result<()> {
-        let ledgers = Ledgers::new(&self.now, of_project.ledgers.allowances);
+        let yields = options.max_increase.is_some_and(|limit| limit.yields_to_budget);
+        let files = self.budget.filter(|_| yields);
+        let budget = files.as_ref().map(|[_, now]| Budget::load(now)).transpose()?;
+        let allowances = match &budget {
+            Some(own) => own.allowances().chain(options.allowances.clone()).collect(),
+            None => of_project.ledgers.allowances.to_vec(),
+        };
+        let ledgers = Ledgers::new(&self.now, &allowances);
         let gate = Gate::new(&ledgers, of_project.units, of_project.accept);
         let baseline = baseline_of(&self.before, self.untouched, &gate)?;
-        let folder = Some(self.name);
+        let (mut checks, mut comparisons, mut held) = (Vec::new(), Vec::new(), Vec::new());
         for (id, account) in &self.now.accounts {
             let ledger = gate.ledger(account, None);
+            let since = baseline.compare(ledger, &self.now).map_err(anyhow::Error::msg)?;
+            // What a sub-project takes over from the project has been judged there.
             let project = report.clients.iter().find(|client| client.ledger.account.id == *id);
             let project = project.and_then(|it| Some((it.ledger, it.comparison.as_ref()?)));
-            let since = match baseline.compare(ledger, &self.now) {
-                Ok(since) => since,
-                Err(why) => {
-                    let check = Check::new(BASELINE, Some(id), Outcome::Unknown, why);
-                    report.checks.push(Check { folder: folder.clone(), ..check });
-                    continue;
-                }
-            };
-            // What a sub-project takes over from the project has been judged there.
-            let is_inherited =
-                |change: &Change| project.is_some_and(|(_, theirs)| theirs.has_like(change));
+            let (inherited, own): (Vec<&Change>, Vec<_>) = since
+                .changes
+                .iter()
+                .partition(|it| project.is_some_and(|(_, all)| all.has_like(it)));
             if let Some(limit) = options.max_increase {
-                let is_held =
-                    project.is_some_and(|(it, _)| limit.holder(it, of_project, budget).is_some());
-                let inherited = || since.changes.iter().filter(|it| is_held && is_inherited(it));
+                let is_accepted = project
+                    .is_some_and(|(it, _)| limit.holder(it, of_project, projects_budget).is_some());
                 let accepted = |which| {
-                    inherited().filter_map(|it| it.get(which)).sum::<i64>().max(0).unsigned_abs()
+                    growth(inherited.iter().filter(|_| is_accepted).map(|it| it.get(which)))
                 };
-                let checks = since.judge(INCREASE, ledger, limit.max, accepted).into_iter();
-                report.checks.extend(checks.map(|check| Check { folder: folder.clone(), ..check }));
+                checks.extend(limit.judge(&since, ledger, gate, budget.as_ref(), accepted));
+                if limit.holder(ledger, gate, budget.as_ref()).is_some()
+                    && !since.has_not_grown(ledger)
+                {
+                    held.push(id);
+                }
             }
-            for mut change in since.changes.into_iter().filter(|it| !is_inherited(it)) {
-                change.folder.clone_from(&folder);
+            for mut change in own.into_iter().cloned() {
+                change.folder = Some(self.name.clone());
                 report.other_changes.push(change);
             }
+            comparisons.push(since);
+        }
+        if let Some((budget, [earlier, _])) = budget.as_ref().zip(files) {
+            let shown = Shown { changes: comparisons.iter().collect(), builtin: options.builtin };
+            let counts = |it: &Check| {
+                it.result == Outcome::Fail
+                    || it.client.as_ref().is_some_and(|id| held.contains(&id))
+            };
+            checks.extend(budget.judge(gate, &shown).into_iter().filter(counts));
+            checks.extend(budget_changes(budget, &earlier));
+        }
+        let [folder, file] =
+            [&self.name, &format!("{}/{USUAL_BUDGET}", self.name)].map(|it| shell_word(it));
+        for check in checks {
+            let edit =
+                if budget.is_some() { check.accept.as_deref() } else { Some("--init --why TEXT") };
+            let edit = edit.map(|it| if it.starts_with("--raise") { RAISE_ALL } else { it });
+            let accept = check
+                .accept
+                .as_ref()
+                .and(edit)
+                .map(|it| format!("--project {folder} --budget {file} {it}"));
+            report.checks.push(Check { folder: Some(self.name.clone()), accept, ..check });
         }
         Ok(())
     }

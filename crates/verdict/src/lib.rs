@@ -29,7 +29,7 @@ use std::process::ExitCode;
 use tare_cli::Filter;
 use tare_ledger as ledger;
 
-pub use crate::comparing::{Revision, StartFolder};
+pub use crate::comparing::{Revision, StartFolder, USUAL_BUDGET};
 pub use crate::flags::COMMAND;
 pub use crate::gate::baseline::Untouched;
 use crate::gate::rule::worker;

@@ -102,6 +102,38 @@ fn a_sub_project_is_measured_as_a_start_folder() {
 }
 
 #[test]
+fn a_sub_projects_growth_is_accepted_by_a_budget_of_its_own() {
+    const SKILL: &str = "project/pkg/.claude/skills/ship/SKILL.md";
+    let scratch = repository(&[]);
+    for (lines, flag) in [(30, "--init"), (60, "--raise all")] {
+        let comment = unfolded(
+            scratch.write(SKILL, skill(lines, 1)).write(
+                "project/pkg/.claude/settings.json",
+                json!({"skillListingMaxDescChars": 9000}),
+            ),
+            IN_CI,
+            1,
+        );
+        let command = comment.lines().find(|line| line.starts_with("    context-tare")).unwrap();
+        assert!(command.contains(flag), "{command}");
+        scratch.shell(&format!("{} --unit o200k", command.replace("TEXT", "wanted"))).exits(0);
+        assert!(unfolded(&scratch, IN_CI, 0).contains("\"wanted\""));
+        scratch.commit();
+    }
+}
+
+#[test]
+fn a_subagent_is_held_too_and_a_new_one_is_compared_with_the_general_one() {
+    let agent =
+        |lines| format!("---\nname: aide\ndescription: Helps.\ntools: Read\n---\n{}", prose(lines));
+    let (scratch, gate) = (repository(&[]), format!("{GATE} --agent aide"));
+    scratch.write("project/.claude/agents/aide.md", agent(1));
+    scratch.shell(&gate).exits(0).complains("general-purpose");
+    scratch.commit();
+    scratch.write("project/.claude/agents/aide.md", agent(30)).shell(&gate).exits(1);
+}
+
+#[test]
 fn a_plugins_or_a_marketplaces_own_repository_measures_its_plugins() {
     let catalogue = json!({"name": "shop", "plugins": [{"name": "kit", "source": "./kit"}]});
     for (manifest, content, folder) in
@@ -299,7 +331,7 @@ fn one_cause_has_one_row_one_line_and_one_command() {
 #[test]
 fn only_a_limit_on_a_total_takes_the_place_of_the_default_increase() {
     let in_ci = format!("{IN_CI} --budget b.toml");
-    let budget = |terms: &str| format!("revision = 3\n[limit.mine]\n{terms}\n");
+    let budget = |terms: &str| format!("revision = 3\nunit = 'o200k'\n[limit.mine]\n{terms}\n");
     for terms in ["each = 'item'\nmax = 9000", "level = 'warn'\nmax = 9000"] {
         let scratch = repository(&[("b.toml", &budget(terms))]);
         scratch.write("project/CLAUDE.md", prose(30)).shell(&in_ci).exits(1);

@@ -41,7 +41,10 @@ fn each_kind_of_change_is_shown_down_to_the_tool() {
     let outcome = since(&usual(), &now, "").exits(0);
     let expected = ["helper removed -50 -50", "a grown 10 10", "b shrunk 0 -100", "c added 4 30"];
     assert_eq!(changes(&outcome), expected);
-    assert_eq!(outcome.one("total")["increase"], json!({"per_request": -36, "fully_loaded": -110}));
+    assert_eq!(
+        outcome.one("total")["increase"],
+        json!({"per_request": -36, "fully_loaded": -110, "on_use": 0})
+    );
     assert_eq!(changes(&since(&usual(), &usual(), "--max-increase 0").exits(0)), [""; 0]);
 }
 

@@ -119,9 +119,8 @@ fn a_raise_records_from_to_date_and_reason_and_keeps_comments() {
     run(&scratch, &heavier, "--raise per_request --to 304 --why new-skill").exits(0);
     let text = scratch.read(FILE);
     assert!(text.contains("# Agreed in May.\nmax = 1260 # tokens"), "{text}");
-    let (_, record) =
-        text.split_once("[[history.fully_loaded]]\nfrom = 1050\nto = 1260\ndate = 2").unwrap();
-    assert_eq!(record.lines().nth(1), Some("why = \"new-skill\""));
+    let record = text.lines().find(|line| line.contains("{ from = 1050, to = 1260, date = 2"));
+    assert!(record.is_some_and(|it| it.contains("why = \"new-skill\"")), "{text}");
     run(&scratch, &heavier, "--raise tools --why x").exits(2).complains("needs no raise");
     run(&scratch, &heavier, "--raise tols --why x")
         .exits(2)

@@ -67,7 +67,7 @@ fn the_increase_is_the_difference_of_the_totals() {
         let [paid, whole] = [0, 1].map(|at| totals(&now)[at] as i64 - totals(&before)[at] as i64);
         assert_eq!(
             now.one("total")["increase"],
-            json!({"per_request": paid, "fully_loaded": whole})
+            json!({"on_use": 0, "per_request": paid, "fully_loaded": whole})
         );
     }
 }

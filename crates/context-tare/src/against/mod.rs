@@ -25,7 +25,7 @@ use tare_clients::{CLIENTS, Options};
 use tare_setup::files::places::way_down;
 use tare_stream::Stdin;
 use tare_tokens::models;
-use verdict::{Job, Revision, StartFolder};
+use verdict::{Job, Revision, StartFolder, USUAL_BUDGET};
 
 use crate::Measurement;
 use crate::renaming::Renaming;
@@ -88,10 +88,11 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     {
         let name = way_down(project, folder);
         let measured = sides.measure(folder, &given, &mut notes);
-        folders.push(StartFolder {
-            name: name.clone(),
-            ..measured.with_context(|| format!("in {name}"))?
-        });
+        let measured = measured.with_context(|| format!("in {name}"))?;
+        let budget = sides.now.working_tree.join(folder).join(USUAL_BUDGET);
+        let budget =
+            sides.earlier_budget(&budget).filter(|_| budget.is_file()).map(|it| [it, budget]);
+        folders.push(StartFolder { name, budget, ..measured });
     }
     let budget = args.path("budget").and_then(|file| sides.earlier_budget(&file));
     job.revision = Some(Revision { untouched, folders, budget, notes: Vec::from_iter(notes) });
@@ -155,6 +156,14 @@ impl<'a> Sides<'a> {
             now.client.clients = all.copied().collect();
             before.client.clients.clone_from(&now.client.clients);
         }
+        if let Some(agent) = &given.client.agent
+            && Options::new(&before.client, &before.env)?.setups().is_err()
+        {
+            notes.insert(format!(
+                "the agent {agent} is new, so it is compared with general-purpose"
+            ));
+            before.client.agent = Some("general-purpose".to_owned());
+        }
         let earlier = |side: &Measurement| {
             side.stream().with_context(|| format!("cannot measure {}", self.revision))
         };
@@ -190,7 +199,7 @@ impl<'a> Sides<'a> {
                 format!("server {} answered on neither side and its entry has not changed, so it is left out", server.name)
             }));
         }
-        Ok(StartFolder { name: String::new(), before: was, now: is, untouched })
+        Ok(StartFolder { name: String::new(), budget: None, before: was, now: is, untouched })
     }
 
     /// The measurement of each side, with its paths moved into that side's copy.

@@ -44,8 +44,9 @@ const OWN_SET_UP: [&str; 25] = [
     "opencode.jsonc",
 ];
 
-/// Instruction files that not every client loads from a subfolder.
-const INSTRUCTIONS: [&str; 4] = ["AGENTS.md", "AGENTS.override.md", "GEMINI.md", "QWEN.md"];
+/// Instruction files. One that the project's clients do not load is sent to a client started there.
+const INSTRUCTIONS: [&str; 5] =
+    ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md", "QWEN.md"];
 
 /// A server's entry as it is written and as it is started, without the path of its side's copy.
 type Entry = (Value, Option<Launch>);
@@ -85,7 +86,8 @@ impl Sides<'_> {
     /// The path that a folder had before the change, which may have moved it.
     pub(super) fn earlier_path(&self, folder: &Path) -> PathBuf {
         let mut votes: HashMap<&Path, usize> = HashMap::new();
-        for file in self.changes.iter().filter(|_| !self.before.root.join(folder).exists()) {
+        let is_new = !has_files(&self.before.root.join(folder));
+        for file in self.changes.iter().filter(|_| is_new) {
             if let Ok(inside) = file.now.strip_prefix(folder)
                 && file.before != file.now
                 && file.before.ends_with(inside)
@@ -183,6 +185,12 @@ impl Sides<'_> {
             .filter(|path| !project.starts_with(path))
             .any(|path| path.strip_prefix(&self.now.root).is_ok_and(|it| self.is_changed(it)))
     }
+}
+
+/// A copy may have empty folders, which were made for a measurement to start in.
+fn has_files(folder: &Path) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.any(|it| !it.file_type().is_ok_and(|it| it.is_dir()) || has_files(&it.path()))
 }
 
 /// Stands for the top of a copy.

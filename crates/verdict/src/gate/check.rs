@@ -83,6 +83,12 @@ pub struct Check {
 }
 
 impl Check {
+    /// Whether it cannot be judged because its limit lies within its range.
+    pub fn may_be_over(&self) -> bool {
+        self.result == Outcome::Unknown
+            && self.range.zip(self.limit).is_some_and(|(range, max)| range.high > max)
+    }
+
     /// A check without figures.
     pub fn new(name: &str, client: Option<&str>, result: Outcome, message: String) -> Self {
         let client = client.map(str::to_owned);
@@ -117,7 +123,7 @@ pub fn acceptance(checks: &[Check]) -> Option<&str> {
     let ways: IndexSet<&str> = checks.iter().filter_map(|check| check.accept.as_deref()).collect();
     match Vec::from_iter(ways.iter().filter(|way| way.starts_with("--raise")))[..] {
         [] => ways.first().copied(),
-        [only] => Some(only),
+        [only] if !checks.iter().any(Check::may_be_over) => Some(only),
         _ => Some(RAISE_ALL),
     }
 }
@@ -128,9 +134,18 @@ pub fn lines(checks: &[Check], name_clients: bool) -> Vec<(Outcome, String)> {
     let (passed, others): (Vec<_>, Vec<_>) =
         checks.iter().partition(|it| it.result == Outcome::Pass);
     for check in others {
-        let cause = check.cause.as_ref().unwrap_or(&check.message);
-        groups.entry((check.result, cause)).or_default().push(check);
+        // A total that may be over says nothing new beside one that is.
+        let is_beside = |it: &&Check| {
+            it.result == Outcome::Fail
+                && (&it.client, &it.folder) == (&check.client, &check.folder)
+                && it.accept.is_some()
+        };
+        let leader = checks.iter().find(is_beside).filter(|_| check.may_be_over());
+        let leader = leader.unwrap_or(check);
+        let cause = leader.cause.as_ref().unwrap_or(&leader.message);
+        groups.entry((leader.result, cause)).or_default().push(check);
     }
+    groups.values_mut().for_each(|all| all.sort_by_key(|check| std::cmp::Reverse(check.result)));
     let groups = groups.into_values().chain(passed.into_iter().map(|check| vec![check]));
     let mut lines = Vec::from_iter(groups.map(|all| (all[0].result, line(&all, name_clients))));
     lines.sort_by_key(|(result, _)| std::cmp::Reverse(*result));

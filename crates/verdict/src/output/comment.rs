@@ -59,7 +59,8 @@ fn accepting_command(report: &Report) -> Option<String> {
     for server in accounts().flat_map(|it| &it.servers).filter(|it| it.stand_in.is_some()) {
         words.insert(format!("--stand-in {}=FILE", shell_word(&server.name)));
     }
-    words.extend(report.budget.map(|it| format!("--budget {}", shell_word(&it.to_string_lossy()))));
+    let budget = report.budget.filter(|_| !flags.contains("--budget"));
+    words.extend(budget.map(|it| format!("--budget {}", shell_word(&it.to_string_lossy()))));
     Some(format!("{} {flags}", Vec::from_iter(words).join(" ")))
 }
 

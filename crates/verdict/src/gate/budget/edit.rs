@@ -67,7 +67,11 @@ impl BudgetEdit {
                     let is_all =
                         names.iter().any(|it| it == "all") && !old.limit.contains_key("all");
                     let names = if is_all { old.exceeded(gate, *to)? } else { names.clone() };
-                    names.iter().map(|it| old.raise(it, *to, gate)).collect()
+                    let along = old
+                        .raised_along(&names, gate)
+                        .into_iter()
+                        .map(|it| old.raise(it, None, gate));
+                    names.iter().map(|it| old.raise(it, *to, gate)).chain(along).collect()
                 };
                 let steps: anyhow::Result<_> = today.on_terms_of(&old, raise);
                 let steps: Vec<Step> = steps?;
@@ -106,6 +110,12 @@ fn lock(path: &Path) -> anyhow::Result<File> {
     locked.with_context(|| format!("cannot lock {} against other edits", path.display()))
 }
 
+/// Whether a figure is over a limit that can fail, or may be.
+fn is_exceeded(name: &str, limit: &Limit, gate: &Gate) -> bool {
+    let is_over = |check: &Check| check.result == Outcome::Fail || check.may_be_over();
+    gate.judge(name, limit, true).iter().any(is_over)
+}
+
 impl Budget {
     fn need(&self, name: &str, gate: &Gate) -> anyhow::Result<Option<NeededRoom>> {
         let misfit = self.misfits(gate).pop().map(|check| check.message);
@@ -113,18 +123,23 @@ impl Budget {
         need.map_err(|why| anyhow!("cannot set {name} from today's figures: {why}"))
     }
 
+    /// A limit on `automatic` takes in all that one on `per_request` does, so it follows that up.
+    fn raised_along(&self, names: &[String], gate: &Gate) -> Vec<&String> {
+        let is_on = |limit: &Limit, measure| limit.measure == measure && limit.is_on_a_total();
+        let raised = || names.iter().filter_map(|name| self.limit.get(name));
+        let follows = |(name, limit): &(&String, &Limit)| {
+            is_on(limit, Measure::Automatic)
+                && !names.contains(name)
+                && raised().any(|it| is_on(it, Measure::PerRequest) && it.client == limit.client)
+                && is_exceeded(name, limit, gate)
+        };
+        self.limit.iter().filter(follows).map(|(name, _)| name).collect()
+    }
+
     /// The names that `--raise all` stands for.
     fn exceeded(&self, gate: &Gate, to: Option<Size>) -> anyhow::Result<Vec<String>> {
         ensure!(to.is_none(), "--to sets one limit; give --raise its name");
-        let is_over = |(name, limit): &(&String, &Limit)| {
-            let is_over = |it: &Check| {
-                it.result == Outcome::Fail
-                    || it.range.zip(it.limit).is_some_and(|(range, max)| {
-                        range.high > max && it.result == Outcome::Unknown
-                    })
-            };
-            gate.judge(name, limit, true).iter().any(is_over)
-        };
+        let is_over = |(name, limit): &(&String, &Limit)| is_exceeded(name, limit, gate);
         let names = Vec::from_iter(self.limit.iter().filter(is_over).map(|it| it.0.clone()));
         ensure!(!names.is_empty(), "no limit of the budget is exceeded, so none was raised");
         Ok(names)

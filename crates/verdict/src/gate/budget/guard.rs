@@ -61,13 +61,16 @@ impl Budget {
         if recounted.is_some() && by_reason.is_empty() {
             by_reason.entry(None).or_default().push("its headroom or [counted] differs".to_owned());
         }
-        let sentence = |(why, changes): (Option<&str>, Vec<String>)| {
-            let why = why.map_or("with no reason on record".to_owned(), |why| {
-                format!("with the reason \"{why}\"")
-            });
-            format!("the budget was changed {why}: {}", changes.join(", "))
-        };
-        by_reason.into_iter().map(sentence).collect()
+        let mut sentences = Vec::new();
+        for (why, changes) in by_reason {
+            let why =
+                why.map_or("no reason on record".to_owned(), |why| format!("the reason {why:?}"));
+            // A report cuts a longer sentence short.
+            let sentence =
+                |some: &[String]| format!("the budget was changed with {why}: {}", some.join(", "));
+            sentences.extend(changes.chunks(12).map(sentence));
+        }
+        sentences
     }
 
     /// A failure for each thing on record that has since been weakened by hand.

@@ -13,7 +13,7 @@ use crate::ledger::rows::{Row, Which};
 use crate::ledger::totals::Total;
 
 /// Every field of the view, at any depth.
-pub const FIELDS: &str = "allowed at automatic billed builtin builtin_range change changes client \
+pub const FIELDS: &str = "allowed at billed builtin builtin_range change changes client \
     context_window conversation conversation_range crosses distance doubts floor floors folder from \
     fully_loaded fully_loaded_range high increase items kind load low method mode model name of on_use \
     overhead own_cost part partial path per_request per_request_range plugin pool reason room \
@@ -137,7 +137,7 @@ fn view(facts: &RuleInput, case: Case, is_undecided: bool) -> anyhow::Result<Val
     view.as_object_mut().and_then(|fields| fields.shift_remove("increase"));
     if let Some(since) = &facts.comparison {
         view["changes"] = to_value(&since.changes)?;
-        for which in since.totals() {
+        for which in since.totals().filter(|which| *which != Which::Automatic) {
             let Amount { value, low, high } = since.growth(which).unwrap_or_default();
             view["increase"][word(&which)] =
                 case.pick(value, low, high).saturating_add_unsigned(unseen).into();
