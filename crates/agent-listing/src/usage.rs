@@ -12,6 +12,8 @@ use tare_stream::{Item, Need, Needed, Writer};
 pub struct Asked {
     /// `None` if no transcript is to be read.
     pub period: Option<Period>,
+    /// Whether the user did not ask for that, and so is not told if there are none.
+    pub is_unasked: bool,
     keep: Vec<String>,
 }
 
@@ -19,7 +21,11 @@ impl Asked {
     pub fn from_args(args: &Args) -> anyhow::Result<Self> {
         let days = args.parsed::<NonZeroU64>("days")?.map(|days| Period::LastDays(days.get()));
         let period = days.or(args.parsed("since")?.map(Period::Since)).unwrap_or_default();
-        Ok(Self { period: args.has("usage").then_some(period), keep: args.texts("keep")? })
+        Ok(Self {
+            period: args.has("usage").then_some(period),
+            is_unasked: false,
+            keep: args.texts("keep")?,
+        })
     }
 
     pub fn write(
@@ -37,7 +43,12 @@ impl Asked {
         };
         let mut needs = Vec::from_iter(self.keep.iter().map(keep));
         if let Some(period) = self.period {
+            let cx = setup.context();
+            cx.take_warnings().into_iter().try_for_each(|warning| out.warn(warning))?;
             let usage = setup.usage(period);
+            if self.is_unasked && usage.is_empty() {
+                cx.take_warnings();
+            }
             usage.iter().try_for_each(|usage| out.write(usage))?;
             needs.extend(setup.needs(items, &usage, &needs));
         }

@@ -111,6 +111,12 @@ impl Measurement {
         Ok(Self { answers: Some(Answers::default()), ..self })
     }
 
+    /// Whether neither a real request nor past sessions are asked about.
+    pub fn is_only_a_prediction(&self) -> bool {
+        let is_asked = self.listing.usage.period.is_some() && !self.listing.usage.is_unasked;
+        matches!(self.subject, Subject::Prediction(_)) && !is_asked
+    }
+
     /// The same for a later run, which need not read the transcripts again.
     pub fn again(&self) -> Self {
         let mut again = self.clone();

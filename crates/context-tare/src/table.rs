@@ -15,11 +15,29 @@ pub fn suit(job: &mut Job, now: &mut Measurement) -> anyhow::Result<Option<Folde
     if job.is_gate() || now.capture.reads_stdin {
         return Ok(None);
     }
+    let is_of_the_project = !now.capture.names_servers() && now.client.clients.is_empty();
+    let project = now
+        .env
+        .folder
+        .clone()
+        .unwrap_or_default()
+        .join(now.client.project.clone().unwrap_or_default());
+    // A plugin's author wants its cost, and under `--project-only` the plugin is measured.
+    now.client.project_only |= is_of_the_project
+        && job.output().is_table()
+        && now.is_only_a_prediction()
+        && now.client.plugin_dirs.is_empty()
+        && project.join(".claude-plugin").is_dir();
     let is_of_this_machine = !now.capture.names_servers() && !now.client.project_only;
-    if is_of_this_machine && job.output().is_table_on_terminal() {
-        now.listing.usage.period.get_or_insert(Period::LastDays(DAYS));
+    let usage = &mut now.listing.usage;
+    if is_of_this_machine && job.output().is_table_on_terminal() && usage.period.is_none() {
+        (usage.period, usage.is_unasked) = (Some(Period::LastDays(DAYS)), true);
     }
-    let is_for_any_client = now.capture.names_one_live_server() && now.client.clients.is_empty();
+    let is_for_any_client = now.capture.names_one_live_server()
+        && now.client.clients.is_empty()
+        && now.client.agent.is_none()
+        && now.client.plugin_dirs.is_empty()
+        && now.is_only_a_prediction();
     if !(is_for_any_client && job.output().is_first_screen()) {
         return Ok(None);
     }

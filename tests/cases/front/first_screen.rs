@@ -13,18 +13,21 @@ fn words(text: &str) -> String {
 fn only_the_table_on_a_terminal_reads_history_unasked() {
     let scratch = Scratch::new();
     agent(&scratch, "project/.claude", "spare", "");
-    history(&scratch, &[]);
     let on_terminal = |flags| {
         let line = format!("NO_COLOR=1 script -qec 'context-tare {flags}' /dev/null");
         scratch.shell(&line).exits(0).stdout
     };
+    assert!(!on_terminal("--verbose").contains("no transcript"));
+    assert!(on_terminal("--verbose --usage").contains("no transcript"));
+
+    history(&scratch, &[]);
     let screen = on_terminal("");
     assert!(screen.lines().count() <= 30, "{screen}");
     assert!(screen.contains("and safe to cut") && screen.contains("spare"), "{screen}");
     assert!(screen.contains("context-tare --usage --days 30 --plan plan.json"), "{screen}");
 
     assert!(!on_terminal("--format ndjson").contains(r#""kind":"usage""#));
-    assert!(!on_terminal("--verbose --max 900k").contains("on record in all projects"));
+    assert!(!on_terminal("--verbose --max 900k").contains("was not used"));
     let piped = scratch.shell("context-tare --format table").exits(0).stdout;
     assert!(!piped.contains("safe to cut") && piped.contains("if you do not need them"), "{piped}");
 }
@@ -47,6 +50,21 @@ fn a_servers_command_gives_its_cost_in_each_client() {
     // A limit is judged on one figure, wherever the output goes.
     let gate = scratch.shell(&format!("context-tare --format table --max 5k {server}")).exits(0);
     assert!(gate.stdout.contains("Checks: 1 passed"), "{}", gate.stdout);
+}
+
+#[test]
+fn in_a_plugins_folder_the_table_gives_its_cost_always_and_on_use() {
+    let scratch = Scratch::new();
+    scratch.write("project/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    skill(&scratch, "project", "ship", &"Tag the release. ".repeat(20));
+    let cost = run(&scratch, "--plugin-dir .").exits(0).named("cost", "kit:ship");
+    let table =
+        scratch.shell("context-tare --headless --unit bytes --format table").exits(0).stdout;
+    let said = format!("{} is from kit, with {} more", cost["per_request"], cost["on_use"]);
+    assert!(
+        cost["on_use"].as_u64() >= Some(300) && words(&table).contains(&said),
+        "{said}: {table}"
+    );
 }
 
 #[test]

@@ -69,6 +69,13 @@ fn one_cause_that_leaves_every_limit_unknown_is_said_once() {
 }
 
 #[test]
+fn it_says_which_session_showed_the_clients_own_load() {
+    let seen = with(own("tool", "Artifact", 19_000), json!({"session_date": "2026-12-30"}));
+    assert_says(&screen(&whole_and([seen]), ""), &["your files and your session of 2026-12-30"]);
+    assert!(!screen(&whole_and([]), "").contains("session"));
+}
+
+#[test]
 fn a_client_whose_own_load_is_not_known_says_so() {
     let screen = screen(&[with(item("memory", "AGENTS.md", 40), json!({"client": "cursor"}))], "");
     assert_says(&screen, &["comes to 20 o200k tokens", "own prompt and tools are not counted"]);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use tare_cli::wording::{counted, grouped};
+use tare_cli::wording::{counted, grouped, shell_word};
 use tare_plan::uses::Knowledge;
 use tare_plan::{Cut, largest_cuts, try_command};
 use tare_stream::{Scope, Server, Status, word};
@@ -121,14 +121,17 @@ impl FirstScreen<'_> {
         let mut notes = overview::against_the_bill(main);
         notes.extend(main.comparison.iter().flat_map(|it| changes::notes(it, main.ledger)));
         page.push(PagePart::Notes("", notes));
-        page.push(PagePart::Table(match (&main.comparison, report.by) {
-            (_, Some(by)) => tables::groups(main, by, &report.groups(main), room.rows * 2),
-            (Some(_), _) => changes::table(changes::of_report(report), room.rows),
+        let plugins = parts::of_given_plugins(main);
+        let table = |table| vec![PagePart::Table(table)];
+        page.extend(match (&main.comparison, report.by) {
+            (_, Some(by)) => table(tables::groups(main, by, &report.groups(main), room.rows * 2)),
+            (Some(_), _) => table(changes::table(changes::of_report(report), room.rows)),
             _ if self.is_about_a_server() && !main.ledger.is_whole() => {
-                tables::heaviest_added(main, room.rows)
+                table(tables::heaviest_added(main, room.rows))
             }
-            _ => parts::switchable(main, room.rows),
-        }));
+            _ if !plugins.is_empty() => parts::given_plugins(&plugins, room.rows).into(),
+            _ => table(parts::switchable(main, room.rows)),
+        });
         // The bill of past sessions is in the lead, and any other was asked for with a flag.
         let is_asked = |it: &&Bill| it.turns_from != Some(TakenFrom::Usage) || it.payoff.is_some();
         let bill = main.bill.iter().filter(is_asked).flat_map(money::bill);
@@ -166,7 +169,9 @@ impl FirstScreen<'_> {
 
     fn what_to_do(&self, room: Room) -> Vec<PagePart> {
         let (ledger, (cuts, offers)) = (self.main.ledger, &self.cuts);
-        if self.is_about_a_server() || cuts.is_empty() && offers.is_empty() {
+        let is_for_an_author =
+            self.is_about_a_server() || !parts::of_given_plugins(self.main).is_empty();
+        if is_for_an_author || cuts.is_empty() && offers.is_empty() {
             let notes = advice::notes(&self.main.advice).into_iter().take(room.notes);
             let notes = notes.map(|note| clip(note, room.length)).collect();
             return vec![PagePart::Notes("What would save most (≤ is at most)", notes)];
@@ -233,6 +238,7 @@ fn plan_command(ledger: &Ledger) -> String {
     let account = ledger.account;
     let mut command = "context-tare".to_owned();
     command.extend(account.client.iter().filter(|client| client.trust).map(|_| " --trust"));
+    command.extend(overview::agent(ledger).map(|name| format!(" --agent {}", shell_word(name))));
     match Knowledge::of(account) {
         Knowledge::Enough(requests) => {
             command += " --usage";

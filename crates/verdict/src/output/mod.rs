@@ -120,7 +120,8 @@ impl Output {
         self.is_table() && !self.is_verbose && self.by.is_none()
     }
 
-    fn is_table(&self) -> bool {
+    /// Whether the report is a table.
+    pub fn is_table(&self) -> bool {
         self.format == Format::Table && !matches!(self.keep_text, KeepText::Named(_))
     }
 

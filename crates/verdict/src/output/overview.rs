@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use tare_cli::wording::{counted, ends, from_to, grouped, some_of};
 use tare_stream::amount::Amount;
-use tare_stream::{Basis, Load, Mode, Posture, RequestRecord, RequestSource};
+use tare_stream::{Basis, Item, Load, Mode, Posture, RequestRecord, RequestSource};
 
 use super::money::percent;
 use super::page::{Note, PagePart, Tone};
@@ -25,10 +25,16 @@ pub fn client_name(ledger: &Ledger) -> String {
     name
 }
 
+/// The subagent that is measured in place of the main conversation.
+pub fn agent<'a>(ledger: &Ledger<'a>) -> Option<&'a str> {
+    ledger.account.client.as_ref()?.agent.as_deref()
+}
+
 pub fn title(client: &ClientReport) -> String {
     let total = &client.total;
     let mut name = client_name(client.ledger);
     name.extend(total.version.iter().map(|version| format!(" {version}")));
+    name.extend(agent(client.ledger).map(|agent| format!(", subagent {agent}")));
     let window = total.context_window.map(|window| format!("window of {}", grouped(window)));
     [Some(name), total.model.clone(), window].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
@@ -47,6 +53,7 @@ pub fn lead(client: &ClientReport) -> Vec<PagePart> {
         () => (format!("about {} {unit}", grouped(value)), Some(ends(low, high))),
     };
     let mut lead = match ledger.is_whole() {
+        true if agent(ledger).is_some() => format!("Its requests carry {size}, besides its task."),
         true => format!("Every request carries {size} before you type."),
         false => format!("What you added comes to {size} in every request."),
     };
@@ -69,10 +76,17 @@ fn share_of_input(client: &ClientReport) -> Option<String> {
 /// Where the figures come from.
 fn source(ledger: &Ledger) -> String {
     let account = ledger.account;
-    match (&account.request, account.newest_on_record()) {
-        (Some(request), _) => origin(request),
-        (None, Some(_)) => "your files and our recording of the client".to_owned(),
-        (None, None) => "your files".to_owned(),
+    if let Some(request) = &account.request {
+        return origin(request);
+    }
+    let is_shared = account.client.as_ref().is_some_and(|client| client.project_only);
+    let files = if is_shared { "this repository's files" } else { "your files" };
+    let session = |items: &[Item]| items.iter().filter_map(|it| it.session_date.clone()).max();
+    match (session(&account.builtin), session(&account.items), account.newest_on_record()) {
+        (Some(date), ..) => format!("{files} and your session of {date}"),
+        (_, Some(date), _) => format!("{files}, our recording and your session of {date}"),
+        (.., Some(_)) => format!("{files} and our recording of the client"),
+        (.., None) => files.to_owned(),
     }
 }
 

@@ -8,7 +8,7 @@ use tare_stream::amount::Amount;
 use tare_stream::{Load, Scope};
 
 use super::overview::client_name;
-use super::page::{Table, TableLine, Tone, clipped};
+use super::page::{PagePart, Table, TableLine, Tone, clipped};
 use crate::ledger::cost::Cost;
 use crate::ledger::rows::Which;
 use crate::ledger::units::noun;
@@ -73,12 +73,42 @@ pub fn loads_later(cost: &Cost) -> u64 {
     cost.fully_loaded.saturating_sub(cost.per_request).saturating_add(cost.on_use)
 }
 
+/// The items of the plugins that are measured from a folder, as their author would.
+pub fn of_given_plugins<'a>(client: &'a ClientReport) -> Vec<&'a Cost> {
+    let is_given = |cost: &&Cost| cost.plugin.as_ref().is_some_and(|id| id.ends_with("@inline"));
+    client.costs.iter().filter(is_given).collect()
+}
+
+/// What those plugins cost, and their heaviest parts.
+pub fn given_plugins(costs: &[&Cost], most: usize) -> [PagePart; 2] {
+    let ids = IndexSet::<_>::from_iter(costs.iter().flat_map(|cost| &cost.plugin));
+    let names = Vec::from_iter(ids.iter().map(|id| id.trim_end_matches("@inline").to_owned()));
+    let always: Amount = costs.iter().map(|cost| cost.get(Which::PerRequest)).sum();
+    let later = grouped(costs.iter().copied().map(loads_later).sum());
+    let text =
+        format!("Of that, {always} is from {}, with {later} more if all is used.", some_of(&names));
+    let by_part = |cost: &&Cost| Cost {
+        plugin: cost.plugin.clone().filter(|_| ids.len() > 1),
+        ..(*cost).clone()
+    };
+    let costs = Vec::from_iter(costs.iter().map(by_part));
+    [PagePart::Text(Tone::Strong, text), PagePart::Table(heaviest(costs.iter(), 0, None, most))]
+}
+
 /// The heaviest parts of a request in `most` lines, which add up to it.
 pub fn switchable(client: &ClientReport, most: usize) -> Table {
     let ledger = client.ledger;
     let whole = ledger.total(ledger.headline()).value;
+    heaviest(client.builtin.iter().chain(&client.costs), whole, ledger.overhead, most)
+}
+
+fn heaviest<'a>(
+    all: impl Iterator<Item = &'a Cost>,
+    whole: u64,
+    overhead: Option<Amount>,
+    most: usize,
+) -> Table {
     let mut parts: IndexMap<Part, Vec<&Cost>> = IndexMap::new();
-    let all = client.builtin.iter().chain(&client.costs);
     for cost in all.filter(|cost| cost.load != Load::Excluded || cost.on_use > 0) {
         parts.entry(Part::of(cost, whole)).or_default().push(cost);
     }
@@ -87,7 +117,7 @@ pub fn switchable(client: &ClientReport, most: usize) -> Table {
         (part.words(&costs), always, costs.into_iter().map(loads_later).sum::<u64>())
     };
     let mut all = Vec::from_iter(parts.into_iter().map(sized));
-    all.extend(ledger.overhead.map(|size| (("Overhead".to_owned(), "the API"), size, 0)));
+    all.extend(overhead.map(|size| (("Overhead".to_owned(), "the API"), size, 0)));
     all.retain(|(_, always, later)| always.high > 0 || *later > 0);
     all.sort_by_key(|(_, always, later)| Reverse((always.value, *later)));
     if all.len() > most {
