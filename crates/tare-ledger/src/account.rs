@@ -19,6 +19,8 @@ use crate::repeats::Repeats;
 pub struct Account {
     pub id: String,
     pub client: Option<ClientRecord>,
+    /// Whether `--trust` was given, on which joined streams may differ.
+    pub is_trusted: bool,
     pub posture: Option<Posture>,
     pub servers: Vec<Server>,
     /// What the user added. An item has its text only if the report is to show it.

@@ -100,8 +100,9 @@ impl Stream {
                 bail!("{}: this is verdict's own output; give it its input", record.place())
             }
             "client" => {
-                let client = ClientRecord { trust: false, ..record.view()? };
+                let mut client: ClientRecord = record.view()?;
                 let account = self.account(&client.client);
+                account.is_trusted |= std::mem::take(&mut client.trust);
                 account.joined |= set_once(&mut account.client, client, &record)?;
             }
             "posture" => {

@@ -21,10 +21,10 @@ fn only_the_table_on_a_terminal_reads_history_unasked() {
     assert!(on_terminal("--verbose --usage").contains("no transcript"));
 
     history(&scratch, &[]);
-    let screen = on_terminal("");
+    let screen = on_terminal("--trust");
     assert!(screen.lines().count() <= 30, "{screen}");
     assert!(screen.contains("and safe to cut") && screen.contains("spare"), "{screen}");
-    assert!(screen.contains("context-tare --usage --days 30 --plan plan.json"), "{screen}");
+    assert!(screen.contains("context-tare --trust --usage --days 30 --plan plan.json"), "{screen}");
 
     assert!(!on_terminal("--format ndjson").contains(r#""kind":"usage""#));
     assert!(!on_terminal("--verbose --max 900k").contains("was not used"));

@@ -134,3 +134,36 @@ fn a_reader_finds_their_way_around_the_page() {
     let page = run(&scratch, &format!("{FLAGS} --format html --with-text")).stdout;
     browse(&scratch, "reading.cjs", &page);
 }
+
+#[test]
+#[ignore = "needs Chromium, and playwright-core in TARE_BROWSER_MODULES"]
+fn the_page_of_past_sessions_has_a_map_and_a_bar_for_each_day() {
+    let mut records = vec![json!({"kind": "begin", "by": "test", "format": 1})];
+    for (session, day, scale) in [("a", "01", 1.0), ("b", "04", 3.0)] {
+        let date = format!("2026-12-{day}T10:00:00Z");
+        records.push(json!({
+            "kind": "turn", "client": "claude-code", "session": session, "date": date,
+            "billed": 10_000, "dollars": 10.0 * scale,
+        }));
+        for (cause, name, share) in [
+            ("client", "Bash", 2),
+            ("result", "Read", 5),
+            ("result", "Grep", 4),
+            ("unexplained", "", -1),
+        ] {
+            records.push(json!({
+                "kind": "spend", "client": "claude-code", "session": session, "cause": cause,
+                "name": Some(name).filter(|it| !it.is_empty()), "tokens": share * 1000, "requests": 1,
+                "carried": share * 1000, "dollars": f64::from(share) * scale,
+            }));
+        }
+    }
+    records.push(json!({"kind": "end", "by": "test"}));
+    let (scratch, stream) =
+        (Scratch::new(), String::from_iter(records.iter().map(|it| format!("{it}\n"))));
+    browse(
+        &scratch,
+        "spent.cjs",
+        &scratch.run("verdict", &["--format=html"], stream).exits(0).stdout,
+    );
+}

@@ -207,8 +207,10 @@ fn largest(ledger: &Ledger, (cuts, offers): &(Vec<Cut>, Vec<Cut>), room: Room) -
             (format!("The largest cuts, if you do not need them{why}"), all)
         }
     };
-    let mut notes = Vec::from_iter(shown.iter().take(room.notes).map(|it| cut_note(it, room)));
-    if let Some(rest) = shown.get(room.notes..).filter(|rest| !rest.is_empty()) {
+    // A line on one more cut is no shorter than that cut.
+    let most = if shown.len() - 1 <= room.notes { shown.len() } else { room.notes };
+    let mut notes = Vec::from_iter(shown.iter().take(most).map(|it| cut_note(it, room)));
+    if let Some(rest) = shown.get(most..).filter(|rest| !rest.is_empty()) {
         let size = grouped(rest.iter().map(Cut::saves).sum());
         let text = counted(rest.len() as u64, "smaller cut");
         notes.push(Note::new(size, Tone::Good, text));
@@ -228,7 +230,9 @@ fn saving(cuts: &[Cut], ledger: &Ledger) -> String {
 /// It has all of the cut's names or none, since a part would pass for the whole.
 fn cut_note(cut: &Cut, room: Room) -> Note {
     let named = format!("{}: {}", cut.message, cut.names.join(", "));
-    let has_names = cut.topic.as_group().is_some() && named.chars().count() <= room.length / 2;
+    let is_named = matches!(&cut.names[..], [only] if cut.message.contains(only));
+    let has_names =
+        cut.topic.as_group().is_some() && !is_named && named.chars().count() <= room.length / 2;
     let text = if has_names { named } else { cut.message.clone() };
     Note::whole(grouped(cut.saves()), Tone::Good, text)
 }
@@ -237,7 +241,7 @@ fn cut_note(cut: &Cut, room: Room) -> Note {
 fn plan_command(ledger: &Ledger) -> String {
     let account = ledger.account;
     let mut command = "context-tare".to_owned();
-    command.extend(account.client.iter().filter(|client| client.trust).map(|_| " --trust"));
+    command.extend(account.is_trusted.then_some(" --trust"));
     command.extend(overview::agent(ledger).map(|name| format!(" --agent {}", shell_word(name))));
     match Knowledge::of(account) {
         Knowledge::Enough(requests) => {

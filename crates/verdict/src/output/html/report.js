@@ -126,7 +126,7 @@ function drawBox(box, { node, x, y, width, height }, map) {
   // A figure that is cut short would mislead, so only the name may be.
   if (width > 40 && height > CAPTION_HEIGHT - 4 && (entry || box.tagName === "BUTTON")) {
     const size = figure(sheet().maps[map].form, node.size, entries.filter(sizeIn(map)));
-    const breakable = shortName(node).replace(/[_/]|[a-z](?=[A-Z])/g, "$&\u200b");
+    const breakable = shortName(node).replace(/[_/.]|[a-z](?=[A-Z])/g, "$&\u200b");
     const name = element("span", breakable, "name");
     const lines = entry ? Math.floor((height - 4) / 15) : 1;
     // The name comes first, and the figure takes a line only if one is left.
