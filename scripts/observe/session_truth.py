@@ -19,7 +19,8 @@ from pathlib import Path
 
 from session_player import Json, Turn, blocks, count, run, shown
 
-WORDS = "rose tulip loam spade seed frost hedge prune bloom root 42 mulch stem vine pot".split()
+WORDS = ["rose", "tulip", "loam", "spade", "seed", "frost", "hedge", "prune", "bloom", "root"]
+WORDS += ["42", "mulch", "stem", "vine", "pot"]
 MODELS = ["claude-opus-5-6", "claude-opus-5-6", "claude-opus-4-6", "claude-sonnet-5-6"]
 LEAST, TOLERANCE = 500, 0.02
 

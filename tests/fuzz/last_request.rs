@@ -3,13 +3,14 @@
 
 use std::io::Write;
 
-use tare_setup::request::{transcripts, weight};
+use tare_setup::request::weight;
+use tare_setup::transcript;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(bytes).unwrap();
     for client in tare_clients::CLIENTS {
-        if let Ok(recorded) = transcripts::read(client, &file, "fuzz") {
+        if let Ok(recorded) = transcript::request(client, &file, "fuzz") {
             weight(client, &recorded);
         }
     }
