@@ -172,11 +172,21 @@ fn a_compaction_or_a_rewind_ends_what_it_takes_out() {
 }
 
 #[test]
+fn without_the_start_the_fixed_load_shows_only_after_a_compaction() {
+    let mut lines = session();
+    lines[0]["parentUuid"] = "lost".into();
+    let boundary = json!({"type": "system", "subtype": "compact_boundary"});
+    lines.extend([boundary, says("d", [0, 4_000, 1])]);
+    assert_eq!(carried(&split_one(&lines), ["fixed", "unexplained"]), [4_000, 30_000]);
+}
+
+#[test]
 fn a_request_counts_once_and_a_fork_carries_what_its_parent_had() {
     let scratch = Scratch::new();
     save(&scratch, "s", "s", &session());
     // A later session repeats the first, and adds one request.
-    save(&scratch, "a-copy", "ss", &[session(), vec![says("d", [12_200, 5, 1])]].concat());
+    let copy = session().into_iter().map(|it| with(it, "timestamp", "2026-03-01T10:00:09Z"));
+    save(&scratch, "a-copy", "ss", &Vec::from_iter(copy.chain([says("d", [12_200, 5, 1])])));
     let fork = [session()[3].clone(), user(words(10)), says("f", [12_130, 30, 1])];
     save(&scratch, "s/subagents/agent-x", "s", &fork.map(|it| with(it, "agentId", "x")));
     scratch.write(
@@ -282,7 +292,7 @@ fn rollout(folder: &str, has_records: bool) -> String {
             "source": "cli", "base_instructions": {"text": words(900)}}}),
         text(format!(
             "# AGENTS.md instructions for /p\n\n<INSTRUCTIONS>\n{}\n</INSTRUCTIONS>",
-            " loam".repeat(600)
+            " tree".repeat(600)
         )),
         json!({"type": "turn_context", "payload": {"model": COUNTED}}),
         text(words(100)),

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
+use tare_request::{Message, Request, Role};
 use tare_setup::request::Piece;
 use tare_stream::{Item, ItemKind, Load, Record, Status};
 
@@ -54,9 +55,8 @@ impl Predicted {
             piece.is_private |= predicted.scrubbed;
             for (part, text) in &predicted.text {
                 let known = piece.item.text.entry(part.clone()).or_default();
-                if known.is_empty()
-                    && (part == "upfront") == (piece.item.load == Some(Load::Deferred))
-                {
+                let is_deferred = piece.item.load == Some(Load::Deferred);
+                if known.is_empty() && (part == "on_use" || (part == "upfront") == is_deferred) {
                     known.clone_from(text);
                 }
             }
@@ -90,6 +90,29 @@ impl Predicted {
                 places[*real] = Some(*predicted);
             }
         }
+    }
+
+    /// Finds the items that had loaded on use, and gives a note for each on where it stands.
+    pub fn find_loaded(&mut self, request: &Request) -> anyhow::Result<Vec<String>> {
+        let mut notes = Vec::new();
+        for (item, record) in self.items.iter().zip(&mut self.records) {
+            let Some(text) = item.text.get("on_use") else { continue };
+            // A file may have changed since, and a short text may stand anywhere by chance.
+            let heading = item.path.as_ref().map(|path| format!("Contents of {path}"));
+            let start = &text[..text.floor_char_boundary(200)];
+            let signs = [heading.as_deref(), Some(start).filter(|it| it.len() >= 40)];
+            let has_it = |message: &Message| {
+                let has = |sign: &&str| message.blocks.iter().any(|block| block.has_text(sign));
+                message.role != Role::Assistant && signs.iter().flatten().any(has)
+            };
+            let Some(at) = request.messages.iter().position(has_it) else { continue };
+            let reason = format!("it had loaded on use, and is counted in message {}", at + 1);
+            notes.push(format!("{} {}: {reason}", tare_stream::word(&item.kind), item.name));
+            if let Some(record) = record.as_mut().filter(|_| item.is_excluded()) {
+                record.set("reason", &reason)?;
+            }
+        }
+        Ok(notes)
     }
 
     /// The items that the request does not have, each excluded for this reason. But a tool that

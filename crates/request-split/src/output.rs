@@ -91,6 +91,7 @@ impl<'a> StreamOutput<'a> {
 
         let deferred = cut.pieces.iter().filter(|it| it.item.load == Some(Load::Deferred));
         let deferred = deferred.filter_map(|it| it.item.server.clone()).collect();
+        notes.extend(items.find_loaded(&cut.rest.request)?);
         let matches = items.take_matches(&mut cut.pieces);
         let messages = conversation::items(&cut.rest.request, id, model, scale, &mut self.counter)?;
         let unsplit = unsplit::item(&mut cut, &messages, id, (model, scale), &mut self.counter)?;

@@ -143,7 +143,7 @@ impl Reading<'_, '_> {
                         agent_id: name(at.agent.map(|(id, _)| id)),
                         ..Conversation::default()
                     };
-                    let following = Following::new(of, self.source.client.default_unit());
+                    let following = Following::new(of);
                     self.open.insert_full(agent.to_owned(), following).0
                 });
                 self.open[index].take(at, event, &self.session.conversations, self.sizer)

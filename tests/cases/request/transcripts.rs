@@ -187,3 +187,31 @@ fn no_session_is_an_error_that_says_what_to_do() {
     split(&Scratch::new(), &["--last"]).exits(2).complains("--probe");
     last("{\"type\":\"api-req\n").exits(2).complains("line 1 cannot be read");
 }
+
+#[test]
+fn an_unknown_note_is_fixed_load_and_a_connector_is_the_accounts() {
+    let connector = DEFERRED.replace("notes", "claude_ai_Mail");
+    let note = format!("A note of a new release, on {SECRET}.");
+    let outcome = split_body(&claude_body(&[&note, &connector]));
+    let size = &outcome.named("builtin", "other-notes")["tokens"]["upfront"]["utf16"];
+    assert!(size.as_u64() >= Some(note.len() as u64));
+    assert_eq!(said(&outcome), SECRET.len() as u64);
+    assert_eq!(outcome.named("tool", "save")["scope"], "account");
+}
+
+#[test]
+fn a_file_that_loaded_on_use_is_named_with_its_message() {
+    let scratch = Scratch::new();
+    scratch.write("project/pkg/CLAUDE.md", "Use spaces.").write("project/lib/CLAUDE.md", "No.");
+    let mut body = claude_body(&[]);
+    let note =
+        format!("Contents of {}:\n\nUse spaces.", scratch.path("project/pkg/CLAUDE.md").display());
+    let later = [("assistant", "ok"), ("user", &note)]
+        .map(|(role, it)| json!({"role": role, "content": it}));
+    body["messages"].as_array_mut().unwrap().extend(later);
+    scratch.write("project/body.json", body);
+    let outcome =
+        scratch.shell("agent-listing --client claude-code | request-split - body.json").exits(0);
+    outcome.warning("pkg/CLAUDE.md: it had loaded on use, and is counted in message 4");
+    assert!(!outcome.stdout.contains("lib/CLAUDE.md: it had loaded"));
+}

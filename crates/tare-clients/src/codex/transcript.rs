@@ -13,7 +13,7 @@ use tare_setup::files::places;
 use tare_setup::request::OwnParts;
 use tare_setup::transcript::loose::{self, Loose};
 use tare_setup::transcript::*;
-use tare_stream::{Api, Cause, InputTokens, Rate, js};
+use tare_stream::{Api, Cause, InputTokens, ItemKind, Rate, js};
 
 pub const TRANSCRIPTS: Transcripts = Transcripts {
     recognises: |start| {
@@ -134,6 +134,8 @@ struct State {
     is_answering: bool,
     /// Whether each request has a record of its own, which older releases lack.
     has_records: bool,
+    /// The id of the latest request that is known only from a count.
+    counted: Option<String>,
     calls: HashMap<String, Label>,
     /// What the script that is running has called.
     in_script: Vec<Label>,
@@ -233,7 +235,10 @@ impl State {
             let total = info.total_token_usage.and_then(|it| js::parse(it.get()).ok());
             let id = total
                 .map(|it| format!("{}/{}", self.root, it["total_tokens"].as_u64().unwrap_or(0)));
-            self.bill(id.as_deref(), info, take);
+            if id.is_none() || id != self.counted {
+                self.bill(id.as_deref(), info, take);
+            }
+            self.counted = id;
         } else if let Some((server, tool)) = item.server.text().zip(item.tool.text()) {
             self.in_script.push(result(&format!("mcp__{server}__{tool}"), None));
         } else if let Some(command) = item.command.texts().last() {
@@ -363,7 +368,13 @@ fn tools(item: &Payload) -> impl Iterator<Item = Part> {
 
 fn own_text(text: &str) -> impl Iterator<Item = Part> {
     let request = Request { system: vec![text.to_owned()], ..Request::empty(Api::OpenaiResponses) };
-    OWN.cut(request).into_iter().map(Part::of_item)
+    OWN.cut(request).into_iter().map(|mut item| {
+        // The client joins all these files into one text.
+        if item.kind == ItemKind::Memory {
+            "AGENTS.md".clone_into(&mut item.name);
+        }
+        Part::of_item(item)
+    })
 }
 
 /// The parts of a message from the user or the client.

@@ -223,6 +223,17 @@ impl Tool {
     }
 }
 
+impl Block {
+    /// Whether these words stand in its text, or in that of a result.
+    pub fn has_text(&self, wanted: &str) -> bool {
+        match self {
+            Self::Text(text) => text.contains(wanted),
+            Self::Result { blocks, .. } => blocks.iter().any(|block| block.has_text(wanted)),
+            _ => false,
+        }
+    }
+}
+
 impl Message {
     /// A message that the API frames as a turn.
     pub fn turn(role: Role, blocks: Vec<Block>) -> Self {

@@ -301,8 +301,9 @@ impl<'c, 'a> Notes<'c, 'a> {
         text: &str,
         turn: Turn,
     ) -> Option<(usize, (&'static str, &'static str))> {
-        (turn == Turn::First && !self.hook_is_open && !self.cuts.hides).then(|| {
-            let (end, name) = (open_end(text), "other-notes");
+        let (end, name) = (open_end(text), "other-notes");
+        let may_be_users = self.hook_is_open || self.cuts.hides || holds_a_list(&text[..end]);
+        (turn == Turn::First && !may_be_users).then(|| {
             self.cuts
                 .piece(ItemKind::Builtin, "prompt", name)
                 .append("upfront", &text[..end])

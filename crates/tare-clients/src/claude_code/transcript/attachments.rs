@@ -4,7 +4,7 @@ use std::io;
 
 use indexmap::IndexMap;
 use serde_json::Value;
-use tare_request::{Block, HookRun, Request, one_or_many};
+use tare_request::{HookRun, Request, one_or_many};
 use tare_setup::files::values::string_or_strings;
 use tare_setup::transcript::Lines;
 use tare_stream::{Item, ItemKind, Load, Scope, Status};
@@ -65,16 +65,11 @@ impl Attachments {
 
     /// Whether the request's messages show an item of each kind that the attachments hold.
     pub fn are_in(&self, request: &Request) -> bool {
-        fn shows(blocks: &[Block], wanted: &str) -> bool {
-            blocks.iter().any(|block| match block {
-                Block::Text(text) => text.contains(wanted),
-                Block::Result { blocks, .. } => shows(blocks, wanted),
-                _ => false,
-            })
-        }
         let latest: IndexMap<_, _> = self.items.values().map(|item| (item.kind, item)).collect();
         let mut texts = latest.values().flat_map(|item| item.text.values());
-        texts.all(|text| request.messages.iter().any(|message| shows(&message.blocks, text)))
+        texts.all(|text| {
+            request.messages.iter().flat_map(|it| &it.blocks).any(|it| it.has_text(text))
+        })
     }
 
     fn note_servers(&mut self, attachment: &Value) {

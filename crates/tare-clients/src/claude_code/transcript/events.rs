@@ -252,7 +252,15 @@ impl Events {
                 (Some(text), _) => {
                     let called = entry.source_call.text().and_then(|it| self.calls.get(it));
                     let skill = called.map_or(self.command.as_deref(), |it| it.1.as_deref());
-                    take(Event::Sent(parts::speaker(entry, text, skill).text(text)));
+                    // A fork is told its task after the client's own words.
+                    let is_fork = text.starts_with("<fork-");
+                    let end = is_fork.then(|| text.find("</fork-boilerplate>")).flatten();
+                    let (own, task) = text.split_at(end.unwrap_or(text.len()));
+                    take(Event::Sent(parts::speaker(entry, own, skill).text(own)));
+                    if let Some((words, task)) = task.split_once(": ") {
+                        take(Event::Sent(parts::reminder("other").text(words)));
+                        take(Event::Sent(Label::new(Cause::Typed, "", "").text(task)));
+                    }
                 }
                 (_, Some(result)) if result.kind.text() == Some("tool_result") => {
                     let call = result.id.text().and_then(|id| self.calls.get_mut(id));
