@@ -232,6 +232,23 @@ fn side_requests_are_what_the_clients_totals_have_beyond_the_turns() {
 }
 
 #[test]
+fn a_forked_session_inherits_its_parents_totals_and_adds_no_side_request() {
+    let totals = |written: u64| {
+        json!({"type": "cost-state", "startTime": 1, "timestamp": null,
+            "modelUsage": {COUNTED: {"cacheCreationInputTokens": written}}})
+    };
+    let asked = |id: &str| json!({"type": "api-request", "id": id, "querySource": "sdk"});
+    let said = |id: &str, written| with(says(id, [0, written, 1]), "requestRef", id);
+    let scratch = Scratch::new();
+    save(&scratch, "s", "s", &[asked("a"), said("a", 100), totals(100)]);
+    save(&scratch, "f", "ff", &[said("a", 100), asked("b"), said("b", 200), totals(600)]);
+    // A subagent that is a fork has no line for its request.
+    save(&scratch, "f/subagents/agent-x", "ff", &[with(said("c", 300), "agentId", "x")]);
+    let outcome = split(&scratch, &[]);
+    assert_eq!((sum(&outcome.all("turn"), "billed"), carried(&outcome, ["side"])), (600.0, [0]));
+}
+
+#[test]
 fn each_pass_of_a_turn_that_asks_the_advisor_is_a_request() {
     let mut line = says("a", [17_300, 17_704, 9]);
     line["message"]["usage"]["iterations"] = json!([
@@ -344,7 +361,7 @@ fn sessions_of_the_real_client_add_up_to_what_the_mock_was_sent() {
     script.arg("-B").arg(checkout().join("scripts/observe/session_truth.py"));
     script
         .arg(folder.root())
-        .args(["1", "2"])
+        .args(["12", "18"])
         .envs(["CLAUDE_BIN", "TARE_VOCAB"].map(|it| (it, needed(it))));
     script
         .env("TOK_COUNT", binaries().join("tok-count"))

@@ -109,7 +109,7 @@ impl Books {
             let mut prices = Vec::new();
             for request in &sized.requests {
                 let is_new = request.id.as_deref().is_none_or(|id| self.entered.insert(key(id)));
-                if is_new && !(is_fork && request.is_copy) {
+                if is_new {
                     note(&request.date, &request.rate, request.bill);
                 }
                 let counts = is_new && self.is_in_period(&request.date);

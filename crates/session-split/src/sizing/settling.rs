@@ -24,7 +24,7 @@ impl Following {
         let Some(mut open) = self.open.take() else { return Ok(()) };
         let model = open.request.rate.model.as_deref();
         if self.sized.requests.last().is_none_or(|last| last.rate.model.as_deref() != model) {
-            self.rescale(self.scale_of(model), sizer)?;
+            self.rescale(self.scale_of(model), &mut open.sent, sizer)?;
         }
         let (mut unsized_things, place) =
             (self.admit(take(&mut open.sent), model, sizer)?, Place::Line(open.line));
@@ -83,7 +83,12 @@ impl Following {
     }
 
     /// Counts again all that is in the conversation, when the new model has another tokenizer.
-    fn rescale(&mut self, scale: Scale, sizer: &mut Sizer) -> Result<()> {
+    fn rescale(
+        &mut self,
+        scale: Scale,
+        sent: &mut Vec<(Part, Place)>,
+        sizer: &mut Sizer,
+    ) -> Result<()> {
         if self.scale.replace(scale) == Some(scale) {
             return Ok(());
         }
@@ -97,14 +102,15 @@ impl Following {
         }
         (self.sum, self.held) = (0, 0);
         for (thing, tokens, text) in again {
-            // What was sized from the bill changes as the texts do.
+            let row = self.sized.rows[thing.row].clone();
             let scaled = (thing.tokens as f64 * sums[0] as f64 / sums[1] as f64).round() as i64;
-            self.enter(
-                self.sized.rows[thing.row].clone(),
-                tokens.unwrap_or(scaled),
-                thing.place,
-                text,
-            );
+            if tokens.is_some() || matches!(row.label.cause, Cause::Client | Cause::Unexplained) {
+                self.enter(row, tokens.unwrap_or(scaled), thing.place, text);
+            } else {
+                // What was sized from the bill is so again. It changes about as the texts do.
+                let [likely, most] = [scaled / 2, scaled * 3 / 2].map(|it| it.max(0) as u64);
+                sent.push((row.label.sized(Size::Unknown { likely, most }), thing.place));
+            }
         }
         Ok(())
     }
@@ -164,7 +170,11 @@ impl Following {
             label.cause = Cause::Loaded;
         }
         let is_fixed = matches!(label.cause, Cause::Client | Cause::Added | Cause::Fixed);
-        Row { label, basis, opening: is_fixed && (self.is_opening || place == Place::Head) }
+        Row {
+            label,
+            basis,
+            opening: is_fixed && (self.is_opening || !matches!(place, Place::Line(_))),
+        }
     }
 
     pub(super) fn enter(&mut self, row: Row, tokens: i64, place: Place, text: Option<Size>) {
