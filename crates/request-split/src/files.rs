@@ -14,7 +14,7 @@ use tare_setup::request::{self, Weight};
 use tare_setup::transcript::{self, START_BYTES};
 use tare_stream::{RequestSource, Values, text};
 
-use crate::RealRequest;
+use crate::FoundRequest;
 
 /// The largest HAR file, in bytes.
 const LARGEST_HAR: usize = 256 << 20;
@@ -24,7 +24,7 @@ pub fn read(
     paths: &[PathBuf],
     client: Option<&'static Client>,
     nth: Option<NonZeroUsize>,
-) -> anyhow::Result<Vec<RealRequest>> {
+) -> anyhow::Result<Vec<FoundRequest>> {
     let mut by_client: IndexMap<&str, RequestPicker> = IndexMap::new();
     for path in paths {
         let found = read_one(path, RequestPicker { client, nth, ..RequestPicker::default() })?;
@@ -52,7 +52,7 @@ struct RequestPicker {
     nth: Option<NonZeroUsize>,
     seen: usize,
     /// With its number in the series.
-    best: Option<(Weight, usize, RealRequest)>,
+    best: Option<(Weight, usize, FoundRequest)>,
     /// The weight of each request that was offered.
     weights: Vec<Weight>,
     /// What is wrong with each request that went to a model and has no body that can be read.
@@ -60,7 +60,7 @@ struct RequestPicker {
 }
 
 impl RequestPicker {
-    fn offer(&mut self, found: RealRequest) {
+    fn offer(&mut self, found: FoundRequest) {
         self.seen += 1;
         if self.nth.is_none_or(|nth| nth.get() == self.seen) {
             let weight = request::weight(found.client, &found.recorded);
@@ -76,7 +76,7 @@ impl RequestPicker {
             Ok(recorded) => {
                 let client =
                     self.client.unwrap_or_else(|| tare_clients::sender_of(&recorded.request));
-                self.offer(RealRequest::new(client, *recorded, RequestSource::File));
+                self.offer(FoundRequest::new(client, *recorded, RequestSource::File));
             }
             Err(why) => self.unreadable.push(why),
         }
@@ -88,7 +88,7 @@ impl RequestPicker {
 
     /// The request that was kept, with its number. It has a gap if another may be larger, and
     /// `settle` says how to choose by number.
-    fn take_best(&mut self, settle: impl Fn(usize) -> String) -> Option<(usize, RealRequest)> {
+    fn take_best(&mut self, settle: impl Fn(usize) -> String) -> Option<(usize, FoundRequest)> {
         let (weight, number, mut found) = self.best.take()?;
         let is_rival = |(at, other): &(usize, &Weight)| *at != number && other.may_exceed(weight);
         let rival = (1..).zip(&self.weights).find(is_rival).filter(|_| self.nth.is_none());
@@ -100,7 +100,7 @@ impl RequestPicker {
         Some((number, found))
     }
 
-    fn finish(mut self, name: &str) -> anyhow::Result<RealRequest> {
+    fn finish(mut self, name: &str) -> anyhow::Result<FoundRequest> {
         let (seen, unreadable) = (grouped(self.seen as u64), grouped(self.unreadable.len() as u64));
         let choose = |number| format!("give --nth {number}");
         let Some((number, mut found)) = self.take_best(choose) else {
@@ -135,7 +135,7 @@ impl RequestPicker {
     }
 }
 
-fn read_one(path: &Path, mut choice: RequestPicker) -> anyhow::Result<RealRequest> {
+fn read_one(path: &Path, mut choice: RequestPicker) -> anyhow::Result<FoundRequest> {
     let name = path.display().to_string();
     let cannot_read = || format!("cannot read {name}");
     let (mut file, mut start) =
@@ -148,7 +148,7 @@ fn read_one(path: &Path, mut choice: RequestPicker) -> anyhow::Result<RealReques
         }
         let file = transcript::rewindable(file, start).with_context(cannot_read)?;
         let recorded = transcript::request(keeper, &file, &name)?;
-        return Ok(RealRequest::new(keeper, recorded, RequestSource::Transcript));
+        return Ok(FoundRequest::new(keeper, recorded, RequestSource::Transcript));
     }
 
     let mut values = Values::new(&name, Cursor::new(start).chain(file)).limited_to(LARGEST_HAR);

@@ -7,10 +7,10 @@ use tare_clients::Options;
 use tare_setup::transcript;
 use tare_stream::RequestSource;
 
-use crate::RealRequest;
+use crate::FoundRequest;
 use crate::prediction::PredictedStream;
 
-pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<RealRequest> {
+pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<FoundRequest> {
     let mut setups = Vec::new();
     let readable = tare_clients::CLIENTS.iter().copied().filter(|it| it.transcripts().is_some());
     for client in options.client.map_or_else(|| Vec::from_iter(readable), |named| vec![named]) {
@@ -42,7 +42,7 @@ pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<R
         release.unwrap_or_default(),
     );
     complain(&message);
-    let mut found = RealRequest::new(client, recorded, RequestSource::Transcript);
+    let mut found = FoundRequest::new(client, recorded, RequestSource::Transcript);
     found.notes.extend(passed.first().map(|newest| {
         let others = match passed.len() - 1 {
             0 => String::new(),

@@ -1,6 +1,6 @@
 //! Cuts a request that was really sent into the same items that the other filters predict.
 //!
-//! A source gives a [`RealRequest`] request: `files` reads saved ones, `last` takes one from the
+//! A source gives a [`FoundRequest`] request: `files` reads saved ones, `last` takes one from the
 //! client's transcripts, and `probe` has the client send one. The client's rules, in
 //! [`tare_setup::request`], cut it into pieces.
 //! `conversation` counts the messages, whose text is never written. `merge` lays the pieces over a
@@ -25,7 +25,7 @@ pub use flags::COMMAND;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit, Filter};
 use tare_clients::{ClientFlags, Options};
-use tare_request::Recorded;
+use tare_request::SentRequest;
 use tare_setup::Client;
 use tare_stream::{RequestSource, Stdin};
 use tare_tokens::CountFlags;
@@ -38,25 +38,25 @@ pub static FILTER: Filter = Filter { command: &COMMAND, run };
 
 /// A real request, and who sent it.
 #[derive(Clone)]
-pub struct RealRequest {
+pub struct FoundRequest {
     /// The client, which may be the unknown one.
     pub client: &'static Client,
     /// The request.
-    pub recorded: Recorded,
+    pub recorded: SentRequest,
     source: RequestSource,
     /// What the user should know about the choice of it.
     notes: Vec<String>,
 }
 
-impl RealRequest {
-    fn new(client: &'static Client, mut recorded: Recorded, source: RequestSource) -> Self {
+impl FoundRequest {
+    fn new(client: &'static Client, mut recorded: SentRequest, source: RequestSource) -> Self {
         client.describe(&mut recorded);
         Self { client, recorded, source, notes: Vec::new() }
     }
 
     /// These flags, with the request's client, model and release wherever they name none.
     pub fn completing(&self, mut flags: ClientFlags) -> anyhow::Result<ClientFlags> {
-        let Recorded { request, version, headless, .. } = &self.recorded;
+        let SentRequest { request, version, headless, .. } = &self.recorded;
         let version = version.as_deref().filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
         if let Some(version) = version.filter(|_| flags.versions.is_empty()) {
             flags.versions.add(None, version)?;
@@ -81,13 +81,13 @@ fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Res
 
 /// The first half of the filter, for a caller that predicts what the request's client would send:
 /// gets a request for each client, as the flags ask.
-pub fn find(flags: &Flags, client: &ClientFlags, env: &Env) -> anyhow::Result<Vec<RealRequest>> {
+pub fn find(flags: &Flags, client: &ClientFlags, env: &Env) -> anyhow::Result<Vec<FoundRequest>> {
     flags.origin.find(client, env, &PredictedStream::default())
 }
 
 /// The second half: writes the requests' items, merged with any predicted stream.
 pub fn write(
-    found: Vec<RealRequest>,
+    found: Vec<FoundRequest>,
     counting: &CountFlags,
     client: &ClientFlags,
     env: &Env,
@@ -151,7 +151,7 @@ impl RequestOrigin {
         client: &ClientFlags,
         env: &Env,
         prediction: &PredictedStream,
-    ) -> anyhow::Result<Vec<RealRequest>> {
+    ) -> anyhow::Result<Vec<FoundRequest>> {
         ensure!(client.clients.len() < 2, "a real request is from one client; give one --client");
         let options = Options::new(client, env)?;
         match self {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use tare_cli::{Env, Exit};
 use tare_clients::{ClientFlags, Options};
-use tare_request::Recorded;
+use tare_request::SentRequest;
 use tare_setup::Setup;
 use tare_setup::request::{Itemised, Piece, itemise};
 use tare_stream::{
@@ -16,7 +16,7 @@ use tare_tokens::{CountFlags, Counter, ShownTool, Tally};
 
 use crate::merge::{self, Predicted};
 use crate::prediction::PredictedStream;
-use crate::{COMMAND, RealRequest, conversation, unsplit};
+use crate::{COMMAND, FoundRequest, conversation, unsplit};
 
 pub struct StreamOutput<'a> {
     flags: &'a ClientFlags,
@@ -35,7 +35,7 @@ impl<'a> StreamOutput<'a> {
 
     pub fn write(
         mut self,
-        found: Vec<RealRequest>,
+        found: Vec<FoundRequest>,
         prediction: &PredictedStream,
         out: &mut dyn Write,
     ) -> anyhow::Result<Exit> {
@@ -51,12 +51,12 @@ impl<'a> StreamOutput<'a> {
 
     fn write_one(
         &mut self,
-        found: RealRequest,
+        found: FoundRequest,
         prediction: &PredictedStream,
         out: &mut Writer<impl Write>,
     ) -> anyhow::Result<()> {
         let (setup, id) = (self.open(&found, prediction)?, found.client.id());
-        let RealRequest { recorded, source, mut notes, client } = found;
+        let FoundRequest { recorded, source, mut notes, client } = found;
         let is_merged = prediction.covers(id);
         if prediction.is_given() && !is_merged {
             notes.push(format!(
@@ -128,14 +128,14 @@ impl<'a> StreamOutput<'a> {
     /// The client's set-up, with the model and the release that the request shows.
     fn open(
         &self,
-        found: &RealRequest,
+        found: &FoundRequest,
         prediction: &PredictedStream,
     ) -> anyhow::Result<Box<dyn Setup>> {
         let completed = found.completing(self.flags.clone())?;
         let is_predicted = prediction.client(found.client.id()).is_some();
         let options = Options::new(if is_predicted { self.flags } else { &completed }, self.env)?;
         let mut setup = prediction.open(&options, found.client)?;
-        let Recorded { request, version, .. } = &found.recorded;
+        let SentRequest { request, version, .. } = &found.recorded;
         // `--model` says what a gateway's own name for a model stands for.
         let real = request.model.as_deref().filter(|_| self.flags.model.is_none());
         let window = real.map(|real| {
@@ -181,7 +181,7 @@ impl<'a> StreamOutput<'a> {
 }
 
 fn request_record(client: &str, cut: &Itemised, source: RequestSource) -> RequestRecord {
-    let Recorded { request, billed, path, session, date, version, .. } = &cut.rest;
+    let SentRequest { request, billed, path, session, date, version, .. } = &cut.rest;
     RequestRecord {
         client: client.to_owned(),
         api: request.api,

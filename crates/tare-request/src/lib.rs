@@ -1,7 +1,7 @@
 //! Requests that were really sent to a model. It knows the APIs, and no client.
 //!
 //! `body` reads each API's format into one [`Request`]. [`log::read`] finds such bodies in
-//! HAR files and proxies' logs, and gives a [`Recorded`]: the request with what its source says about it.
+//! HAR files and proxies' logs, and gives a [`SentRequest`]: the request with what its source says about it.
 
 mod billed;
 mod body;
@@ -18,7 +18,7 @@ use tare_stream::{Item, Status, Warning};
 
 /// A request, and what its source says about it.
 #[derive(Clone, Debug)]
-pub struct Recorded {
+pub struct SentRequest {
     /// The request.
     pub request: Request,
     /// The input tokens that the API reported.
@@ -66,7 +66,7 @@ pub struct HookRun {
     pub stdout: String,
 }
 
-impl Recorded {
+impl SentRequest {
     /// A request of which nothing more is known.
     pub fn new(request: Request) -> Self {
         Self {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::body::is_of_a_model;
 use crate::limits::{self, is_over_limit};
-use crate::{Recorded, Request, billed, har};
+use crate::{Request, SentRequest, billed, har};
 
 /// Keys that show a line to be a log's entry, and not a transcript's.
 pub const WRAPPERS: [&str; 4] = ["request", "body", "requestBody", "raw"];
@@ -12,7 +12,7 @@ pub const WRAPPERS: [&str; 4] = ["request", "body", "requestBody", "raw"];
 const DEEPEST: usize = 8;
 
 /// A request to a model, or why it cannot be read.
-pub type LogEntry = Result<Box<Recorded>, Unreadable>;
+pub type LogEntry = Result<Box<SentRequest>, Unreadable>;
 
 /// What is wrong with the body of a request that went to a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +100,7 @@ pub(crate) fn search(value: &Value, outer: &Around, found: &mut dyn FnMut(LogEnt
             .map(str::to_owned)
             .filter(|it| !it.is_empty())
             .or(request.model);
-        found(Ok(Box::new(Recorded { billed: around.billed, ..Recorded::new(request) })));
+        found(Ok(Box::new(SentRequest { billed: around.billed, ..SentRequest::new(request) })));
         return true;
     }
     around.model = value["model"].as_str().or(outer.model);

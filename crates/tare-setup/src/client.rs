@@ -10,7 +10,7 @@ use crate::files::places::{self, file_name};
 use crate::files::syntax::Syntax;
 use crate::installed::Installation;
 use crate::own_load::{self, Recordings};
-use crate::request::Requests;
+use crate::request::RequestRules;
 use crate::servers::dialect::Form;
 use crate::servers::patterns::fits;
 use crate::servers::policy::ToolKeys;
@@ -150,7 +150,7 @@ pub struct Client {
     /// How its settings and the user's items change them.
     pub own_rules: own_load::OwnRules,
     /// How its real requests are recognised, cut into items and obtained.
-    pub requests: Option<&'static Requests>,
+    pub requests: Option<&'static RequestRules>,
     /// Costs that its files do not show.
     pub unseen: &'static [&'static str],
 

@@ -23,7 +23,7 @@ use tare_stream::RequestSource;
 use self::listener::Listener;
 use self::run::Run;
 use self::waiting::Waiting;
-use crate::RealRequest;
+use crate::FoundRequest;
 use crate::prediction::PredictedStream;
 
 /// What the flags say of a probe.
@@ -48,7 +48,7 @@ pub fn find(
     env: &Env,
     options: &Options,
     prediction: &PredictedStream,
-) -> anyhow::Result<RealRequest> {
+) -> anyhow::Result<FoundRequest> {
     let command = asked.command.split_first();
     let named = command.map(|(program, _)| PathBuf::from(program)).or(asked.bin.clone());
     let client = client(named.as_deref(), command.is_some(), options, prediction)?;
@@ -91,7 +91,7 @@ pub fn find(
     } else {
         client
     };
-    let mut found = RealRequest::new(sender, recorded, RequestSource::Probe);
+    let mut found = FoundRequest::new(sender, recorded, RequestSource::Probe);
     if command.is_none() {
         found.recorded.headless = Some(!start.on_terminal);
         if !start.on_terminal && !cx.headless {

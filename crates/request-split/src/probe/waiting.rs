@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
-use tare_request::Recorded;
+use tare_request::SentRequest;
 use tare_setup::Setup;
 use tare_setup::request;
 use tare_setup::request::probe::PROMPT;
@@ -35,11 +35,11 @@ impl Waiting<'_> {
     /// On a terminal a client does not wait for its servers, so it is prompted until it has them.
     /// It then defers even the tools that a person's first prompt would have had in full, so the
     /// tools are taken from a new conversation. The rest is not, since other hooks run for that.
-    pub fn main_request(&self, run: &mut Run, setup: &dyn Setup) -> anyhow::Result<Recorded> {
+    pub fn main_request(&self, run: &mut Run, setup: &dyn Setup) -> anyhow::Result<SentRequest> {
         let (client, deadline) = (setup.context().client, Instant::now() + self.timeout);
-        let (mut early, mut connected) = (None, None::<Recorded>);
+        let (mut early, mut connected) = (None, None::<SentRequest>);
         let (mut prompts, mut to_type, mut type_at) = (1, VecDeque::new(), Instant::now());
-        let (mut without_tools, mut fault): (Option<Recorded>, _) = (None, None);
+        let (mut without_tools, mut fault): (Option<SentRequest>, _) = (None, None);
         let why = loop {
             // Looked at first, so that a request that it sent just before its end is still taken.
             let ending = run.ending();
@@ -57,7 +57,7 @@ impl Waiting<'_> {
                 }
             };
             fault = arrival.request.as_ref().err().copied().or(fault);
-            let Ok(mut recorded) = arrival.request.clone().map(Recorded::new) else { continue };
+            let Ok(mut recorded) = arrival.request.clone().map(SentRequest::new) else { continue };
             client.describe(&mut recorded);
             if recorded.request.tools.is_empty() || recorded.is_side {
                 let both = [recorded].into_iter().chain(without_tools);
@@ -95,7 +95,7 @@ impl Waiting<'_> {
             return Ok(recorded);
         }
         // A client whose tools are all turned off is known by its prompt.
-        let is_main = |it: &Recorded| {
+        let is_main = |it: &SentRequest| {
             self.is_command
                 || tare_clients::sender_of(&it.request).id() == client.id() && run.has_ended()
         };
@@ -119,7 +119,7 @@ impl Waiting<'_> {
     }
 }
 
-fn lacks_servers(setup: &dyn Setup, recorded: &Recorded) -> bool {
+fn lacks_servers(setup: &dyn Setup, recorded: &SentRequest) -> bool {
     let cut = request::itemise(setup, recorded.clone(), &[]);
     !cut.rest.gaps.is_empty() || cut.servers.iter().any(|(_, status)| *status == Status::Incomplete)
 }

@@ -1,20 +1,20 @@
 //! Where Cline puts the user's items in a request, and how to get one from its command.
 
 use serde_json::json;
-use tare_request::Recorded;
+use tare_request::SentRequest;
 use tare_setup::Setup;
-use tare_setup::request::Requests;
+use tare_setup::request::RequestRules;
 use tare_setup::request::cut::headings::{Headings, List};
-use tare_setup::request::cut::{Cuts, Layout, ToolNames};
+use tare_setup::request::cut::{Cutter, Layout, ToolNames};
 use tare_setup::request::probe::{DUMMY_KEY, Destination, PROMPT, Probe, Start};
 use tare_stream::ItemKind;
 
-pub(super) static REQUESTS: Requests = Requests {
+pub(super) static REQUESTS: RequestRules = RequestRules {
     marks: &["You are Cline"],
     tool_names: ToolNames { start: "", ..ToolNames::USUAL },
     layout: Layout::Code(cut),
     probe: Some(Probe { program: "cline", prepare }),
-    ..Requests::USUAL
+    ..RequestRules::USUAL
 };
 
 const HEADINGS: Headings = Headings {
@@ -34,7 +34,7 @@ const HEADINGS: Headings = Headings {
 /// Each of the user's agents is a tool, whose name starts with this.
 const AGENT: &str = "subagent_";
 
-fn cut(recorded: &mut Recorded, cuts: &mut Cuts) {
+fn cut(recorded: &mut SentRequest, cuts: &mut Cutter) {
     for tool in recorded.request.tools.extract_if(.., |tool| tool.name.starts_with(AGENT)) {
         cuts.listed(ItemKind::Agent, &tool.name[AGENT.len()..], &tool.json().unwrap_or_default());
     }

@@ -1,13 +1,13 @@
 //! Where Codex CLI puts the user's items in a request.
 
-use tare_setup::request::Requests;
+use tare_setup::request::RequestRules;
 use tare_setup::request::cut::headings::{Headings, List};
 use tare_setup::request::cut::{Layout, ToolNames};
 use tare_stream::ItemKind;
 
 use super::servers::namespace;
 
-pub(super) static REQUESTS: Requests = Requests {
+pub(super) static REQUESTS: RequestRules = RequestRules {
     marks: &[
         "You are Codex",
         "You are a coding agent running in the Codex CLI",
@@ -57,5 +57,5 @@ pub(super) static REQUESTS: Requests = Requests {
     probe: Some(super::probe::PROBE),
     transcripts: Some(super::transcript::TRANSCRIPTS),
     is_of_account: |server| server.starts_with("codex_apps"),
-    ..Requests::USUAL
+    ..RequestRules::USUAL
 };

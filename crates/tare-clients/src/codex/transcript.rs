@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tare_request::{Recorded, Request, label, one_or_many};
+use tare_request::{Request, SentRequest, label, one_or_many};
 use tare_setup::Context;
 use tare_setup::files::places;
 use tare_setup::request::OwnParts;
@@ -31,6 +31,10 @@ pub const TRANSCRIPTS: Transcripts = Transcripts {
     reader: |_, _| Box::<Events>::default(),
     request: first_request,
 };
+
+/// How the messages start that bring a result in the user's name, and the tool that it is of.
+const RESULTS: [(&str, &str); 2] =
+    [("<subagent_notification>", "agent_message"), ("<user_shell_command>", "exec_command")];
 
 static OWN: LazyLock<OwnParts> = LazyLock::new(|| OwnParts::of(&super::CODEX));
 
@@ -396,11 +400,17 @@ fn message(item: &Payload) -> Vec<Part> {
             item.role.text() != Some("user") || starts.iter().any(|it| text.starts_with(it));
         if let Some((name, _)) = skill {
             parts.push(Label::new(Cause::Loaded, "skill", name).sized(size));
+        } else if let Some((_, tool)) = RESULTS.iter().find(|(start, _)| text.starts_with(start)) {
+            parts.push(result(tool, None).sized(size));
         } else if kind.starts_with("hook") || kind.ends_with("developer_instructions") {
             let of = if kind.starts_with("hook") { "hook" } else { "prompt" };
             parts.push(Label::new(Cause::Added, of, kind).sized(size));
         } else if !text.is_empty() && (is_own || kind.contains('.') && !kind.starts_with("user.")) {
-            parts.extend(own_text(text));
+            // Cutting names each part by its tag or heading, which in any other text may be anything.
+            match text.starts_with(['<', '#']) || kind.starts_with("model.") {
+                true => parts.extend(own_text(text)),
+                false => parts.push(Label::new(Cause::Client, "reminder", kind).sized(size)),
+            }
         } else {
             parts.push(Label::new(Cause::Typed, "", "").sized(size));
         }
@@ -409,7 +419,7 @@ fn message(item: &Payload) -> Vec<Part> {
 }
 
 /// The session's first request. A later one may follow a compaction, whose text is encrypted.
-fn first_request(lines: &mut Lines) -> io::Result<Option<Recorded>> {
+fn first_request(lines: &mut Lines) -> io::Result<Option<SentRequest>> {
     let (mut events, mut input, mut is_sent) = (Events::default(), Vec::new(), false);
     let (mut billed, mut date) = (None, None);
     while let (None, Some(Line { bytes, end, .. })) = (billed, lines.next_line()?) {
@@ -435,7 +445,7 @@ fn first_request(lines: &mut Lines) -> io::Result<Option<Recorded>> {
     let has_tools = input.first().is_some_and(|item| item["type"] == "additional_tools");
     let prompt = events.state.prompt.filter(|_| !has_tools);
     let body = json!({"model": events.state.rate.model, "instructions": prompt, "input": input});
-    Ok(Request::read(&body, "").map(|request| Recorded {
+    Ok(Request::read(&body, "").map(|request| SentRequest {
         billed,
         date,
         session: session.id.as_deref().and_then(label),
@@ -444,6 +454,6 @@ fn first_request(lines: &mut Lines) -> io::Result<Option<Recorded>> {
         folder: session.folder.map(Into::into),
         is_side: session.agent.is_some(),
         is_partial: !has_tools,
-        ..Recorded::new(request)
+        ..SentRequest::new(request)
     }))
 }

@@ -1,20 +1,20 @@
 //! Where Copilot CLI puts the user's items in a request, and how to get one from it.
 
 use anyhow::Context as _;
-use tare_request::{Block, Recorded, Role};
+use tare_request::{Block, Role, SentRequest};
 use tare_setup::Setup;
-use tare_setup::request::Requests;
+use tare_setup::request::RequestRules;
 use tare_setup::request::cut::headings::{Headings, List, part_at_tags};
-use tare_setup::request::cut::{Cuts, Layout, ToolNames};
+use tare_setup::request::cut::{Cutter, Layout, ToolNames};
 use tare_setup::request::probe::{DUMMY_KEY, Destination, PROMPT, Probe, Start};
 use tare_stream::{ItemKind, Load};
 
-pub(super) static REQUESTS: Requests = Requests {
+pub(super) static REQUESTS: RequestRules = RequestRules {
     marks: &["You are the GitHub Copilot CLI"],
     tool_names: ToolNames { start: "", between: "-", server: str::to_owned },
     layout: Layout::Code(cut),
     probe: Some(Probe { program: "copilot", prepare }),
-    ..Requests::USUAL
+    ..RequestRules::USUAL
 };
 
 const HEADINGS: Headings = Headings {
@@ -54,7 +54,7 @@ const SECTIONS: [&str; 7] = [
     "task_completion",
 ];
 
-fn cut(recorded: &mut Recorded, cuts: &mut Cuts) {
+fn cut(recorded: &mut SentRequest, cuts: &mut Cutter) {
     part_at_tags(&mut recorded.request, &SECTIONS);
     HEADINGS.cut(&mut recorded.request, cuts);
     // The list of deferred tools follows the user's first words.
@@ -69,7 +69,7 @@ fn cut(recorded: &mut Recorded, cuts: &mut Cuts) {
     }
 }
 
-fn take_deferred(list: &str, cuts: &mut Cuts) {
+fn take_deferred(list: &str, cuts: &mut Cutter) {
     let mut prefix = "";
     for line in list.split('\n') {
         let server = line.split_once(" MCP server").filter(|_| line.ends_with("`:"));

@@ -1,12 +1,12 @@
 //! Where Gemini CLI puts the user's items in a request.
 
-use tare_setup::request::Requests;
+use tare_setup::request::RequestRules;
 use tare_setup::request::cut::headings::{Headings, List};
 use tare_setup::request::cut::{Layout, ToolNames};
 use tare_setup::servers::tools::underscored;
 use tare_stream::ItemKind;
 
-pub(super) static REQUESTS: Requests = Requests {
+pub(super) static REQUESTS: RequestRules = RequestRules {
     marks: &["You are Gemini CLI"],
     tool_names: ToolNames { start: "mcp_", between: "_", server: |name| underscored(name, "-.:") },
     layout: Layout::Headings(Headings {
@@ -35,5 +35,5 @@ pub(super) static REQUESTS: Requests = Requests {
         ],
     }),
     probe: Some(super::probe::PROBE),
-    ..Requests::USUAL
+    ..RequestRules::USUAL
 };

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tare_setup::Setup;
-use tare_setup::request::Requests;
+use tare_setup::request::RequestRules;
 use tare_setup::request::cut::headings::{Headings, List, part_at_tags};
 use tare_setup::request::cut::{Layout, ToolNames};
 use tare_setup::request::probe::{DUMMY_KEY, Destination, PROMPT, Probe, Start};
@@ -10,7 +10,7 @@ use tare_stream::ItemKind;
 
 use super::servers::is_for_anthropic;
 
-pub(super) static REQUESTS: Requests = Requests {
+pub(super) static REQUESTS: RequestRules = RequestRules {
     marks: &["You are a coding assistant running inside pi"],
     tool_names: ToolNames { server: |name| name.replace('-', "_"), ..ToolNames::USUAL },
     layout: Layout::Code(|recorded, cuts| {
@@ -18,7 +18,7 @@ pub(super) static REQUESTS: Requests = Requests {
         HEADINGS.cut(&mut recorded.request, cuts);
     }),
     probe: Some(Probe { program: "pi", prepare }),
-    ..Requests::USUAL
+    ..RequestRules::USUAL
 };
 
 const SERVERS: List = List {

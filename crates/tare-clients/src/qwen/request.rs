@@ -1,13 +1,13 @@
 //! Where Qwen Code puts the user's items in a request, and how to get one from it.
 
 use tare_setup::Setup;
-use tare_setup::request::Requests;
+use tare_setup::request::RequestRules;
 use tare_setup::request::cut::Layout;
 use tare_setup::request::cut::headings::{Headings, List};
 use tare_setup::request::probe::{DUMMY_KEY, Destination, PROMPT, Probe, Start, refuse};
 use tare_stream::ItemKind;
 
-pub(super) static REQUESTS: Requests = Requests {
+pub(super) static REQUESTS: RequestRules = RequestRules {
     marks: &["You are Qwen Code"],
     layout: Layout::Headings(Headings {
         among_messages: &[("<system-reminder>", "system-reminder")],
@@ -51,7 +51,7 @@ pub(super) static REQUESTS: Requests = Requests {
         ],
     }),
     probe: Some(Probe { program: "qwen", prepare }),
-    ..Requests::USUAL
+    ..RequestRules::USUAL
 };
 
 fn prepare(setup: &dyn Setup, listener: &Destination, start: &mut Start) -> anyhow::Result<()> {

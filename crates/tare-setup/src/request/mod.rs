@@ -1,6 +1,6 @@
 //! How a client's real requests are obtained and cut into items.
 //!
-//! A saved file, a client's [`Transcripts`] and a [`probe`] each give a [`Recorded`], which
+//! A saved file, a client's [`Transcripts`] and a [`probe`] each give a [`SentRequest`], which
 //! [`itemise`] cuts into items by the rules of the client that sent it.
 //! Whatever no rule recognises stays behind in the request's messages: that is the conversation.
 
@@ -8,17 +8,17 @@ pub mod cut;
 pub mod probe;
 
 pub use cut::{Itemised, OwnParts, Piece, Weight, itemise, weight};
-use tare_request::{Recorded, Request};
+use tare_request::{Request, SentRequest};
 
 use crate::Client;
 use crate::transcript::Transcripts;
 
 /// How one client's requests are recognised, cut and obtained. It is a field of the client's table.
-pub struct Requests {
+pub struct RequestRules {
     /// Texts of which any, at the start of a line of the system prompt, shows that it sent it.
     pub marks: &'static [&'static str],
     /// Fills in what a request says of its sender, such as the release.
-    pub describe: fn(&mut Recorded),
+    pub describe: fn(&mut SentRequest),
     /// How it names a server's tools.
     pub tool_names: cut::ToolNames,
     /// Whether the user's account brings the server of this name.
@@ -31,7 +31,7 @@ pub struct Requests {
     pub transcripts: Option<Transcripts>,
 }
 
-impl Requests {
+impl RequestRules {
     /// What a client has unless it states otherwise.
     pub const USUAL: Self = Self {
         marks: &[],
@@ -53,7 +53,7 @@ impl Client {
     }
 
     /// Fills in what a request of this client says of its sender, such as the release.
-    pub fn describe(&self, recorded: &mut Recorded) {
+    pub fn describe(&self, recorded: &mut SentRequest) {
         self.requests.into_iter().for_each(|requests| (requests.describe)(recorded));
     }
 }

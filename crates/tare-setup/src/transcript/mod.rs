@@ -17,7 +17,7 @@ use anyhow::{Context as _, bail};
 pub use event::*;
 pub use lines::{Line, LineEnd, Lines};
 use tare_cli::os;
-use tare_request::Recorded;
+use tare_request::SentRequest;
 use tare_stream::text::{self, Encoding};
 
 use crate::{Client, Context};
@@ -44,7 +44,7 @@ pub struct Transcripts {
     /// Makes the reader for one file.
     pub reader: fn(&Path, Depth) -> Box<dyn Reader>,
     /// Finds the request that stands best for a transcript's fixed load.
-    pub request: fn(&mut Lines) -> io::Result<Option<Recorded>>,
+    pub request: fn(&mut Lines) -> io::Result<Option<SentRequest>>,
 }
 
 impl Client {
@@ -143,7 +143,7 @@ pub fn rewindable(file: File, start: Vec<u8>) -> io::Result<File> {
 }
 
 /// A request of the main conversation from the start of a transcript, if it is there in full.
-pub fn opening(client: &Client, path: &Path) -> Option<Recorded> {
+pub fn opening(client: &Client, path: &Path) -> Option<SentRequest> {
     let file = open(path).ok()?;
     let mut lines = Lines::new(&file).ok()?.up_to(OPENING_BYTES);
     let sent = request_in(client, &mut lines, &path.display().to_string()).ok()??;
@@ -151,7 +151,7 @@ pub fn opening(client: &Client, path: &Path) -> Option<Recorded> {
 }
 
 /// The request in one transcript, which is in UTF-8. `name` is how messages refer to it.
-pub fn request(client: &Client, file: &File, name: &str) -> anyhow::Result<Recorded> {
+pub fn request(client: &Client, file: &File, name: &str) -> anyhow::Result<SentRequest> {
     request_in(client, &mut Lines::new(file)?, name)?.with_context(|| {
         format!("{name} is a transcript of {}, but holds no request to a model", client.title)
     })
@@ -159,7 +159,7 @@ pub fn request(client: &Client, file: &File, name: &str) -> anyhow::Result<Recor
 
 /// The request of the project's newest session in which the main conversation sent one, and the
 /// newer sessions that were passed over.
-pub fn newest_request(cx: &Context) -> anyhow::Result<(Recorded, Vec<PathBuf>)> {
+pub fn newest_request(cx: &Context) -> anyhow::Result<(SentRequest, Vec<PathBuf>)> {
     let (all, mut passed) = (cx.client.transcripts().with_context(|| not_read(cx.client))?, vec![]);
     for path in of_project(cx) {
         let name = path.display().to_string();
@@ -178,10 +178,14 @@ pub fn newest_request(cx: &Context) -> anyhow::Result<(Recorded, Vec<PathBuf>)> 
     )
 }
 
-fn request_in(client: &Client, lines: &mut Lines, name: &str) -> anyhow::Result<Option<Recorded>> {
+fn request_in(
+    client: &Client,
+    lines: &mut Lines,
+    name: &str,
+) -> anyhow::Result<Option<SentRequest>> {
     let all = client.transcripts().with_context(|| not_read(client))?;
     let sent = (all.request)(lines).with_context(|| format!("cannot read {name}"))?;
-    let mut sent = sent.map(|sent| Recorded { path: Some(name.to_owned()), ..sent });
+    let mut sent = sent.map(|sent| SentRequest { path: Some(name.to_owned()), ..sent });
     let Some((line, damage)) = lines.damage() else { return Ok(sent) };
     // An older session must not pass for the newest, so this is an error.
     let Some(damaged) = &mut sent else {

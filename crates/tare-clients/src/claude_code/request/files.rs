@@ -1,6 +1,6 @@
 //! Cuts the notes in which Claude Code sends instruction files and facts about the session.
 
-use tare_setup::request::cut::Cuts;
+use tare_setup::request::cut::Cutter;
 use tare_stream::{ItemKind, Scope};
 
 const FILE: &str = "\n\nContents of ";
@@ -29,39 +29,39 @@ struct Heading<'t> {
 }
 
 /// Adds all of the note. Gives the `of` and `name` of the item that its opening words went to.
-pub fn take(note: &str, cuts: &mut Cuts) -> (&'static str, &'static str) {
+pub fn take(note: &str, cutter: &mut Cutter) -> (&'static str, &'static str) {
     let Some(start) = next_file(note) else {
         let fact = FACTS.iter().rfind(|(heading, _, private)| !private && note.contains(heading));
         let name = fact.map_or("environment", |(_, name, _)| name);
-        take_facts(note, name, cuts);
+        take_facts(note, name, cutter);
         return ("prompt", name);
     };
-    cuts.frame("instruction-files", &note[..start]);
+    cutter.frame("instruction-files", &note[..start]);
     let mut rest = &note[start..];
     while let Some(Heading { path, label, length }) = heading(rest) {
-        cuts.frame("file-headings", &rest[..length]);
+        cutter.frame("file-headings", &rest[..length]);
         rest = &rest[length..];
         let can_follow = |after: &str| heading(after).is_some() || starts_fact(after);
-        let known = cuts.known.length(ItemKind::Memory, path, rest, can_follow);
+        let known = cutter.known.length(ItemKind::Memory, path, rest, can_follow);
         let first_fact = || FACTS.iter().filter_map(|(heading, ..)| rest.find(heading)).min();
         let end = known.or_else(|| next_file(rest)).or_else(first_fact).unwrap_or(rest.len());
         // Older releases keep the line feed that ends a file.
         let text = rest[..end].trim_end_matches('\n');
         let is_auto = label.contains("auto-memory");
-        let name = if is_auto { "auto memory".to_owned() } else { cuts.file_name(path) };
+        let name = if is_auto { "auto memory".to_owned() } else { cutter.file_name(path) };
         let scope = SCOPES.iter().find(|(words, _)| label.contains(words));
-        cuts.file(&name, path, text).item.scope = scope.map(|(_, scope)| *scope);
+        cutter.file(&name, path, text).item.scope = scope.map(|(_, scope)| *scope);
         rest = &rest[text.len()..];
         let extra = rest.len() - rest.trim_start_matches('\n').len();
         if extra > 2 {
             rest = &rest[extra - 2..];
         }
     }
-    take_facts(rest, "environment", cuts);
+    take_facts(rest, "environment", cutter);
     ("frame", "instruction-files")
 }
 
-fn take_facts(text: &str, first: &'static str, cuts: &mut Cuts) {
+fn take_facts(text: &str, first: &'static str, cutter: &mut Cutter) {
     let found = |(heading, name, private): &(&str, &'static str, bool)| {
         Some((text.find(heading)?, *name, *private))
     };
@@ -71,7 +71,7 @@ fn take_facts(text: &str, first: &'static str, cuts: &mut Cuts) {
     let ends = starts.iter().skip(1).map(|(at, ..)| *at).chain([text.len()]);
     for ((start, name, private), end) in starts.iter().zip(ends).filter(|(from, end)| from.0 < *end)
     {
-        let piece = cuts.piece(ItemKind::Builtin, "prompt", name);
+        let piece = cutter.piece(ItemKind::Builtin, "prompt", name);
         piece.append("upfront", &text[*start..end]).hide_if(*private);
     }
 }

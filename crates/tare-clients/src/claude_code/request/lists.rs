@@ -1,6 +1,6 @@
 //! Cuts Claude Code's lists of deferred tools, agents, skills and servers' instructions.
 
-use tare_setup::request::cut::Cuts;
+use tare_setup::request::cut::Cutter;
 use tare_stream::{ItemKind, Load};
 
 use super::notes::{Turn, gaps, open_end, starts_another};
@@ -18,7 +18,13 @@ struct ListEntry<'t> {
 
 /// Adds the list that `text` starts with, and gives its length. A list that only repeats what an
 /// earlier one has is left for the conversation.
-pub fn take(kind: ItemKind, frame: &str, text: &str, turn: Turn, cuts: &mut Cuts) -> Option<usize> {
+pub fn take(
+    kind: ItemKind,
+    frame: &str,
+    text: &str,
+    turn: Turn,
+    cutter: &mut Cutter,
+) -> Option<usize> {
     let marker = match kind {
         ItemKind::Tool => "",
         ItemKind::Instructions => "## ",
@@ -26,13 +32,13 @@ pub fn take(kind: ItemKind, frame: &str, text: &str, turn: Turn, cuts: &mut Cuts
     };
     let heading = text[..text.floor_char_boundary(1000)].find(&format!("\n{marker}"))? + 1;
     let (mut entries, mut at) = (Vec::new(), heading);
-    let own_skills_end = if kind == ItemKind::Skill { own_skills_end(text, cuts) } else { 0 };
+    let own_skills_end = if kind == ItemKind::Skill { own_skills_end(text, cutter) } else { 0 };
     while let Some(rest) = text.get(at..).filter(|rest| rest.starts_with(marker)) {
         let entry = match kind {
             ItemKind::Tool => deferred_tool(rest),
-            ItemKind::Agent => agent(rest, cuts),
-            ItemKind::Skill => skill(rest, at < own_skills_end, cuts),
-            _ => instructions(rest, cuts),
+            ItemKind::Agent => agent(rest, cutter),
+            ItemKind::Skill => skill(rest, at < own_skills_end, cutter),
+            _ => instructions(rest, cutter),
         };
         let Some(entry) = entry else { break };
         let after = &rest[entry.text.len()..];
@@ -43,29 +49,30 @@ pub fn take(kind: ItemKind, frame: &str, text: &str, turn: Turn, cuts: &mut Cuts
         }
         at = text.len() - after.len() + gap;
     }
-    if entries.iter().all(|(_, entry)| is_listed(kind, entry.name, cuts)) {
+    if entries.iter().all(|(_, entry)| is_listed(kind, entry.name, cutter)) {
         return None;
     }
     let mut done = 0;
     for (start, entry) in entries {
-        cuts.frame(frame, &text[done..start]);
+        cutter.frame(frame, &text[done..start]);
         done = start + entry.text.len();
-        if turn == Turn::Later && is_listed(kind, entry.name, cuts) {
-            cuts.frame(frame, entry.text);
-            cuts.piece(ItemKind::Builtin, "frame", frame).hide_if(!entry.is_bounded);
+        if turn == Turn::Later && is_listed(kind, entry.name, cutter) {
+            cutter.frame(frame, entry.text);
+            cutter.piece(ItemKind::Builtin, "frame", frame).hide_if(!entry.is_bounded);
         } else if kind == ItemKind::Tool {
-            cuts.tool(entry.name).append("deferred", entry.text).item.load = Some(Load::Deferred);
+            cutter.tool(entry.name).append("deferred", entry.text).item.load = Some(Load::Deferred);
         } else {
-            let piece = cuts.listed(kind, entry.name, entry.text).open_ended_if(!entry.is_bounded);
+            let piece =
+                cutter.listed(kind, entry.name, entry.text).open_ended_if(!entry.is_bounded);
             piece.hide_if(!entry.is_bounded && turn == Turn::Later);
         }
     }
     Some(done)
 }
 
-fn is_listed(kind: ItemKind, name: &str, cuts: &Cuts) -> bool {
-    cuts.is_listed(kind, name)
-        || kind == ItemKind::Tool && cuts.has(ItemKind::Builtin, "tool", name)
+fn is_listed(kind: ItemKind, name: &str, cutter: &Cutter) -> bool {
+    cutter.is_listed(kind, name)
+        || kind == ItemKind::Tool && cutter.has(ItemKind::Builtin, "tool", name)
 }
 
 fn first_line(text: &str) -> &str {
@@ -88,7 +95,7 @@ fn deferred_tool(rest: &str) -> Option<ListEntry<'_>> {
 }
 
 /// A description may have any lines, but the entry always ends with the agent's tools.
-fn agent<'t>(rest: &'t str, cuts: &Cuts) -> Option<ListEntry<'t>> {
+fn agent<'t>(rest: &'t str, cutter: &Cutter) -> Option<ListEntry<'t>> {
     let name = entry_name(rest)?;
     let can_follow = |after: &str| after.starts_with("\n- ") || after.starts_with("\n\n");
     let by_tools = || {
@@ -100,38 +107,38 @@ fn agent<'t>(rest: &'t str, cuts: &Cuts) -> Option<ListEntry<'t>> {
         });
         closes.then_some(end - 1)
     };
-    let end = cuts.known.length(ItemKind::Agent, name, rest, can_follow).or_else(by_tools)?;
+    let end = cutter.known.length(ItemKind::Agent, name, rest, can_follow).or_else(by_tools)?;
     Some(ListEntry { name, text: &rest[..end], is_bounded: true })
 }
 
 /// Where the last of the client's own skills starts. They end the list, so a blank line before
 /// that is inside a description.
-fn own_skills_end(text: &str, cuts: &Cuts) -> usize {
+fn own_skills_end(text: &str, cutter: &Cutter) -> usize {
     let list = &text[..open_end(text)];
     let mut starts = list.rmatch_indices("\n- ").map(|(at, _)| at + 1);
-    let is_own = |name| cuts.is_own(ItemKind::Skill, name);
+    let is_own = |name| cutter.is_own(ItemKind::Skill, name);
     starts.find(|at| entry_name(&list[*at..]).is_some_and(is_own)).unwrap_or(0)
 }
 
-fn skill<'t>(rest: &'t str, list_goes_on: bool, cuts: &Cuts) -> Option<ListEntry<'t>> {
+fn skill<'t>(rest: &'t str, list_goes_on: bool, cutter: &Cutter) -> Option<ListEntry<'t>> {
     let name = entry_name(rest)?;
     let starts_entry = |after: &str| entry_name(&after[1..]).is_some();
     let ends_list = |after: &str| !list_goes_on && after.starts_with("\n\n");
     let can_follow = |after: &str| starts_entry(after) || ends_list(after) || after == "\n";
     let by_lines =
         || rest.match_indices('\n').map(|(at, _)| at).find(|at| can_follow(&rest[*at..]));
-    let end = cuts.known.length(ItemKind::Skill, name, rest, can_follow).or_else(by_lines);
+    let end = cutter.known.length(ItemKind::Skill, name, rest, can_follow).or_else(by_lines);
     Some(ListEntry { name, text: &rest[..end.unwrap_or(rest.len())], is_bounded: true })
 }
 
 /// Instructions have headings of their own, so only one that names a server starts the next entry.
-fn instructions<'t>(rest: &'t str, cuts: &Cuts) -> Option<ListEntry<'t>> {
+fn instructions<'t>(rest: &'t str, cutter: &Cutter) -> Option<ListEntry<'t>> {
     let name = first_line(rest).strip_prefix("## ").filter(|name| name.len() <= LONGEST_NAME)?;
     let can_follow = |after: &str| {
         let next = first_line(after.trim_start_matches('\n')).strip_prefix("## ");
-        next.is_some_and(|next| next != name && cuts.is_server(next)) || starts_another(after)
+        next.is_some_and(|next| next != name && cutter.is_server(next)) || starts_another(after)
     };
-    let known = cuts.known.length(ItemKind::Instructions, name, rest, can_follow);
+    let known = cutter.known.length(ItemKind::Instructions, name, rest, can_follow);
     let end = known.or_else(|| gaps(rest).find(|at| can_follow(&rest[*at..])));
     // Line feeds that end the instructions belong with the gap.
     let text = rest[..end.unwrap_or(rest.len())].trim_end_matches('\n');

@@ -7,9 +7,9 @@ mod files;
 pub mod lists;
 pub mod notes;
 
-use tare_request::{Block, Recorded, Role, label};
-use tare_setup::request::Requests;
-use tare_setup::request::cut::{Cuts, Layout, ToolNames};
+use tare_request::{Block, Role, SentRequest, label};
+use tare_setup::request::RequestRules;
+use tare_setup::request::cut::{Cutter, Layout, ToolNames};
 use tare_stream::Status;
 
 pub use self::notes::unwrapped;
@@ -23,7 +23,7 @@ const PLACEHOLDER_TOOL: &str = "DeferredToolPlaceholder";
 /// Without tool search, it is added while servers are connecting, and then stays.
 const WAITING_TOOL: &str = "WaitForMcpServers";
 
-pub static REQUESTS: Requests = Requests {
+pub static REQUESTS: RequestRules = RequestRules {
     marks: &[
         BILLING_HEADER,
         "You are Claude Code, Anthropic's official CLI",
@@ -43,12 +43,14 @@ pub fn is_of_account(server: &str) -> bool {
         || ["claude-artifacts", "claude-in-chrome"].contains(&server)
 }
 
-fn cut(recorded: &mut Recorded, cuts: &mut Cuts) {
+fn cut(recorded: &mut SentRequest, cutter: &mut Cutter) {
     recorded.request.tools.retain(|tool| tool.name != PLACEHOLDER_TOOL);
     if recorded.lacks_notes {
-        return std::mem::take(&mut recorded.request.system).iter().for_each(|it| cuts.prompt(it));
+        return std::mem::take(&mut recorded.request.system)
+            .iter()
+            .for_each(|it| cutter.prompt(it));
     }
-    let mut notes = Notes::new(cuts);
+    let mut notes = Notes::new(cutter);
     let (mut turn, mut has_note_left) = (Turn::First, false);
     for message in &mut recorded.request.messages {
         if message.role == Role::Assistant {
@@ -98,12 +100,12 @@ fn cut(recorded: &mut Recorded, cuts: &mut Cuts) {
         );
     } else if waits {
         // Those that have tools in the request are marked as connected afterwards.
-        let started: Vec<_> = cuts.known.started_servers().cloned().collect();
-        started.iter().for_each(|name| cuts.absent_server(name, Status::Incomplete));
+        let started: Vec<_> = cutter.known.started_servers().cloned().collect();
+        started.iter().for_each(|name| cutter.absent_server(name, Status::Incomplete));
     }
 }
 
-fn read_billing_header(recorded: &mut Recorded) {
+fn read_billing_header(recorded: &mut SentRequest) {
     let header = recorded.request.system.iter().find_map(|text| text.strip_prefix(BILLING_HEADER));
     let Some(header) = header else { return };
     for (key, value) in header.split(';').filter_map(|field| field.trim().split_once('=')) {

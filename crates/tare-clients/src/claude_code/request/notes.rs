@@ -8,7 +8,7 @@
 use std::collections::{HashMap, HashSet};
 
 use tare_request::Block;
-use tare_setup::request::cut::Cuts;
+use tare_setup::request::cut::Cutter;
 use tare_stream::{ItemKind, Status};
 
 use super::{files, lists};
@@ -160,7 +160,7 @@ pub fn paragraph_end(text: &str) -> usize {
 
 /// Takes the notes out of one request's texts.
 pub struct Notes<'c, 'a> {
-    pub cuts: &'c mut Cuts<'a>,
+    pub cutter: &'c mut Cutter<'a>,
     /// The openings of the notes that have been taken.
     taken: HashSet<&'static str>,
     /// How many hooks of each event have been taken.
@@ -176,10 +176,10 @@ pub struct Notes<'c, 'a> {
 }
 
 impl<'c, 'a> Notes<'c, 'a> {
-    pub fn new(cuts: &'c mut Cuts<'a>) -> Self {
+    pub fn new(cutter: &'c mut Cutter<'a>) -> Self {
         let (taken, hooks) = Default::default();
         Self {
-            cuts,
+            cutter,
             taken,
             hooks,
             first: None,
@@ -200,7 +200,7 @@ impl<'c, 'a> Notes<'c, 'a> {
                 None => self.take_unknown(rest, turn),
             };
             // Nothing shows where a quotation ends, so what looks like a note may be a part of it.
-            self.cuts.hides |= matches!(note, Some((_, ClientNote::Quotation)));
+            self.cutter.hides |= matches!(note, Some((_, ClientNote::Quotation)));
             let is_unknown = matches!(note, None | Some((REMINDER, _)));
             self.may_have_cut_hook |= self.hook_is_open && is_unknown && turn == Turn::First;
             let end = taken.map_or_else(|| open_end(rest), |(end, _)| end);
@@ -208,13 +208,13 @@ impl<'c, 'a> Notes<'c, 'a> {
             match taken {
                 Some((_, (of, name))) => {
                     self.first.get_or_insert((of, name));
-                    self.cuts.own(of, name, &rest[end..next]);
+                    self.cutter.own(of, name, &rest[end..next]);
                 }
                 None => said.push_str(&rest[..next]),
             }
             rest = &rest[next..];
         }
-        self.cuts.hides = false;
+        self.cutter.hides = false;
         said
     }
 
@@ -231,11 +231,11 @@ impl<'c, 'a> Notes<'c, 'a> {
             follows_quotation |=
                 inner.is_none_or(|it| matches!(opening(it), Some((_, ClientNote::Quotation))));
             let mut part = part.to_owned();
-            self.cuts.hides = follows_quotation;
+            self.cutter.hides = follows_quotation;
             self.take_reminder(&mut part, turn);
             said += &part;
         }
-        self.cuts.hides = false;
+        self.cutter.hides = false;
         said
     }
 
@@ -245,8 +245,8 @@ impl<'c, 'a> Notes<'c, 'a> {
         let Some(inner) = known_reminder(text).or_else(unknown) else { return };
         let said = self.take(inner, turn);
         if let Some((of, name)) = self.first {
-            self.cuts.own(of, name, OPEN);
-            self.cuts.own(of, name, &text[OPEN.len() + inner.len()..]);
+            self.cutter.own(of, name, OPEN);
+            self.cutter.own(of, name, &text[OPEN.len() + inner.len()..]);
             *text = said;
         }
     }
@@ -279,7 +279,7 @@ impl<'c, 'a> Notes<'c, 'a> {
             let taken = note.and_then(|note| self.take_note(note, &text[at..], Turn::First));
             start = taken.map_or(at, |(end, _)| at + end);
             if is_status {
-                self.cuts.own("prompt", "git-status", &text[at..]);
+                self.cutter.own("prompt", "git-status", &text[at..]);
                 start = text.len();
             }
             rest = start;
@@ -289,8 +289,8 @@ impl<'c, 'a> Notes<'c, 'a> {
 
     /// The body of an agent that runs as the main one stands here with no heading.
     fn add_prompt(&mut self, text: &str) {
-        for stretch in self.cuts.take_unmarked(ItemKind::Injected, text) {
-            self.cuts.prompt(stretch);
+        for stretch in self.cutter.take_unmarked(ItemKind::Injected, text) {
+            self.cutter.prompt(stretch);
         }
     }
 
@@ -302,9 +302,9 @@ impl<'c, 'a> Notes<'c, 'a> {
         turn: Turn,
     ) -> Option<(usize, (&'static str, &'static str))> {
         let (end, name) = (open_end(text), "other-notes");
-        let may_be_users = self.hook_is_open || self.cuts.hides || holds_a_list(&text[..end]);
+        let may_be_users = self.hook_is_open || self.cutter.hides || holds_a_list(&text[..end]);
         (turn == Turn::First && !may_be_users).then(|| {
-            self.cuts
+            self.cutter
                 .piece(ItemKind::Builtin, "prompt", name)
                 .append("upfront", &text[..end])
                 .hide_if(true);
@@ -322,7 +322,7 @@ impl<'c, 'a> Notes<'c, 'a> {
     ) -> Option<(usize, (&'static str, &'static str))> {
         let is_repeat = !self.taken.insert(words) && turn == Turn::Later;
         let mut own = |end: usize, of, name, private: bool| {
-            let piece = self.cuts.piece(ItemKind::Builtin, of, name);
+            let piece = self.cutter.piece(ItemKind::Builtin, of, name);
             piece
                 .append("upfront", &text[..end])
                 .hide_if(private)
@@ -333,9 +333,9 @@ impl<'c, 'a> Notes<'c, 'a> {
             ClientNote::List(kind, frame) => {
                 if kind == ItemKind::Tool {
                     // Any that are still connecting are named again after this list.
-                    self.cuts.forget_connecting_servers();
+                    self.cutter.forget_connecting_servers();
                 }
-                Some((lists::take(kind, frame, text, turn, self.cuts)?, ("frame", frame)))
+                Some((lists::take(kind, frame, text, turn, self.cutter)?, ("frame", frame)))
             }
             ClientNote::Hook => Some((self.take_hook(text, turn)?, ("frame", "hooks"))),
             ClientNote::Servers(status) => {
@@ -345,11 +345,11 @@ impl<'c, 'a> Notes<'c, 'a> {
                 // The reason for a failure may quote an address or a server's words.
                 let taken = if is_fixed { own(end, "frame", "server-notices", true) } else { None };
                 if status == Status::Incomplete {
-                    self.cuts.forget_connecting_servers();
+                    self.cutter.forget_connecting_servers();
                 }
                 for line in text[..end].lines().skip(1) {
                     let name = line.split(" (").next().unwrap_or(line);
-                    self.cuts.absent_server(name.split(": ").next().unwrap_or(name), status);
+                    self.cutter.absent_server(name.split(": ").next().unwrap_or(name), status);
                 }
                 taken
             }
@@ -361,7 +361,7 @@ impl<'c, 'a> Notes<'c, 'a> {
             ClientNote::StyleReminder => {
                 own(paragraph_end(text), self.style_of, "output-style", false)
             }
-            ClientNote::Context => Some((text.len(), files::take(text, self.cuts))),
+            ClientNote::Context => Some((text.len(), files::take(text, self.cutter))),
             ClientNote::Style => {
                 Some((self.take_style(text, turn), (self.style_of, "output-style")))
             }
@@ -370,15 +370,15 @@ impl<'c, 'a> Notes<'c, 'a> {
 
     fn take_style(&mut self, text: &str, turn: Turn) -> usize {
         let name = text[STYLE.len()..].lines().next().unwrap_or_default();
-        let known = self.cuts.known.length(ItemKind::Injected, "style", text, starts_another);
+        let known = self.cutter.known.length(ItemKind::Injected, "style", text, starts_another);
         let style = &text[..known.unwrap_or_else(|| open_end(text))];
-        let is_users = self.cuts.known.unmarked(ItemKind::Injected).any(|item| item.name == name);
+        let is_users = self.cutter.known.unmarked(ItemKind::Injected).any(|item| item.name == name);
         if styles::BUILT_IN.contains(&name) && !is_users {
             self.style_of = "prompt";
-            let piece = self.cuts.piece(ItemKind::Builtin, "prompt", "output-style");
+            let piece = self.cutter.piece(ItemKind::Builtin, "prompt", "output-style");
             piece.append("upfront", style).open_ended_if(true).hide_if(turn == Turn::Later);
         } else {
-            let piece = self.cuts.injected("style", name, style).open_ended_if(known.is_none());
+            let piece = self.cutter.injected("style", name, style).open_ended_if(known.is_none());
             piece.hide_if(known.is_none() && turn == Turn::Later);
         }
         style.len()
@@ -394,12 +394,12 @@ impl<'c, 'a> Notes<'c, 'a> {
         let (mut at, is_shared) = (0, text[..start].ends_with("context: "));
         loop {
             let rest = &text[at..];
-            let known = self.cuts.known.length(ItemKind::Injected, "hook", rest, starts_another);
+            let known = self.cutter.known.length(ItemKind::Injected, "hook", rest, starts_another);
             let output = &rest[..known.unwrap_or_else(|| open_end(rest))];
             let number = self.hooks.entry(event.to_owned()).or_default();
             *number += 1;
             let name = hook_name(event, *number);
-            let hook = self.cuts.injected("hook", &name, output).hide_if(turn == Turn::Later);
+            let hook = self.cutter.injected("hook", &name, output).hide_if(turn == Turn::Later);
             // Any other hook is given the prompt, and may print it.
             hook.open_ended_if(known.is_none()).may_quote |= event != "SessionStart";
             self.hook_is_open = known.is_none();
@@ -409,7 +409,7 @@ impl<'c, 'a> Notes<'c, 'a> {
             if !is_shared || !after.starts_with('\n') || after.starts_with("\n\n") {
                 return Some(at);
             }
-            self.cuts.frame("hooks", "\n");
+            self.cutter.frame("hooks", "\n");
             at += 1;
         }
     }

@@ -9,7 +9,7 @@
 use std::io;
 
 use serde_json::{Value, json};
-use tare_request::{Block, Message, Recorded, Request, Role, anthropic, label};
+use tare_request::{Block, Message, Request, Role, SentRequest, anthropic, label};
 use tare_setup::transcript::{ANOTHER_SOURCE, Depth, Event, Lines, Size};
 use tare_stream::Cause;
 
@@ -18,14 +18,14 @@ use super::index::{Index, LoggedRequest};
 use super::{events, messages};
 use crate::claude_code::request::is_headless;
 
-pub fn find(lines: &mut Lines) -> io::Result<Option<Recorded>> {
+pub fn find(lines: &mut Lines) -> io::Result<Option<SentRequest>> {
     let index = Index::of(lines)?;
     let found = match (&index.best, &index.first_answer) {
         (Some(sent), _) => whole(lines, &index, sent)?,
         (None, Some(answer)) => first_in_part(lines, &index, answer)?,
         (None, None) => return Ok(None),
     };
-    Ok(Some(Recorded {
+    Ok(Some(SentRequest {
         headless: index.entry_point.as_deref().map(is_headless),
         folder: index.folder.map(Into::into),
         agent: index.agent,
@@ -35,7 +35,7 @@ pub fn find(lines: &mut Lines) -> io::Result<Option<Recorded>> {
 }
 
 /// A request that the transcript has in full.
-fn whole(lines: &mut Lines, index: &Index, sent: &LoggedRequest) -> io::Result<Recorded> {
+fn whole(lines: &mut Lines, index: &Index, sent: &LoggedRequest) -> io::Result<SentRequest> {
     let entry = lines.value_at(sent.at)?;
     let shape_at = entry["shapeHash"].as_str().and_then(|hash| index.shape(hash));
     let shape = shape_at.map(|at| lines.value_at(at)).transpose()?.unwrap_or_default();
@@ -67,7 +67,11 @@ fn whole(lines: &mut Lines, index: &Index, sent: &LoggedRequest) -> io::Result<R
 }
 
 /// What can be told of the first request, which had the least besides the fixed load.
-fn first_in_part(lines: &mut Lines, index: &Index, answer: &LoggedRequest) -> io::Result<Recorded> {
+fn first_in_part(
+    lines: &mut Lines,
+    index: &Index,
+    answer: &LoggedRequest,
+) -> io::Result<SentRequest> {
     let entry = lines.value_at(answer.at)?;
     let attachments = Attachments::read(lines, index.attachments_before(answer.at))?;
     let snapshot = index.snapshot.map(|at| lines.value_at(at)).transpose()?.unwrap_or_default();
@@ -77,7 +81,7 @@ fn first_in_part(lines: &mut Lines, index: &Index, answer: &LoggedRequest) -> io
         messages: vec![Message::turn(Role::User, said_before(lines, answer.at)?)],
         ..anthropic::read(&json!({"system": tools.as_ref().map(|_| system), "tools": tools}))
     };
-    let mut recorded = Recorded {
+    let mut recorded = SentRequest {
         lacks_notes: true,
         is_partial: true,
         ..described(request, answer, &entry, attachments)
@@ -112,9 +116,14 @@ fn said_before(lines: &mut Lines, end: u64) -> io::Result<Vec<Block>> {
     Ok(said)
 }
 
-fn described(request: Request, sent: &LoggedRequest, entry: &Value, held: Attachments) -> Recorded {
+fn described(
+    request: Request,
+    sent: &LoggedRequest,
+    entry: &Value,
+    held: Attachments,
+) -> SentRequest {
     let field = |key| entry[key].as_str().and_then(label);
-    Recorded {
+    SentRequest {
         session: field("sessionId"),
         date: field("timestamp"),
         version: field("version"),
@@ -123,6 +132,6 @@ fn described(request: Request, sent: &LoggedRequest, entry: &Value, held: Attach
         absent_servers: held.absent_servers,
         exact: held.items.into_values().collect(),
         hooks: held.hooks,
-        ..Recorded::new(request)
+        ..SentRequest::new(request)
     }
 }

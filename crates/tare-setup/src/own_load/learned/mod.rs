@@ -14,7 +14,7 @@ mod witness;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use tare_request::Recorded;
+use tare_request::SentRequest;
 use tare_stream::amount::Amount;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, Load, Mode};
@@ -67,7 +67,7 @@ pub struct Past {
 
 /// The opening request of one recent session.
 pub struct Session {
-    request: Recorded,
+    request: SentRequest,
     pieces: Vec<Piece>,
     /// When its transcript was begun, and when it was last written.
     began: SystemTime,

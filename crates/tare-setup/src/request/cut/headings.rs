@@ -8,7 +8,7 @@ use serde_json::Value;
 use tare_request::{Block, Request, Role, ToolForm};
 use tare_stream::{ItemKind, Load};
 
-use super::{Cuts, slug};
+use super::{Cutter, slug};
 
 /// Where a client puts the user's items.
 pub struct Headings {
@@ -75,7 +75,7 @@ fn compile(pattern: &'static str) -> Regex {
 
 impl Headings {
     /// Takes the items that its headings mark out of a request.
-    pub fn cut(&self, request: &mut Request, cuts: &mut Cuts) {
+    pub fn cut(&self, request: &mut Request, cutter: &mut Cutter) {
         let compiled = |list: &'static List| Compiled {
             list,
             whole: compile(list.whole),
@@ -97,17 +97,17 @@ impl Headings {
         for (text, name) in system.chain(own_texts) {
             let tag = text.strip_prefix('<').and_then(|rest| rest.split_once('>'));
             let name = name.map(str::to_owned).or(tag.map(|(tag, _)| slug(tag)));
-            for stretch in take_lists(&lists, &text, cuts) {
-                add_prompt(stretch, name.as_deref(), cuts);
+            for stretch in take_lists(&lists, &text, cutter) {
+                add_prompt(stretch, name.as_deref(), cutter);
             }
         }
         for tool in &mut request.tools {
-            if cuts.is_own_tool(&tool.name)
-                && tool.namespace.as_ref().is_none_or(|it| cuts.server_of_namespace(it).is_none())
+            if cutter.is_own_tool(&tool.name)
+                && tool.namespace.as_ref().is_none_or(|it| cutter.server_of_namespace(it).is_none())
             {
-                tool.description = take_lists(&lists, &tool.description, cuts).concat();
+                tool.description = take_lists(&lists, &tool.description, cutter).concat();
                 if let ToolForm::Function(schema) = &mut tool.form {
-                    take_lists_in_schema(&lists, schema, cuts);
+                    take_lists_in_schema(&lists, schema, cutter);
                 }
             }
         }
@@ -126,52 +126,52 @@ pub fn part_at_tags(request: &mut Request, tags: &[&str]) {
     }
 }
 
-fn add_prompt(text: &str, name: Option<&str>, cuts: &mut Cuts) {
-    for stretch in cuts.take_unmarked(ItemKind::Injected, text) {
-        for stretch in cuts.take_unmarked(ItemKind::Memory, stretch) {
+fn add_prompt(text: &str, name: Option<&str>, cutter: &mut Cutter) {
+    for stretch in cutter.take_unmarked(ItemKind::Injected, text) {
+        for stretch in cutter.take_unmarked(ItemKind::Memory, stretch) {
             match name {
-                Some(name) => cuts.own("prompt", name, stretch),
-                None => cuts.prompt(stretch),
+                Some(name) => cutter.own("prompt", name, stretch),
+                None => cutter.prompt(stretch),
             }
         }
     }
 }
 
-fn take_lists_in_schema(lists: &[Compiled], schema: &mut Value, cuts: &mut Cuts) {
+fn take_lists_in_schema(lists: &[Compiled], schema: &mut Value, cutter: &mut Cutter) {
     match schema {
-        Value::String(text) => *text = take_lists(lists, text, cuts).concat(),
+        Value::String(text) => *text = take_lists(lists, text, cutter).concat(),
         Value::Object(members) => {
-            members.values_mut().for_each(|member| take_lists_in_schema(lists, member, cuts));
+            members.values_mut().for_each(|member| take_lists_in_schema(lists, member, cutter));
         }
         _ => {}
     }
 }
 
 /// Adds the entries of every list in `text`, and gives the stretches outside the lists.
-fn take_lists<'t>(lists: &[Compiled], text: &'t str, cuts: &mut Cuts) -> Vec<&'t str> {
+fn take_lists<'t>(lists: &[Compiled], text: &'t str, cutter: &mut Cutter) -> Vec<&'t str> {
     lists.iter().fold(vec![text], |stretches, list| {
-        stretches.into_iter().flat_map(|stretch| list.take(stretch, cuts)).collect()
+        stretches.into_iter().flat_map(|stretch| list.take(stretch, cutter)).collect()
     })
 }
 
 impl Compiled {
-    fn take<'t>(&self, text: &'t str, cuts: &mut Cuts) -> Vec<&'t str> {
+    fn take<'t>(&self, text: &'t str, cutter: &mut Cutter) -> Vec<&'t str> {
         let (mut outside, mut done) = (Vec::new(), 0);
         for found in self.whole.captures_iter(text) {
             let whole = found.get_match();
             let entries = found.name("entries").unwrap_or(whole);
             outside.push(&text[done..whole.start()]);
-            cuts.frame(self.list.frame, &text[whole.start()..entries.start()]);
-            self.add_entries(entries.as_str(), cuts);
+            cutter.frame(self.list.frame, &text[whole.start()..entries.start()]);
+            self.add_entries(entries.as_str(), cutter);
             // The group `after` is matched only to find the end, and is no part of the list.
             done = found.name("after").map_or(whole.end(), |after| after.start());
-            cuts.frame(self.list.frame, &text[entries.end()..done]);
+            cutter.frame(self.list.frame, &text[entries.end()..done]);
         }
         outside.push(&text[done..]);
         outside
     }
 
-    fn add_entries(&self, entries: &str, cuts: &mut Cuts) {
+    fn add_entries(&self, entries: &str, cutter: &mut Cutter) {
         let (mut all, mut done) = (self.entry.captures_iter(entries).peekable(), 0);
         while let Some(found) = all.next() {
             let mut text = found.name("text").unwrap_or(found.get_match()).range();
@@ -181,41 +181,41 @@ impl Compiled {
                     next.map_or(entries, |before| before.strip_suffix('\n').unwrap_or(before));
                 text.end = end.len().max(text.start);
             }
-            cuts.frame(self.list.frame, &entries[done..text.start]);
+            cutter.frame(self.list.frame, &entries[done..text.start]);
             done = text.end;
-            self.add(found.name("name").map(|name| name.as_str()), &entries[text], cuts);
+            self.add(found.name("name").map(|name| name.as_str()), &entries[text], cutter);
         }
-        cuts.frame(self.list.frame, &entries[done..]);
+        cutter.frame(self.list.frame, &entries[done..]);
     }
 
-    fn add(&self, name: Option<&str>, text: &str, cuts: &mut Cuts) {
+    fn add(&self, name: Option<&str>, text: &str, cutter: &mut Cutter) {
         match (self.list.kind, name) {
             (ItemKind::Memory, Some(path)) if self.list.own.iter().any(|it| path.ends_with(it)) => {
-                cuts.prompt(text)
+                cutter.prompt(text)
             }
-            (ItemKind::Memory, Some(path)) => _ = cuts.file(&cuts.file_name(path), path, text),
+            (ItemKind::Memory, Some(path)) => _ = cutter.file(&cutter.file_name(path), path, text),
             (kind, None) => {
-                let stretches = cuts.take_unmarked(kind, text);
+                let stretches = cutter.take_unmarked(kind, text);
                 // Between files that were found, one line is the client's heading for the next.
                 let heading_lines = usize::from(stretches.len() > 1);
                 for stretch in stretches {
                     if stretch.trim().lines().count() <= heading_lines {
-                        cuts.frame(self.list.frame, stretch);
+                        cutter.frame(self.list.frame, stretch);
                     } else {
-                        cuts.listed(kind, self.list.frame, stretch);
+                        cutter.listed(kind, self.list.frame, stretch);
                     }
                 }
             }
-            (_, Some(name)) if self.list.own.contains(&name) => cuts.frame(self.list.frame, text),
+            (_, Some(name)) if self.list.own.contains(&name) => cutter.frame(self.list.frame, text),
             (ItemKind::Tool, Some(name)) if self.list.deferred => {
-                cuts.tool(name).append("deferred", text).item.load = Some(Load::Deferred);
+                cutter.tool(name).append("deferred", text).item.load = Some(Load::Deferred);
             }
             (kind, Some(name)) if self.list.deferred => {
-                let name = cuts.server_of_namespace(name).unwrap_or_else(|| name.to_owned());
-                cuts.piece(kind, "", &name).append("deferred", text).item.load =
+                let name = cutter.server_of_namespace(name).unwrap_or_else(|| name.to_owned());
+                cutter.piece(kind, "", &name).append("deferred", text).item.load =
                     Some(Load::Deferred);
             }
-            (kind, Some(name)) => _ = cuts.listed(kind, name, text),
+            (kind, Some(name)) => _ = cutter.listed(kind, name, text),
         }
     }
 }

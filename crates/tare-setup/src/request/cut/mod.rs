@@ -1,24 +1,21 @@
 //! Cuts a request into items.
 //!
 //! A client's layout goes through the request's texts and hands each part that it recognises to
-//! [`Cuts`], which gathers the items. What is [`KnownItems`] from elsewhere helps to find where a part
+//! [`Cutter`], which gathers the items. What is [`KnownItems`] from elsewhere helps to find where a part
 //! ends. Tools are cut in one way for every client.
 
-pub mod cuts;
+pub mod cutter;
 pub mod headings;
 pub mod known;
 pub mod private;
-pub mod prompt;
 pub mod tools;
 
-pub use cuts::Cuts;
-pub use cuts::Piece;
+pub use cutter::{Cutter, Piece, slug};
 pub use known::KnownItems;
-pub use prompt::slug;
 use tare_stream::{Item, ItemKind, Load, Scope, Status};
 pub use tools::ToolNames;
 
-use tare_request::{Recorded, Request};
+use tare_request::{Request, SentRequest};
 
 use crate::{Client, Context, Setup};
 
@@ -27,13 +24,13 @@ pub enum Layout {
     /// A table of headings says it.
     Headings(headings::Headings),
     /// This function takes what it recognises out of the request's system prompt and messages.
-    Code(fn(&mut Recorded, &mut Cuts)),
+    Code(fn(&mut SentRequest, &mut Cutter)),
 }
 
 /// A request, cut up.
 pub struct Itemised {
     /// The request's source and settings. Its messages now hold only the conversation.
-    pub rest: Recorded,
+    pub rest: SentRequest,
     /// All but the conversation.
     pub pieces: Vec<Piece>,
     /// Each server that the request shows, and whether it had connected.
@@ -62,7 +59,7 @@ impl Weight {
 }
 
 /// Cuts a request by the rules of the set-up's client. `predicted` may be empty.
-pub fn itemise(setup: &dyn Setup, recorded: Recorded, predicted: &[Item]) -> Itemised {
+pub fn itemise(setup: &dyn Setup, recorded: SentRequest, predicted: &[Item]) -> Itemised {
     let cx = setup.context();
     let entries = setup.servers();
     let likely = predicted.iter().cloned().chain(setup.listing());
@@ -76,7 +73,7 @@ pub fn itemise(setup: &dyn Setup, recorded: Recorded, predicted: &[Item]) -> Ite
 }
 
 /// See [`Weight`].
-pub fn weight(client: &Client, recorded: &Recorded) -> Weight {
+pub fn weight(client: &Client, recorded: &SentRequest) -> Weight {
     let request = &recorded.request;
     let cut = cut(client, None, recorded.clone(), &KnownItems::default());
     let items = || cut.pieces.iter().map(|piece| &piece.item);
@@ -107,30 +104,35 @@ impl OwnParts {
 
     /// The items of a request.
     pub fn cut(&self, request: Request) -> Vec<Item> {
-        let pieces = cut(self.0, None, Recorded::new(request), &self.1).pieces;
+        let pieces = cut(self.0, None, SentRequest::new(request), &self.1).pieces;
         pieces.into_iter().map(|piece| piece.item).collect()
     }
 }
 
-fn cut(client: &Client, cx: Option<&Context>, mut rest: Recorded, known: &KnownItems) -> Itemised {
+fn cut(
+    client: &Client,
+    cx: Option<&Context>,
+    mut rest: SentRequest,
+    known: &KnownItems,
+) -> Itemised {
     let has_system = !rest.request.system.is_empty();
-    let mut cuts = Cuts::new(client, cx, known);
-    tools::note_servers(&rest.request.tools, &mut cuts);
+    let mut cutter = Cutter::new(client, cx, known);
+    tools::note_servers(&rest.request.tools, &mut cutter);
     match client.requests.map(|requests| &requests.layout) {
-        Some(Layout::Headings(headings)) => headings.cut(&mut rest.request, &mut cuts),
-        Some(Layout::Code(cut)) => cut(&mut rest, &mut cuts),
+        Some(Layout::Headings(headings)) => headings.cut(&mut rest.request, &mut cutter),
+        Some(Layout::Code(cut)) => cut(&mut rest, &mut cutter),
         None => {}
     }
     if rest.lacks_notes {
-        rest.exact.iter().for_each(|item| cuts.exact(item));
+        rest.exact.iter().for_each(|item| cutter.exact(item));
     }
     for text in std::mem::take(&mut rest.request.system) {
-        cuts.own("prompt", "system", &text);
+        cutter.own("prompt", "system", &text);
     }
     if let Some(schema) = &rest.request.answer_schema {
-        cuts.own("prompt", "answer-schema", schema);
+        cutter.own("prompt", "answer-schema", schema);
     }
-    tools::add(&rest.request.tools, &mut cuts);
+    tools::add(&rest.request.tools, &mut cutter);
     if let Some(field) = rest.request.stored_prompt {
         let message = format!(
             "the request's `{field}` names a prompt, tools or messages that the provider keeps, \
@@ -144,7 +146,7 @@ fn cut(client: &Client, cx: Option<&Context>, mut rest: Recorded, known: &KnownI
         );
         rest.note_gap(field, &message, "measure a request without it");
     }
-    let (mut pieces, servers) = cuts.finish(rest.absent_servers.take());
+    let (mut pieces, servers) = cutter.finish(rest.absent_servers.take());
     for Piece { item, .. } in &mut pieces {
         if client
             .requests

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tare_request::{Tool, ToolForm};
 use tare_stream::{ItemKind, Load};
 
-use super::{Cuts, KnownItems, Piece};
+use super::{Cutter, KnownItems, Piece};
 use crate::Client;
 
 /// How a client names the tools of a server: `start`, the server, `between`, the tool.
@@ -36,7 +36,7 @@ impl ToolNames {
     }
 }
 
-impl Cuts<'_> {
+impl Cutter<'_> {
     /// The item of the tool that is sent under this name.
     pub fn tool(&mut self, sent_name: &str) -> &mut Piece {
         if self.is_own_tool(sent_name) {
@@ -75,25 +75,27 @@ impl Cuts<'_> {
     }
 }
 
-pub(super) fn note_servers(tools: &[Tool], cuts: &mut Cuts) {
-    tools.iter().for_each(|tool| cuts.note_tool(&tool.name));
+pub(super) fn note_servers(tools: &[Tool], cutter: &mut Cutter) {
+    tools.iter().for_each(|tool| cutter.note_tool(&tool.name));
 }
 
-pub(super) fn add(tools: &[Tool], cuts: &mut Cuts) {
-    let names = ToolNames::of(cuts.client);
+pub(super) fn add(tools: &[Tool], cutter: &mut Cutter) {
+    let names = ToolNames::of(cutter.client);
     for tool in tools {
         let piece = match (&tool.form, &tool.namespace) {
-            (ToolForm::Provided, _) => cuts.piece(ItemKind::Builtin, "tool", &tool.name),
-            (ToolForm::Namespace, _) => match cuts.server_of_namespace(&tool.name) {
-                Some(server) => cuts.piece(ItemKind::Instructions, "", &server),
-                None => cuts.piece(ItemKind::Builtin, "frame", &format!("namespace-{}", tool.name)),
+            (ToolForm::Provided, _) => cutter.piece(ItemKind::Builtin, "tool", &tool.name),
+            (ToolForm::Namespace, _) => match cutter.server_of_namespace(&tool.name) {
+                Some(server) => cutter.piece(ItemKind::Instructions, "", &server),
+                None => {
+                    cutter.piece(ItemKind::Builtin, "frame", &format!("namespace-{}", tool.name))
+                }
             },
             (_, Some(space))
-                if space.starts_with(names.start) || cuts.client.requests.is_none() =>
+                if space.starts_with(names.start) || cutter.client.requests.is_none() =>
             {
-                cuts.tool(&format!("{space}{}{}", names.between, tool.name))
+                cutter.tool(&format!("{space}{}{}", names.between, tool.name))
             }
-            _ => cuts.tool(&tool.name),
+            _ => cutter.tool(&tool.name),
         };
         let Some(json) = tool.json() else {
             piece.item.uncounted = true;
@@ -108,7 +110,7 @@ pub(super) fn add(tools: &[Tool], cuts: &mut Cuts) {
         }
         // The tool is paid for in full, and so its line in the list of deferred tools is a heading.
         if let Some(line) = listed.filter(|line| !line.is_empty()) {
-            let list = cuts.piece(ItemKind::Builtin, "frame", "deferred-tools");
+            let list = cutter.piece(ItemKind::Builtin, "frame", "deferred-tools");
             // The line break before it was counted as a separator.
             list.item.separators = list.item.separators.saturating_sub(1);
             list.append("upfront", &format!("\n{line}"));
