@@ -42,7 +42,7 @@ pub fn in_value(value: &Value) -> Option<u64> {
             || ["response", "body", "event"].iter().any(|word| key.contains(word))
     };
     in_usage(&value["usage"])
-        .or_else(|| googles.iter().find_map(|it| value.pointer(it)?.as_u64()))
+        .or_else(|| googles.iter().find_map(|it| count(value.pointer(it)?)))
         .or_else(on_amazon)
         .or_else(|| members.iter().filter(|it| leads_on(it.0)).find_map(|it| in_value(it.1)))
 }
@@ -59,10 +59,16 @@ fn in_usage(usage: &Value) -> Option<u64> {
     // A turn of several passes, as when the advisor is asked, has their sum at the top.
     let first_pass = one_or_many(&usage["iterations"]).iter().find(|it| it["type"] == "message");
     let usage = first_pass.unwrap_or(usage);
-    let keys = INPUT_KEYS.iter().find(|keys| usage[keys[0]].is_u64())?;
-    let sum = keys.iter().filter_map(|key| usage[key].as_u64()).try_fold(0, u64::checked_add);
+    let keys = INPUT_KEYS.iter().find(|keys| count(&usage[keys[0]]).is_some())?;
+    let sum = keys.iter().filter_map(|key| count(&usage[key])).try_fold(0, u64::checked_add);
     // No request is free: a gateway that does not count writes zeros.
     sum.filter(|tokens| *tokens > 0)
+}
+
+/// A proxy may have saved a count as `30.0` or as `"30"`.
+fn count(value: &Value) -> Option<u64> {
+    let whole = || value.as_f64().filter(|it| (0.0..1e15).contains(it) && it.fract() == 0.0);
+    value.as_u64().or_else(|| Some(whole()? as u64)).or_else(|| value.as_str()?.parse().ok())
 }
 
 #[cfg(test)]
@@ -79,6 +85,7 @@ mod tests {
             r#"{"usage_metadata":{"prompt_token_count":120}}"#,
             r#"[{"candidates":[]},{"usageMetadata":{"promptTokenCount":120}}]"#,
             r#"data: {"interaction":{"usage":{"total_input_tokens":120,"total_cached_tokens":64}}}"#,
+            r#"{"usage":{"input_tokens":20.0,"cache_read_input_tokens":"100"}}"#,
             r#"{"usage":{"inputTokens":20,"cacheReadInputTokens":100}}"#,
             r#"{"usage":{"input_tokens":250,"iterations":[{"type":"message","input_tokens":120}]}}"#,
         ];

@@ -60,7 +60,13 @@ struct Content {
 struct Frame {
     /// `send` or `receive`.
     r#type: String,
-    data: String,
+    data: Option<String>,
+}
+
+impl Frame {
+    fn text(&self) -> &str {
+        self.data.as_deref().unwrap_or_default()
+    }
 }
 
 impl Content {
@@ -119,13 +125,13 @@ fn read_socket(frames: &[Frame], url: &str, found: &mut dyn FnMut(LogEntry)) {
     let (mut last_id, mut so_far) = (Value::Null, Vec::new());
     for round in frames.chunk_by(|_, next| next.r#type != "send") {
         let [sent, received @ ..] = round else { continue };
-        let Ok(Value::Object(mut body)) = limits::parse(&sent.data) else {
+        let Ok(Value::Object(mut body)) = limits::parse(sent.text()) else {
             if is_of_a_model(url) && sent.r#type == "send" {
-                found(Err(Unreadable::of(&sent.data)));
+                found(Err(Unreadable::of(sent.text())));
             }
             continue;
         };
-        let events = Vec::from_iter(received.iter().filter_map(|it| limits::parse(&it.data).ok()));
+        let events = Vec::from_iter(received.iter().filter_map(|it| limits::parse(it.text()).ok()));
         if last_id.is_string() && body.get("previous_response_id") == Some(&last_id) {
             body.shift_remove("previous_response_id");
             so_far.extend_from_slice(body.get("input").map_or(&[], one_or_many));
