@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -83,11 +84,12 @@ def spent_growth(bench: Bench) -> Iterator[Row]:
 
 def hook(bench: Bench) -> Iterator[Row]:
     machine = with_history(bench, 1000)
-    # The newest sessions hold their requests, and the load grows in the last of them.
+    # The newest sessions hold their requests, and the last of them is billed far more.
     history.write(machine, 1, REQUESTS, whole=True, first=2000)
     history.write(machine, 1, REQUESTS, whole=True, first=2001)
     (newest,) = machine.glob("home/.claude/projects/*/s2001.jsonl")
-    newest.write_text(newest.read_text().replace("a few words.", "a few plain words, no more."))
+    bill = f'"cache_creation_input_tokens":{history.FIRST_BILL}'
+    newest.write_text(newest.read_text().replace(bill, bill + "0"))
     ours = Command(machine, f"context-tare {CLIENT} --changes --format hook")
     bench.expect(ours, "systemMessage")
     our_time, their_time = bench.seconds([ours, Command(inputs.set_up(bench, 1), REPORT)])
@@ -106,9 +108,11 @@ def last(bench: Bench) -> Iterator[Row]:
     yield Row("  its memory for 500 MB", f"{peak:.1f} MB", "50 MB", peak < 50)
 
     history.write(machines[-1], 100, REQUESTS, whole=True, first=-100)
-    report = f"context-tare {CLIENT} --client-version {history.VERSION}"
+    told = f"--client-version {history.VERSION} --model {inputs.MODEL}"
+    report = f"context-tare {CLIENT} {told}"
     commands = [Command(machines[-1], line) for line in (report, f"{report} --last")]
-    bench.expect(commands[0], '"name":"tool7"')
+    if "none of your newest transcripts" in bench.run(commands[0]):
+        sys.exit("bench: the report does not read the transcript's request")
     ours, theirs = bench.seconds(commands, RACES)
     yield no_slower("Report beside a 500 MB transcript, against --last", ours, theirs, 1.2)
     for machine in machines:
