@@ -173,7 +173,8 @@ fn a_plan_saves_no_more_than_was_spent_though_subagents_made_most_requests() {
         is_near(&plan["dollars_per_30_days"], 0.6) && is_near(&bill["whole_request_dollars"], 0.96),
         "{plan} {bill}"
     );
-    let saved = 150.0 * plan["saves"].as_f64().unwrap().min(20_000.0);
+    let [saves, before] = ["saves", "before"].map(|field| plan[field].as_f64().unwrap());
+    let saved = 150.0 * saves * (20_000.0 / before).min(1.0);
     assert!(saved > 0.0 && is_near(&plan["saves_dollars_per_30_days"], saved * 0.2e-6), "{plan}");
     assert!(is_near(&plan["saves_share_of_input"], saved / 6.6e6), "{plan}");
 }

@@ -136,6 +136,11 @@ fn a_rule_passes_only_on_what_is_certain() {
     check(&damaged, &under(30_000)).exits(1);
     check(&damaged, ".requests > 3").exits(2);
 
+    let turns = Vec::from_iter(history().into_iter().filter(|it| it["kind"] == "turn"));
+    check(&turns, &under(1)).exits(2).complains("some are missing");
+    let once = with(history().remove(0), json!({"id": "msg_1"}));
+    report(&[once.clone(), once], &[]).exits(2).complains(":2: this request is in the input twice");
+
     let estimated =
         Vec::from_iter(history().into_iter().map(|it| with(it, json!({"basis": "estimated"}))));
     check(&estimated, &under(40_000)).exits(2).complains("either way");

@@ -10,7 +10,7 @@ use tare_stream::{Move, Mover, Writer, word};
 use super::money::percent;
 use super::page::{Note, PagePart, Tone, clipped};
 use super::{Format, Output, csv, markdown};
-use crate::spend::Step;
+use crate::spend::{LUMP, Step};
 
 /// How many moves of one step are listed for people.
 const MOST_MOVES: usize = 6;
@@ -110,7 +110,8 @@ fn cause(moved: &Move) -> String {
         Mover::You => "your files or settings",
         Mover::Provider => "the provider",
     };
-    format!("{} ({by})", clipped(moved.name.clone(), 80))
+    let guess = if moved.name == LUMP { "perhaps " } else { "" };
+    format!("{} ({guess}{by})", clipped(moved.name.clone(), 80))
 }
 
 /// One line on a step that grew.

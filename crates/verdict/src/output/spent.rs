@@ -109,6 +109,7 @@ fn page(summary: &Summary, top: Option<usize>) -> Vec<PagePart> {
     let mut page = vec![
         PagePart::Text(Tone::Faint, title.join(" · ")),
         PagePart::Text(Tone::Strong, headline(summary)),
+        PagePart::Text(Tone::Plain, String::new()),
     ];
     match summary.groups() {
         Some(all) => page.push(groups(summary, &all, top)),

@@ -20,7 +20,8 @@ const SMALLEST_MOVE: i64 = 20;
 /// that holds it by more.
 const SMALLEST_IN_BILL: i64 = 100;
 const SMALLEST_IN_LUMP: i64 = 500;
-const LUMP: &str = "the fixed load as a whole";
+/// The name of what an older transcript does not hold. Who moved it can only be guessed.
+pub const LUMP: &str = "prompt, tools and instruction files";
 
 /// The sessions that can be compared: their client, project, model, and whether they were headless.
 type Likeness = (String, Option<String>, Option<String>, bool);
@@ -75,7 +76,7 @@ impl Changes {
         for spend in things.clone().filter(|it| it.opening && is_fixed_load(it)) {
             let is_noise = spend.cause == Cause::Client
                 && NOISE.iter().any(|it| spend.name.as_deref() == Some(it));
-            if !is_noise {
+            if !is_noise && spend.of.as_deref() != Some("reminder") {
                 *parts.entry(part_of(spend)).or_default() += spend.tokens;
             }
         }

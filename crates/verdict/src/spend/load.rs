@@ -83,12 +83,14 @@ impl Spending {
         self.0.get(client).filter(|record| record.billed > 0)
     }
 
-    /// What `cut` fewer tokens in each request of a main conversation would have saved. Subagents
-    /// are left out, since they need not have carried what is cut.
-    pub fn saving(&self, client: &str, cut: u64) -> Option<Saving> {
+    /// What cutting `cut` tokens `of` today's load would have saved in the main conversations.
+    /// Subagents are left out, since they need not have carried what is cut.
+    pub fn saving(&self, client: &str, cut: u64, of: u64) -> Option<Saving> {
         let record = self.of(client).filter(|record| record.main.carried > 0)?;
         let (carried, dollars) = (record.main.carried as f64, record.main.dollars);
-        let saved = (cut as f64 * record.main_requests as f64).min(carried);
+        // Sessions with a smaller load than today's cannot have had all of the cut.
+        let in_proportion = carried * (cut as f64 / of.max(1) as f64).min(1.0);
+        let saved = (cut as f64 * record.main_requests as f64).min(in_proportion);
         Some(Saving {
             price_assumed_from: record.price_assumed_from(),
             share_of_input: rounded(saved / record.billed as f64),

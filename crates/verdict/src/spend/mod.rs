@@ -16,7 +16,7 @@ use std::ops::AddAssign;
 use serde::Serialize;
 use tare_stream::{Cause, Spend};
 
-pub use self::changes::{Changes, Step};
+pub use self::changes::{Changes, LUMP, Step};
 pub use self::load::{OnRecord, Spending};
 pub use self::report::SpentReport;
 pub use self::rule::FIELDS;

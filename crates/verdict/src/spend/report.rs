@@ -1,8 +1,10 @@
 //! One report on past sessions, from its flags to its exit status.
 
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use serde::Serialize;
 use tare_cli::exit::{complain, is_closed_pipe};
 use tare_cli::flags::Args;
@@ -29,6 +31,8 @@ pub struct SpentReport<'a> {
     summary: Summary,
     /// Every `spend` record, if a rule needs them.
     items: Vec<Spend>,
+    /// A hash of each request that a stream has had, with what made it.
+    seen: (HashSet<u64>, RandomState),
     out: Destination<'a>,
     /// A reader that has left must not keep the rules from being judged.
     written: anyhow::Result<()>,
@@ -54,6 +58,7 @@ impl<'a> SpentReport<'a> {
             misplaced: names.find(|name| args.has(name) && !FLAGS.contains(name)),
             summary: Summary::new(args.parsed("by")?),
             items: Vec::new(),
+            seen: Default::default(),
             out: match output.format {
                 Format::Ndjson => Destination::Records(Writer::unframed(crate::COMMAND.name, out)),
                 _ => Destination::Page(out),
@@ -108,7 +113,13 @@ impl<'a> SpentReport<'a> {
     ) -> anyhow::Result<bool> {
         match record.kind() {
             "turn" => {
-                let turn = record.view()?;
+                let turn: Turn = record.view()?;
+                let key = self.seen.1.hash_one((&turn.conversation, &turn.id, &turn.date));
+                ensure!(
+                    turn.id.is_none() || self.seen.0.insert(key),
+                    "{}: this request is in the input twice; give files whose periods do not overlap",
+                    record.place()
+                );
                 spending.turn(&turn);
                 self.summary.turn(&turn);
                 self.pass_on(record);
@@ -139,8 +150,15 @@ impl<'a> SpentReport<'a> {
     }
 
     /// Writes the report, and says how the rules went.
-    pub fn finish(self) -> anyhow::Result<Exit> {
+    pub fn finish(mut self) -> anyhow::Result<Exit> {
         self.check_flags()?;
+        let explained =
+            self.summary.causes().values().fold(0, |all, it| it.carried.saturating_add(all));
+        if explained != self.summary.total.all.carried {
+            let message =
+                "the `spend` records do not add up to the `turn` records, so some are missing";
+            self.warn(&Warning { message: message.to_owned(), floor: true, ..Warning::default() });
+        }
         let judge = |code: &String| rule::judge(code, &self.summary, &self.items);
         let checks = Vec::from_iter(self.rules.iter().map(judge));
         let written = self.written.and_then(|()| match self.out {
