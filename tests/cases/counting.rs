@@ -225,7 +225,7 @@ fn text_that_was_not_seen_is_a_range_above_what_was() {
     assert_eq!(out[0]["tokens"]["upfront"], json!({"o200k": 0, "utf16": 0}));
     assert_eq!(out[0]["ranges"]["upfront"]["o200k"], json!({"low": 0, "high": 150}));
     assert_eq!(out[1]["ranges"]["upfront"]["utf16"], json!({"low": 12, "high": 112}));
-    assert_eq!(out[2]["ranges"]["upfront"]["o200k"]["high"], u64::MAX);
+    assert_eq!(out[2]["tokens"]["upfront"]["o200k"], u64::MAX);
 }
 
 #[test]

@@ -193,16 +193,6 @@ pub struct Range {
     pub high: u64,
 }
 
-impl Range {
-    /// The sum of two figures' ranges, unless both figures are exact.
-    pub fn of_sum(parts: [(u64, Option<Self>); 2]) -> Option<Self> {
-        let [a, b] = parts.map(|(it, range)| range.unwrap_or(Self { low: it, high: it }));
-        // A stream can hold any number.
-        let sum = Self { low: a.low.saturating_add(b.low), high: a.high.saturating_add(b.high) };
-        parts.iter().any(|(_, range)| range.is_some()).then_some(sum)
-    }
-}
-
 /// How much of a description the client cut off, in UTF-16 units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shortening {
