@@ -58,8 +58,10 @@ fn in_a_plugins_folder_the_table_gives_its_cost_always_and_on_use() {
     scratch.write("project/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
     skill(&scratch, "project", "ship", &"Tag the release. ".repeat(20));
     let cost = run(&scratch, "--plugin-dir .").exits(0).named("cost", "kit:ship");
-    let table =
-        scratch.shell("context-tare --headless --unit bytes --format table").exits(0).stdout;
+    let table = scratch
+        .shell("context-tare --trust --headless --unit bytes --format table")
+        .exits(0)
+        .stdout;
     let said = format!("{} is from kit, with {} more", cost["per_request"], cost["on_use"]);
     assert!(
         cost["on_use"].as_u64() >= Some(300) && words(&table).contains(&said),
