@@ -43,10 +43,14 @@ fn what_stays_of_a_tool_depends_on_the_client_and_the_model() {
 
 #[test]
 fn copilot_defers_by_the_number_of_tools_unless_told_not_to() {
-    for (count, crosses) in [(13, false), (14, true)] {
+    // It has 19 tools of its own, and 17 offline.
+    for (count, offline, crosses) in
+        [(11, false, false), (12, false, true), (13, true, false), (14, true, true)]
+    {
+        let flags = format!("--headless --set COPILOT_OFFLINE={offline}");
         let scratch = with_tools("copilot", count);
         let report =
-            scratch.run("verdict", &["--unit", "utf16"], resolved(&scratch, "--headless").stdout);
+            scratch.run("verdict", &["--unit", "utf16"], resolved(&scratch, &flags).stdout);
         assert_eq!(report.one("total")["crosses"], crosses, "{count} tools");
     }
     let scratch = with_tools("copilot", 1);

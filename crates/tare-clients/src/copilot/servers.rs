@@ -110,7 +110,9 @@ pub fn threshold(cx: &Context, settings: &Settings) -> Option<u64> {
     if *settings.get("/toolSearch") == false || !cx.model.as_deref().is_none_or(has_tool_search) {
         return None;
     }
-    let own = own_load::recording(cx)?.recorded_items(cx.client.id, |_| false);
+    let holds =
+        |fact: &str| fact == "offline" && cx.client_variable("COPILOT_OFFLINE") == Some("true");
+    let own = own_load::recording(cx)?.recorded_items(cx.client.id, holds);
     let tools = own.iter().filter(|item| item.of == Some(Part::Tool)).count();
     Some(RELEASES.here(cx).tools_to_defer.saturating_sub(tools as u64))
 }
