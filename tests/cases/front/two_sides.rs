@@ -147,6 +147,13 @@ fn a_plugins_or_a_marketplaces_own_repository_measures_its_plugins() {
 }
 
 #[test]
+fn a_marketplace_that_can_no_longer_be_read_is_no_saving() {
+    const CATALOGUE: &str = ".claude-plugin/marketplace.json";
+    let scratch = only(&[(CATALOGUE, &json!({"name": "shop", "plugins": []}))]);
+    gate_after(&scratch, CATALOGUE, "{ broken").exits(2).complains("marketplace.json");
+}
+
+#[test]
 fn a_plugins_own_servers_are_not_started_without_trust() {
     let servers = server("touch", "{ROOT}/started");
     let scratch =

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use tare_cli::files::real_path;
 use tare_setup::files::places::any_sign;
+use tare_setup::files::reach::{Json, Loaded};
 use tare_setup::{Client, Context};
 use tare_stream::{Item, ItemKind};
 
@@ -23,7 +24,8 @@ impl Options {
         let (mut used, mut others) = (Vec::new(), Vec::new());
         for client in CLIENTS {
             let cx = self.located(client)?;
-            match client.is_set_up(&cx) || !own_plugins(&cx).is_empty() {
+            let is_marketplace = !matches!(catalogue(&cx), Loaded::Absent);
+            match client.is_set_up(&cx) || is_marketplace || !own_plugins(&cx).is_empty() {
                 true => used.push(*client),
                 false => others.push((*client, any_sign(&cx, &[], client.weak_signs))),
             }
@@ -71,6 +73,14 @@ impl Options {
     }
 }
 
+/// Under `--project-only`, the project's list of plugins, if it is a marketplace.
+pub(super) fn catalogue(cx: &Context) -> Loaded<Json> {
+    if !cx.project_only || !cx.client.takes_plugin_dirs {
+        return Loaded::Absent;
+    }
+    cx.project_files(&cx.project, false).json(&cx.project.join(".claude-plugin/marketplace.json"))
+}
+
 /// Under `--project-only`, the plugins that the project itself is, or lists as a marketplace.
 pub(super) fn own_plugins(cx: &Context) -> Vec<PathBuf> {
     if !cx.project_only || !cx.client.takes_plugin_dirs {
@@ -78,8 +88,7 @@ pub(super) fn own_plugins(cx: &Context) -> Vec<PathBuf> {
     }
     let (reach, own) = (cx.project_files(&cx.project, false), cx.project.join(".claude-plugin"));
     let itself = reach.locate(&own.join("plugin.json")).quietly().map(|_| cx.project.clone());
-    let catalogue = reach.json(&own.join("marketplace.json")).quietly();
-    let catalogue = catalogue.map_or(Value::Null, |json| json.object.into());
+    let catalogue = catalogue(cx).quietly().map_or(Value::Null, |json| json.object.into());
     let listed = catalogue["plugins"].as_array().into_iter().flatten().filter_map(|plugin| {
         let source = plugin["source"].as_str()?;
         let top = catalogue["metadata"]["pluginRoot"].as_str().filter(|_| !source.starts_with('.'));

@@ -97,6 +97,8 @@ impl Options {
             additions.plugin_dirs.extend(plugins.iter().filter(|_| self.trust).cloned());
             let setup = Self { additions, ..self.clone() }.open(client)?;
             let (cx, title) = (setup.context(), client.title);
+            // The plugins of a catalogue that cannot be read would pass for a saving.
+            cover::catalogue(cx).ok(cx);
             if !plugins.is_empty() && !self.trust {
                 let message = "the repository's own plugins are not counted; give --trust";
                 cx.warn(cx.warning(message).making_a_floor());
