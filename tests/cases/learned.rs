@@ -172,6 +172,17 @@ fn a_session_with_other_settings_does_not_spoil_the_report() {
 }
 
 #[test]
+fn sessions_on_other_models_do_not_hide_an_earlier_one() {
+    let scratch = signed_in();
+    Session::usual().with_tool("Artifact", 50_000).save(&scratch, "a");
+    Session::with(json!({"enableArtifact": false})).save(&scratch, "b");
+    for name in ["c", "d"] {
+        Session::with(json!({"model": "claude-opus-4-6"})).save(&scratch, name);
+    }
+    assert_eq!(size_of(&listed(&scratch, ""), "Artifact"), Some(50_000));
+}
+
+#[test]
 fn a_tool_that_one_session_denied_still_counts() {
     let scratch = signed_in();
     Session::with(json!({"permissions": {"deny": ["Workflow", "Read"]}})).save(&scratch, "a");

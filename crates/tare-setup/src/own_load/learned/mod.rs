@@ -102,7 +102,8 @@ impl Past {
                 sessions.extend(Session::read(setup, &table, &path));
                 tried.push(path);
             }
-            if sessions.len() >= COMPARED && sessions.iter().any(is_exact) {
+            let exact = sessions.iter().filter(|it| is_exact(it)).count();
+            if exact >= COMPARED || exact > 0 && tried.len() >= TRIED {
                 break;
             }
         }

@@ -107,6 +107,14 @@ impl Evidence<'_> {
             if key.0 != "prompt" || self.is_proven || self.is_within(surplus, self.drift + SLIGHT) {
                 witness.correct(item, key);
             }
+            // Today's settings bring text that the session did not have.
+            if witness
+                .explained
+                .get(&key)
+                .is_some_and(|then| chars(&named, is_deferred(&witness.pieces[&key])) > *then)
+            {
+                widen(item, self.drift);
+            }
             newest.session.sign(item);
         }
     }
