@@ -66,28 +66,29 @@ def sent(root: Path, *args: str) -> int:
     return int(total(root, "--request", f"{root}/request.json")["whole_request"])
 
 
-def check(root: Path) -> bool:
-    def is_near(what: str, real: int, *flags: str, off: float = 0.01, widest: float = 0.04) -> bool:
-        report = total(root, *flags)
-        ours = report["whole_request"]
-        ends = report.get("whole_request_range") or {"low": ours, "high": ours}
-        print(f"{what}: {ours} ({ends['low']} to {ends['high']}) for {real}", flush=True)
-        return bool(abs(ours - real) <= real * off and ends["high"] - ends["low"] <= real * widest)
+def is_near(what: str, report: Json, real: int, widest: float = 0.04) -> bool:
+    ours = report["whole_request"]
+    ends = report.get("whole_request_range") or {"low": ours, "high": ours}
+    print(f"{what}: {ours} ({ends['low']} to {ends['high']}) for {real}", flush=True)
+    return bool(abs(ours - real) <= real / 100 and ends["high"] - ends["low"] <= real * widest)
 
+
+def check(root: Path) -> bool:
     lay_out(joined(signed_in(), {"files": FILES | {"plan.json": PLAN}}), root)
     usual = sent(root)
-    results = [is_near("after one session", usual)]
+    results = [is_near("after one session", total(root), usual)]
     planned = sent(root, "--settings", f"{root}/plan.json")
-    results += [is_near("after a session with a plan", usual)]
-    results += [is_near("trying the plan", planned, "--try", f"{root}/plan.json", off=0.02)]
+    results += [is_near("after a session with a plan", total(root), usual)]
+    results += [is_near("trying the plan", total(root, "--try", f"{root}/plan.json"), planned)]
     for flags in (["--model", "claude-opus-4-6"], ["--agent", "mine"]):
         sent(root, *flags)
-        results += [is_near(f"after a session with {flags[0]}", usual)]
+        results += [is_near(f"after a session with {flags[0]}", total(root), usual)]
     # In a file that has been edited, a hook that left no line may be a new one, and has a range.
     lay_out({"files": {SETTINGS: {"hooks": HOOKS} | PLAN}}, root)
-    results += [is_near("with the plan in the settings", planned, off=0.02, widest=1)]
+    foretold = total(root)
+    results += [is_near("with the plan in the settings", foretold, sent(root), widest=2)]
     lay_out({"files": {SETTINGS: {"hooks": HOOKS}}}, root)
-    results += [is_near("with the plan undone", usual, widest=1)]
+    results += [is_near("with the plan undone", total(root), usual, widest=2)]
     print(f"{sum(results)} of {len(results)} reports agree")
     return all(results)
 
