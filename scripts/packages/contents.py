@@ -76,7 +76,7 @@ def below(folder: str, files: Files) -> Files:
 
 
 def write_tar(path: Path, files: Files) -> Path:
-    with tarfile.open(path, "w:gz") as archive:
+    with tarfile.open(path, "w:gz", compresslevel=6) as archive:
         for name, file in files.items():
             entry = tarfile.TarInfo(name)
             entry.size, entry.mode = len(file.data), file.mode

@@ -41,7 +41,7 @@ def write(contents: Contents, folder: Path) -> Path:
         for name, file in files.items():
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (stat.S_IFREG | file.mode) << 16
-            archive.writestr(entry, file.data, zipfile.ZIP_DEFLATED, 9)
+            archive.writestr(entry, file.data, zipfile.ZIP_DEFLATED)
     return path
 
 
