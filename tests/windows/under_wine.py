@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import re
 import subprocess
 import sys
 import time
@@ -107,14 +107,17 @@ def a_plan_is_applied_and_undone() -> None:
 
 def the_bill_is_that_of_the_transcripts() -> None:
     recorded = Path(__file__).parents[1] / "observed/claude-code-transcripts/projects"
-    shutil.copytree(recorded, HOME / ".claude/projects")
+    now = time.strftime('"timestamp": "%Y-%m-%dT%H:%M:%SZ"', time.gmtime())
+    for file in recorded.rglob("*.jsonl"):
+        dated = re.sub(r'"timestamp": ?"[^"]*"', now, file.read_text())
+        write(HOME / ".claude/projects" / file.relative_to(recorded), dated)
     lines = (line for file in recorded.rglob("*.jsonl") for line in file.read_bytes().splitlines())
     answers = (it["message"] for it in map(json.loads, lines) if it["type"] == "assistant")
     usages = {it["id"]: it["usage"] for it in answers}.values()
     billed = sum(n for usage in usages for key, n in usage.items() if key.endswith("input_tokens"))
-    turns = records(run("session-split --days 36500"), "turn")
+    turns = records(run("session-split"), "turn")
     assert sum(turn["billed"] for turn in turns) == billed > 0
-    assert "$" in run("context-tare --spent --days 36500 --format table")
+    assert "$" in run("context-tare --spent --format table")
 
 
 def a_probe_says_that_it_cannot_work() -> None:
