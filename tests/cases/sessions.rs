@@ -209,7 +209,9 @@ fn a_request_counts_once_and_a_fork_carries_what_its_parent_had() {
         assert_eq!(Value::from_iter(turns), expected);
         assert_eq!(carried(&outcome, ["fixed", "result", "unexplained"]), [50_000, 8_000, 0]);
     }
-    assert_eq!(split(&scratch, &["../home/.claude/projects/p/s.jsonl"]).all("turn").len(), 4);
+    let named = split(&scratch, &["../home/.claude/projects/p/s.jsonl"]);
+    assert_eq!(named.all("turn").len(), 4);
+    assert!(of_cause(&named, "result").iter().all(|it| it["basis"] == "counted"));
     let outcome = split(&scratch, &["--days", "1"]);
     assert_eq!((&outcome.one("turn")["id"], carried(&outcome, ["result"])), (&"d".into(), [2_000]));
 }

@@ -89,7 +89,7 @@ impl Following {
         sent: &mut Vec<(Part, Place)>,
         sizer: &mut Sizer,
     ) -> Result<()> {
-        if self.scale.replace(scale) == Some(scale) {
+        if self.scale.replace(scale).is_none_or(|before| before == scale) {
             return Ok(());
         }
         let (mut again, mut sums) = (Vec::new(), [1, 1]);
