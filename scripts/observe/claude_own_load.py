@@ -34,13 +34,13 @@ VERSIONS = {
 }
 OTHERS = [f"claude-{family}-{it}" for family, versions in VERSIONS.items() for it in versions]
 OTHERS += ["claude-3-7-sonnet-20250219", "claude-3-5-haiku-20241022"]
-CONNECTIONS = ["no-account", "no-artifact", "no-feature-flags"]
 # The facts that change what is particular to a model, in each mode.
 FOR_EVERY_MODEL = {
-    "terminal": [*CONNECTIONS, "main-agent", "other-mode", "deny-rules"],
-    "headless": [*CONNECTIONS, "main-agent", "auto-mode"],
+    "terminal": ["main-agent", "other-mode", "deny-rules"],
+    "headless": ["main-agent", "auto-mode"],
 }
 SEARCH = "tool-search"
+CONNECTIONS = ["no-account", "no-artifact", "no-feature-flags"]
 COMMONEST = [SEARCH, "git", "instruction-files", "server-instructions", "no-listing-room"]
 COMMONEST += ["no-memory", "no-git-instructions", "no-bundled-skills", "no-workflows"]
 COMMONEST += ["no-Agent", "no-Bash", "no-Skill", "deny-rules", *CONNECTIONS]
