@@ -51,6 +51,8 @@ Facts = frozenset[str]
 Sent = dict[Piece, str]
 Runs = dict[Facts, Sent]
 NONE: Facts = frozenset()
+# The pairs of facts that had nothing to do with each other, with the pieces that they added. They
+# are not run again in a study in which they add the same.
 INDEPENDENT: set[tuple[Facts, frozenset[Piece]]] = set()
 
 
@@ -125,23 +127,48 @@ def is_sum(pair: Facts, runs: Runs) -> bool:
     return runs[pair].keys() == (a & b) | ((a | b) - base)
 
 
-def study(model: str, mode: str, quick: bool, bin_dir: Path) -> Runs:
+def effect(facts: Facts, runs: Runs) -> set[Piece]:
+    return runs[facts].keys() ^ runs[NONE].keys()
+
+
+def carry_over(wanted: list[Facts], runs: Runs, earlier: list[Runs]) -> None:
+    """Takes from a model's study in the first mode what needs no run in the second: a fact that did
+    the same to the first model in both modes, and a pair of facts that each do the same in both."""
+
+    def is_same(facts: Facts, one: Runs, other: Runs) -> bool:
+        return facts in one and facts in other and effect(facts, one) == effect(facts, other)
+
+    for before, facts in itertools.product(earlier[-2:-1], wanted):
+        if len(facts) == 1:
+            holds = len(earlier) == 3 and is_same(facts, earlier[0], earlier[2])
+        else:
+            holds = all(is_same(frozenset([fact]), before, runs) for fact in facts)
+        if holds and facts in before:
+            gone = before[NONE].keys() - before[facts].keys()
+            new = {it: text for it, text in before[facts].items() if it not in before[NONE]}
+            if gone <= runs[NONE].keys():
+                runs[facts] = {it: text for it, text in runs[NONE].items() if it not in gone} | new
+
+
+def study(model: str, mode: str, earlier: list[Runs], quick: bool, bin_dir: Path) -> Runs:
     runs: Runs = {}
     run_all(model, mode, [NONE], runs, bin_dir)
     denials = [f"no-{name}" for of, name in names(runs[NONE]) if of == "tool"]
     possible = [fact for fact in FACTS if mode == "headless" or fact not in APPS]
-    facts = COMMONEST if quick else [*possible, *denials]
-    run_all(model, mode, (frozenset([fact]) for fact in facts), runs, bin_dir)
-    if not quick:
-        # Two facts that add the same pieces as in an earlier study, and had nothing to do with
-        # each other there, are not run again.
-        def added(pair: Facts) -> tuple[Facts, frozenset[Piece]]:
-            some = (it for fact in pair for it in runs[frozenset([fact])] if it not in runs[NONE])
-            return pair, frozenset(some)
+    singles = [frozenset([fact]) for fact in (COMMONEST if quick else [*possible, *denials])]
+    carry_over(singles, runs, earlier)
+    run_all(model, mode, singles, runs, bin_dir)
+    if quick:
+        return runs
 
-        pairs = [pair for pair in pairs_to_run(runs) if added(pair) not in INDEPENDENT]
-        run_all(model, mode, pairs, runs, bin_dir)
-        INDEPENDENT.update(added(pair) for pair in pairs if is_sum(pair, runs))
+    def added(pair: Facts) -> tuple[Facts, frozenset[Piece]]:
+        some = (it for fact in pair for it in runs[frozenset([fact])] if it not in runs[NONE])
+        return pair, frozenset(some)
+
+    pairs = [pair for pair in pairs_to_run(runs) if added(pair) not in INDEPENDENT]
+    carry_over(pairs, runs, earlier)
+    run_all(model, mode, pairs, runs, bin_dir)
+    INDEPENDENT.update(added(pair) for pair in pairs if is_sum(pair, runs))
     return runs
 
 
@@ -241,8 +268,12 @@ def record(version: str, bin_dir: Path, quick: bool) -> None:
     others = [model for model in OTHERS if model != default and is_known(model)]
     every = [default, OLDER_MODEL, *others, "other"]
     rows, tools = [], {}
+    studies: list[Runs] = []
     for mode in own_table.MODES:
-        studied = {model: study(model, mode, quick, bin_dir) for model in (default, OLDER_MODEL)}
+        studied = {}
+        for model in (default, OLDER_MODEL):
+            studied[model] = study(model, mode, studies, quick, bin_dir)
+            studies.append(studied[model])
         for model in every:
             known = list(studied.values())
             runs = studied.get(model) or by_analogy(model, mode, known, quick, bin_dir)

@@ -9,6 +9,7 @@ mod listing;
 mod own_load;
 mod recorded;
 mod spoilt_settings;
+mod subagents;
 mod trust;
 mod trying;
 

@@ -7,13 +7,13 @@ use tare_tests::{Outcome, Scratch, binaries, cases, checkout, needed};
 
 use super::{PINNED, USER_SETTINGS, listing, page};
 
-fn measure(scratch: &Scratch, flags: &[&str]) -> Outcome {
+pub fn measure(scratch: &Scratch, flags: &[&str]) -> Outcome {
     let all = [&["--client", "claude-code", "--trust"], flags].concat();
     scratch.run("context-tare", &all, "").exits(0)
 }
 
 /// The whole request without the API's overhead, which is what the recordings hold.
-fn size(report: &Outcome) -> u64 {
+pub fn size(report: &Outcome) -> u64 {
     let total = report.one("total");
     total["per_request"].as_u64().unwrap() + total["builtin"].as_u64().unwrap()
 }
@@ -40,24 +40,43 @@ fn tokens(item: &Value) -> u64 {
     item["tokens"]["upfront"]["claude"].as_u64().unwrap()
 }
 
-#[test]
-fn recorded_requests_are_predicted_within_one_percent() {
+/// Asserts that the size of each request in a file of recordings is predicted within 1%, and says
+/// how many cases it has. A subagent's size takes in what comes `late`, with its second request.
+pub fn replay_sizes(file: &str, vocabulary: Option<&str>) -> usize {
     let mut misses = Vec::new();
-    let all = cases(&checkout().join("tests/observed/whole-request.ndjson"));
+    let all = cases(&checkout().join("tests/observed").join(file));
     for case in &all {
-        let scratch = Scratch::for_case(case);
+        let mut scratch = Scratch::for_case(case);
+        if let Some(wheel) = vocabulary {
+            scratch.env("TARE_VOCAB", wheel);
+        }
         for (version, sent) in case["tokens"].as_object().unwrap() {
-            let mut flags = vec!["--client-version", version];
+            let mut flags = vec!["--client-version", version, "--run-hooks"];
             flags.extend((case["interactive"] != true).then_some("--headless"));
-            flags.extend(case["model"].as_str().into_iter().flat_map(|model| ["--model", model]));
-            let (ours, sent) = (size(&measure(&scratch, &flags)), sent.as_u64().unwrap());
+            for (flag, key) in [("--model", "model"), ("--agent", "agent")] {
+                flags.extend(case[key].as_str().into_iter().flat_map(|value| [flag, value]));
+            }
+            let sent = sent.as_u64().unwrap() + case["late"][version].as_u64().unwrap_or(0);
+            let ours = size(&measure(&scratch, &flags));
             if ours.abs_diff(sent) * 100 > sent {
                 misses
                     .push(format!("{} on {version}: sent {sent}, predicted {ours}", case["name"]));
             }
         }
     }
-    assert!(all.len() >= 23 && misses.is_empty(), "{}", misses.join("\n"));
+    assert!(misses.is_empty(), "{}", misses.join("\n"));
+    all.len()
+}
+
+#[test]
+fn recorded_requests_are_predicted_within_one_percent() {
+    assert!(replay_sizes("whole-request.ndjson", None) >= 23);
+}
+
+#[test]
+#[ignore = "needs the ctok wheel in TARE_VOCAB"]
+fn ordinary_sessions_are_predicted_within_one_percent() {
+    assert!(replay_sizes("ordinary.ndjson", Some(&needed("TARE_VOCAB"))) >= 20);
 }
 
 #[test]

@@ -189,6 +189,10 @@ impl Opened for ClaudeCode {
 }
 
 impl Setup for ClaudeCode {
+    fn check(&self) -> anyhow::Result<()> {
+        listing::subagent::check(self)
+    }
+
     fn has_recorded_trust(&self) -> bool {
         self.recorded_trust
     }
@@ -233,6 +237,7 @@ impl Setup for ClaudeCode {
         if let Some(why) = self.mode.reason() {
             items.iter_mut().for_each(|item| item.exclude(&why));
         }
+        listing::subagent::withhold_files(self, &mut items);
         items.extend(self.main_agent().into_iter().flat_map(|agent| agent.items(self)));
         items.extend(self.output_style().and_then(|style| style.item.clone()));
         hooks::mods::warn(self);

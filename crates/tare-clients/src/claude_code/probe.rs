@@ -1,5 +1,7 @@
 //! Starts Claude Code so that its first request goes to our listener.
 
+use std::path::Path;
+
 use anyhow::bail;
 use serde_json::{Map, Value, json};
 use tare_setup::files::client_file::ClientFile;
@@ -14,7 +16,8 @@ use tare_stream::{Scope, js};
 
 use super::config::model::is_behind_gateway;
 use super::config::{ClaudeCode, startup};
-use super::own::UNRECORDED;
+use super::listing::skill_files;
+use super::own::{UNRECORDED, connection};
 use super::plugins::search;
 use super::servers::context_usage::steering_args;
 use super::servers::tool_search::BASE_URL;
@@ -55,18 +58,31 @@ fn prepare(setup: &dyn Setup, listener: &Destination, start: &mut Start) -> anyh
     let routes = ROUTES.into_iter().filter(|name| is_set(setup.variable(name).as_deref()));
     start.overridden.extend(routes.chain(is_gateway.then_some(BASE_URL)).map(str::to_owned));
     start.takes_tried = true;
-    start.on_terminal = !cx.headless;
+    if cx.agent.is_some() {
+        bail!("--probe measures the main conversation, so it cannot be used with --agent");
+    }
+    let is_headless = connection::has_no_terminal(setup);
+    start.on_terminal = !is_headless;
     start.starts_over_with = Some("/clear");
     start.asks_with = &["Enter to confirm", "Press Enter to continue", "Choose the text style"];
 
     let direct = without_proxy(NO_PROXY.iter().find_map(|name| setup.variable(name)).as_deref());
+    // On a terminal or in an app it asks before it uses a new key. A token needs no question.
+    let holder = match connection::is_signed_in(setup) {
+        true => "CLAUDE_CODE_OAUTH_TOKEN",
+        false if cx.headless && connection::App::of(setup).is_none() => "ANTHROPIC_API_KEY",
+        false => "ANTHROPIC_AUTH_TOKEN",
+    };
+    let dummy = |name| (name, if name == holder { DUMMY_KEY } else { "" });
     let mut env = vec![
         (BASE_URL, listener.url),
-        // On a terminal it asks before it uses a new key, and saves the answer. A token needs neither.
-        ("ANTHROPIC_API_KEY", if cx.headless { DUMMY_KEY } else { "" }),
-        ("ANTHROPIC_AUTH_TOKEN", if cx.headless { "" } else { DUMMY_KEY }),
+        dummy("ANTHROPIC_API_KEY"),
+        dummy("ANTHROPIC_AUTH_TOKEN"),
+        dummy("CLAUDE_CODE_OAUTH_TOKEN"),
+        // With these the dummy token stands for the account, and the stored one is not used.
+        ("CLAUDE_CODE_SUBSCRIPTION_TYPE", connection::subscription(setup).unwrap_or("max")),
+        ("CLAUDE_CODE_OAUTH_SCOPES", "user:inference user:profile user:sessions:claude_code"),
         ("ANTHROPIC_CUSTOM_HEADERS", ""),
-        ("CLAUDE_CODE_OAUTH_TOKEN", ""),
         // Behind a gateway it sends another request, so it is told when the listener is not one.
         ("_CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL", if is_gateway { "" } else { "1" }),
         ("CLAUDE_CODE_GZIP_REQUEST_BODIES", "0"),
@@ -86,7 +102,7 @@ fn prepare(setup: &dyn Setup, listener: &Destination, start: &mut Start) -> anyh
     let mut settings =
         json!({"env": env, "apiKeyHelper": "", "disableDeepLinkRegistration": "disable"});
 
-    if cx.headless {
+    if is_headless {
         start.add_args(&["-p", "--no-session-persistence"]);
     } else {
         // These pass over the welcome, and the question that --trust has already answered.
@@ -101,15 +117,37 @@ fn prepare(setup: &dyn Setup, listener: &Destination, start: &mut Start) -> anyh
     settings["enabledMcpjsonServers"] =
         named(|plan| matches!(plan, Disposition::Start(_) | Disposition::Unusable(_)));
     settings["disabledMcpjsonServers"] = named(|plan| matches!(plan, Disposition::Unapproved(_)));
+    if connection::is_signed_in(setup) {
+        lend_accounts_skills(setup, listener, start);
+    }
     start.args.extend(steering_args(setup, settings));
     start.add_args(&["--", PROMPT]);
     Ok(())
 }
 
+/// Under the dummy token the client does not list the account's skills. It lists them in the same
+/// words when they are those of a plugin that has their prefix for its name.
+fn lend_accounts_skills(setup: &ClaudeCode, listener: &Destination, start: &mut Start) {
+    let (skills, _) = setup.cx.catching_warnings(|| skill_files::find(setup));
+    let synced = skills.iter().map(|skill| &skill.item);
+    let mut plugin = None;
+    for skill in synced.filter(|it| it.scope == Some(Scope::Account) && !it.is_excluded()) {
+        let folder = skill.path.as_deref().and_then(|file| Path::new(file).parent());
+        let Some(((prefix, name), folder)) = skill.name.split_once(':').zip(folder) else {
+            continue;
+        };
+        let root = plugin.insert(listener.folder.join(prefix));
+        start.links.push((root.join("skills").join(name), folder.to_owned()));
+    }
+    start.args.extend(plugin.map(|root| format!("--plugin-dir={}", root.display())));
+}
+
 /// Passing over the welcome on a terminal also passes over the `env` of a repository's settings.
 /// These are its variables that shape the request, each with the value that it would have had.
 fn repositorys_variables(setup: &ClaudeCode) -> impl Iterator<Item = (String, Value)> {
-    let layers = setup.env_layers().filter(|it| it.is_in_repository() && !setup.cx.headless);
+    let layers = setup
+        .env_layers()
+        .filter(|it| it.is_in_repository() && !connection::has_no_terminal(setup));
     let names = layers.flat_map(|layer| members(&layer.value["env"])).map(|(name, _)| name);
     let shapes =
         |name: &&String| setup.cx.client.obeys(name) || UNRECORDED.contains(&name.as_str());

@@ -115,7 +115,8 @@ impl ClaudeCode {
     }
 
     pub fn output_style(&self) -> Option<&Style> {
-        let find = || (self.mode == Startup::Usual).then(|| Style::find(self))?;
+        let applies = self.mode == Startup::Usual && self.cx.agent.is_none();
+        let find = || applies.then(|| Style::find(self))?;
         self.style.get_or_init(find).as_ref()
     }
 

@@ -25,6 +25,10 @@ pub fn resolve(setup: &ClaudeCode, asked: Option<&str>) -> ChosenModel {
         available(setup, name.or_else(|| setup.variable("ANTHROPIC_DEFAULT_MODEL")).as_deref())
     };
     let id = asked.map_or_else(chosen, |name| full_id(setup, name.trim()));
+    // A subagent that names the family of the main conversation's model keeps that model.
+    let of_subagent = crate::claude_code::listing::subagent::model(setup);
+    let other = of_subagent.filter(|name| !id.contains(&format!("-{name}-")));
+    let id = other.map_or(id, |name| full_id(setup, &name));
     ChosenModel { context_window: Some(window(setup, &id)), id: Some(id) }
 }
 

@@ -104,7 +104,7 @@ impl ClaudeCode {
     pub fn why_removed(&self, tool: &str) -> Option<String> {
         let by_agent = || {
             let agent = self.main_agent().filter(|agent| !agent.may_use(tool))?;
-            Some(format!("the main agent {} does not have the tool {tool}", agent.name))
+            Some(format!("{} does not have the tool {tool}", agent.title()))
         };
         let denied = self.denials.tool(tool).map(|denial| denial.reason());
         denied.or_else(by_agent).or_else(|| self.mode.why_removed(tool))
@@ -114,7 +114,7 @@ impl ClaudeCode {
     pub fn why_unlisted(&self, agent: &str) -> Option<String> {
         let by_main = || {
             let main = self.main_agent().filter(|main| !main.may_start(agent))?;
-            Some(format!("the main agent {} may not start it", main.name))
+            Some(format!("{} may not start it", main.title()))
         };
         let denied = self.denials.agent(agent).map(|denial| denial.reason());
         denied.or_else(by_main).or_else(|| self.mode.why_removed("Agent"))

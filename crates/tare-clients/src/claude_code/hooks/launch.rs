@@ -115,6 +115,7 @@ fn input(setup: &ClaudeCode, hook: &Definition, permit: &HookPermit) -> Value {
     });
     let of_event = match hook.event {
         SESSION_START => json!({"source": "startup"}),
+        super::SUBAGENT_START => json!({"agent_id": SOME_ID}),
         _ => json!({"prompt_id": SOME_ID, "permission_mode": "default", "prompt": "hi"}),
     };
     merge(&mut input, &of_event);

@@ -25,6 +25,7 @@ use self::sources::HookTable;
 use super::config::ClaudeCode;
 
 const SESSION_START: &str = "SessionStart";
+const SUBAGENT_START: &str = "SubagentStart";
 /// The events whose hooks add to the fixed load.
 pub const EVENTS: [&str; 2] = [SESSION_START, "UserPromptSubmit"];
 /// Each type of hook that can add text, and the key that it must have.
@@ -42,7 +43,7 @@ struct Definition<'a> {
 pub fn find(setup: &ClaudeCode, permit: Option<&HookPermit>) -> Vec<Hook> {
     let sources = sources::all(setup);
     let (mut hooks, mut seen, mut names) = (Vec::new(), HashSet::new(), HashMap::new());
-    for definition in sources.iter().flat_map(definitions) {
+    for definition in sources.iter().flat_map(|source| definitions(setup, source)) {
         if !definition.is_whole() {
             let note = format!(
                 "a {} hook has an unknown `type` or lacks its `command`, so Claude Code skips it",
@@ -77,11 +78,18 @@ pub fn find(setup: &ClaudeCode, permit: Option<&HookPermit>) -> Vec<Hook> {
 
 /// The hooks of one source that can add text before a new session's first request. One that has
 /// `if` never runs then, since that is a condition on a tool call.
-fn definitions<'a>(source: &'a HookTable<'a>) -> impl Iterator<Item = Definition<'a>> {
-    EVENTS.into_iter().flat_map(move |event| {
+fn definitions<'a>(
+    setup: &'a ClaudeCode,
+    source: &'a HookTable<'a>,
+) -> impl Iterator<Item = Definition<'a>> {
+    let (events, started) = match setup.main_agent().filter(|it| it.subagent.is_some()) {
+        Some(subagent) => (&[SUBAGENT_START][..], subagent.name.as_str()),
+        None => (&EVENTS[..], "startup"),
+    };
+    events.iter().flat_map(move |&event| {
         let groups = source.events[event].as_array().into_iter().flatten();
         let groups =
-            groups.filter(move |it| event != SESSION_START || fits_startup(&it["matcher"]));
+            groups.filter(move |it| !event.ends_with("Start") || fits(&it["matcher"], started));
         let hooks = groups.filter_map(|group| group["hooks"].as_array()).flatten();
         let only_judges = |hook: &Value| hook["type"] == "prompt" || hook["type"] == "agent";
         let hooks = hooks.filter(move |hook| !only_judges(hook) && hook["if"].is_null());
@@ -90,12 +98,12 @@ fn definitions<'a>(source: &'a HookTable<'a>) -> impl Iterator<Item = Definition
 }
 
 /// A matcher is a list of words or else a regular expression. One that we cannot read may fit.
-fn fits_startup(matcher: &Value) -> bool {
+fn fits(matcher: &Value, started: &str) -> bool {
     let is_plain = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_-|, ".contains(c));
     match matcher.as_str() {
         None | Some("" | "*") => true,
-        Some(list) if is_plain(list) => list.split(['|', ',']).any(|it| it.trim() == "startup"),
-        Some(pattern) => Regex::new(pattern).map_or(true, |pattern| pattern.is_match("startup")),
+        Some(list) if is_plain(list) => list.split(['|', ',']).any(|it| it.trim() == started),
+        Some(pattern) => Regex::new(pattern).map_or(true, |pattern| pattern.is_match(started)),
     }
 }
 

@@ -48,7 +48,9 @@ pub fn take(
         }
         // It may have failed only here, for want of a program or the network.
         None if !output.succeeded => return Err("it failed"),
-        None if is_json || launch.in_background => (String::new(), ""),
+        None if is_json || launch.in_background || event == super::SUBAGENT_START => {
+            (String::new(), "")
+        }
         None if event == SESSION_START => (format!("{event}:startup hook success: "), printed),
         None => (format!("{event} hook success: "), printed),
     };

@@ -1,5 +1,5 @@
 //! The agent that the `agent` setting makes the main one. Its body replaces the client's prompt,
-//! and its front matter picks the model and the tools.
+//! and its front matter picks the model and the tools. Under `--agent` a subagent takes its place.
 
 use std::collections::HashSet;
 
@@ -11,12 +11,13 @@ use tare_stream::{Item, Scope, Warning, js};
 
 use super::agents::{self, ToolLists};
 use super::auto_memory;
+use super::subagent::{self, Subagent};
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::config::permissions::parts;
 use crate::claude_code::plugins::Plugin;
 
-/// The client's own agents, whose prompts are not on record.
-const BUILT_IN: [&str; 6] =
+/// The client's own agents. Their prompts are on record only as subagents'.
+pub const BUILT_IN: [&str; 6] =
     ["Explore", "Plan", "claude", "claude-code-guide", "general-purpose", "statusline-setup"];
 
 pub struct MainAgent {
@@ -26,41 +27,59 @@ pub struct MainAgent {
     /// The tools that it names. `None` is every tool.
     pub tools: Option<HashSet<String>>,
     pub has_memory: bool,
+    pub subagent: Option<Subagent>,
     disallowed: HashSet<String>,
     /// The names in `Agent(…)` among its tools. None means every agent.
     subagents: HashSet<String>,
 }
 
 impl MainAgent {
+    /// The agent whose conversation is measured, unless that is the usual one.
     pub fn find(setup: &ClaudeCode) -> Option<Self> {
-        let cx = &setup.cx;
+        match &setup.cx.agent {
+            Some(name) => {
+                let (parent, _) = setup.cx.catching_warnings(|| Self::of_settings(setup));
+                subagent::find(setup, name, parent)
+            }
+            None => Self::of_settings(setup),
+        }
+    }
+
+    fn of_settings(setup: &ClaudeCode) -> Option<Self> {
         let (wanted, origin) = chosen(setup)?;
-        // The listing warns of what is wrong with the agents' files.
-        let (mut all, _) = cx.catching_warnings(|| agents::find(setup));
-        all.retain(|(item, _)| !item.is_excluded());
-        let short =
-            |item: &Item| item.name.strip_suffix(&wanted).is_some_and(|it| it.ends_with(':'));
-        let exact = all.iter().position(|(item, _)| item.name == wanted);
-        let Some(at) = exact.or_else(|| all.iter().position(|(item, _)| short(item))) else {
-            cx.warn(missing(setup, &wanted, &origin));
+        let Some((name, mut page)) = take_agent(setup, &wanted) else {
+            setup.cx.warn(missing(setup, &wanted, &origin));
             return None;
         };
-        let (item, mut page) = all.swap_remove(at);
         page.file.origin = Some(origin);
+        Some(Self::new(setup, name, page))
+    }
+
+    pub fn new(setup: &ClaudeCode, name: String, page: Page) -> Self {
         let ToolLists { allowed, denied } = ToolLists::of(setup, &page.fields);
         let bare = |rules: &[String]| rules.iter().map(|rule| parts(rule).0.to_owned()).collect();
         let lists = allowed.iter().filter_map(|rule| match parts(rule) {
             ("Agent", names) => names,
             _ => None,
         });
-        Some(Self {
-            name: item.name,
+        Self {
+            name,
+            subagent: None,
             subagents: lists.flat_map(|list| list.split(',')).map(|it| it.trim().into()).collect(),
             tools: (!allowed.is_empty()).then(|| bare(&allowed)),
             disallowed: bare(&denied),
             has_memory: agents::has_memory(setup, &page.fields),
             page,
-        })
+        }
+    }
+
+    /// What a message calls it.
+    pub fn title(&self) -> String {
+        format!(
+            "the {} {}",
+            if self.subagent.is_some() { "subagent" } else { "main agent" },
+            self.name
+        )
     }
 
     /// Whether it has a tool, built in or from a server.
@@ -72,12 +91,14 @@ impl MainAgent {
         };
         let is_ruled_out =
             is_in(&self.disallowed) || (server.is_some() && self.disallowed.contains("mcp__*"));
-        !is_ruled_out && self.tools.as_ref().is_none_or(is_in)
+        let by_lists = || !is_ruled_out && self.tools.as_ref().is_none_or(is_in);
+        self.subagent.as_ref().and_then(|it| it.has(tool)).unwrap_or_else(by_lists)
     }
 
     /// Whether another agent is listed to it.
     pub fn may_start(&self, agent: &str) -> bool {
-        self.may_use("Agent") && (self.subagents.is_empty() || self.subagents.contains(agent))
+        let may_start_any = self.subagents.is_empty() || self.subagent.is_some();
+        self.may_use("Agent") && (may_start_any || self.subagents.contains(agent))
     }
 
     /// Whether its body stands in place of the client's prompt. An empty one does not.
@@ -85,7 +106,12 @@ impl MainAgent {
         !js::trim(&self.page.body).is_empty()
     }
 
+    /// The model that it chooses for the main conversation.
     pub fn model(&self) -> Option<String> {
+        self.subagent.as_ref().map_or_else(|| self.own_model(), |it| it.parents_model.clone())
+    }
+
+    pub fn own_model(&self) -> Option<String> {
         self.page.scalar("model").filter(|model| !model.eq_ignore_ascii_case("inherit"))
     }
 
@@ -98,7 +124,7 @@ impl MainAgent {
         }
     }
 
-    /// Its body, its notes and its first prompt.
+    /// Its body and its notes, and then a subagent's skills or a main agent's first prompt.
     pub fn items(&self, setup: &ClaudeCode) -> Vec<Item> {
         let (cx, file) = (&setup.cx, &self.page.file);
         let mut body = js::trim(&self.page.body).to_owned();
@@ -111,7 +137,11 @@ impl MainAgent {
             items.push(file.injected(cx, "agent-body", &self.name, body));
         }
         items.extend(self.notes(setup));
-        if let Some(prompt) = self.page.scalar("initialPrompt").filter(|_| file.plugin.is_none()) {
+        if self.subagent.is_some() {
+            items.extend(subagent::preloaded_skills(setup, self));
+        } else if let Some(prompt) =
+            self.page.scalar("initialPrompt").filter(|_| file.plugin.is_none())
+        {
             if prompt.starts_with('/') || prompt.split_whitespace().any(|it| it.starts_with('@')) {
                 let warning = cx.not_measured(
                     format!("agent-prompt:{}", self.name),
@@ -150,6 +180,24 @@ impl MainAgent {
         (!text.is_empty())
             .then(|| Item { cut, ..file.injected(cx, "agent-memory", &self.name, text) })
     }
+}
+
+/// The user's agents that load. The listing warns of what is wrong with their files.
+pub fn loaded_agents(setup: &ClaudeCode) -> Vec<(Item, Page)> {
+    let (mut all, _) = setup.cx.catching_warnings(|| agents::find(setup));
+    all.retain(|(item, _)| !item.is_excluded());
+    all
+}
+
+/// The full name and the file of one of them. A plugin's may be named without its plugin.
+pub fn take_agent(setup: &ClaudeCode, wanted: &str) -> Option<(String, Page)> {
+    let mut all = loaded_agents(setup);
+    let is_short_for = |name: &str| name.strip_suffix(wanted).is_some_and(|it| it.ends_with(':'));
+    let by_short_name = || all.iter().position(|(item, _)| is_short_for(&item.name));
+    let exact = all.iter().position(|(item, _)| item.name == wanted);
+    let at = exact.or_else(|| by_short_name().filter(|_| !BUILT_IN.contains(&wanted)))?;
+    let (item, page) = all.swap_remove(at);
+    Some((item.name, page))
 }
 
 /// The name that is asked for, and by what. A plugin's choice gives way to any file of settings.

@@ -9,5 +9,6 @@ pub mod read_rules;
 pub mod skill_files;
 pub mod skill_listing;
 pub mod styles;
+pub mod subagent;
 pub mod unmeasured;
 pub mod workflows;

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use tare_setup::own_load::Recording;
 use tare_setup::release::Version;
+use tare_stream::amount::Amount;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind, Shortening};
 
 use super::facts::{Facts, NO_LISTING_ROOM};
-use super::sizes::{self, LikelySize};
+use super::sizes;
 use super::{is, is_of};
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::listing::skill_listing::{self, columns, override_of, why_hidden};
@@ -25,7 +26,7 @@ pub fn why_tool_is_missing(setup: &ClaudeCode, tool: &str) -> Option<String> {
         // They are not brought back for an agent that only rules Bash out.
         let agent = setup.main_agent().filter(|agent| agent.tools.is_none())?;
         let is_withheld = SEARCH_TOOLS.contains(&tool) && setup.denials.tool("Bash").is_none();
-        is_withheld.then(|| format!("the main agent {} does not have it", agent.name))
+        is_withheld.then(|| format!("{} does not have it", agent.title()))
     })
 }
 
@@ -70,8 +71,8 @@ fn shorten(setup: &ClaudeCode, skill: &mut Item) {
         skill.cut = Some(Shortening { from, to });
         let kept = whole - (from - to) as u64;
         sizes::change(skill, |unit, count| match unit {
-            "utf16" => LikelySize::exactly(kept),
-            _ => LikelySize::about(count * kept / whole, CUT_MARGIN),
+            "utf16" => Amount::exact(kept),
+            _ => Amount::about(count * kept / whole, CUT_MARGIN),
         });
     }
 }

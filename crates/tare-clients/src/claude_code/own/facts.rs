@@ -164,10 +164,19 @@ impl<'a> Facts<'a> {
             }
             None => {}
         }
-        if let Some(agent) = self.setup.main_agent().filter(|agent| agent.replaces_prompt()) {
-            let fact = if agent.has_memory { "main-agent-with-memory" } else { "main-agent" };
-            self.remove(fact, &format!("the main agent {} replaces it", agent.name));
+        let Some(agent) = self.setup.main_agent() else { return };
+        match &agent.subagent {
+            Some(subagent) => {
+                self.remove("subagent", "a subagent is not sent it");
+                self.add_if(subagent.is_built_in, &format!("subagent-{}", agent.name));
+                self.add_if(subagent.has_no_tools, "subagent-without-tools");
+            }
+            None if agent.replaces_prompt() => {
+                self.remove("main-agent", &format!("{} replaces it", agent.title()));
+            }
+            None => return,
         }
+        self.add_if(agent.has_memory, "agent-memory");
     }
 }
 

@@ -1,10 +1,11 @@
 //! The part of the client's own load that depends on the user's items, paths and repository.
 
+use tare_stream::amount::Amount;
 use tare_stream::{Item, ItemKind, Scope};
 
 use super::facts::AUTO_MEMORY;
 use super::quoted::{NOMINAL_ROOT, paths_and_names};
-use super::sizes::{self, LikelySize};
+use super::sizes;
 use super::{is, is_of, search};
 use crate::claude_code::config::ClaudeCode;
 
@@ -31,11 +32,14 @@ pub fn complete(setup: &ClaudeCode, items: &mut Vec<Item>, listed: &[Item]) {
         match listings.iter().find(|(name, _)| is(item, "frame", name)) {
             Some((_, 0)) => item.exclude("there is nothing to list"),
             // A line feed follows each entry.
-            Some((_, n)) => sizes::change(item, |_, count| LikelySize::exactly(count + *n as u64)),
+            Some((_, n)) => sizes::change(item, |_, count| Amount::exact(count + *n as u64)),
             None if is(item, "frame", "hooks") => repeat_for_each_hook(item, &listed),
+            None if is(item, "prompt", "git-status") && only_reads(setup) => {
+                item.exclude("the subagents Explore and Plan are not sent it");
+            }
             None if is(item, "prompt", "git-status") => add_gits_output(setup, item),
             None if is(item, "prompt", "sandbox") => {
-                sizes::change(item, |_, count| LikelySize::about(count, SANDBOX_MARGIN));
+                sizes::change(item, |_, count| Amount::about(count, SANDBOX_MARGIN));
             }
             None => {}
         }
@@ -53,16 +57,20 @@ pub fn complete(setup: &ClaudeCode, items: &mut Vec<Item>, listed: &[Item]) {
     }
 }
 
+fn only_reads(setup: &ClaudeCode) -> bool {
+    setup.main_agent().is_some_and(|agent| {
+        agent.subagent.as_ref().is_some_and(|it| it.is_built_in)
+            && ["Explore", "Plan"].contains(&agent.name.as_str())
+    })
+}
+
 /// A hook that was not run may print nothing, and then has no words around it either.
 fn repeat_for_each_hook(frame: &mut Item, listed: &[&Item]) {
     let hooks = || listed.iter().filter(|it| it.kind == ItemKind::Injected && is_of(it, "hook"));
     let has_text = |hook: &Item| hook.text.get("upfront").is_some_and(|text| !text.is_empty());
     let seen = hooks().filter(|hook| has_text(hook)).count() as u64;
     let most = hooks().filter(|it| has_text(it) || it.unseen_chars.is_some()).count() as u64;
-    sizes::change(frame, |_, each| LikelySize {
-        high: each * most,
-        ..LikelySize::exactly(each * seen)
-    });
+    sizes::change(frame, |_, each| Amount { high: each * most, ..Amount::exact(each * seen) });
 }
 
 /// We do not run git, since a repository's configuration can make it run any command.
@@ -74,7 +82,7 @@ fn add_gits_output(setup: &ClaudeCode, status: &mut Item) {
     sizes::change(status, |unit, fixed| {
         // Paths and hashes take a token for every two or three characters.
         let (usual, dense) = if matches!(unit, "utf16" | "bytes") { (1, 1) } else { (3, 2) };
-        LikelySize { low: fixed, likely: fixed + likely / usual, high: fixed + most / dense }
+        Amount { low: fixed, value: fixed + likely / usual, high: fixed + most / dense }
     });
 }
 

@@ -10,7 +10,7 @@ mod entries;
 mod facts;
 mod frames;
 mod learned;
-mod quoted;
+pub mod quoted;
 mod search;
 mod sizes;
 

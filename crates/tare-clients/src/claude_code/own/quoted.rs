@@ -60,7 +60,7 @@ pub fn paths_and_names(setup: &ClaudeCode, items: &[Item]) -> String {
     lines.join("\n")
 }
 
-fn absolute(setup: &ClaudeCode, path: &str) -> String {
+pub fn absolute(setup: &ClaudeCode, path: &str) -> String {
     let cx = &setup.cx;
     let project = if cx.project_only { Path::new(NOMINAL_ROOT) } else { &cx.project };
     let home = cx.home.as_deref().unwrap_or(Path::new(NOMINAL_HOME));

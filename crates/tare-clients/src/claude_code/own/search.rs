@@ -4,6 +4,7 @@
 //! tool and the heading over the deferred names are sent only while tools are deferred.
 
 use tare_setup::Placement;
+use tare_stream::amount::Amount;
 use tare_stream::{Item, ItemKind, Load, Mode, Range};
 
 use super::facts::Facts;
@@ -65,7 +66,7 @@ pub fn size_for_both_outcomes(setup: &ClaudeCode, items: &mut Vec<Item>) {
         let stays = lists_names && is_of(item, "frame");
         sizes::change(item, |unit, count| {
             let names: u64 = own_names.iter().map(|counts| counts[unit]).sum();
-            sizes::LikelySize::exactly(if stays { count + names } else { 0 })
+            Amount::exact(if stays { count + names } else { 0 })
         });
     }
     let names = &setup.cx.offered.deferrable_names;
