@@ -19,6 +19,8 @@ Name = tuple[str, str]
 RULES = ("prompt", "auto-mode-rules")
 # The prediction has the first as text. The others are about a server that the mock does not have.
 LEFT_OUT = {("frame", "file-headings"), ("frame", "server-notices"), ("tool", "WaitForMcpServers")}
+# The items whose text request-split may keep back, by their headings.
+UNSHOWN = {"# userEmail": "account", "## Auto mode rules": RULES[1], "## Bash command": "sandbox"}
 NOT_FIXED = (
     r"(?m)^(hi|x-anthropic-billing.*|(If the user's request might be|Treat this as a conn).*"
     r"|The following MCP servers (are|require).*(\n.+)*)$"
@@ -68,7 +70,10 @@ def own_texts(request: Json, bin_dir: Path) -> Iterator[tuple[str, str, str, str
     for block in texts(request):
         lines = lines_of(re.sub(NOT_FIXED, "", block))
         rest = "".join(line for line in lines if line.strip() not in shown)
-        yield "prompt", "account" if "# userEmail" in rest else "reminders", "upfront", rest
+        name = next((name for words, name in UNSHOWN.items() if words in rest), "reminders")
+        # In auto mode a subagent may be told what the user typed.
+        if not block.startswith("<system-reminder id="):
+            yield "prompt", name, "upfront", rest
 
 
 def lines_of(text: str) -> list[str]:
