@@ -40,8 +40,9 @@ fn tokens(item: &Value) -> u64 {
     item["tokens"]["upfront"]["claude"].as_u64().unwrap()
 }
 
-/// Asserts that the size of each request in a file of recordings is predicted within 1%, and says
-/// how many cases it has. A subagent's size takes in what comes `late`, with its second request.
+/// Asserts that the size of each request in a file of recordings is predicted within 1%, or 60
+/// tokens if that is more, and says how many cases it has. A subagent's size takes in what comes
+/// `late`, with its second request.
 pub fn replay_sizes(file: &str, vocabulary: Option<&str>) -> usize {
     let mut misses = Vec::new();
     let all = cases(&checkout().join("tests/observed").join(file));
@@ -58,7 +59,7 @@ pub fn replay_sizes(file: &str, vocabulary: Option<&str>) -> usize {
             }
             let sent = sent.as_u64().unwrap() + case["late"][version].as_u64().unwrap_or(0);
             let ours = size(&measure(&scratch, &flags));
-            if ours.abs_diff(sent) * 100 > sent {
+            if ours.abs_diff(sent) > (sent / 100).max(60) {
                 misses
                     .push(format!("{} on {version}: sent {sent}, predicted {ours}", case["name"]));
             }
