@@ -19,6 +19,11 @@ fn list(scratch: &Scratch) -> Outcome {
     scratch.run("agent-listing", &["--client", "claude-code", "--usage"], "").exits(0)
 }
 
+/// The other warnings are of the client's own load, which these transcripts do not hold.
+fn is_all_read(outcome: &Outcome) -> bool {
+    !["damaged lines", "cannot be read"].iter().any(|it| outcome.stdout.contains(it))
+}
+
 fn counts(outcome: &Outcome) -> BTreeMap<String, u64> {
     let entry = |it: &Value| {
         let name = format!("{} {}", it["of"].as_str().unwrap(), it["name"].as_str().unwrap_or(""));
@@ -45,7 +50,7 @@ fn agrees_with_the_mock(folder: &Path) {
 
     let outcome = list(Scratch::new().env("CLAUDE_CONFIG_DIR", folder.to_str().unwrap()));
     assert_eq!(counts(&outcome), expected);
-    assert_eq!(outcome.all("warning").len(), 0);
+    assert!(is_all_read(&outcome), "{outcome:?}");
     let sum = |field| served.iter().flat_map(|answer| answer["usage"][field].as_u64()).sum::<u64>();
     let input = json!({
         "uncached": sum("input_tokens"),
@@ -186,5 +191,5 @@ fn the_older_folder_wrapped_lines_and_resources_are_read() {
     let expected =
         once.map(|name| (name.to_owned(), 1)).into_iter().chain([("requests".into(), 2)]);
     assert_eq!(counts(&outcome), expected.collect());
-    assert_eq!(outcome.all("warning").len(), 0);
+    assert!(is_all_read(&outcome), "{outcome:?}");
 }
