@@ -115,33 +115,21 @@ fn a_secret_that_a_hook_prints_is_counted_and_not_written() {
 }
 
 #[test]
-fn the_fingerprint_follows_the_hook_and_what_it_reads_and_nothing_else() {
+fn the_fingerprint_follows_the_hook_and_what_its_command_names_and_nothing_else() {
     let set_up = || {
         let scratch = with_hook("\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/start.sh && npm run brief");
-        let script = "#!/bin/sh\n# See README.md\n[ -f Cargo.lock ] && cat docs/*.md\n\
-                      . \"$(dirname \"$0\")/more.sh\"\n";
-        scratch
-            .write("project/.claude/hooks/start.sh", script)
-            .write("project/.claude/hooks/more.sh", "echo $NOTE")
-            .write("project/docs/a.md", "One.")
-            .write("project/package.json", json!({"scripts": {"brief": "node brief.js"}}))
-            .write("project/brief.js", "require('./lib')")
-            .write("project/lib.js", "console.log(1)");
+        scratch.write("project/.claude/hooks/start.sh", "echo $NOTE; cat docs/a.md");
         scratch
     };
     let first = hook(&set_up(), &[]);
     assert_eq!(first["name"], "SessionStart .claude/hooks/start.sh");
     let mut with_variable: Value = serde_json::from_str(&set_up().read(SETTINGS)).unwrap();
     with_variable["env"] = json!({"NOTE": "long"});
-    let other_version = json!({"version": "2", "scripts": {"brief": "node brief.js", "x": "y"}});
     for (file, text, changes) in [
         (SETTINGS, on_start(&[".claude/hooks/start.sh --all"]).to_string(), true),
         (SETTINGS, with_variable.to_string(), true),
-        ("project/.claude/hooks/more.sh", "echo more".into(), true),
-        ("project/docs/a.md", "Two.".into(), true),
-        ("project/docs/b.md", "New.".into(), true),
-        ("project/lib.js", "console.log(2)".into(), true),
-        ("project/package.json", other_version.to_string(), false),
+        ("project/.claude/hooks/start.sh", "echo more".into(), true),
+        ("project/docs/a.md", "Two.".into(), false),
         ("project/README.md", "Read me.".into(), false),
         ("project/Cargo.lock", "v4".into(), false),
     ] {
