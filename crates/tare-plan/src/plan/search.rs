@@ -206,7 +206,9 @@ impl<'s, 'a> Search<'s, 'a> {
                 break;
             }
         }
-        let undescribed = self.undescribed(&self.result).join(", ");
+        // This names those too that had no description before the plan.
+        let bare = self.wanted.keys().filter(|name| self.result.sent.get(*name) == Some(&false));
+        let undescribed = Vec::from_iter(bare.map(String::as_str)).join(", ");
         if !undescribed.is_empty() {
             self.warnings.push(format!(
                 "other skills take the room of {undescribed}, which is then listed by name only"
