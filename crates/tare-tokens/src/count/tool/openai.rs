@@ -302,8 +302,8 @@ mod tests {
         let bare = json!({"properties": {"n": {"type": "integer"}}});
         let limited = json!({"properties": {"n": {"type": "integer", "title": "N", "maximum": 9}}});
         let [bare, limited] = [bare, limited].map(|it| count(&tool("", it), &mut O200k::default()));
-        assert_eq!(limited.range.unwrap().low, bare.tokens - 1);
-        assert!(limited.tokens > bare.range.unwrap().high);
+        assert_eq!(limited.low, bare.value - 1);
+        assert!(limited.value > bare.high);
     }
 
     #[test]
