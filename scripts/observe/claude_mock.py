@@ -98,9 +98,9 @@ class Delegator(Api):
         start, *text, end, stop = super().reply(request)
         if has_answer(request) or not (is_subagents(request) or is_main(request)):
             return [start, *text, end, stop]
-        task = {"description": "d", "prompt": "hi", "subagent_type": self.agent}
+        task: Json = {"description": "d", "prompt": "hi", "subagent_type": self.agent}
+        task["run_in_background"] = False
         name, given = ("None", {}) if is_subagents(request) else ("Agent", task)
-        given = given | ({"run_in_background": False} if given else {})
         call = {"type": "tool_use", "id": f"toolu_{name}", "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(given)}
         return [

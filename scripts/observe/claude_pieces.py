@@ -62,9 +62,9 @@ def own_texts(request: Json, bin_dir: Path) -> Iterator[tuple[str, str, str, str
         shown += "".join(item.get("text", {}).values())
         # An agent or a skill that no table has yet is taken for the user's. Ours are named USER.
         is_new = item["kind"] in ("agent", "skill") and item["name"] != USER
-        name = (item.get("of", item["kind"]), item.get("name", ""))
-        if (is_new or item["kind"] == "builtin") and name not in LEFT_OUT:
-            yield from ((*name, *part) for part in item.get("text", {}).items())
+        of, name = str(item.get("of", item["kind"])), str(item.get("name", ""))
+        if (is_new or item["kind"] == "builtin") and (of, name) not in LEFT_OUT:
+            yield from ((of, name, *part) for part in item.get("text", {}).items())
     # request-split shows no text that may be private, or that it takes for conversation. Here the
     # only conversation is the prompt, so the rest is the client's.
     for block in texts(request):
