@@ -64,7 +64,7 @@ def own_texts(request: Json, bin_dir: Path) -> Iterator[tuple[str, str, str, str
         is_new = item["kind"] in ("agent", "skill") and item["name"] != USER
         of, name = str(item.get("of", item["kind"])), str(item.get("name", ""))
         if (is_new or item["kind"] == "builtin") and (of, name) not in LEFT_OUT:
-            yield from ((of, name, *part) for part in item.get("text", {}).items())
+            yield from ((of, name, part, text) for part, text in item.get("text", {}).items())
     # request-split shows no text that may be private, or that it takes for conversation. Here the
     # only conversation is the prompt, so the rest is the client's.
     for block in texts(request):
