@@ -130,6 +130,7 @@ OWN_LOAD = OwnLoad(
         "agents": {"home/.codex/agents/mine.toml": ROLE},
     },
     rebuilt=r"^v1\nMy text\.",
+    paths={"home": "/home/user/.codex", "project": "/home/user/project"},
 )
 
 DRIVER = Driver(

@@ -60,13 +60,15 @@ class OwnLoad:
 
     `families` holds the models, with the default first; "other" stands for a model that the client
     does not know. Each of `facts` is tried with the first model of each family. `rebuilt` matches
-    the text that holds the user's paths or names, which the filters build themselves.
+    the text that holds the user's paths or names, which the filters build themselves. `paths` names
+    the folders that the client's own lines quote: they are cut out, and rows say how often.
     """
 
     families: list[list[str]]
     files: Json
     facts: dict[str, Fact]
     rebuilt: str = "(?!)"
+    paths: dict[str, str] = field(default_factory=dict)
     other_model: str = "my-model"
 
 

@@ -99,6 +99,17 @@ def text_rows(bare: Parts, changes: list[Change]) -> Iterator[Piece]:
         yield from ((key, when, text) for when, text in gathered.items())
 
 
+def without_paths(plan: OwnLoad, pieces: Iterator[Piece]) -> Iterator[Piece]:
+    """Cut the paths out. A `path` row has one character for each time that its path is sent."""
+    for key, when, content in pieces:
+        text = str(content)
+        for name, path in plan.paths.items():
+            if times := text.count(path):
+                yield ("path", name, key[2]), when, "x" * times
+                text = text.replace(path, "")
+        yield key, when, text
+
+
 def added_to(old: Json, new: Json) -> str:
     """The lines that a tool's description gained, as JSON spells them, if that is all."""
     before, after = (Counter(it["description"].splitlines(keepends=True)) for it in (old, new))
@@ -154,7 +165,7 @@ def rows(plan: OwnLoad, items: Callable[[Json], list[Json]]) -> list[Row]:
             ]
         for mode in MODES:
             for (of, name, part), when, content in [
-                *text_rows(bare[mode], changes),
+                *without_paths(plan, text_rows(bare[mode], changes)),
                 *tool_rows(bare[mode], changes),
             ]:
                 found.append(Row(model.rpartition("/")[2], mode, of, name, content, part, when))

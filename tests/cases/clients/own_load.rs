@@ -1,5 +1,7 @@
 //! The clients' own prompts and tools. `recorded` compares whole requests with real ones.
 
+use tare_tests::{cases, needed};
+
 use super::*;
 
 fn own_items(scratch: &Scratch, flags: &str) -> Outcome {
@@ -26,6 +28,37 @@ fn a_server_with_resources_switches_on_the_clients_resource_tools() {
         scratch.write("list.json", served).write(user_file(client), config(client, "fig"));
         let added = tool_tokens(&own_items(&scratch, &flags)) - without;
         assert!(added.abs_diff(tokens) <= tokens / 10, "{client}: {added}");
+    }
+}
+
+#[test]
+#[ignore = "needs the ctok wheel in TARE_VOCAB"]
+fn set_ups_from_public_reports_are_predicted_within_one_percent() {
+    let all = cases(&checkout().join("tests/observed/reported.ndjson"));
+    assert!(all.len() >= 8);
+    for case in &all {
+        let mut scratch = Scratch::for_case(case);
+        scratch.env("TARE_VOCAB", &needed("TARE_VOCAB"));
+        let client = case["client"].as_str().unwrap_or("claude-code");
+        let model = case["model"].as_str().map_or(String::new(), |it| format!("--model {it}"));
+        for (version, sent) in case["tokens"].as_object().unwrap() {
+            let flags = format!("--client {client} --client-version {version} {model}");
+            let mut items = own_items(&scratch, &format!("{flags} --trust --headless")).records();
+            // The clients quote their folders, and were recorded in one with a name like this.
+            let own = items.iter_mut().filter(|item| item["kind"] == "builtin");
+            for text in own.filter_map(|item| item.pointer_mut("/text/upfront")) {
+                let recorded = scratch.as_recorded(text.as_str().unwrap());
+                *text = recorded.replace("{ROOT}", "/tmp/tmpq8x3k_2v").into();
+            }
+            let mut stream = String::from_iter(items.iter().map(|item| format!("{item}\n")));
+            for filter in ["tok-count", "deferral-resolve"] {
+                stream = scratch.run(filter, &[], &stream).exits(0).stdout;
+            }
+            let total = scratch.run("verdict", &[], &stream).one("total");
+            let ours = total["per_request"].as_u64().unwrap() + total["builtin"].as_u64().unwrap();
+            let sent = sent.as_u64().unwrap();
+            assert!(ours.abs_diff(sent) <= sent / 100, "{}: {ours}, not {sent}", case["name"]);
+        }
     }
 }
 

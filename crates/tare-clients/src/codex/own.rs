@@ -13,7 +13,7 @@ use tare_setup::release::{Claim, Dated, Version};
 use tare_stream::{Basis, Item, ItemKind, Scope};
 
 use super::Codex;
-use super::config::recorded_trust;
+use super::config::{HOME, recorded_trust};
 
 pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"))
     .drifting(&[Drift("0.172.0", "0.177.3", 15), Drift("0.163.0", "0.177.3", 15)]);
@@ -87,9 +87,10 @@ fn holds(scene: &Scene, fact: &str) -> Option<bool> {
             describes_skills(cx, settings) && !has_no_list
         }
         // It writes only in a trusted folder. On a terminal it asks for trust before it starts.
+        // `--trust` leaves its record as it is, and decides only where there is none to read.
         r#"sandbox_mode="read-only""# if settings.get("/sandbox_mode").is_null() => {
             let trust = recorded_trust(cx, settings, cx.root());
-            !cx.trust && trust.map_or(cx.headless, |is_trusted| !is_trusted)
+            !trust.unwrap_or(!cx.headless || cx.project_only && cx.trust)
         }
         _ => return None,
     })
@@ -120,11 +121,50 @@ fn complete(scene: &Scene, items: &mut Vec<Item>) {
         let why = "`model_instructions_file` takes its place";
         remove(items, "prompt", why, |name| !BESIDE_THE_PROMPT.contains(&name));
     }
+    keep_memory_rules(scene, items);
     if let Some(why) = scene.why_removed(NO_OWN_SKILLS) {
         remove(items, "skill", &why, |_| true);
     }
     let headings = file_headings(scene) + &skill_folders(scene);
     items.extend(scene.text_item("frame", "folders", headings));
+    let paths = take_paths(scene.cx, items);
+    items.extend(scene.text_item("prompt", "paths", paths));
+}
+
+/// The rules for its memories have no heading, so the table has them in the introduction. They are
+/// still sent when a prompt of the user's takes the place of that.
+fn keep_memory_rules(scene: &Scene, items: &mut [Item]) {
+    let is_it = |item: &Item| item.name == "introduction";
+    let introduction = |has_memories| {
+        let holds = |fact: &str| fact == "memories" && has_memories;
+        scene.recording.recorded_items(scene.cx.client.id, holds).into_iter().find(is_it)
+    };
+    if let Some(item) = items.iter_mut().find(|item| is_it(item) && item.is_excluded())
+        && scene.holds("memories")
+        && let Some(mut rules) = introduction(true)
+    {
+        for (unit, count) in introduction(false).iter().flat_map(|it| &it.tokens["upfront"]) {
+            rules.tokens["upfront"][unit] -= count;
+        }
+        *item = rules;
+    }
+}
+
+/// Its prompt quotes two folders many times over. The table has the text without them, and a `path`
+/// item for each, whose length is how often it is sent. This gives a line for each time instead.
+fn take_paths(cx: &Context, items: &mut Vec<Item>) -> String {
+    let lines = |item: Item| {
+        // A repository must measure the same on every machine.
+        let path = match (&*item.name, cx.project_only) {
+            ("project", false) => cx.project.clone(),
+            ("project", true) => "/home/user/project".into(),
+            (_, false) => places::resolve(cx, HOME)?,
+            (_, true) => "/home/user/.codex".into(),
+        };
+        let times = item.tokens.get("upfront").filter(|_| !item.is_excluded())?["utf16"];
+        Some(format!("{}\n", path.display()).repeat(times as usize))
+    };
+    items.extract_if(.., |item| item.of.as_deref() == Some("path")).filter_map(lines).collect()
 }
 
 fn file_headings(scene: &Scene) -> String {
