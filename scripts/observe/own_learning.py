@@ -66,11 +66,14 @@ def sent(root: Path, *args: str) -> int:
     return int(total(root, "--request", f"{root}/request.json")["whole_request"])
 
 
-def is_near(what: str, report: Json, real: int, widest: float = 0.04, off: float = 0.01) -> bool:
+def is_near(what: str, report: Json, real: int, widest: float = 0.04, by_low: bool = False) -> bool:
+    """Whether the range holds the real size, and the figure, or else its low end, is within 1%."""
     ours = report["whole_request"]
     ends = report.get("whole_request_range") or {"low": ours, "high": ours}
     print(f"{what}: {ours} ({ends['low']} to {ends['high']}) for {real}", flush=True)
-    return bool(abs(ours - real) <= real * off and ends["high"] - ends["low"] <= real * widest)
+    is_close = abs((ends["low"] if by_low else ours) - real) <= real / 100
+    is_narrow = ends["high"] - ends["low"] <= real * widest
+    return bool(is_close and is_narrow and ends["low"] <= real <= ends["high"])
 
 
 def check(root: Path) -> bool:
@@ -86,9 +89,11 @@ def check(root: Path) -> bool:
     # In a file that has been edited, a hook that left no line may be a new one, and has a range.
     lay_out({"files": {SETTINGS: {"hooks": HOOKS} | PLAN}}, root)
     foretold = total(root)
-    # The table has a section that quotes deny rules. No earlier session shows whether this
-    # release sends it, and it is 2% of so small a request.
-    results += [is_near("with the plan in the settings", foretold, sent(root), widest=2, off=0.03)]
+    # This release lacks some of the table's text, such as the section that quotes deny rules. No
+    # earlier session can show that, so the figure has the text and the low end does not.
+    results += [
+        is_near("with the plan in the settings", foretold, sent(root), widest=2, by_low=True)
+    ]
     lay_out({"files": {SETTINGS: {"hooks": HOOKS}}}, root)
     results += [is_near("with the plan undone", total(root), usual, widest=2)]
     print(f"{sum(results)} of {len(results)} reports agree")

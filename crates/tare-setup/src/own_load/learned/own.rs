@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
+use tare_stream::amount::Amount;
 use tare_stream::{Basis, Item, Load};
 
 use super::fit::Key;
 use super::witness::{Witness, chars, is_deferred, is_learned, key};
 use super::{Past, added};
-use crate::own_load::{nearest, widen};
+use crate::own_load::{amount, nearest, set_amount, widen};
 use crate::{Context, Setup};
 
 /// A session may have been given more of a prompt. A change of more than this share of the whole,
@@ -69,6 +70,7 @@ impl Past {
         let evidence = Evidence { witnesses, expected: &expected, is_current, is_proven, drift };
         evidence.resize(items);
         evidence.drop_lacking(cx, client.has_deny_rules(), items);
+        evidence.doubt_unseen(items);
         evidence.add_new(setup, items);
 
         if let Some(version) = cx.version.as_ref().filter(|it| *it != release) {
@@ -149,6 +151,34 @@ impl Evidence<'_> {
                 "these are counted although your last session was not sent them, since it may \
                  have had other settings: {names}"
             )));
+        }
+    }
+
+    /// Text that the table has and no session had may be missing for their settings, or because
+    /// their release lacks it. If releases differ by so much, the range allows for either.
+    fn doubt_unseen(&self, items: &mut [Item]) {
+        let defers = self.witnesses[0].session.defers();
+        let may_be_lacking = |it: &Item| key(it).0 != "frame" && !it.is_excluded();
+        for item in items.iter_mut().filter(|it| self.drift > 0 && may_be_lacking(it)) {
+            let had = self.witnesses.iter().map(|it| it.had(key(item), defers));
+            let Some(had) = had.collect::<Option<Vec<_>>>() else { continue };
+            let whole = chars(item, defers);
+            let unseen = whole - had.into_iter().max().unwrap_or(0);
+            if unseen <= 0 || !self.is_within(unseen, self.drift) {
+                continue;
+            }
+            let is_named_only = defers && item.tokens.contains_key("deferred");
+            for (part, counts) in item.tokens.clone() {
+                // A deferred tool's name says nothing of how long its definition is.
+                if is_named_only && part != "deferred" && unseen < whole {
+                    continue;
+                }
+                for unit in counts.keys() {
+                    let now = amount(item, &part, unit);
+                    let low = now.low * (whole - unseen) as u64 / whole as u64;
+                    set_amount(item, &part, unit, Amount { low, ..now });
+                }
+            }
         }
     }
 

@@ -64,6 +64,15 @@ impl<'a> Witness<'a> {
         Some(self.seen.get(&key)? - self.explained.get(&key).unwrap_or(&0))
     }
 
+    /// How much of an item it was sent, unless that cannot be compared with today's size.
+    pub fn had(&self, item: Key, defers: bool) -> Option<i64> {
+        let is_it = |it: &Piece| key(&it.item) == item;
+        if !self.pieces.contains_key(&item) && !self.session.pieces.iter().any(is_it) {
+            return Some(0);
+        }
+        self.seen.get(&item).copied().filter(|_| self.session.defers() == defers)
+    }
+
     /// Whether it was sent the client's own prompt, and not one in its place.
     pub fn has_the_prompt(&self, expected: &[Item]) -> bool {
         let sections = expected.iter().filter(|it| key(it).0 == "prompt" && !it.is_excluded());
