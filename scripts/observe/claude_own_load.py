@@ -10,6 +10,7 @@ A quick recording has only the commonest facts, and runs each of the other model
 
 import functools
 import itertools
+import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -228,14 +229,16 @@ def agent_rows(model: str, bin_dir: Path) -> list[Row]:
     """What each sort of agent has in its prompt that a plain one has not. Only a terminal has every
     built-in agent. Some run on another model, whose name they then have."""
 
-    def prompt(*facts: str) -> Sent:
+    def prompt(*facts: str) -> list[tuple[str, str]]:
         run = request(model, "terminal", frozenset(["subagent", "other-mode", *facts]))
-        return {it: text for it, text in pieces(run, bin_dir).items() if it.of == "prompt"}
+        sent = [(it.name, text) for it, text in pieces(run, bin_dir).items() if it.of == "prompt"]
+        # request-split joins the sentence on the model to the last line of the environment.
+        return [(name, re.sub(r"You are powered by.*", "\n", text)) for name, text in sent]
 
-    plain, rows = {it.words for it in prompt()}, []
+    plain, rows = {text.strip() for _, text in prompt()}, []
     for fact in AGENT_WORDS:
-        added = [(it.name, text) for it, text in prompt(fact).items() if it.words not in plain]
-        own = [text for name, text in added if name != "attribution" and "powered by" not in text]
+        added = [(name, text) for name, text in prompt(fact) if text.strip() not in plain]
+        own = [text for name, text in added if name != "attribution"]
         name = "persistent-agent-memory" if fact == "agent-memory" else "subagent"
         rows.append(Row(model, "any", "prompt", name, "".join(own), when=fact))
     return rows

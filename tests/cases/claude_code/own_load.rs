@@ -40,9 +40,20 @@ fn tokens(item: &Value) -> u64 {
     item["tokens"]["upfront"]["claude"].as_u64().unwrap()
 }
 
-/// Asserts that the size of each request in a file of recordings is predicted within 1%, or 60
-/// tokens if that is more, and says how many cases it has. A subagent's size takes in what comes
-/// `late`, with its second request.
+/// The tokens of the client's texts that quote paths: in this scratch folder, and under the `root`
+/// of a recording. In a small request the folders' random names alone can differ by 1%.
+fn own_text_under(scratch: &Scratch, flags: &[&str], root: &str) -> [u64; 2] {
+    let items = listing(scratch, &[flags, &["--trust"]].concat()).all("builtin");
+    let texts = String::from_iter(items.iter().filter_map(|it| it["text"]["upfront"].as_str()));
+    [texts.clone(), texts.replace(scratch.root().to_str().unwrap(), root)].map(|text| {
+        let flags = ["--select", ".text", "--unit", "claude"];
+        let counted = scratch.run("tok-count", &flags, json!({"text": text}).to_string()).exits(0);
+        counted.records().iter().filter(|it| it["tokens"].is_object()).map(tokens).sum()
+    })
+}
+
+/// Asserts that the size of each request in a file of recordings is predicted within 1%, and says
+/// how many cases it has. A subagent's size takes in what comes `late`, with its second request.
 pub fn replay_sizes(file: &str, vocabulary: Option<&str>) -> usize {
     let mut misses = Vec::new();
     let all = cases(&checkout().join("tests/observed").join(file));
@@ -58,8 +69,12 @@ pub fn replay_sizes(file: &str, vocabulary: Option<&str>) -> usize {
                 flags.extend(case[key].as_str().into_iter().flat_map(|value| [flag, value]));
             }
             let sent = sent.as_u64().unwrap() + case["late"][version].as_u64().unwrap_or(0);
-            let ours = size(&measure(&scratch, &flags));
-            if ours.abs_diff(sent) > (sent / 100).max(60) {
+            let mut ours = size(&measure(&scratch, &flags));
+            if let Some(root) = case["root"].as_str() {
+                let [here, there] = own_text_under(&scratch, &flags, root);
+                ours = ours + there - here;
+            }
+            if ours.abs_diff(sent) > sent / 100 {
                 misses
                     .push(format!("{} on {version}: sent {sent}, predicted {ours}", case["name"]));
             }

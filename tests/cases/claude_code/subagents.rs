@@ -13,7 +13,7 @@ fn agent(fields: &str) -> String {
 
 #[test]
 #[ignore = "needs the ctok wheel in TARE_VOCAB"]
-fn recorded_subagents_are_predicted_within_one_percent_or_sixty_tokens() {
+fn recorded_subagents_are_predicted_within_one_percent() {
     assert!(replay_sizes("subagents.ndjson", Some(&needed("TARE_VOCAB"))) >= 50);
 }
 
