@@ -21,7 +21,10 @@ fn used(transcript: &[u8]) -> BTreeSet<String> {
         ["home", "project", "managed-dir"].map(|it| format!("--{it}={}", home.path().display()));
     let words = places.into_iter().chain(["--client=claude-code".to_owned()]);
     let Ok(Invocation::Run(args)) = COMMAND.parse(words) else { panic!("the flags are right") };
-    let setups = Options::new(&ClientFlags::read(&args).unwrap(), &Env::default()).unwrap().setups().unwrap();
+    let setups = Options::new(&ClientFlags::read(&args).unwrap(), &Env::default())
+        .unwrap()
+        .setups()
+        .unwrap();
     let usage = setups[0].usage(Period::LastDays(30));
     usage.iter().map(|usage| format!("{:?} {:?}", usage.of, usage.name)).collect()
 }
