@@ -286,7 +286,9 @@ def random_case(seed: int) -> Json:
     case = {
         "name": f"random/{seed}",
         "files": maker.files,
-        "env": maker.variables(0.1),
+        # Anthropic switches the flattening of schemas and the window for compaction from afar. The
+        # mock serves no switches, so these cases take the values that the client ships with.
+        "env": maker.variables(0.1) | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
         "cwd": maker.cwd,
         "count_tokens": POOL,
     }

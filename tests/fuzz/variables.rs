@@ -1,11 +1,10 @@
 //! Expansion must change nothing but references, and know every value that it puts in.
 #![no_main]
 
-#[path = "../../crates/tare-setup/src/files/env_file.rs"]
-mod env_file;
 #[path = "../../crates/tare-setup/src/servers/variables.rs"]
 mod variables;
 
+use tare_setup::files::env_file;
 use variables::{Expansion, substitute};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
