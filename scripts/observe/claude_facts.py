@@ -169,6 +169,7 @@ APPS = {
 FACTS = (STYLES | MODES | MAIN_AGENTS | FORKS | LONE_FACTS | ACCOUNTS | APPS) | {
     "no-artifact": settings(enableArtifact=False),
     "no-feature-flags": {"env": {"DISABLE_TELEMETRY": "1"}},
+    "no-extra-traffic": variable("DISABLE_NONESSENTIAL_TRAFFIC"),
     "gateway": GATEWAY,
     "advisor": joined(settings(advisorModel="fable"), variable("ENABLE_EXPERIMENTAL_ADVISOR_TOOL")),
     "tool-search": {"env": {"ENABLE_TOOL_SEARCH": "true"}},
@@ -235,6 +236,9 @@ PAIRS = [
     ("ultracode", "no-Workflow"),
     ("ultracode", "no-bundled-skills"),
     *(("subagent", fact) for fact in [*MODES, *APPS, "git", "worktree", "instruction-files"]),
+    *((app, fact) for app in APPS for fact in ("cloud", "no-extra-traffic")),
+    ("main-agent", "no-Artifact"),
+    ("main-agent", "no-Edit"),
     ("no-account", "git"),
     ("no-account", "instruction-files"),
     ("no-account", "no-feature-flags"),

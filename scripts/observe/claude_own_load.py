@@ -37,11 +37,11 @@ OTHERS = [f"claude-{family}-{it}" for family, versions in VERSIONS.items() for i
 OTHERS += ["claude-3-7-sonnet-20250219", "claude-3-5-haiku-20241022"]
 # The facts that change what is particular to a model, in each mode.
 FOR_EVERY_MODEL = {
-    "terminal": ["main-agent", "other-mode", "deny-rules"],
-    "headless": ["main-agent", "auto-mode"],
+    "terminal": ["main-agent", "other-mode", "deny-rules", "gateway"],
+    "headless": ["main-agent", "auto-mode", "gateway"],
 }
 SEARCH = "tool-search"
-CONNECTIONS = ["no-account", "no-artifact", "no-feature-flags"]
+CONNECTIONS = ["no-account", "no-artifact", "no-extra-traffic", "no-feature-flags"]
 COMMONEST = [SEARCH, "git", "instruction-files", "server-instructions", "no-listing-room"]
 COMMONEST += ["no-memory", "no-git-instructions", "no-bundled-skills", "no-workflows"]
 COMMONEST += ["no-Agent", "no-Bash", "no-Skill", "deny-rules", *CONNECTIONS]
@@ -84,10 +84,13 @@ def run_all(model: str, mode: str, wanted: Iterable[Facts], runs: Runs, bin_dir:
         # Any deny rule brings this note, so it must not be put down to the loss of one tool.
         if "deny-rules" not in facts:
             runs[facts] = {it: text for it, text in runs[facts].items() if it[:2] != RULES}
-        # A cloud has some skills of its own. Its other changes are those of CONNECTIONS.
-        if "cloud" in facts:
+        # These add some skills and take a tool away. Their other changes are those of the facts
+        # that come with them, such as `no-artifact`.
+        for fact in facts & {"cloud", "no-extra-traffic"}:
             skills = {it: text for it, text in runs[facts].items() if it.of == "skill"}
-            runs[facts] = runs[facts - {"cloud"}] | skills
+            gone = {("tool", "SendUserFile")} - names(runs[facts])
+            rest = {it: text for it, text in runs[facts - {fact}].items() if it[:2] not in gone}
+            runs[facts] = rest | skills
         # A deferred tool's definition is not in the request, but it is no less the tool's.
         deferred = {piece.name for piece in runs[facts] if piece.part == "deferred"}
         loaded = runs[facts - {SEARCH}].items()

@@ -124,6 +124,7 @@ pub fn facts(setup: &ClaudeCode) -> impl Iterator<Item = (&'static str, Option<S
     let removing = [
         ("no-artifact", why_no_artifact(setup)),
         ("no-feature-flags", why_no_feature_flags(setup)),
+        ("no-extra-traffic", NO_EXTRA_TRAFFIC.reason(setup)),
         ("no-account", unless(!is_signed_in(setup), "it comes with a claude.ai account")),
         ("gateway", unless(is_behind_gateway(setup), "requests go through a gateway")),
     ];

@@ -49,7 +49,8 @@ pub const UNRECORDED: [&str; 12] = [
     "CLAUDE_CODE_WILLOW_TERN",
 ];
 /// Even a quick recording tries these, so a release whose rows lack one is not changed by it.
-const ALWAYS_RECORDED: [&str; 3] = ["no-account", "no-artifact", "no-feature-flags"];
+const ALWAYS_RECORDED: [&str; 4] =
+    ["no-account", "no-artifact", "no-extra-traffic", "no-feature-flags"];
 const SHORT_PROMPT: &str = "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT";
 
 pub fn items(setup: &ClaudeCode, listed: &[Item]) -> Vec<Item> {

@@ -30,7 +30,8 @@ pub fn paths_and_names(setup: &ClaudeCode, items: &[Item]) -> String {
         false => auto_memory::folder(setup).map(|folder| folder.display().to_string()),
     };
     let mut lines = vec![absolute(setup, ".")];
-    lines.extend(memory.filter(|_| sends("prompt", "memory")));
+    // The section has another heading in the long prompt of the older models.
+    lines.extend(memory.filter(|_| sends("prompt", "memory") || sends("prompt", "auto-memory")));
     lines.extend(further_folders(setup).map(|folder| format!("  - {folder}")));
     if let Some(language) = language(setup).filter(|_| sends("prompt", "language")) {
         lines.push([language; 3].join(" "));
