@@ -60,7 +60,7 @@ pub fn write(
     prices: &[Option<Option<Price>>],
     sink: &mut Sink,
 ) -> anyhow::Result<()> {
-    let Sized { of, requests, mut things, rows } = sized;
+    let Sized { of, requests, mut things, rows, .. } = sized;
     things.retain(|thing| thing.from < thing.to);
     things.sort_by_key(|thing| thing.from);
     let mut ends = Vec::from_iter(things.iter().map(|thing| thing.to));

@@ -114,7 +114,8 @@ pub fn split(
 }
 
 /// The first request of the session in one transcript, and what it carried. No more of the file is
-/// read than that takes. `None` if the start of the file is damaged, or has no billed request.
+/// read than that takes. `None` if the start of the file is damaged or has no billed request, or if
+/// the file begins in mid-conversation, where the bill does not show the fixed load.
 pub fn start(
     client: &'static Client,
     path: &Path,
@@ -124,7 +125,8 @@ pub fn start(
     let mut sizer = Sizer { counter, tools: &mut Default::default() };
     let session = Session::read(&source, 1, &mut sizer).ok()?;
     let (mut first, mut spends, mut books) = (None, Vec::new(), Books::new(None));
-    let is_sound = session.warnings.iter().all(|it| !it.floor) && !session.is_fork();
+    let has_start = session.conversations.first().is_some_and(|main| !main.lacks_start);
+    let is_sound = has_start && session.warnings.iter().all(|it| !it.floor) && !session.is_fork();
     let mut sink = |found| {
         match found {
             Found::Turn(turn) if turn.conversation.agent.is_none() => _ = first.get_or_insert(turn),

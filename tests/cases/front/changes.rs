@@ -232,3 +232,26 @@ fn the_real_client_shows_an_upgrade_and_an_edit_and_sends_the_same_with_the_hook
     assert!(texts.len() == 4 && texts[1] != texts[2]);
     assert_eq!(texts[2], texts[3]);
 }
+
+#[test]
+fn a_transcript_that_begins_in_mid_conversation_is_left_out() {
+    let scratch = Scratch::new();
+    for (day, parent, billed) in [(1, None, 40_000), (2, Some("lost"), 110_000), (3, None, 41_000)]
+    {
+        let usage = json!({"input_tokens": billed, "output_tokens": 1});
+        let answer =
+            json!({"id": format!("m{day}"), "model": "gpt-5", "usage": usage, "content": []});
+        let lines = [
+            json!({"type": "user", "uuid": "u", "parentUuid": parent, "message": {"role": "user", "content": "go"}}),
+            json!({"type": "assistant", "uuid": "a", "parentUuid": "u", "message": answer}),
+        ];
+        let lines = lines.map(|mut line| {
+            line["sessionId"] = json!(format!("s{day}"));
+            line["timestamp"] = json!(format!("2026-12-0{day}T10:00:00.000Z"));
+            format!("{line}\n")
+        });
+        scratch.write(&format!("{}/s{day}.jsonl", folder(&scratch)), lines.concat());
+    }
+    let expected = json!([["s3", "you", "prompt, tools and instruction files", 1000]]);
+    assert_eq!(moves(&scratch, "--changes"), expected);
+}

@@ -19,7 +19,7 @@ impl Following {
 
     pub fn finish(mut self, sizer: &mut Sizer) -> Result<Sized> {
         self.close(sizer)?;
-        Ok(self.sized)
+        Ok(Sized { lacks_start: self.lacks_start, ..self.sized })
     }
 
     /// `earlier` are the session's conversations that have been read, from which this may fork.

@@ -40,6 +40,8 @@ pub struct Sized {
     pub things: Vec<Thing>,
     /// Things with the same row make one `spend` record.
     pub rows: IndexSet<Row>,
+    /// Whether the transcript begins in the middle of the conversation.
+    pub lacks_start: bool,
 }
 
 #[derive(Clone)]

@@ -80,6 +80,10 @@ impl Changes {
                 *parts.entry(part_of(spend)).or_default() += spend.tokens;
             }
         }
+        // No request is without a load, so this one's could not be told from its bill.
+        if parts.values().sum::<i64>() <= 0 {
+            return;
+        }
         let known = things.filter(|it| it.cause != Cause::Unexplained && it.carried != 0);
         let rest = tokens(turn.billed) - known.map(|it| it.tokens).sum::<i64>();
         let place = &turn.conversation;
