@@ -62,7 +62,7 @@ fn one_screen_has_the_bill_its_causes_and_what_to_do() {
     let plain = table.split_whitespace().collect::<Vec<_>>().join(" ");
     for words in [
         "2026-12-01 to 2026-12-10 · 2 sessions · 3 requests",
-        "$10.00 at list prices, for 81,000 tokens in and 30 out. The fixed load was 45.0% of it.",
+        "$10.00 at list prices, for 81,000 tokens in and 30 out. The fixed load was 45.0% of the dollars.",
         "Tool results 30,100 41.0% $4.10",
         "Not explained -100 -1.0% -$0.10",
         "Read big.log 30,100 × 1 41.0% $4.10",

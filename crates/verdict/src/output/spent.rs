@@ -131,7 +131,7 @@ fn headline(summary: &Summary) -> String {
         None => format!("{tokens}."),
     };
     let share = summary.share(total.fixed_load);
-    let of = if summary.is_priced() { "of it" } else { "of the input" };
+    let of = if summary.is_priced() { "of the dollars" } else { "of the input" };
     let verdict =
         if share < SMALL_SHARE { ": a small part, so cutting it saves little" } else { "" };
     format!("{bill} The fixed load was {} {of}{verdict}.", percent(share))
