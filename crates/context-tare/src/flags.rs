@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use anyhow::bail;
 use tare_cli::exit::complain;
 use tare_cli::flags::{Args, Command, Flag};
+use tare_cli::wording::shell_word;
+use verdict::Stream;
 
 use crate::MODES;
 
@@ -87,6 +89,34 @@ const JOBS: [(&str, &[(&str, &str)]); 5] = [
 
 /// These turn a filter to other input than the stream, so they make no sense here.
 const FOR_ONE_FILTER: [&str; 5] = ["raw", "select", "total", "no-input", "release-flags"];
+
+/// These change the figures. So do `--trust` and `--agent`, which `verdict` knows from the stream.
+/// `--run-hooks` is left out because `--plan` refuses it.
+const SHAPING: &str = "client client-version model headless project project-only home managed-dir \
+                       set plugin-dir server skip scope stand-in keep unit vocab";
+
+/// The given flags that another command needs to measure the same, as they are typed in a shell.
+pub fn to_repeat(args: &Args, stream: &Stream) -> Vec<String> {
+    let clients = || stream.accounts.values().filter_map(|account| account.client.as_ref());
+    let mut all = Vec::new();
+    for name in SHAPING.split(' ').filter(|name| args.has(name)) {
+        if COMMAND.own_flags().any(|flag| flag.name() == name && !flag.takes_value()) {
+            all.push(format!("--{name}"));
+            continue;
+        }
+        for value in args.paths(name) {
+            let mut value = value.to_string_lossy().into_owned();
+            // A variable may hold a secret, so its value is shown only if the stream has it too.
+            if let Some((key, text)) = value.split_once('=').filter(|_| name == "set")
+                && !clients().any(|it| it.set.get(key).is_some_and(|shown| shown == text))
+            {
+                value = format!("{key}=VALUE");
+            }
+            all.push(format!("--{name} {}", shell_word(&value)));
+        }
+    }
+    all
+}
 
 /// The flag that asks for a request that was really sent, if one is given.
 pub fn real_request(args: &Args) -> Option<&'static str> {

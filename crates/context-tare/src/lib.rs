@@ -76,6 +76,7 @@ fn report(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::
     let mut now = Measurement::for_job(&job, args, env, stdin)?;
     let _empty_project = table::suit(&mut job, &mut now)?;
     let stream = plan::advised(&mut job, &now, args)?;
+    job.output().measured_with = flags::to_repeat(args, &stream);
     job.spending = spent::on_record(&now, &stream, args)?;
     job.judge(stream, None, out)
 }

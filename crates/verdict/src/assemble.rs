@@ -27,6 +27,7 @@ pub fn report<'a>(
         budget: budget.map(|it| &*it.path),
         lists_builtin,
         by,
+        measured_with: options.output.measured_with.clone(),
     };
     for account in stream.accounts.values() {
         let mut client = ClientReport::new(gate.ledger(account, None), gate.ledgers);

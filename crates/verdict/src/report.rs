@@ -26,6 +26,8 @@ pub struct Report<'a> {
     pub lists_builtin: bool,
     /// What costs are added up by, if that was asked for.
     pub by: Option<By>,
+    /// The flags that a suggested command must repeat to get the same figures.
+    pub measured_with: Vec<String>,
 }
 
 impl Report<'_> {

@@ -24,7 +24,12 @@ fn only_the_table_on_a_terminal_reads_history_unasked() {
     let screen = on_terminal("--trust");
     assert!(screen.lines().count() <= 30, "{screen}");
     assert!(screen.contains("and safe to cut") && screen.contains("spare"), "{screen}");
-    assert!(screen.contains("context-tare --trust --usage --days 30 --plan plan.json"), "{screen}");
+    let managed = scratch.path("managed");
+    let run = format!(
+        "context-tare --trust --managed-dir {} --usage --days 30 --plan plan.json",
+        managed.display()
+    );
+    assert!(words(&screen).contains(&run), "{screen}");
 
     assert!(!on_terminal("--format ndjson").contains(r#""kind":"usage""#));
     assert!(!on_terminal("--verbose --max 900k").contains("was not used"));
@@ -98,4 +103,13 @@ fn an_error_names_a_servers_script_and_no_other_argument() {
         scratch.shell("context-tare -- sh tools/start-tickets.sh hunter2hunter2").one("server");
     let reason = found["reason"].as_str().unwrap();
     assert!(reason.contains("tools/start-tickets.sh failed with [secret]"), "{reason}");
+}
+
+#[test]
+fn the_suggested_command_repeats_the_flags_that_change_the_figure() {
+    let flags = "--client claude-code --client-version 2.1.358 --model opus --headless";
+    let line = format!("context-tare --format table {flags} --set TOKEN=hunter2");
+    let table = words(&Scratch::new().shell(&line).exits(0).stdout);
+    assert!(table.contains(&format!("Run context-tare {flags} --")), "{table}");
+    assert!(table.contains("--set 'TOKEN=VALUE'") && !table.contains("hunter2"), "{table}");
 }

@@ -53,6 +53,17 @@ fn fits(shown: &[&str], printed: &[&str]) -> bool {
     }
 }
 
+/// Takes the `--managed-dir` of the tests' wrappers out of a suggested command, and unwraps it.
+fn as_a_user_sees(printed: &str) -> String {
+    let Some((head, rest)) = printed.split_once("  Run     ") else { return printed.to_owned() };
+    let (command, tail) = rest.split_once("plan.json").unwrap();
+    let mut words = Vec::from_iter(command.split_whitespace());
+    if let Some(at) = words.iter().position(|word| *word == "--managed-dir") {
+        words.drain(at..at + 2);
+    }
+    format!("{head}  Run     {} plan.json{tail}", words.join(" "))
+}
+
 /// What is wrong with one page's examples, which run in turn in one shell.
 fn faults(page: &str, examples: &[Example]) -> Vec<String> {
     let mut scratch = Scratch::with_sample();
@@ -75,7 +86,7 @@ fn faults(page: &str, examples: &[Example]) -> Vec<String> {
 
     let mut faults = Vec::new();
     for (at, Example { command, shown }) in examples.iter().enumerate() {
-        let (printed, status) = (parts[2 * at], parts[2 * at + 1]);
+        let (printed, status) = (as_a_user_sees(parts[2 * at]), parts[2 * at + 1]);
         let may_fail = examples.get(at + 1).is_some_and(|next| next.command == "echo $?");
         let lines: Vec<&str> = printed.lines().map(str::trim_end).collect();
         let shown: Vec<&str> = shown.iter().map(|line| line.trim_end()).collect();

@@ -109,3 +109,14 @@ fn what_loads_on_use_is_shown_and_is_not_called_unsent() {
     assert_says(&shown("--inspect ship"), &["On use 3,608 Claude tokens more"]);
     assert_says(&shown("--inspect api.md"), &["it is sent only on use", "it loads by itself"]);
 }
+
+#[test]
+fn a_history_that_does_not_reach_today_is_given_its_last_day() {
+    let ending = |last: &str| {
+        let usage = json!({"kind": "usage", "client": CLIENT, "of": "requests", "count": 100});
+        let usage = with(usage, json!({"sessions": 10, "days": 30, "last": last}));
+        screen(&whole_and([own("tool", "Artifact", 19_000), usage]), "")
+    };
+    assert_says(&ending("2020-02-28"), &["Unused in 30 days up to 2020-02-28, and safe to cut"]);
+    assert_says(&ending("9999-12-31"), &["Unused in 30 days, and safe to cut"]);
+}

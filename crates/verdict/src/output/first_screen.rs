@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use tare_cli::wording::{counted, grouped, shell_word};
 use tare_plan::uses::Knowledge;
 use tare_plan::{Cut, largest_cuts, try_command};
-use tare_stream::{Scope, Server, Status, word};
+use tare_stream::{History, Scope, Server, Status, word};
 
 use super::page::{Note, PagePart, Tone, shortlist, without_empty};
 use super::terminal::Screen;
@@ -176,26 +176,30 @@ impl FirstScreen<'_> {
             let notes = notes.map(|note| clip(note, room.length)).collect();
             return vec![PagePart::Notes("What would save most (≤ is at most)", notes)];
         }
-        if self.compares { Vec::new() } else { largest(ledger, &self.cuts, room) }
+        if self.compares { Vec::new() } else { largest(self.report, ledger, &self.cuts, room) }
     }
 }
 
 /// The same cuts for a page that has room for all, unless it has a plan.
-pub fn cuts_in_full(client: &ClientReport) -> Vec<PagePart> {
+pub fn cuts_in_full(report: &Report, client: &ClientReport) -> Vec<PagePart> {
     let cuts = largest_cuts(client.ledger);
     if client.plan.is_some() || cuts.0.is_empty() && cuts.1.is_empty() {
         return Vec::new();
     }
-    largest(client.ledger, &cuts, Room { rows: 0, notes: usize::MAX, length: usize::MAX })
+    largest(report, client.ledger, &cuts, Room { rows: 0, notes: usize::MAX, length: usize::MAX })
 }
 
 /// The largest cuts, and the command that makes them.
-fn largest(ledger: &Ledger, (cuts, offers): &(Vec<Cut>, Vec<Cut>), room: Room) -> Vec<PagePart> {
+fn largest(
+    report: &Report,
+    ledger: &Ledger,
+    (cuts, offers): &(Vec<Cut>, Vec<Cut>),
+    room: Room,
+) -> Vec<PagePart> {
     let (heading, shown) = match Knowledge::of(ledger.account) {
         Knowledge::Enough(requests) if !cuts.is_empty() => {
-            let days = requests.history.days.map(|days| format!(" in {}", counted(days, "day")));
             let size = saving(cuts, ledger);
-            (format!("Unused{}, and safe to cut: {size}", days.unwrap_or_default()), cuts.clone())
+            (format!("Unused{}, and safe to cut: {size}", period(&requests.history)), cuts.clone())
         }
         knowledge => {
             let why = match knowledge {
@@ -215,8 +219,16 @@ fn largest(ledger: &Ledger, (cuts, offers): &(Vec<Cut>, Vec<Cut>), room: Room) -
         let text = counted(rest.len() as u64, "smaller cut");
         notes.push(Note::new(size, Tone::Good, text));
     }
-    notes.push(Note::new("Run", Tone::Strong, plan_command(ledger)));
+    notes.push(Note::new("Run", Tone::Strong, plan_command(report, ledger)));
     vec![PagePart::Text(Tone::Strong, heading), PagePart::Notes("", notes)]
+}
+
+/// The days that were read. "In 30 days" would pass for the last 30, so an earlier end is named.
+fn period(history: &History) -> String {
+    let today = jiff::Timestamp::now().strftime("%F").to_string();
+    let last = history.last.as_ref().filter(|last| **last < today);
+    let days = history.days.map(|days| format!(" in {}", counted(days, "day")));
+    days.into_iter().chain(last.map(|day| format!(" up to {day}"))).collect()
 }
 
 /// The figure is a sum of items, which a plan then measures.
@@ -238,11 +250,12 @@ fn cut_note(cut: &Cut, room: Room) -> Note {
 }
 
 /// The command whose plan is for the set-up and the days that this screen is about.
-fn plan_command(ledger: &Ledger) -> String {
+fn plan_command(report: &Report, ledger: &Ledger) -> String {
     let account = ledger.account;
     let mut command = "context-tare".to_owned();
     command.extend(account.is_trusted.then_some(" --trust"));
     command.extend(overview::agent(ledger).map(|name| format!(" --agent {}", shell_word(name))));
+    command.extend(report.measured_with.iter().map(|flag| format!(" {flag}")));
     match Knowledge::of(account) {
         Knowledge::Enough(requests) => {
             command += " --usage";

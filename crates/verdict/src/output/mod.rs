@@ -71,6 +71,8 @@ pub struct Output {
     is_verbose: bool,
     /// Whether the first screen sets the clients side by side.
     pub compares_clients: bool,
+    /// The flags that shaped the figures, each with its value and quoted for a shell.
+    pub measured_with: Vec<String>,
     screen: Screen,
     pub by: Option<By>,
     /// With a name, that item is shown instead of the report.
@@ -104,6 +106,7 @@ impl Output {
             top,
             is_verbose,
             compares_clients: false,
+            measured_with: Vec::new(),
             screen: Screen::of(env),
             by,
             keep_text,

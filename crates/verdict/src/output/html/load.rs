@@ -40,7 +40,7 @@ fn sheet(report: &Report, client: &ClientReport) -> Sheet {
     }
     let mut rest = vec![PagePart::Notes("Checks", sections::check_list(report, |_| true))];
     rest.extend(sections::other_changes(report, 100));
-    rest.extend(first_screen::cuts_in_full(client));
+    rest.extend(first_screen::cuts_in_full(report, client));
     rest.extend(sections::client(report, client, sections::Extent::BesideAMap));
 
     let maps = ["Sent with every request", "Loaded if used"];
