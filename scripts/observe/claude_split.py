@@ -43,6 +43,8 @@ def sent_part(item: Json) -> str:
 
 def total(records: list[Json]) -> int:
     items = [r for r in records if r["kind"] in USERS | {"builtin"} and r["load"] != "excluded"]
+    # The API writes the text of its own tools, such as the advisor, so no request has it.
+    items = [item for item in items if not item.get("uncounted")]
     return sum(item["tokens"][sent_part(item)]["claude"] for item in items)
 
 
