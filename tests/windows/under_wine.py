@@ -59,7 +59,9 @@ def lay_out() -> None:
     write(PROJECT / "notes.json", {"tools": [tool]})
     # As with npm, the command is a batch file. It also starts a process that never ends by itself.
     write(WORK / "bin/linger.cmd", ":again\r\necho .>>..\\alive\r\ngoto again\r\n")
-    write(WORK / "bin/npx.cmd", "@start /b cmd /c linger.cmd <nul >nul\r\n@mock-server %*\r\n")
+    npx = ["@echo off", "start /b cmd /c linger.cmd <nul >nul"]
+    npx += [":wait", "if not exist ..\\alive goto wait", "mock-server %*", ""]
+    write(WORK / "bin/npx.cmd", "\r\n".join(npx))
     server = {"command": "npx", "args": ["notes.json"], "env": {"WHERE": "${userprofile}"}}
     project = {"hasTrustDialogAccepted": True, "mcpServers": {"notes": server}}
     write(HOME / ".claude.json", {"projects": {windows(PROJECT).replace("\\", "/"): project}})
