@@ -108,18 +108,19 @@ def a_plan_is_applied_and_undone() -> None:
 
 
 def the_bill_is_that_of_the_transcripts() -> None:
-    recorded = Path(__file__).parents[1] / "observed/claude-code-transcripts/projects"
-    now = time.strftime('"timestamp": "%Y-%m-%dT%H:%M:%SZ"', time.gmtime())
-    for file in recorded.rglob("*.jsonl"):
-        dated = re.sub(r'"timestamp": ?"[^"]*"', now, file.read_text())
-        write(HOME / ".claude/projects" / file.relative_to(recorded), dated)
-    lines = (line for file in recorded.rglob("*.jsonl") for line in file.read_bytes().splitlines())
-    answers = (it["message"] for it in map(json.loads, lines) if it["type"] == "assistant")
-    usages = {it["id"]: it["usage"] for it in answers}.values()
-    billed = sum(n for usage in usages for key, n in usage.items() if key.endswith("input_tokens"))
-    turns = records(run("session-split"), "turn")
-    assert sum(turn["billed"] for turn in turns) == billed > 0
-    assert "$" in run("context-tare --spent --format table")
+    now = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
+    usage = {"input_tokens": 1_000_000, "output_tokens": 0}
+    answer = {"id": "m", "model": "claude-opus-5", "usage": usage, "content": []}
+    lines: list[Record] = [
+        {"type": "user", "uuid": "u", "parentUuid": None, "message": {"content": "go"}},
+        {"type": "assistant", "uuid": "a", "parentUuid": "u", "message": answer},
+    ]
+    session = {"sessionId": "s", "timestamp": now, "cwd": windows(PROJECT)}
+    folder = HOME / ".claude/projects" / re.sub("[^a-zA-Z0-9]", "-", windows(PROJECT))
+    write(folder / "s.jsonl", "".join(json.dumps(line | session) + "\n" for line in lines))
+    assert [turn["billed"] for turn in records(run("session-split"), "turn")] == [1_000_000]
+    # Opus 5 costs $5 for a million tokens.
+    assert "$5.00" in run("context-tare --spent --project . --format table")
 
 
 def a_probe_says_that_it_cannot_work() -> None:
