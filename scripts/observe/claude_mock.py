@@ -34,6 +34,22 @@ def has_answer(request: Json) -> bool:
     return any(message["role"] == "assistant" for message in request["messages"])
 
 
+def self_signed(certificate: Path) -> ssl.SSLContext:
+    """Writes a certificate for the API's host, which a client can then be told to trust."""
+    key = certificate.with_name("key.pem")
+    curve = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+    names = ["-subj", "/CN=mock", "-addext", "subjectAltName=DNS:*.anthropic.com"]
+    files = ["-keyout", str(key), "-out", str(certificate)]
+    subprocess.run(
+        ["openssl", "req", "-x509", "-days", "1", *curve, *names, *files],
+        check=True,
+        capture_output=True,
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls
+
+
 class Api(http.server.ThreadingHTTPServer):
     """Keeps each Messages request in `requests`. `count` answers the token-count endpoint."""
 
@@ -42,17 +58,7 @@ class Api(http.server.ThreadingHTTPServer):
         self.requests: list[Json] = []
         self.count = count
         self.certificate = root / "cert.pem"
-        key = root / "key.pem"
-        curve = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
-        names = ["-subj", "/CN=mock", "-addext", "subjectAltName=DNS:*.anthropic.com"]
-        files = ["-keyout", str(key), "-out", str(self.certificate)]
-        subprocess.run(
-            ["openssl", "req", "-x509", "-days", "1", *curve, *names, *files],
-            check=True,
-            capture_output=True,
-        )
-        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self.tls.load_cert_chain(self.certificate, key)
+        self.tls = self_signed(self.certificate)
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def client_environment(self) -> dict[str, str]:
