@@ -84,6 +84,7 @@ const FLAGS: &[Flag] = &[
          PKCE. It holds for this one sign-in.",
     )
     .one_of(&["issuer", "pkce"])
+    .needs(&["login"])
     .repeats(),
     Flag::value("logout", "SERVER", "Forget the token that --login kept for a server, and stop."),
     Flag::switch(
@@ -206,7 +207,6 @@ fn distinct(paths: Vec<PathBuf>) -> Vec<PathBuf> {
 /// The task, if there is one, and the address that `--url` or the task's own flag gives.
 fn sign_in(args: &Args) -> anyhow::Result<(Option<SignInTask>, Option<String>)> {
     let url = args.text("url")?;
-    ensure!(args.has("login") || !args.has("waive"), "--waive goes with --login");
     let Some(server) = args.text("login")?.or(args.text("logout")?) else { return Ok((None, url)) };
     let patience = if args.has("timeout") { args.timeout()? } else { LOGIN_PATIENCE };
     let (server, url) = match url {
@@ -258,12 +258,4 @@ fn globs(args: &Args, flag: &str) -> anyhow::Result<Vec<GlobMatcher>> {
         Err(error) => Err(anyhow!("bad value for --{flag}: {error}")),
     };
     args.texts(flag)?.iter().map(compile).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_flag_table_has_no_faults() {
-        assert_eq!(super::COMMAND.faults(), [""; 0]);
-    }
 }

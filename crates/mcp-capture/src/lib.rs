@@ -4,7 +4,7 @@
 //! - `sources` turns the command line, the clients' files and an earlier stream into groups: one
 //!   for each client, with the servers that it would use.
 //! - `workers` makes each distinct `Inquiry` once, several at a time. An inquiry is one server,
-//!   asked in the way of one client.
+//!   asked in the way of one client. `answers` keeps them for a caller that runs us again.
 //! - `mcp` holds the conversation with one server, over a link from `transport` and with a token
 //!   from `auth`. What comes of it is a `Capture`: the list as it was served, or the reason why
 //!   there is none.
@@ -15,6 +15,7 @@
 //! The other modules are small things that these share, and depend on none of them.
 
 mod address;
+mod answers;
 mod auth;
 mod capture;
 mod challenge;
@@ -25,7 +26,6 @@ mod limits;
 mod login;
 mod mcp;
 mod object;
-mod program;
 mod report;
 mod revision;
 mod rpc;
@@ -40,8 +40,8 @@ use tare_cli::{Env, Exit, Filter};
 use tare_clients::ClientFlags;
 use tare_stream::{Stdin, Writer};
 
+pub use answers::Answers;
 pub use flags::{COMMAND, Flags};
-pub use workers::Answers;
 
 use flags::CommandLine;
 use sources::{ClientServers, selection, stand_in};

@@ -4,8 +4,9 @@ use std::io;
 use std::time::Instant;
 
 use anyhow::{Context as _, anyhow, bail, ensure};
+use tare_cli::Env;
+use tare_cli::exit::complain;
 use tare_cli::wording::shell_word;
-use tare_cli::{Env, exit};
 use tare_setup::{Context, Disposition, Launch, Remote, ServerEntry, Setup};
 use tare_stream::{Scope, Stdin, UNKNOWN_CLIENT, Writer};
 
@@ -48,19 +49,15 @@ pub fn run(
     };
     let found = found?;
     let (name, mut capture) = (&found.entry.name, Capture::default());
-    let user = User { env: &asking.env, stdin, patience, waived: &task.waived, tell };
+    let user = User { env: &asking.env, stdin, patience, waived: &task.waived };
     let Err(failure) = log_in(&found, user, store, asking, &mut capture) else {
-        tell(&format!("signed in to {name}; later runs use and renew its token by themselves"));
+        complain(&format!("signed in to {name}; later runs use and renew its token by themselves"));
         return Ok(());
     };
     capture.fail(failure.clone());
     let secrets = Secrets::of(found.entry, &capture, env)?;
     let reason = failure.reason.shown(|text| secrets.excerpt(text, &mut false));
     bail!("cannot sign in to {name}: {reason}")
-}
-
-fn tell(line: &str) {
-    exit::complain(line);
 }
 
 /// The server of this name or, with no name, the one whose address was given.
@@ -133,12 +130,12 @@ fn log_in(
         refusal = listed.as_ref().err().and_then(Failure::challenge).cloned();
         match &refusal {
             Some(challenge) if flow.could_meet(challenge) && consents.next().is_some() => {
-                tell(&format!("{name} wants more permissions before it lists its tools"));
+                complain(&format!("{name} wants more permissions before it lists its tools"));
             }
             Some(challenge)
                 if flow.has_moved(&endpoint, challenge) && consents.next().is_some() =>
             {
-                tell(&format!("{name} has just changed to another sign-in server"));
+                complain(&format!("{name} has just changed to another sign-in server"));
             }
             Some(challenge) if challenge.wants_more_scope() => {
                 let lead = "it wants more scopes than were asked for (see TARE_OAUTH_SCOPE): ";
@@ -149,7 +146,7 @@ fn log_in(
             None => {
                 if let Err(failure) = listed {
                     let reason = failure.reason.summary();
-                    tell(&format!(
+                    complain(&format!(
                         "{name} gave a token, and then did not list its tools: {reason}"
                     ));
                 }
@@ -181,10 +178,10 @@ fn log_out(
     };
     for slot in slots {
         let outcome = forget(&slot, server.as_ref(), deadline).map_err(plainly)?;
-        tell(&format!("{name}: {outcome}"));
+        complain(&format!("{name}: {outcome}"));
     }
     for slot in store.slots_named(name) {
-        tell(&format!(
+        complain(&format!(
             "a sign-in to another address is also called {name}, and is kept; to forget that too, \
              delete {}",
             slot.path.display()

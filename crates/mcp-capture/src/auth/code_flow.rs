@@ -8,6 +8,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use indexmap::IndexSet;
 use sha2::{Digest, Sha256};
 use tare_cli::Env;
+use tare_cli::exit::complain;
 use tare_stream::Stdin;
 use url::Url;
 
@@ -41,8 +42,6 @@ pub struct User<'a> {
     pub patience: Duration,
     /// The checks that they have chosen to do without.
     pub waived: &'a [Check],
-    /// Shows them a line.
-    pub tell: fn(&str),
 }
 
 /// One `--login`. It may ask for consent again, if the server refuses the first token.
@@ -189,12 +188,12 @@ impl<'a> CodeFlow<'a> {
     }
 
     fn ask_user(&self, page: &Url) -> Result<CallbackQuery, Failure> {
-        let User { env, stdin, patience, tell, .. } = &self.user;
+        let User { env, stdin, patience, .. } = &self.user;
         if browser::open(page, env) {
-            tell(&format!("finish the sign-in in your browser; if none opens, go to {page}"));
+            complain(&format!("finish the sign-in in your browser; if none opens, go to {page}"));
         } else {
-            tell(&format!("to sign in, open this address in a browser: {page}"));
-            tell(
+            complain(&format!("to sign in, open this address in a browser: {page}"));
+            complain(
                 "if that browser is on another machine, it will end on a page that does not load; \
                  paste that page's address here",
             );

@@ -1,8 +1,9 @@
 //! Finds the secrets in a command line, where a flag says what the value after it is.
 
+use std::path::{Path, is_separator};
+
 use super::given::Given;
 use super::standing::{Standing, is_among};
-use crate::program::program_name;
 
 /// Programs whose first operand, apart from these verbs, is a package.
 const LAUNCHERS: &str = "bunx deno npx pipx pnpm pnpx uv uvx yarn";
@@ -62,6 +63,15 @@ impl Given {
             _ => self.add_plain(Standing::Part, value),
         }
     }
+}
+
+/// The part of a command that may be shown. People put arguments in it by mistake.
+pub fn program_name(command: &str) -> &str {
+    let is_file = Path::new(command).is_file();
+    let program = if is_file { command } else { command.split_whitespace().next().unwrap_or("") };
+    let program = program.split("://").next().unwrap_or(program);
+    let program = program.split('=').next().unwrap_or(program);
+    program.rsplit(is_separator).next().unwrap_or(program)
 }
 
 fn is_script(arg: &str) -> bool {

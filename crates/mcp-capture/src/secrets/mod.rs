@@ -23,6 +23,7 @@ use tare_setup::{Disposition, Launch, ServerEntry};
 
 use crate::capture::Capture;
 use crate::object::Object;
+pub use arguments::program_name;
 use given::Given;
 
 const MASK: &str = "[secret]";

@@ -9,7 +9,7 @@ use tare_stream::Warning;
 
 use crate::capture::Capture;
 use crate::inquiry::Inquiry;
-use crate::program::program_name;
+use crate::secrets::program_name;
 
 /// One client and its servers.
 pub struct ClientServers {

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::endpoint::{EVENT_STREAM, Endpoint, JSON};
 use super::inbox::Inbox;
-use super::link::{Link, Outgoing};
+use super::{Link, Outgoing};
 use crate::failure::Failure;
 
 pub struct EventLink {

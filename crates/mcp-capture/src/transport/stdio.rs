@@ -10,10 +10,10 @@ use tare_cli::Env;
 use tare_cli::os::process::{Heard, Process};
 use tare_setup::Program;
 
-use super::link::{Link, Outgoing};
+use super::{Link, Outgoing};
 use crate::failure::{Cause, Failure, Reason};
 use crate::limits;
-use crate::program::program_name;
+use crate::secrets::program_name;
 
 pub struct StdioLink {
     process: Process,

@@ -11,12 +11,11 @@ use ureq::http::Method;
 
 use super::endpoint::{EVENT_STREAM, Endpoint, JSON, SESSION_ID};
 use super::inbox::Inbox;
-use super::link::{Link, Outgoing};
 use super::reply::Reply;
+use super::{Link, Outgoing};
 use crate::failure::{Cause, Failure};
+use crate::revision::MODERN;
 
-/// From this revision on there are no sessions, and no stream is resumed.
-const MODERN_FROM: &str = "2026-07-28";
 /// Some servers of the revisions before this one stop working once a session is deleted.
 const DELETES_FROM: &str = "2025-06-18";
 const DELETE_PATIENCE: Duration = Duration::from_secs(2);
@@ -88,8 +87,9 @@ impl StreamableLink {
         Self { caller, inbox: Inbox::new(), requests: 0 }
     }
 
+    /// The modern era has no sessions, and resumes no stream.
     fn is_modern(&self) -> bool {
-        self.caller.version >= Some(MODERN_FROM)
+        self.caller.version.is_some_and(|version| MODERN.contains(&version))
     }
 
     /// Takes up a stream that the server closed before it had the answer.

@@ -24,6 +24,8 @@ pub use tree::{end_all, posix_shell, quit_when_reader_leaves, shell};
 
 /// How much of the end of a child's stderr is kept, in bytes.
 const TAIL_BYTES: usize = 64 << 10;
+/// How long a child has to leave once its stdin is closed.
+const AFTER_EOF: Duration = Duration::from_secs(1);
 /// How long the last words of a child that has ended may take to arrive.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 

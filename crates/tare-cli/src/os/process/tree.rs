@@ -14,12 +14,10 @@ use rustix::process::{
 };
 
 use super::strays::Strays;
-use super::wait_until;
 use super::watchdog::Watchdog;
+use super::{AFTER_EOF, wait_until};
 use crate::os::ending;
 
-/// How long a child has to leave once its stdin is closed.
-const AFTER_EOF: Duration = Duration::from_secs(1);
 /// How long a group has to leave after each signal.
 const AFTER_SIGNAL: Duration = Duration::from_secs(2);
 /// How long it has after SIGTERM when this program has been told to stop.

@@ -6,15 +6,11 @@ use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use win32job::{ExtendedLimitInfo, Job};
 
-use super::wait_until;
+use super::{AFTER_EOF, wait_until};
 use crate::os::ending;
-
-/// How long a child has to leave once its stdin is closed.
-const AFTER_EOF: Duration = Duration::from_secs(1);
 
 /// A child in a job of its own, which is ended on drop.
 pub(super) struct Tree {
