@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from . import notices
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 NAME = "context-tare"
@@ -57,10 +59,12 @@ class Contents:
         return {self.program_path.name: File(self.program_path.read_bytes(), 0o755)}
 
     def licences(self) -> Files:
-        """Ours, and that of the vocabulary inside the program."""
+        """Ours, and those of the vocabulary and the crates inside the program."""
         with zipfile.ZipFile(self.vocabulary) as wheel:
             [theirs] = [name for name in wheel.namelist() if name.endswith("/LICENSE")]
-            return {**from_checkout("LICENSE"), "LICENSE-ctok": File(wheel.read(theirs))}
+            ctok = File(wheel.read(theirs))
+        crates = File(notices.of_crates(ROOT, NAME, self.target).encode())
+        return {**from_checkout("LICENSE"), "LICENSE-ctok": ctok, "LICENSE-crates": crates}
 
 
 def from_checkout(*patterns: str) -> Files:
