@@ -1,9 +1,8 @@
 # shellcheck shell=bash
 # The ctok wheel, and ctok itself as the oracle for Claude's count.
 
-python3 -m pip download --quiet --disable-pip-version-check --no-deps --python-version 3.12 \
-    --only-binary :all: --dest "$TOOLS/vocab" --requirement scripts/packages/vocabulary.txt
-TARE_VOCAB=$(echo "$TOOLS"/vocab/ctok-*.whl)
+TARE_VOCAB=$(CARGO_TARGET_DIR=$TOOLS PYTHONPATH=scripts \
+    python3 -B -c 'from packages import build; print(build.vocabulary())')
 TARE_CTOK_PYTHON=$TOOLS/ctok/bin/python
 export TARE_VOCAB TARE_CTOK_PYTHON
 
