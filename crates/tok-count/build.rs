@@ -1,5 +1,5 @@
 //! Links the program at a fixed address, where that was measured to help. Relocating the tables of
-//! jq and of the regex engine is a tenth of a short run, and most runs use neither.
+//! jq, of the regex engine and of the clients is much of a short run, and most runs use few of them.
 
 use std::env;
 
@@ -10,5 +10,5 @@ fn main() {
     if env::var("TARGET").is_ok_and(|target| target == "x86_64-unknown-linux-gnu") && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
-    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=../tok-count/build.rs");
 }
