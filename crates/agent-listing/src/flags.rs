@@ -95,11 +95,3 @@ fn scopes(args: &Args) -> anyhow::Result<Vec<Scope>> {
     };
     args.texts("scope")?.iter().flat_map(|list| list.split(',')).map(named).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_table_is_sound() {
-        assert_eq!(super::COMMAND.faults(), [""; 0]);
-    }
-}

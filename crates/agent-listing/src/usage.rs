@@ -1,7 +1,6 @@
 //! Writes the `usage` and `need` records.
 
 use std::io::Write;
-use std::num::NonZeroU64;
 
 use tare_cli::flags::Args;
 use tare_setup::{Period, Setup};
@@ -19,10 +18,8 @@ pub struct Asked {
 
 impl Asked {
     pub fn from_args(args: &Args) -> anyhow::Result<Self> {
-        let days = args.parsed::<NonZeroU64>("days")?.map(|days| Period::LastDays(days.get()));
-        let period = days.or(args.parsed("since")?.map(Period::Since)).unwrap_or_default();
         Ok(Self {
-            period: args.has("usage").then_some(period),
+            period: args.has("usage").then_some(Period::from_args(args)?),
             is_unasked: false,
             keep: args.texts("keep")?,
         })

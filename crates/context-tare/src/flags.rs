@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use anyhow::bail;
+use tare_cli::Filter;
 use tare_cli::exit::complain;
 use tare_cli::flags::{Args, Command, Flag};
 use tare_cli::wording::shell_word;
@@ -29,13 +30,14 @@ const REQUEST: Flag = Flag::value(
 );
 
 /// Each filter, and the heading of its flags in the help.
-static FILTERS: [(&Command, &str); 6] = [
-    (&mcp_capture::COMMAND, "Clients and their servers (mcp-capture)"),
-    (&agent_listing::COMMAND, "Agents, skills and instruction files (agent-listing)"),
-    (&request_split::COMMAND, "A request that was really sent (request-split)"),
-    (&tok_count::COMMAND, "Counting (tok-count)"),
-    (&deferral_resolve::COMMAND, "What is loaded and what is deferred (deferral-resolve)"),
-    (&verdict::COMMAND, "The report and the limits (verdict)"),
+pub static FILTERS: [(&Filter, &str); 7] = [
+    (&mcp_capture::FILTER, "Clients and their servers (mcp-capture)"),
+    (&agent_listing::FILTER, "Agents, skills and instruction files (agent-listing)"),
+    (&request_split::FILTER, "A request that was really sent (request-split)"),
+    (&tok_count::FILTER, "Counting (tok-count)"),
+    (&deferral_resolve::FILTER, "What is loaded and what is deferred (deferral-resolve)"),
+    (&verdict::FILTER, "The report and the limits (verdict)"),
+    (&session_split::FILTER, "Past sessions (session-split)"),
 ];
 
 /// The main flags of each job, with what `-h` says of them. `--help` lists these first.
@@ -149,7 +151,7 @@ fn warn_of_misplaced_limit(args: &Args) {
 fn merged() -> Vec<Flag> {
     let own = MODES.iter().flat_map(|mode| mode.flags).chain([&REQUEST]);
     let mut merged: Vec<Flag> = own.map(|flag| flag.under("Only in context-tare")).collect();
-    for (command, heading) in FILTERS {
+    for (Filter { command, .. }, heading) in FILTERS {
         for flag in command.own_flags() {
             // The user names the report's unit, and `Measurement` works out what to count.
             let is_derived = command.name != verdict::COMMAND.name && flag.name() == "unit";
@@ -174,13 +176,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_merged_table_has_no_faults() {
-        assert_eq!(COMMAND.faults(), [""; 0]);
+    fn no_table_has_a_fault() {
+        for command in FILTERS.iter().map(|(filter, _)| filter.command).chain([&*COMMAND]) {
+            assert_eq!(command.faults(), [""; 0], "{}", command.name);
+        }
     }
 
     #[test]
     fn a_flag_that_several_filters_have_takes_a_value_in_all_or_in_none() {
-        for flag in FILTERS.iter().flat_map(|(command, _)| command.own_flags()) {
+        for flag in FILTERS.iter().flat_map(|(filter, _)| filter.command.own_flags()) {
             match COMMAND.own_flags().find(|merged| merged.name() == flag.name()) {
                 Some(merged) => assert_eq!(merged.takes_value(), flag.takes_value(), "{flag:?}"),
                 None => assert!(FOR_ONE_FILTER.contains(&flag.name()), "{flag:?}"),

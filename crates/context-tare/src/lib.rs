@@ -25,7 +25,7 @@ use tare_cli::{Env, Exit};
 use tare_stream::Stdin;
 use verdict::Job;
 
-pub use flags::COMMAND;
+pub use flags::{COMMAND, FILTERS};
 use measurement::Measurement;
 
 /// A job that takes the place of the report.

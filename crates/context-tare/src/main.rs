@@ -21,14 +21,5 @@ fn main() -> ExitCode {
 fn named_filter() -> Option<Filter> {
     let called = PathBuf::from(std::env::args_os().next()?);
     let name = called.file_stem()?;
-    let filters = [
-        mcp_capture::FILTER,
-        agent_listing::FILTER,
-        request_split::FILTER,
-        session_split::FILTER,
-        tok_count::FILTER,
-        deferral_resolve::FILTER,
-        verdict::FILTER,
-    ];
-    filters.into_iter().find(|filter| name == filter.command.name)
+    context_tare::FILTERS.iter().map(|(filter, _)| **filter).find(|it| name == it.command.name)
 }

@@ -64,11 +64,3 @@ impl Flags {
         Ok(Self { inputs, strict: args.has("strict"), asking: AnswerSource::from_args(args, env)? })
     }
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_table_is_sound() {
-        assert_eq!(super::COMMAND.faults(), [""; 0]);
-    }
-}

@@ -47,11 +47,3 @@ pub static COMMAND: Command = Command {
         CLIENT_FLAGS,
     ],
 };
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_table_has_no_faults() {
-        assert_eq!(super::COMMAND.faults(), [""; 0]);
-    }
-}

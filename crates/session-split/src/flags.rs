@@ -1,6 +1,5 @@
 //! The command line.
 
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use tare_cli::flags::{Args, Command, Flag};
@@ -39,19 +38,10 @@ pub struct Flags {
 impl Flags {
     /// Looks at no file.
     pub fn read(args: &Args) -> anyhow::Result<Self> {
-        let days = args.parsed::<NonZeroU64>("days")?.map(|days| Period::LastDays(days.get()));
         Ok(Self {
             paths: args.operands.iter().map(PathBuf::from).collect(),
-            period: days.or(args.parsed("since")?.map(Period::Since)).unwrap_or_default(),
+            period: Period::from_args(args)?,
             vocab: args.path("vocab"),
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_table_has_no_faults() {
-        assert_eq!(super::COMMAND.faults(), [""; 0]);
     }
 }

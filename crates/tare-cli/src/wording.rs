@@ -1,16 +1,6 @@
 //! The small parts that messages are made of: numbers, lists and suggestions.
 
-pub use tare_stream::text::grouped;
-
-/// Writes -1234 as `-1,234`.
-pub fn signed(number: i64) -> String {
-    format!("{}{}", if number < 0 { "-" } else { "" }, grouped(number.unsigned_abs()))
-}
-
-/// Writes a change with its sign: `+1,234`.
-pub fn with_sign(number: i64) -> String {
-    format!("{}{}", if number > 0 { "+" } else { "" }, signed(number))
-}
+pub use tare_stream::text::{grouped, signed, with_sign};
 
 /// Writes `1,200`, or `1,200 to 1,300`.
 pub fn from_to(low: i64, high: i64) -> String {

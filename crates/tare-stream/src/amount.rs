@@ -4,14 +4,22 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::Add;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::Range;
-use crate::text::grouped;
+use crate::text::{grouped, with_sign};
 
 /// The largest count or limit that is accepted. No sum of such counts that fits in memory
 /// overflows, and JSON readers keep each exact.
 pub const LARGEST: u64 = 1_000_000_000_000;
+
+/// A figure that is known only to lie between two others, both included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Range {
+    /// The least that it can be.
+    pub low: u64,
+    /// The most that it can be.
+    pub high: u64,
+}
 
 /// A figure that may be uncertain: a size, or with `i64` a difference of sizes.
 ///
@@ -105,10 +113,6 @@ impl Sum for Amount {
 impl Amount<i64> {
     /// Writes `+12`, or `-3 to +12`.
     pub fn with_signs(self) -> String {
-        let with_sign = |end: i64| {
-            let sign = ["-", "", "+"][(end.signum() + 1) as usize];
-            format!("{sign}{}", grouped(end.unsigned_abs()))
-        };
         match self.low == self.high {
             true => with_sign(self.low),
             false => format!("{} to {}", with_sign(self.low), with_sign(self.high)),

@@ -22,6 +22,7 @@ mod unit;
 mod values;
 mod write;
 
+pub use amount::Range;
 pub use clients::{KnownClient, known_client};
 pub use evidence::Evidence;
 pub use framing::FORMAT;
@@ -30,5 +31,5 @@ pub use read::{Input, Reader};
 pub use record::{Place, Record};
 pub use stdin::Stdin;
 pub use unit::Unit;
-pub use values::{Values, decoding};
+pub use values::Values;
 pub use write::Writer;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::io::Read;
 
 /// How a file was encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,7 +11,7 @@ pub enum Encoding {
     Utf8,
     /// UTF-8 after a byte order mark.
     Utf8Bom,
-    /// UTF-16 in either byte order, with or without a mark.
+    /// UTF-16, after the mark of either byte order.
     Utf16,
     /// Not Unicode. Each bad sequence became U+FFFD, as it does in the clients.
     Invalid,
@@ -18,7 +19,7 @@ pub enum Encoding {
 
 /// Decodes a whole file.
 pub fn decode(bytes: &[u8]) -> (String, Encoding) {
-    let (text, found, damaged) = guess_encoding(bytes).decode(bytes);
+    let (text, found, damaged) = encoding_rs::UTF_8.decode(bytes);
     let encoding = if found != encoding_rs::UTF_8 {
         Encoding::Utf16
     } else if damaged {
@@ -31,13 +32,9 @@ pub fn decode(bytes: &[u8]) -> (String, Encoding) {
     (text.into_owned(), encoding)
 }
 
-/// Our inputs open with ASCII, so a zero in the first two bytes shows UTF-16 that has no mark.
-pub fn guess_encoding(start: &[u8]) -> &'static encoding_rs::Encoding {
-    match start {
-        [1..=0x7f, 0, ..] => encoding_rs::UTF_16LE,
-        [0, 1..=0x7f, ..] => encoding_rs::UTF_16BE,
-        _ => encoding_rs::UTF_8,
-    }
+/// Decodes as it is read: UTF-16 becomes UTF-8, and anything else passes unchanged.
+pub fn decoding(raw: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(raw)
 }
 
 /// The length that JavaScript gives a string.
@@ -118,6 +115,16 @@ pub fn grouped(number: u64) -> String {
     text
 }
 
+/// Writes -1234 as `-1,234`.
+pub fn signed(number: i64) -> String {
+    format!("{}{}", if number < 0 { "-" } else { "" }, grouped(number.unsigned_abs()))
+}
+
+/// Writes a change with its sign: `+1,234`.
+pub fn with_sign(number: i64) -> String {
+    format!("{}{}", if number > 0 { "+" } else { "" }, signed(number))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -126,7 +133,7 @@ mod tests {
     fn every_unicode_encoding_gives_the_same_text() {
         assert_eq!(decode(b"{\xc3\xa9"), ("{é".into(), Encoding::Utf8));
         assert_eq!(decode(b"\xef\xbb\xbf{\xc3\xa9"), ("{é".into(), Encoding::Utf8Bom));
-        for bytes in [&b"\xff\xfe{\0\xe9\0"[..], b"\xfe\xff\0{\0\xe9", b"{\0\xe9\0", b"\0{\0\xe9"] {
+        for bytes in [&b"\xff\xfe{\0\xe9\0"[..], b"\xfe\xff\0{\0\xe9"] {
             assert_eq!(decode(bytes), ("{é".into(), Encoding::Utf16));
         }
         assert_eq!(decode(b"{\xe9"), ("{\u{fffd}".into(), Encoding::Invalid));

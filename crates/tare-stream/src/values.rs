@@ -1,10 +1,9 @@
 //! Splits a byte stream into JSON values, however they are laid out and encoded.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::record::Place;
 use crate::{js, json, text};
@@ -17,7 +16,6 @@ pub struct Values {
     input: BufReader<Box<dyn Read + Send>>,
     name: Arc<str>,
     line: usize,
-    decoding: bool,
     limit: usize,
     deepest: usize,
 }
@@ -25,9 +23,9 @@ pub struct Values {
 impl Values {
     /// Reads nothing yet. `name` is how errors refer to the input.
     pub fn new(name: &str, input: impl Read + Send + 'static) -> Self {
-        let input: BufReader<Box<dyn Read + Send>> = BufReader::new(Box::new(input));
-        let (limit, deepest) = (MAX_VALUE_BYTES, usize::MAX);
-        Self { input, name: name.into(), line: 1, decoding: false, limit, deepest }
+        let input: Box<dyn Read + Send> = Box::new(text::decoding(input));
+        let input = BufReader::with_capacity(64 << 10, input);
+        Self { input, name: name.into(), line: 1, limit: MAX_VALUE_BYTES, deepest: usize::MAX }
     }
 
     /// Allows values of up to this many bytes, in place of the usual limit.
@@ -55,9 +53,6 @@ impl Values {
     pub fn next_value(&mut self) -> anyhow::Result<Option<(String, Place)>> {
         let name = Arc::clone(&self.name);
         let cannot_read = || format!("cannot read {name}");
-        if !self.decoding {
-            self.start_decoding().with_context(cannot_read)?;
-        }
         let mut scan = Scan::default();
         let mut bytes = Vec::new();
         let mut place = Place { input: Arc::clone(&self.name), line: self.line };
@@ -102,28 +97,6 @@ impl Values {
         let spaced = scan.spaced || !relaxed.liberties.is_empty();
         Ok(Some((if spaced { json::compact(&relaxed.json) } else { text }, place)))
     }
-
-    fn start_decoding(&mut self) -> io::Result<()> {
-        let empty: Box<dyn Read + Send> = Box::new(io::empty());
-        let decoded = decoding(std::mem::replace(self.input.get_mut(), empty))?;
-        self.input = BufReader::with_capacity(64 << 10, decoded);
-        self.decoding = true;
-        Ok(())
-    }
-}
-
-/// Decodes as it is read: UTF-16 becomes UTF-8, and anything else passes unchanged.
-pub fn decoding(mut raw: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
-    let mut start = Vec::new();
-    raw.by_ref().take(2).read_to_end(&mut start)?;
-    let encoding = encoding_rs::Encoding::for_bom(&start)
-        .map_or_else(|| text::guess_encoding(&start), |(marked, _)| marked);
-    let whole = Cursor::new(start).chain(raw);
-    Ok(if encoding == encoding_rs::UTF_8 {
-        Box::new(whole)
-    } else {
-        Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(whole))
-    })
 }
 
 fn count_lines(bytes: &[u8]) -> usize {
@@ -209,6 +182,8 @@ impl Scan {
 
 #[cfg(test)]
 mod tests {
+    use std::io::{self, Cursor};
+
     use super::*;
 
     /// Hands over a few bytes at a time, as a slow pipe does.

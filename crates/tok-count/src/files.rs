@@ -11,7 +11,7 @@ use std::thread;
 use anyhow::{Result, ensure};
 use encoding_rs::UTF_8;
 use tare_cli::files::MAX_FILE_BYTES;
-use tare_stream::{Input, text};
+use tare_stream::Input;
 use tare_tokens::models::Scale;
 use tare_tokens::{Counter, Tally};
 
@@ -95,15 +95,15 @@ impl Worker {
         let Self { counter, scale, bytes, text } = self;
         let shortest = if counter.estimates_claude() { ESTIMATED_PART } else { 0 };
         let (mut decoder, mut tally, mut before, mut is_damaged) =
-            (None, <_>::default(), None, false);
+            (UTF_8.new_decoder(), <_>::default(), None, false);
         text.clear();
         bytes.reserve(BLOCK);
         loop {
             bytes.clear();
             let is_last = input.by_ref().take(BLOCK as u64).read_to_end(bytes)? < BLOCK;
-            let decoder = decoder.get_or_insert_with(|| text::guess_encoding(bytes).new_decoder());
             let searched = text.len();
-            is_damaged |= decode(decoder, bytes, text, is_last) && decoder.encoding() == UTF_8;
+            text.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+            is_damaged |= decoder.decode_to_string(bytes, text, is_last).2;
             if is_last {
                 counter.add_next(&mut tally, before, text, *scale)?;
                 return Ok(FileCounts { tally, is_damaged });
@@ -122,15 +122,4 @@ impl Worker {
             );
         }
     }
-}
-
-/// Appends `bytes` to `text`, and says whether any had to be replaced.
-fn decode(
-    decoder: &mut encoding_rs::Decoder,
-    bytes: &[u8],
-    text: &mut String,
-    is_last: bool,
-) -> bool {
-    text.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
-    decoder.decode_to_string(bytes, text, is_last).2
 }

@@ -64,11 +64,3 @@ impl Flags {
         })
     }
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_table_has_no_faults() {
-        assert_eq!(super::COMMAND.faults(), [""; 0]);
-    }
-}

@@ -85,7 +85,7 @@ impl Models {
 
 /// The unit of a client whose model is not known.
 fn usual_unit(client: &str) -> Unit {
-    tare_clients::by_id(client).map_or(Unit::O200k, |known| known.default_unit())
+    tare_stream::known_client(client).map_or(Unit::O200k, |known| known.unit)
 }
 
 /// Whether `flag` is another spelling of the stream's `model`, or an alias such as `opus`.

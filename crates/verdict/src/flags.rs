@@ -188,11 +188,3 @@ const BILL: &[Flag] = &[
     Flag::value("injected", "N", "For --saved: tokens added at run time, over all turns.")
         .needs(&["saved"]),
 ];
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_table_has_no_faults() {
-        assert_eq!(super::COMMAND.faults(), [""; 0]);
-    }
-}

@@ -148,7 +148,7 @@ impl Command {
         self.all_flags().find(|flag| flag.name == name)
     }
 
-    /// What is wrong with the table itself. Each filter's tests assert that nothing is.
+    /// What is wrong with the table itself. A test asserts that nothing is.
     pub fn faults(&self) -> Vec<String> {
         let mut faults = Vec::new();
         for (index, flag) in self.all_flags().enumerate() {

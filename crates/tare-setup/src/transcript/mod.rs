@@ -138,7 +138,7 @@ pub fn rewindable(file: File, start: Vec<u8>) -> io::Result<File> {
     let settle = |error| io::Error::other(format!("no temporary file ({error}); set TMPDIR"));
     // The copy has no name, so nobody else can open it and nothing is left of it.
     let mut copy = tempfile::tempfile().map_err(settle)?;
-    io::copy(&mut tare_stream::decoding(Cursor::new(start).chain(file))?, &mut copy)?;
+    io::copy(&mut text::decoding(Cursor::new(start).chain(file)), &mut copy)?;
     Ok(copy)
 }
 

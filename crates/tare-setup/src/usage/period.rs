@@ -1,10 +1,12 @@
 //! The days over which transcripts are counted.
 
 use std::fmt;
+use std::num::NonZeroU64;
 use std::str::FromStr;
 
 use jiff::civil::{Date, date};
 use jiff::{SignedDuration, ToSpan};
+use tare_cli::flags::Args;
 
 const FIRST: Date = date(1, 1, 1);
 
@@ -54,6 +56,12 @@ pub enum Period {
 }
 
 impl Period {
+    /// The one that `--days` or `--since` gives.
+    pub fn from_args(args: &Args) -> anyhow::Result<Self> {
+        let days = args.parsed::<NonZeroU64>("days")?.map(|days| Self::LastDays(days.get()));
+        Ok(days.or(args.parsed("since")?.map(Self::Since)).unwrap_or_default())
+    }
+
     /// Its first day, if the user chose one.
     pub fn start(self, newest: Day) -> Option<Day> {
         match self {

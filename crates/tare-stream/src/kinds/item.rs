@@ -6,12 +6,16 @@ use serde_json::value::RawValue;
 
 use super::client::unknown_client;
 use super::{Basis, is_false, is_zero};
+use crate::Range;
 
 /// Which kind of item a record is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum ItemKind {
     /// An MCP tool.
+    #[default]
     Tool,
     /// An MCP server's instructions.
     Instructions,
@@ -184,15 +188,6 @@ pub type Texts = IndexMap<String, String>;
 /// A figure for each key of `text`, by the name of the unit.
 pub type Counts<T = u64> = IndexMap<String, IndexMap<String, T>>;
 
-/// A figure that is known only to lie between two others, both included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Range {
-    /// The least that it can be.
-    pub low: u64,
-    /// The most that it can be.
-    pub high: u64,
-}
-
 /// How much of a description the client cut off, in UTF-16 units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shortening {
@@ -203,7 +198,7 @@ pub struct Shortening {
 }
 
 /// Something that a client sends, or would send.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Item {
     /// Which kind it is.
     pub kind: ItemKind,
@@ -311,41 +306,7 @@ pub struct Item {
 impl Item {
     /// An item with no text yet.
     pub fn new(kind: ItemKind, client: &str, name: &str) -> Self {
-        Self {
-            kind,
-            client: client.to_owned(),
-            of: None,
-            server: None,
-            name: name.to_owned(),
-            sent_name: None,
-            scope: None,
-            plugin: None,
-            path: None,
-            origin: None,
-            definition: None,
-            text: Texts::new(),
-            trigger: None,
-            pinned: false,
-            cut: None,
-            description_chars: None,
-            long_description: false,
-            scrubbed: false,
-            unseen_chars: None,
-            fingerprint: None,
-            basis: None,
-            session_date: None,
-            unpredicted: false,
-            uncounted: false,
-            separators: 0,
-            tokens: Counts::new(),
-            ranges: Counts::new(),
-            methods: IndexMap::new(),
-            split: Counts::new(),
-            unused: Vec::new(),
-            properties: Counts::new(),
-            load: None,
-            reason: None,
-        }
+        Self { kind, client: client.to_owned(), name: name.to_owned(), ..Self::default() }
     }
 
     /// Sets `text.upfront`.

@@ -14,9 +14,7 @@ mod usage;
 mod warning;
 
 pub use client::{ClientRecord, UNKNOWN_CLIENT};
-pub use item::{
-    Counts, Item, ItemKind, Load, Owner, Part, Range, Scope, Shortening, Texts, Trigger,
-};
+pub use item::{Counts, Item, ItemKind, Load, Owner, Part, Scope, Shortening, Texts, Trigger};
 pub use need::{Need, Needed};
 pub use posture::{
     Basis, Doubt, Mode, OwnCost, Posture, Setting, SettingsFile, Source, SourceState,
