@@ -10,6 +10,7 @@ use tare_stream::{ItemKind, Status};
 use crate::failure::{Cause, Failure, Reason};
 use crate::limits;
 use crate::object::Object;
+use crate::revision::MODERN;
 
 /// One server's answers. Until `report` has scrubbed them they may hold secrets.
 #[derive(Clone)]
@@ -65,6 +66,12 @@ pub struct Terms {
     /// Whether the server left `tools` out of its capabilities.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tools_undeclared: bool,
+}
+
+impl Terms {
+    pub fn is_modern(&self) -> bool {
+        self.protocol_version.as_deref().is_some_and(|version| MODERN.contains(&version))
+    }
 }
 
 /// Where the reading of a list stopped short.

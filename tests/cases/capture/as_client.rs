@@ -185,3 +185,45 @@ fn a_server_that_two_clients_saved_is_taken_once() {
         assert_eq!(outcome.one("server")["tool_count"], count);
     }
 }
+
+/// The verdicts are those of Claude Code 2.1.358, which keeps every tool in the older revisions.
+#[test]
+fn a_tool_that_misuses_a_header_mark_is_dropped_over_modern_http() {
+    let marked = |kind: Value, header: Value| json!({"type": kind, "x-mcp-header": header});
+    let of = |kind: &str| marked(kind.into(), "A".into());
+    let named = |header: Value| marked("string".into(), header);
+    let holding = |key: &str, inner: Value| json!({"type": "object", key: inner});
+    let with = |argument: Value| holding("properties", json!({"a": argument}));
+    let kept = [
+        with(of("string")),
+        with(of("integer")),
+        with(of("boolean")),
+        with(with(of("string"))),
+        with(holding("default", json!({"x-mcp-header": "A B"}))),
+        holding("properties", json!({"x-mcp-header": {"type": "string"}})),
+    ];
+    let dropped = [
+        with(of("number")),
+        with(of("object")),
+        with(marked(json!(["string", "null"]), "A".into())),
+        with(named("".into())),
+        with(named("A B".into())),
+        with(named(5.into())),
+        with(json!({"type": "array", "items": of("string")})),
+        with(json!({"anyOf": [of("string")]})),
+        holding("properties", json!({"a": of("string"), "b": named("a".into())})),
+        holding("$defs", json!({"x": of("string")})),
+        of("object"),
+    ];
+    let schemas = kept.iter().chain(&dropped).enumerate();
+    let tools =
+        schemas.map(|(at, schema)| json!({"name": format!("t{at}"), "inputSchema": schema}));
+    let tools = Vec::from_iter(tools);
+    for (revision, count) in [("2026-07-28", kept.len()), ("2025-11-25", tools.len())] {
+        let scratch = Scratch::new();
+        let script = json!({"tools": tools, "revision": revision, "http": {}});
+        let mock = Listening::start(&scratch, script);
+        let outcome = capture(&scratch, &[CLAUDE, "--url", &mock.url("/")]);
+        assert_eq!(sent(&outcome), Vec::from_iter((0..count).map(|at| format!("t{at}"))));
+    }
+}

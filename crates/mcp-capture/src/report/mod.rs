@@ -1,5 +1,6 @@
 //! Writes each server's record, items and warnings.
 
+mod header_marks;
 mod list;
 mod reading;
 mod root;
@@ -68,6 +69,7 @@ pub fn write_group(
         let cx = setup.context();
         list::mark_cuts(&mut items, &capture);
         reading::exclude_unread(&mut items, &mut capture, cx.client);
+        reading::exclude_refused(&mut items, &mut capture, cx.client);
         out.write(&server_record(cx.client.id(), target, &capture, list, &secrets))?;
         items.iter().try_for_each(|item| out.write(item))?;
         let notes = capture.notes.iter().map(|note| cx.server_warning(&entry.name, note));

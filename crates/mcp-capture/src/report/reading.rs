@@ -6,6 +6,7 @@
 use tare_setup::{Client, Paging};
 use tare_stream::{Item, ItemKind, UNKNOWN_CLIENT};
 
+use super::header_marks;
 use crate::capture::{Capture, Stop};
 use crate::failure::Failure;
 use crate::revision::MODERN;
@@ -59,19 +60,33 @@ pub fn exclude_unread(items: &mut [Item], capture: &mut Capture, client: &Client
     }
 }
 
+/// Excludes the tools that the protocol tells the client to drop.
+pub fn exclude_refused(items: &mut [Item], capture: &mut Capture, client: &Client) {
+    let is_http = capture.terms.transport.as_deref() == Some("http");
+    if !(is_http && capture.terms.is_modern() && client.handshake.discovers_first) {
+        return;
+    }
+    for item in items {
+        if item.definition.as_ref().is_some_and(|it| header_marks::is_misused(it.get())) {
+            let why = format!("has an invalid `x-mcp-header`, so {} drops it", client.title());
+            capture.note(format!("its tool {} {why}", item.name));
+            item.exclude(format!("its schema {why}"));
+        }
+    }
+}
+
 /// Notes a list that the client itself might not have been given.
 pub fn note_other_terms(capture: &mut Capture, client: &Client) {
     if client.id() == UNKNOWN_CLIENT {
         return;
     }
     let (handshake, title) = (&client.handshake, client.title());
-    let version = capture.terms.protocol_version.as_deref();
     if capture.terms.capabilities.as_ref().is_some_and(|it| *it != handshake.capabilities()) {
         capture.note(format!(
             "its list was saved for a client with other capabilities, so {title} may be given \
              other tools"
         ));
-    } else if version.is_some_and(|it| MODERN.contains(&it)) && !handshake.discovers_first {
+    } else if capture.terms.is_modern() && !handshake.discovers_first {
         capture.note(format!(
             "it was asked in revision {}, which {title} is not known to speak",
             MODERN[0]
