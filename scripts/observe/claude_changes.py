@@ -17,10 +17,11 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from email.message import Message
 from pathlib import Path
 
 from claude_levers import LeverMaker
-from claude_mock import Api, has_answer
+from claude_mock import OK, Api, call, has_answer, message
 from claude_random import NAMES
 from claude_session import converse, mount_managed, slug
 from claude_summary import is_main
@@ -37,23 +38,14 @@ class Reader(Api):
     """Has the client read some files, so that its second request has what loads with them."""
 
     def __init__(self, root: Path, files: list[Path]) -> None:
-        super().__init__(root, lambda _: None)
+        super().__init__(root)
         self.files = files
 
-    def reply(self, request: Json) -> list[Json]:
-        start, *events, end, stop = super().reply(request)
+    def reply(self, request: Json, headers: Message) -> Json | None:
         if has_answer(request) or not is_main(request):
-            return [start, *events, end, stop]
-        for index, file in enumerate(self.files, 1):
-            call = {"type": "tool_use", "id": f"toolu_{index}", "name": "Read", "input": {}}
-            given = json.dumps({"file_path": str(file)})
-            delta = {"type": "input_json_delta", "partial_json": given}
-            events += [
-                {"type": "content_block_start", "index": index, "content_block": call},
-                {"type": "content_block_delta", "index": index, "delta": delta},
-                {"type": "content_block_stop", "index": index},
-            ]
-        return [start, *events, end | {"delta": {"stop_reason": "tool_use"}}, stop]
+            return super().reply(request, headers)
+        paths = enumerate(map(str, self.files), 1)
+        return message(request, OK, *(call(str(n), "Read", {"file_path": it}) for n, it in paths))
 
     def wanted(self) -> Json | None:
         bodies = (request["body"] for request in self.requests)

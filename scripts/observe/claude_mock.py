@@ -8,7 +8,8 @@ import re
 import ssl
 import subprocess
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from email.message import Message
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -19,11 +20,46 @@ PORT = 18080
 USAGE = {"input_tokens": 1, "output_tokens": 1}
 # Bedrock and Vertex have the model in the address.
 CLOUD_PATH = r"/models?/([^/]+?)(?:/invoke|:\w+Predict)"
+OK = {"type": "text", "text": "ok"}
 
 
-def message(request: Json) -> Json:
-    empty = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
-    return empty | {"model": request["model"], "stop_reason": None, "usage": USAGE}
+def message(request: Json, *content: Json) -> Json:
+    """The model's answer, made of these blocks."""
+    calls = any(block["type"] == "tool_use" for block in content)
+    return {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": request["model"],
+        "content": list(content),
+        "usage": USAGE,
+        "stop_reason": "tool_use" if calls else "end_turn",
+    }
+
+
+def call(id: str, tool: str, given: Json) -> Json:
+    return {"type": "tool_use", "id": f"toolu_{id}", "name": tool, "input": given}
+
+
+def events(answer: Json) -> Iterator[Json]:
+    """An answer as it is streamed."""
+    start = {"content": [], "stop_reason": None, "usage": answer["usage"] | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": answer | start}
+    for i, block in enumerate(answer["content"]):
+        kind = block["type"]
+        if kind == "tool_use":
+            empty: Json = {"input": {}}
+            deltas = [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
+        else:
+            empty, deltas = {kind: ""}, [{"type": f"{kind}_delta", kind: block[kind]}]
+        if kind == "thinking":
+            deltas.append({"type": "signature_delta", "signature": "bW9jaw=="})
+        yield {"type": "content_block_start", "index": i, "content_block": block | empty}
+        yield from ({"type": "content_block_delta", "index": i, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": i}
+    ending = {"stop_reason": answer["stop_reason"]}
+    yield {"type": "message_delta", "delta": ending, "usage": answer["usage"]}
+    yield {"type": "message_stop"}
 
 
 def is_subagents(request: Json) -> bool:
@@ -51,12 +87,12 @@ def self_signed(certificate: Path) -> ssl.SSLContext:
 
 
 class Api(http.server.ThreadingHTTPServer):
-    """Keeps each Messages request in `requests`. `count` answers the token-count endpoint."""
+    """Keeps each Messages request in `requests`. `tokens` answers the token-count endpoint."""
 
-    def __init__(self, root: Path, count: Callable[[Json], int | None]) -> None:
+    def __init__(self, root: Path, tokens: int | None = None) -> None:
         super().__init__(("127.0.0.1", PORT), Handler)
         self.requests: list[Json] = []
-        self.count = count
+        self.tokens = tokens
         self.certificate = root / "cert.pem"
         self.tls = self_signed(self.certificate)
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -79,17 +115,12 @@ class Api(http.server.ThreadingHTTPServer):
         """The request that the client is run for, once it has come."""
         return next((it["body"] for it in self.requests if is_main(it["body"])), None)
 
-    def reply(self, request: Json) -> list[Json]:
-        """The events of one streamed answer, which says "ok"."""
-        block, text = {"type": "text", "text": ""}, {"type": "text_delta", "text": "ok"}
-        return [
-            {"type": "message_start", "message": message(request)},
-            {"type": "content_block_start", "index": 0, "content_block": block},
-            {"type": "content_block_delta", "index": 0, "delta": text},
-            {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": USAGE},
-            {"type": "message_stop"},
-        ]
+    def count(self, request: Json) -> int | None:
+        return self.tokens
+
+    def reply(self, request: Json, headers: Message) -> Json | None:
+        """The model's answer. Without one, the request is refused."""
+        return message(request, OK) if request.get("stream") else None
 
 
 class Delegator(Api):
@@ -97,26 +128,19 @@ class Delegator(Api):
     it sends a second request, which has the rest of its fixed load."""
 
     def __init__(self, root: Path, agent: str) -> None:
-        super().__init__(root, lambda _: None)
+        super().__init__(root)
         self.agent = agent
 
-    def reply(self, request: Json) -> list[Json]:
-        start, *text, end, stop = super().reply(request)
+    def reply(self, request: Json, headers: Message) -> Json:
+        if not request.get("stream"):
+            # Auto mode asks whether to block the call.
+            return message(request, OK | {"text": "<block>no</block>"})
         if has_answer(request) or not (is_subagents(request) or is_main(request)):
-            return [start, *text, end, stop]
+            return message(request, OK)
         task: Json = {"description": "d", "prompt": "hi", "subagent_type": self.agent}
         task["run_in_background"] = False
-        name, given = ("None", {}) if is_subagents(request) else ("Agent", task)
-        call = {"type": "tool_use", "id": f"toolu_{name}", "name": name, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(given)}
-        return [
-            start,
-            text[0] | {"content_block": call},
-            text[1] | {"delta": delta},
-            text[2],
-            end | {"delta": {"stop_reason": "tool_use"}},
-            stop,
-        ]
+        tool, given = ("None", {}) if is_subagents(request) else ("Agent", task)
+        return message(request, call(tool, tool, given))
 
     def wanted(self) -> Json | None:
         bodies = (request["body"] for request in self.requests)
@@ -130,8 +154,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: object) -> None:
         pass
 
-    def send(self, status: int, body: str = "{}", kind: str = "application/json") -> None:
+    def send(
+        self, status: int, body: str = "{}", kind: str = "application/json", id: str = ""
+    ) -> None:
         self.send_response(status)
+        self.send_header("request-id", id)
         self.send_header("content-type", kind)
         self.send_header("content-length", str(len(body.encode())))
         self.end_headers()
@@ -159,18 +186,19 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if cloud:
             request |= {"model": cloud[1], "stream": "stream" in self.path}
         self.server.requests.append({"path": self.path, "body": request})
-        if "count_tokens" in self.path and (count := self.server.count(request)) is not None:
-            return self.send(200, json.dumps({"input_tokens": count}))
-        if not request.get("stream"):
-            # Auto mode asks whether to block a call. A cloud is asked whether it has a model.
-            allows = {"content": [{"type": "text", "text": "<block>no</block>"}]}
-            answer = message(request) | allows | {"stop_reason": "end_turn"}
-            is_answered = cloud or isinstance(self.server, Delegator)
-            return self.send(200, json.dumps(answer)) if is_answered else self.send(404)
+        if "count_tokens" in self.path:
+            count = self.server.count(request)
+            return self.send(404 if count is None else 200, json.dumps({"input_tokens": count}))
+        if cloud and not request["stream"]:
+            # A cloud is asked whether it has a model.
+            return self.send(200, json.dumps(message(request, OK)))
         if "/invoke" in self.path:
-            # Bedrock's answers are binary, and the request is all that we need.
+            # Bedrock's streams are binary, and the request is all that we need.
             return self.send(400, '{"message": "stop"}')
-        events = (
-            f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in self.server.reply(request)
-        )
-        return self.send(200, "".join(events), "text/event-stream")
+        if not (answer := self.server.reply(request, self.headers)):
+            return self.send(404)
+        id = answer["id"].replace("msg", "req")
+        if not request.get("stream"):
+            return self.send(200, json.dumps(answer), id=id)
+        stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events(answer))
+        return self.send(200, stream, "text/event-stream", id)

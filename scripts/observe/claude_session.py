@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from claude_mock import Api, Delegator
@@ -68,79 +69,108 @@ def answer_questions(env: dict[str, str], **answers: object) -> Path:
     return state
 
 
+class Client:
+    """One run of the client: on a terminal with its questions answered, or with -p and frames of
+    JSON. `screen` has what it has printed since it was last given something."""
+
+    def __init__(self, case: Json, cwd: Path, env: dict[str, str], *args: str) -> None:
+        self.screen = b""
+        if case.get("interactive"):
+            trust = {"hasTrustDialogAccepted": True, "enableAllProjectMcpServers": True}
+            answer_questions(env, hasCompletedOnboarding=True, projects={str(cwd): trust})
+            env = env | {"TERM": "xterm"}
+            (self.keys, stdin) = (self.output, stdout) = pty.openpty()
+        else:
+            if "CLAUDE_CODE_ENTRYPOINT" in env:
+                answer_questions(env)
+            args += ("-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json")
+            (stdin, self.keys), (self.output, stdout) = os.pipe(), os.pipe()
+        self.process = subprocess.Popen(
+            [*command(case), *args],
+            cwd=cwd,
+            env=env,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stdout,
+            start_new_session=True,
+        )
+
+    def read(self) -> bool:
+        """Take in what it prints within a moment. False if it has ended and printed no more."""
+        is_running = self.process.poll() is None
+        if not select.select([self.output], [], [], 0.05)[0]:
+            return is_running
+        self.screen += os.read(self.output, 1 << 16)
+        return True
+
+    def until(self, is_done: Callable[[], object], patience: float = 150) -> None:
+        deadline = time.monotonic() + patience
+        while not is_done():
+            if not self.read() or time.monotonic() > deadline:
+                self.process.kill()
+                raise RuntimeError(f"the client ended or hung; it showed {self.screen[-1000:]!r}")
+
+    def type(self, keys: str) -> None:
+        self.screen = b""
+        os.write(self.keys, keys.encode())
+
+    def exchange(self, frame: Json, last: str) -> Json:
+        """Send a frame, and give the first that comes back with the type `last`."""
+
+        def answers() -> list[Json]:
+            lines = self.screen.split(b"\n")[:-1]
+            frames = (json.loads(it) for it in lines if it.startswith(b"{") and last.encode() in it)
+            return [it for it in frames if it.get("type") == last]
+
+        self.type(json.dumps(frame) + "\n")
+        self.until(answers)
+        return answers()[0]
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
 def type_on_a_terminal(case: Json, cwd: Path, env: dict[str, str], api: Api) -> None:
-    """Start the client as a person would, with its questions answered, until it sends "hi"."""
-    trust = {"hasTrustDialogAccepted": True, "enableAllProjectMcpServers": True}
-    state = answer_questions(env, hasCompletedOnboarding=True, projects={str(cwd): trust})
+    """Start the client as a person would, and run it until it has sent the wanted request."""
     # A prompt on the command line is sent at once, before any server has connected.
     servers = json.dumps(case).count("{REPLAY}")
-    keys = [b"hi", b"\r"] if servers else []
-    listed = Path(tempfile.mkdtemp(dir=state.parent.parent))
-    ours, theirs = pty.openpty()
-    with subprocess.Popen(
-        [*command(case), *([] if keys else ["hi"])],
-        cwd=cwd,
-        env=env | {"TERM": "xterm", "REPLAY_LISTED": str(listed)},
-        stdin=theirs,
-        stdout=theirs,
-        stderr=theirs,
-        start_new_session=True,
-    ) as client:
-        screen, deadline = b"", time.monotonic() + 90
-        last_event = time.monotonic()
-        servers_due = last_event + case.get("wait_for_servers", 45)
-        while not api.wanted():
-            if select.select([ours], [], [], 0.05)[0]:
-                screen += os.read(ours, 65536)
-            # A server that the client turns down never lists its tools.
-            if len(list(listed.iterdir())) < servers and time.monotonic() < servers_due:
-                last_event = time.monotonic()
-            is_due = time.monotonic() > last_event + PAUSE
-            if keys and is_due and (len(keys) > 1 or b"hi" in screen):
-                screen, last_event = b"", time.monotonic()
-                os.write(ours, keys.pop(0))
-            # Before it starts a subagent, it may ask. "No" comes first.
-            if "agent" in case and is_due and b"cancel" in screen:
-                os.write(ours, b"\x1b[B" if b"proceed?" in screen else b"")
-                time.sleep(0.3)
-                os.write(ours, b"\r")
-                screen, last_event = b"", time.monotonic()
-            if time.monotonic() > deadline or client.poll() is not None:
-                client.kill()
-                raise RuntimeError(f"the client sent nothing; it showed {screen[-1000:]!r}")
-        client.kill()
+    keys = ["hi", "\r"] if servers else []
+    listed = Path(tempfile.mkdtemp(dir=Path(env["HOME"]).parent))
+    client = Client(case, cwd, env | {"REPLAY_LISTED": str(listed)}, *([] if keys else ["hi"]))
+    last_event = time.monotonic()
+    servers_due = last_event + case.get("wait_for_servers", 45)
+
+    def act() -> Json | None:
+        nonlocal last_event
+        # A server that the client turns down never lists its tools.
+        if len(list(listed.iterdir())) < servers and time.monotonic() < servers_due:
+            last_event = time.monotonic()
+        is_due = time.monotonic() > last_event + PAUSE
+        if keys and is_due and (len(keys) > 1 or b"hi" in client.screen):
+            client.type(keys.pop(0))
+            last_event = time.monotonic()
+        # Before it starts a subagent, it may ask. "No" comes first.
+        if "agent" in case and is_due and b"cancel" in client.screen:
+            client.type("\x1b[B" if b"proceed?" in client.screen else "")
+            time.sleep(0.3)
+            client.type("\r")
+            last_event = time.monotonic()
+        return api.wanted()
+
+    client.until(act, patience=90)
+    client.kill()
 
 
 def converse(case: Json, cwd: Path, env: dict[str, str], api: Api) -> Json:
-    if "CLAUDE_CODE_ENTRYPOINT" in env:
-        answer_questions(env)
-    formats = ["--input-format", "stream-json", "--output-format", "stream-json"]
-    with subprocess.Popen(
-        [*command(case), "-p", "--verbose", *formats],
-        cwd=cwd,
-        env=env,
-        text=True,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-    ) as client:
-
-        def exchange(frame: Json, last: str) -> Json:
-            assert client.stdin and client.stdout
-            print(json.dumps(frame), file=client.stdin, flush=True)
-            for line in client.stdout:
-                answer: Json = json.loads(line)
-                if answer.get("type") == last:
-                    return answer
-            raise RuntimeError("the client ended without an answer")
-
-        exchange(PROMPT, "result")
+    client = Client(case | {"interactive": False}, cwd, env)
+    client.exchange(PROMPT, "result")
+    if "agent" in case:
         # A subagent in the background may still be at work.
-        deadline = time.monotonic() + 20
-        while "agent" in case and not api.wanted() and time.monotonic() < deadline:
-            time.sleep(0.05)
-        usage = None if case.get("request_only") else exchange(QUESTION, "control_response")
-        client.kill()
-        return {"usage": usage}
+        client.until(api.wanted, patience=20)
+    usage = None if case.get("request_only") else client.exchange(QUESTION, "control_response")
+    client.kill()
+    return {"usage": usage}
 
 
 def slug(root: Path) -> str:
@@ -151,11 +181,7 @@ def slug(root: Path) -> str:
 def run(case: Json, root: Path) -> Json:
     lay_out(json.loads(json.dumps(case).replace("{SLUG}", slug(root))), root)
     mount_managed(root)
-    api = (
-        Delegator(root, case["agent"])
-        if "agent" in case
-        else Api(root, lambda _: case.get("count_tokens"))
-    )
+    api = Delegator(root, case["agent"]) if "agent" in case else Api(root, case.get("count_tokens"))
     cwd, env = root / case.get("cwd", "project"), api.client_environment() | environment(case, root)
     if "instead" in case:
         done = subprocess.run(case["instead"], cwd=cwd, env=env, capture_output=True, text=True)
@@ -166,8 +192,6 @@ def run(case: Json, root: Path) -> Json:
     else:
         result = converse(case, cwd, env, api)
     if "agent" in case:
-        if not api.wanted():
-            raise RuntimeError(f"the subagent {case['agent']} sent no second request")
         return {"subagent": api.wanted()}
     return result | {"requests": api.requests}
 

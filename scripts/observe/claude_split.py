@@ -65,7 +65,7 @@ def run(case: Json, root: Path, bin_dir: Path, version: str) -> Json:
     """This is called inside the namespace."""
     lay_out(json.loads(json.dumps(case).replace("{SLUG}", slug(root))), root)
     mount_managed(root)
-    api, cwd = Api(root, lambda _: None), root / case.get("cwd", "project")
+    api, cwd = Api(root), root / case.get("cwd", "project")
     env = environment(case, root)
     flags = ["--client", "claude-code", "--client-version", version, "--trust"]
     flags += [] if case.get("interactive") else ["--headless"]

@@ -11,9 +11,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from email.message import Message
 from pathlib import Path
 
-from claude_mock import Api
+from claude_mock import OK, Api, call, message
 from claude_session import mount_managed
 from sandbox import Json, environment, in_namespace, lay_out
 
@@ -54,12 +55,14 @@ COMMAND = re.compile(r"<(command-name|command-message)>[^<]*</\1>\s*")
 
 class Actor(Api):
     def __init__(self, root: Path) -> None:
-        super().__init__(root, lambda _: None)
+        super().__init__(root)
         self.served: list[Json] = []
 
-    def reply(self, request: Json) -> list[Json]:
+    def reply(self, request: Json, headers: Message) -> Json | None:
+        if not request.get("stream"):
+            return None
         opening = json.dumps(request["messages"][0])
-        turn = sum(message["role"] == "assistant" for message in request["messages"])
+        turn = sum(said["role"] == "assistant" for said in request["messages"])
         play = next((play for prompt, play in PLAYS.items() if prompt in opening), [])
         calls = play[turn] if turn < len(play) else []
         number = len(self.served) + 1
@@ -70,20 +73,8 @@ class Actor(Api):
             "output_tokens": 1,
         }
         self.served.append({"usage": usage, "calls": calls})
-
-        start, *text, _, stop = super().reply(request)
-        start["message"] |= {"id": f"msg_{number}", "usage": usage}
-        events = [start, *text]
-        for index, (name, arguments) in enumerate(calls, 1):
-            call = {"type": "tool_use", "id": f"toolu_{number}_{index}", "name": name, "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
-            events += [
-                {"type": "content_block_start", "index": index, "content_block": call},
-                {"type": "content_block_delta", "index": index, "delta": delta},
-                {"type": "content_block_stop", "index": index},
-            ]
-        ending = {"stop_reason": "tool_use" if calls else "end_turn"}
-        return [*events, {"type": "message_delta", "delta": ending, "usage": usage}, stop]
+        blocks = (call(f"{number}_{index}", *it) for index, it in enumerate(calls, 1))
+        return message(request, OK, *blocks) | {"id": f"msg_{number}", "usage": usage}
 
 
 def blanked(value: object, key: str = "") -> object:

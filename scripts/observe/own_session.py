@@ -54,7 +54,7 @@ class Patient(Api):
     """Lets the client run until it has written an answer to a new transcript."""
 
     def __init__(self, root: Path) -> None:
-        super().__init__(root, lambda _: None)
+        super().__init__(root)
         self.folder = root / "home/.claude/projects"
         self.earlier = set(self.folder.glob("*/*.jsonl"))
 
