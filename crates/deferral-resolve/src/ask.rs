@@ -91,7 +91,7 @@ fn run(
     process.send(&question.line);
     // It ends once it has answered, so a refusal does not have to wait for the deadline.
     process.close_input();
-    let deadline = Instant::now() + timeout;
+    let (deadline, seconds) = (Instant::now() + timeout, timeout.as_secs_f64());
     loop {
         let (frame, is_last) = match process.receive(deadline) {
             Heard::Line(frame) => (frame, false),
@@ -100,10 +100,7 @@ fn run(
                 return Err(format!("it wrote a line of over {} MiB", MAX_FRAME_BYTES >> 20));
             }
             Heard::Late => {
-                return Err(format!(
-                    "it did not answer in {} s; raise --timeout",
-                    timeout.as_secs_f64()
-                ));
+                return Err(format!("it did not answer in {seconds} s; raise --timeout"));
             }
         };
         if let Some(answer) = in_frame(client, &String::from_utf8_lossy(&frame)) {

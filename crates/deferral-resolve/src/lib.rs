@@ -1,13 +1,13 @@
 //! Says what each client loads up front and what it defers, and how large its window is.
 //!
-//! For each `client` record, a `Prediction` gets a posture from the client's `Setup`. With `--ask`
-//! or `--answer`, `Asking` fetches the client's own answer and `Answered` lays it over the
-//! prediction. The `Resolver` reads the stream, and has one of the two place each item.
+//! Each `client` record gets a `Loading`, which has a posture from the client's `Setup` and places
+//! each item. With `--ask` or `--answer`, `ask` fetches the client's own answer and `answered` lays
+//! it over the prediction.
 
 mod answered;
 mod ask;
 mod flags;
-mod prediction;
+mod loading;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
@@ -16,11 +16,11 @@ pub use flags::{COMMAND, Flags};
 use tare_cli::{Env, Exit, Filter};
 use tare_clients::{ClientFlags, Options};
 use tare_setup::Setup;
-use tare_stream::{ClientRecord, Input, Item, ItemKind, Load, Reader, Record, Stdin, Writer};
+use tare_stream::{
+    ClientRecord, Input, Item, ItemKind, Load, Posture, Reader, Record, Stdin, Writer,
+};
 
-use crate::answered::Answered;
-use crate::ask::AnswerSource;
-use crate::prediction::{Loading, Prediction};
+use crate::loading::Loading;
 
 const EXCLUDED_BY: &str = "excluded_by";
 
@@ -42,8 +42,7 @@ pub fn run(
 ) -> anyhow::Result<Exit> {
     let mut resolver = Resolver {
         options: Options::new(client, env)?,
-        strict: flags.strict,
-        asking: flags.asking.clone(),
+        flags,
         out: Writer::begin(COMMAND.name, out)?,
         clients: BTreeMap::new(),
         real: BTreeSet::new(),
@@ -58,17 +57,16 @@ pub fn run(
     Ok(Exit::Fine)
 }
 
-struct Resolver<W: Write> {
+struct Resolver<'a, W: Write> {
     options: Options,
-    strict: bool,
-    asking: Option<AnswerSource>,
+    flags: &'a Flags,
     out: Writer<W>,
-    clients: BTreeMap<String, Box<dyn Loading>>,
+    clients: BTreeMap<String, Loading>,
     /// The clients whose records come from a real request, which shows what was loaded.
     real: BTreeSet<String>,
 }
 
-impl<W: Write> Resolver<W> {
+impl<W: Write> Resolver<'_, W> {
     fn take(&mut self, mut record: Record) -> anyhow::Result<()> {
         record.refuse_launch()?;
         if record.kind() == "client" && record.get("from_request")? == Some(true) {
@@ -84,9 +82,7 @@ impl<W: Write> Resolver<W> {
             }
             // A stream that was resolved before is resolved afresh, which is how what-ifs are run.
             "posture" => return Ok(()),
-            "warning" if record.is_by(COMMAND.name)? => {
-                return Ok(());
-            }
+            "warning" if record.is_by(COMMAND.name)? => return Ok(()),
             kind if ItemKind::of(kind).is_some() => self.place(&mut record)?,
             _ => {}
         }
@@ -126,39 +122,28 @@ impl<W: Write> Resolver<W> {
 
     /// Writes a client's posture. `id` differs from the context's for a client that we do not know.
     fn resolve(&mut self, id: String, setup: Box<dyn Setup>) -> anyhow::Result<()> {
-        let prediction = Prediction::new(setup, self.strict);
-        let mut answer = None;
-        if let Some(asking) = &self.asking {
+        let mut loading = Loading::new(setup, self.flags.strict);
+        let mut unanswered = None;
+        if let Some(asking) = &self.flags.asking {
             self.out.flush()?;
-            let cx = prediction.context();
-            match asking.answer(&*prediction.setup, &self.options) {
-                Ok(given) => answer = Some(given),
-                Err(why) => cx.warn(cx.warning(format!(
-                    "the client gave no answer, so the prediction stands: {why}"
-                ))),
+            match asking.answer(&*loading.setup, &self.options) {
+                Ok(answer) => loading.take_answer(answer),
+                Err(why) => unanswered = Some(why),
             }
         }
-        let loading: Box<dyn Loading> = match answer {
-            Some(answer) => Box::new(Answered::new(prediction, answer)),
-            None => Box::new(prediction),
-        };
-        self.out
-            .write(&tare_stream::Posture { client: id.clone(), ..loading.posture().clone() })?;
-        let mut warnings = loading.context().take_warnings();
-        if let Some(mut earlier) = self.clients.insert(id, loading) {
-            earlier.close();
-            warnings.extend(earlier.context().take_warnings());
-        }
+        self.out.write(&Posture { client: id.clone(), ..loading.posture().clone() })?;
+        let cx = loading.setup.context();
+        let mut warnings = cx.take_warnings();
+        warnings.extend(unanswered.map(|why| {
+            cx.warning(format!("the client gave no answer, so the prediction stands: {why}"))
+        }));
+        warnings.extend(self.clients.insert(id, loading).iter().flat_map(Loading::close));
         warnings.into_iter().try_for_each(|warning| self.out.warn(warning))
     }
 
     fn finish(mut self) -> anyhow::Result<()> {
         // These are about the stream's items, so they do not apply to a client that is added here.
-        let mut warnings = Vec::new();
-        for loading in self.clients.values_mut() {
-            loading.close();
-            warnings.extend(loading.context().take_warnings());
-        }
+        let mut warnings = Vec::from_iter(self.clients.values().flat_map(Loading::close));
         if self.clients.is_empty() && self.real.is_empty() {
             for setup in self.options.setups()? {
                 let cx = setup.context();

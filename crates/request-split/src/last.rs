@@ -11,37 +11,28 @@ use crate::FoundRequest;
 use crate::prediction::PredictedStream;
 
 pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<FoundRequest> {
-    let mut setups = Vec::new();
     let readable = tare_clients::CLIENTS.iter().copied().filter(|it| it.transcripts().is_some());
-    for client in options.client.map_or_else(|| Vec::from_iter(readable), |named| vec![named]) {
-        setups.push(prediction.open(options, client)?);
-    }
+    let clients = options.client.map_or_else(|| Vec::from_iter(readable), |named| vec![named]);
+    let setups = clients.into_iter().map(|client| prediction.open(options, client));
+    let setups = setups.collect::<anyhow::Result<Vec<_>>>()?;
     // A predicted stream says which client is meant. Otherwise it is the one that was used last.
     let setup = setups.iter().rev().max_by_key(|setup| {
         let cx = setup.context();
         let newest = (setups.len() > 1).then(|| transcript::of_project(cx).next()).flatten();
-        (
-            prediction.covers(cx.client.id()),
-            newest.and_then(|it| it.metadata().ok()?.modified().ok()),
-        )
+        let written = newest.and_then(|it| it.metadata().ok()?.modified().ok());
+        (prediction.covers(cx.client.id()), written)
     });
     let cx = setup.context("no client's transcripts can be read")?.context();
     let (client, (recorded, passed)) = (cx.client, transcript::newest_request(cx)?);
 
     // The age depends on the clock, so it goes to stderr and the stream has only the date.
     let sent = recorded.date.as_ref().and_then(|date| date.parse::<Timestamp>().ok());
-    let age =
-        sent.map(|sent| format!(", sent {}", ago(Timestamp::now().duration_since(sent).as_mins())));
-    let session = recorded.session.as_ref().or(recorded.path.as_ref());
-    let release = recorded.version.as_ref().map(|version| format!(" {version}"));
-    let message = format!(
-        "this is a request of session {}{} by {}{}",
-        session.map_or("", String::as_str),
-        age.unwrap_or_else(|| ", sent".to_owned()),
-        client.title(),
-        release.unwrap_or_default(),
-    );
-    complain(&message);
+    let age = sent.map(|sent| ago(Timestamp::now().duration_since(sent).as_mins()));
+    let session = recorded.session.as_deref().or(recorded.path.as_deref()).unwrap_or_default();
+    let when =
+        [Some("sent"), age.as_deref(), Some("by"), Some(client.title), recorded.version.as_deref()];
+    let when = Vec::from_iter(when.into_iter().flatten()).join(" ");
+    complain(&format!("this is a request of session {session}, {when}"));
     let mut found = FoundRequest::new(client, recorded, RequestSource::Transcript);
     found.notes.extend(passed.first().map(|newest| {
         let others = match passed.len() - 1 {

@@ -1,12 +1,12 @@
 //! Cuts a request that was really sent into the same items that the other filters predict.
 //!
-//! A source gives a [`FoundRequest`] request: `files` reads saved ones, `last` takes one from the
+//! A source gives a [`FoundRequest`]: `files` reads saved ones, `last` takes one from the
 //! client's transcripts, and `probe` has the client send one. The client's rules, in
 //! [`tare_setup::request`], cut it into pieces.
-//! `conversation` counts the messages, whose text is never written. `merge` lays the pieces over a
-//! `Prediction`, which may be empty, and `output` writes the stream.
+//! `counting` counts what is never written as text. `merge` lays the pieces over a predicted stream,
+//! which may be empty, and `output` writes the result.
 
-mod conversation;
+mod counting;
 mod files;
 mod flags;
 mod last;
@@ -14,7 +14,6 @@ mod merge;
 mod output;
 mod prediction;
 mod probe;
-mod unsplit;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -28,7 +27,7 @@ use tare_clients::{ClientFlags, Options};
 use tare_request::SentRequest;
 use tare_setup::Client;
 use tare_stream::{RequestSource, Stdin};
-use tare_tokens::CountFlags;
+use tare_tokens::{CountFlags, Counter};
 
 use crate::output::StreamOutput;
 use crate::prediction::PredictedStream;
@@ -71,18 +70,18 @@ impl FoundRequest {
 }
 
 fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    let (flags, client) = (Flags::read(args)?, ClientFlags::read(args)?);
-    let output = StreamOutput::new(&flags.counting, &client, env)?;
-    let prediction =
-        if flags.merges { PredictedStream::read(stdin)? } else { PredictedStream::default() };
-    let found = flags.origin.find(&client, env, &prediction)?;
-    output.write(found, &prediction, out)
+    let (flags, client) = (Flags::read(args)?, &ClientFlags::read(args)?);
+    let counter = Counter::from_flags(&CountFlags::read(args)?, env)?;
+    let merges = args.operands.iter().any(|operand| operand == "-");
+    let prediction = &PredictedStream::read(merges.then_some(stdin))?;
+    let found = flags.0.find(client, env, prediction)?;
+    StreamOutput { flags: client, env, counter, prediction }.write(found, out)
 }
 
 /// The first half of the filter, for a caller that predicts what the request's client would send:
 /// gets a request for each client, as the flags ask.
 pub fn find(flags: &Flags, client: &ClientFlags, env: &Env) -> anyhow::Result<Vec<FoundRequest>> {
-    flags.origin.find(client, env, &PredictedStream::default())
+    flags.0.find(client, env, &PredictedStream::default())
 }
 
 /// The second half: writes the requests' items, merged with any predicted stream.
@@ -94,26 +93,14 @@ pub fn write(
     predicted: Option<Stdin>,
     out: &mut dyn Write,
 ) -> anyhow::Result<Exit> {
-    let prediction = predicted.map(PredictedStream::read).transpose()?.unwrap_or_default();
-    StreamOutput::new(counting, client, env)?.write(found, &prediction, out)
+    let (prediction, counter) =
+        (&PredictedStream::read(predicted)?, Counter::from_flags(counting, env)?);
+    StreamOutput { flags: client, env, counter, prediction }.write(found, out)
 }
 
 /// The values of this filter's own flags.
 #[derive(Clone)]
-pub struct Flags {
-    origin: RequestOrigin,
-    counting: CountFlags,
-    /// Whether the operand `-` was given.
-    merges: bool,
-}
-
-impl Flags {
-    /// Looks at no file.
-    pub fn read(args: &Args) -> anyhow::Result<Self> {
-        let merges = args.operands.iter().any(|operand| operand == "-");
-        Ok(Self { origin: RequestOrigin::of(args)?, counting: CountFlags::read(args)?, merges })
-    }
-}
+pub struct Flags(RequestOrigin);
 
 /// Where the request comes from.
 #[derive(Clone)]
@@ -123,29 +110,37 @@ enum RequestOrigin {
     Probe(probe::Asked),
 }
 
-impl RequestOrigin {
-    fn of(args: &Args) -> anyhow::Result<Self> {
+impl Flags {
+    /// Looks at no file.
+    pub fn read(args: &Args) -> anyhow::Result<Self> {
         let files = args.operands.iter().filter(|operand| *operand != "-");
         let files: Vec<_> = files.map(PathBuf::from).collect();
         let probes = args.has("probe") || args.trailing.is_some();
         let source = match (args.has("last"), probes, files.is_empty()) {
-            (false, false, false) => Self::Files { paths: files, nth: args.parsed("nth")? },
-            (true, false, true) => Self::Last,
-            (false, true, true) => return probe::Asked::read(args).map(Self::Probe),
+            (false, false, false) => {
+                RequestOrigin::Files { paths: files, nth: args.parsed("nth")? }
+            }
+            (true, false, true) => RequestOrigin::Last,
+            (false, true, true) => {
+                return Ok(Self(RequestOrigin::Probe(probe::Asked::read(args)?)));
+            }
             (false, false, true) => bail!(
                 "there is no request to read; give --last or --probe, or name a saved request, a \
                  HAR file or a transcript (/dev/stdin reads one from a pipe)"
             ),
             _ => bail!("give only one of --last, --probe and a file"),
         };
-        match ["client-bin", "try", "plugin-dir"].into_iter().find(|flag| args.has(flag)) {
-            Some(flag) => {
-                bail!("--{flag} cannot change a request that was already sent; use --probe")
-            }
-            None => Ok(source),
+        for flag in ["client-bin", "try", "plugin-dir"] {
+            ensure!(
+                !args.has(flag),
+                "--{flag} cannot change a request that was already sent; use --probe"
+            );
         }
+        Ok(Self(source))
     }
+}
 
+impl RequestOrigin {
     fn find(
         &self,
         client: &ClientFlags,

@@ -158,16 +158,12 @@ pub fn servers<'r>(
 ) -> anyhow::Result<Vec<Value>> {
     let mut records = IndexMap::new();
     for record in predicted.filter(|record| record.kind() == "server") {
-        records.insert(
-            record.get::<String>("name")?.unwrap_or_default(),
-            serde_json::to_value(record)?,
-        );
-    }
-    let names: HashSet<_> = shown.iter().map(|(name, _)| name).collect();
-    for (_, record) in records.iter_mut().filter(|(name, _)| is_whole && !names.contains(name)) {
-        if record["status"] == "unapproved" {
-            set_status(record, Status::Disabled);
+        let name = record.get::<String>("name")?.unwrap_or_default();
+        let mut record = serde_json::to_value(record)?;
+        if is_whole && record["status"] == "unapproved" {
+            set_status(&mut record, Status::Disabled);
         }
+        records.insert(name, record);
     }
     for (name, status) in shown {
         let new = || json!({"kind": "server", "client": client, "name": name});

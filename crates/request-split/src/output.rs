@@ -11,40 +11,29 @@ use tare_stream::{
     Basis, ClientRecord, Item, ItemKind, Load, Mode, Posture, RequestRecord, RequestSource, Server,
     Status, Warning, Writer,
 };
+use tare_tokens::Counter;
 use tare_tokens::models::Scale;
-use tare_tokens::{CountFlags, Counter, ShownTool, Tally};
 
+use crate::counting::Counting;
 use crate::merge::{self, Predicted};
 use crate::prediction::PredictedStream;
-use crate::{COMMAND, FoundRequest, conversation, unsplit};
+use crate::{COMMAND, FoundRequest};
 
 pub struct StreamOutput<'a> {
-    flags: &'a ClientFlags,
-    env: &'a Env,
-    counter: Counter,
+    pub flags: &'a ClientFlags,
+    pub env: &'a Env,
+    pub counter: Counter,
+    pub prediction: &'a PredictedStream,
 }
 
-impl<'a> StreamOutput<'a> {
-    pub fn new(
-        counting: &CountFlags,
-        flags: &'a ClientFlags,
-        env: &'a Env,
-    ) -> anyhow::Result<Self> {
-        Ok(Self { flags, env, counter: Counter::from_flags(counting, env)? })
-    }
-
-    pub fn write(
-        mut self,
-        found: Vec<FoundRequest>,
-        prediction: &PredictedStream,
-        out: &mut dyn Write,
-    ) -> anyhow::Result<Exit> {
+impl StreamOutput<'_> {
+    pub fn write(mut self, found: Vec<FoundRequest>, out: &mut dyn Write) -> anyhow::Result<Exit> {
         let mut out = Writer::begin(COMMAND.name, out)?;
-        if prediction.is_partial {
+        if self.prediction.is_partial {
             out.mark_partial();
         }
-        prediction.frames.iter().try_for_each(|frame| out.write(frame))?;
-        found.into_iter().try_for_each(|found| self.write_one(found, prediction, &mut out))?;
+        self.prediction.frames.iter().try_for_each(|frame| out.write(frame))?;
+        found.into_iter().try_for_each(|found| self.write_one(found, &mut out))?;
         out.end()?;
         Ok(Exit::Fine)
     }
@@ -52,10 +41,9 @@ impl<'a> StreamOutput<'a> {
     fn write_one(
         &mut self,
         found: FoundRequest,
-        prediction: &PredictedStream,
         out: &mut Writer<impl Write>,
     ) -> anyhow::Result<()> {
-        let (setup, id) = (self.open(&found, prediction)?, found.client.id());
+        let (setup, id, prediction) = (self.open(&found)?, found.client.id(), self.prediction);
         let FoundRequest { recorded, source, mut notes, client } = found;
         let is_merged = prediction.covers(id);
         if prediction.is_given() && !is_merged {
@@ -76,8 +64,9 @@ impl<'a> StreamOutput<'a> {
         let mut items = Predicted::new(predicted())?;
         let mut cut = itemise(&*setup, recorded, &items.items);
         let (cx, is_whole) = (setup.context(), cut.rest.gaps.is_empty() && !cut.rest.is_partial);
-        let (model, scale) =
-            (cx.model.as_deref(), Scale::of(cx.model.as_deref(), client.default_unit()));
+        let model = cx.model.as_deref();
+        let scale = Scale::of(model, client.default_unit());
+        let mut counting = Counting { counter: &mut self.counter, client: id, model, scale };
 
         let record = cx.record();
         let headless = cut.rest.headless.unwrap_or(record.headless);
@@ -93,11 +82,11 @@ impl<'a> StreamOutput<'a> {
         let deferred = deferred.filter_map(|it| it.item.server.clone()).collect();
         notes.extend(items.find_loaded(&cut.rest.request)?);
         let matches = items.take_matches(&mut cut.pieces);
-        let messages = conversation::items(&cut.rest.request, id, model, scale, &mut self.counter)?;
-        let unsplit = unsplit::item(&mut cut, &messages, id, (model, scale), &mut self.counter)?;
+        let messages = counting.messages(&cut.rest.request)?;
+        let unsplit = counting.unsplit(&mut cut, &messages)?;
         unsplit.iter().try_for_each(|item| out.write(item))?;
         for (piece, matched) in cut.pieces.into_iter().zip(matches) {
-            let item = self.writable(piece, scale)?;
+            let item = counting.writable(piece)?;
             match matched {
                 Some(record) => out.write(&merge::overlaid(record, &item)?)?,
                 None => out.write(&Item { unpredicted: is_merged, ..item })?,
@@ -126,57 +115,29 @@ impl<'a> StreamOutput<'a> {
     }
 
     /// The client's set-up, with the model and the release that the request shows.
-    fn open(
-        &self,
-        found: &FoundRequest,
-        prediction: &PredictedStream,
-    ) -> anyhow::Result<Box<dyn Setup>> {
+    fn open(&self, found: &FoundRequest) -> anyhow::Result<Box<dyn Setup>> {
         let completed = found.completing(self.flags.clone())?;
-        let is_predicted = prediction.client(found.client.id()).is_some();
+        let is_predicted = self.prediction.client(found.client.id()).is_some();
         let options = Options::new(if is_predicted { self.flags } else { &completed }, self.env)?;
-        let mut setup = prediction.open(&options, found.client)?;
+        let mut setup = self.prediction.open(&options, found.client)?;
         let SentRequest { request, version, .. } = &found.recorded;
         // `--model` says what a gateway's own name for a model stands for.
-        let real = request.model.as_deref().filter(|_| self.flags.model.is_none());
-        let window = real.map(|real| {
+        if let Some(real) = request.model.as_deref().filter(|_| self.flags.model.is_none()) {
             // A request does not show a setting, such as `[1m]`, that widens the model's window.
             let configured = [setup.model(setup.context().model.as_deref()), setup.model(None)];
             let is_same = |id: &String| id.split('[').next() == Some(real);
             let same = configured.into_iter().rev().find(|it| it.id.as_ref().is_some_and(is_same));
-            same.unwrap_or_else(|| setup.model(Some(real))).context_window
-        });
-        let cx = setup.context_mut();
-        if let Some(window) = window {
-            (cx.model, cx.context_window) = (real.map(str::to_owned), window);
+            let window = same.unwrap_or_else(|| setup.model(Some(real))).context_window;
+            let cx = setup.context_mut();
+            (cx.model, cx.context_window) = (Some(real.to_owned()), window);
         }
         // A saved request may be from another machine, and so not from the installed release.
         if version.is_some()
             || found.source == RequestSource::File && self.flags.versions.is_empty()
         {
-            cx.version.clone_from(version);
+            setup.context_mut().version.clone_from(version);
         }
         Ok(setup)
-    }
-
-    /// The piece's item. If its text is private, it has its counts in place of the text.
-    fn writable(
-        &mut self,
-        Piece { mut item, is_private, .. }: Piece,
-        scale: Scale,
-    ) -> anyhow::Result<Item> {
-        if is_private {
-            let is_tool = item.is_any_tool();
-            let mut tally = Tally::default();
-            for (part, text) in std::mem::take(&mut item.text) {
-                match ShownTool::parse(&text).filter(|_| is_tool && part == "upfront") {
-                    Some(tool) => self.counter.add_tool(&mut tally, &text, &tool, scale)?,
-                    None => self.counter.add_text(&mut tally, &part, &text, scale)?,
-                }
-            }
-            tally.add_separators(std::mem::take(&mut item.separators));
-            tally.write_into(&mut item);
-        }
-        Ok(item)
     }
 }
 

@@ -16,9 +16,9 @@ pub struct PredictedStream {
 }
 
 impl PredictedStream {
-    pub fn read(stdin: Stdin) -> anyhow::Result<Self> {
-        let (mut reader, mut prediction) =
-            (Reader::new(vec![Input::Stdin(stdin)]), Self::default());
+    pub fn read(stdin: Option<Stdin>) -> anyhow::Result<Self> {
+        let mut reader = Reader::new(Vec::from_iter(stdin.map(Input::Stdin)));
+        let mut prediction = Self::default();
         while let Some(record) = reader.next_record()? {
             record.refuse_launch()?;
             match record.kind() {

@@ -27,7 +27,7 @@ pub struct Run {
     process: Process,
     terminal: Option<Terminal>,
     /// Whether it succeeded, once it has ended.
-    success: Option<bool>,
+    pub success: Option<bool>,
 }
 
 struct Terminal {
@@ -113,14 +113,6 @@ impl Run {
         thread::sleep(Duration::from_millis(500));
         keyboard.write_all(b"\r")
     }
-
-    pub fn has_ended(&self) -> bool {
-        self.success.is_some()
-    }
-
-    pub fn has_succeeded(&self) -> bool {
-        self.success == Some(true)
-    }
 }
 
 impl Terminal {
@@ -137,10 +129,8 @@ impl Terminal {
                 shown.drain(..shown.len().saturating_sub(SCREEN_BYTES));
                 shown.extend_from_slice(&chunk[..read]);
                 let words = letters(&String::from_utf8_lossy(&shown));
-                seen.fetch_or(
-                    questions.iter().any(|it| words.contains(&letters(it))),
-                    Ordering::Relaxed,
-                );
+                let asks = questions.iter().any(|it| words.contains(&letters(it)));
+                seen.fetch_or(asks, Ordering::Relaxed);
             }
         })?;
         Ok((Self { _device, keyboard, shows_question }, path))

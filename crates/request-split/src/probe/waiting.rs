@@ -77,14 +77,12 @@ impl Waiting<'_> {
                 return Ok(recorded);
             } else if lacks_servers(setup, &recorded) {
                 arrival.answer();
-                early = Some(recorded);
+                (early, type_at) = (Some(recorded), Instant::now() + PAUSE);
                 to_type.push_back(PROMPT);
-                type_at = Instant::now() + PAUSE;
             } else if let Some(start_over) = self.starts_over_with.filter(|_| prompts > 1) {
                 arrival.answer();
-                connected = Some(recorded);
+                (connected, type_at) = (Some(recorded), Instant::now() + PAUSE);
                 to_type = [start_over, PROMPT].into();
-                type_at = Instant::now() + PAUSE;
             } else {
                 return Ok(recorded);
             }
@@ -95,23 +93,19 @@ impl Waiting<'_> {
             return Ok(recorded);
         }
         // A client whose tools are all turned off is known by its prompt.
-        let is_main = |it: &SentRequest| {
-            self.is_command
-                || tare_clients::sender_of(&it.request).id() == client.id() && run.has_ended()
+        let is_of_client = |it: &SentRequest| tare_clients::sender_of(&it.request).id == client.id;
+        let mut without_tools =
+            without_tools.filter(|it| self.is_command || is_of_client(it) && run.success.is_some());
+        let stopped = match run.success {
+            Some(true) => None,
+            Some(false) => Some("it then failed"),
+            None => Some("it had not ended in time"),
         };
-        let mut without_tools = without_tools.filter(is_main);
-        let stopped = match run.has_ended() {
-            true => "it then failed",
-            false => "it had not ended in time",
-        };
-        let doubt = fault.or((self.is_command && !run.has_succeeded()).then_some(stopped));
+        let doubt = fault.or(stopped.filter(|_| self.is_command));
         if let Some((recorded, doubt)) = without_tools.as_mut().zip(doubt) {
             let message = format!("a larger request of {} may have been missed: {doubt}", run.name);
-            recorded.note_gap(
-                "other",
-                &message,
-                "raise --timeout, or save the request and name its file",
-            );
+            let settle = "raise --timeout, or save the request and name its file";
+            recorded.note_gap("other", &message, settle);
         }
         early.or(without_tools).with_context(|| {
             format!("no request came from {}: {}", run.name, fault.map_or(why, str::to_owned))
