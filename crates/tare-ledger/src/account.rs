@@ -6,11 +6,12 @@ use std::sync::OnceLock;
 use anyhow::bail;
 use indexmap::{IndexMap, IndexSet};
 use tare_stream::{
-    ClientRecord, Evidence, Item, ItemKind, Need, Needed, Posture, RequestRecord, Server, Status,
-    Unit, Usage, Used, Warning, known_client, word,
+    ClientRecord, Evidence, Item, ItemKind, Mode, Need, Needed, Posture, RequestRecord, Server,
+    Status, Unit, Usage, Used, Warning, known_client, word,
 };
 use tare_tokens::models;
 
+use crate::Allowance;
 use crate::allowance::keys;
 use crate::repeats::Repeats;
 
@@ -38,8 +39,11 @@ pub struct Account {
     pub usage: HashMap<(Used, Option<String>), Usage>,
     pub needs: Vec<Need>,
     pub repeats: Repeats,
-    /// Filled on the first call of [`Self::has_item_for`].
-    allowance_keys: OnceLock<HashSet<String>>,
+    /// What could not be measured, and a change is known to have left alone: a server by its name,
+    /// and a warning by its message. Only `--against` can tell.
+    pub untouched: HashSet<String>,
+    /// Filled on the first call of [`Self::places_of`].
+    by_allowance_key: OnceLock<HashMap<String, Vec<usize>>>,
     /// Whether more than one stream speaks of it.
     pub(crate) joined: bool,
 }
@@ -66,6 +70,15 @@ impl Account {
     /// The release whose own load is counted: the one in use, or else the newest on record.
     pub fn release(&self) -> Option<&str> {
         self.version().or(self.newest_on_record())
+    }
+
+    /// Whether something that names this `client`, or none, is meant for this one.
+    pub fn is_meant(&self, client: &Option<String>) -> bool {
+        client.as_ref().is_none_or(|id| *id == self.id)
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        self.posture.as_ref().map(|posture| posture.mode)
     }
 
     pub fn newest_on_record(&self) -> Option<&str> {
@@ -100,21 +113,18 @@ impl Account {
     /// How often an item was called on, if the transcripts were read and it can be called on.
     pub fn uses_of(&self, item: &Item) -> Option<u64> {
         self.requests()?;
-        let of = match Evidence::sort_of(item)? {
-            Needed::Tool => Used::Tool,
-            Needed::Agent => Used::Agent,
-            Needed::Skill => Used::Skill,
+        let calls_of = |of| self.usage.values().filter(|it| it.of == of).map(|it| it.count).sum();
+        let of = match (Evidence::sort_of(item)?, item.kind, &*item.name) {
+            // A call of these tools is on record under the agent or skill that it named.
+            (Needed::Tool, ItemKind::Builtin, "Agent" | "Task") => {
+                return Some(calls_of(Used::Agent));
+            }
+            (Needed::Tool, ItemKind::Builtin, "Skill") => return Some(calls_of(Used::Skill)),
+            (Needed::Tool, ..) => Used::Tool,
+            (Needed::Agent, ..) => Used::Agent,
+            (Needed::Skill, ..) => Used::Skill,
             _ => return None,
         };
-        // A call of these tools is on record under the agent or skill that it named.
-        let named = match (item.kind, of, &*item.name) {
-            (ItemKind::Builtin, Used::Tool, "Agent" | "Task") => Some(Used::Agent),
-            (ItemKind::Builtin, Used::Tool, "Skill") => Some(Used::Skill),
-            _ => None,
-        };
-        if let Some(named) = named {
-            return Some(self.usage.values().filter(|it| it.of == named).map(|it| it.count).sum());
-        }
         let usage = |name: &str| self.usage.get(&(of, Some(name.to_owned())));
         Some(Evidence::call_names(item).filter_map(usage).map(|usage| usage.count).sum())
     }
@@ -124,9 +134,18 @@ impl Account {
         self.items.iter().filter(|item| !item.is_excluded())
     }
 
-    /// Whether it has an item, sent or not, that an allowance with this key is for.
-    pub fn has_item_for(&self, key: &str) -> bool {
-        self.allowance_keys.get_or_init(|| self.items.iter().flat_map(keys).collect()).contains(key)
+    /// Where among the items that are sent are those that an allowance is for. It is `None` if
+    /// there is no such item, sent or not.
+    pub(crate) fn places_of(&self, allowance: &Allowance) -> Option<&Vec<usize>> {
+        let index = self.by_allowance_key.get_or_init(|| {
+            let all = self.items.iter().flat_map(keys);
+            let mut index: HashMap<_, _> = all.map(|key| (key, Vec::new())).collect();
+            for (at, item) in self.sent().enumerate() {
+                keys(item).for_each(|key| index.entry(key).or_default().push(at));
+            }
+            index
+        });
+        index.get(allowance.key())
     }
 
     /// Works out what needs all of the records. Call it once, after the last.

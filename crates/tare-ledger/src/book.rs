@@ -2,18 +2,19 @@
 
 use std::cell::OnceCell;
 
+use indexmap::IndexMap;
 use tare_cli::wording::counted;
 use tare_stream::amount::Amount;
-use tare_stream::{Item, Unit};
+use tare_stream::{Item, Unit, known_client};
 
-use crate::account::Account;
-use crate::allowance::{Allowance, RowIndex, Unmeasured};
-use crate::gap::{Gap, Uncertainty, is_estimate};
-use crate::rows::{Costs, Extent, Row, Which, uncounted, unplaced};
-use crate::stream::Stream;
-use crate::threshold::Threshold;
-use crate::units::{converted, methods, other_tokenizer, staleness};
-use crate::whole::{Conversation, api_overhead, as_billed, unexplained_bill};
+use crate::gap::is_estimate;
+use crate::rows::unplaced;
+use crate::units::{other_tokenizer, staleness};
+use crate::whole::{Conversation, as_billed, unexplained_bill};
+use crate::{
+    Account, Allowance, Costs, Extent, Gap, Row, Stream, Threshold, Uncertainty, Which,
+    api_overhead, converted, methods, uncounted,
+};
 
 /// One client's costs in one unit.
 pub struct Ledger<'a> {
@@ -39,30 +40,16 @@ pub struct Ledger<'a> {
     /// What the API adds, in the ledger's unit; `None` if the whole request is not known.
     pub overhead: Option<Amount>,
     pub conversation: Option<Conversation>,
-    index: RowIndex,
 }
 
 impl<'a> Ledger<'a> {
-    pub(crate) fn new(
-        account: &'a Account,
-        unit: Unit,
-        allowances: impl Iterator<Item = &'a Allowance>,
-    ) -> Self {
+    fn new(account: &'a Account, unit: Unit, allowances: &[&'a Allowance]) -> Self {
         let is_real = account.request.is_some();
         let threshold = Threshold::of(account);
         let crosses = threshold.as_ref().and_then(|threshold| threshold.crosses);
         let row = |item: &'a Item| Row::of_item(item, unit, crosses, is_real);
 
-        let mut rows: Vec<Row> = account.sent().map(row).collect();
-        let mut gaps = Vec::from_iter(uncounted(&rows, unit));
-        let unmeasured = Unmeasured::new(account, unit, crosses, allowances);
-        // A real request shows what a server adds to it, whether or not the server answered us.
-        if !is_real {
-            gaps.extend(unmeasured.for_servers(&mut rows));
-        }
-        gaps.extend(unmeasured.for_warnings(&mut rows));
-        unmeasured.for_hooks(&mut rows);
-
+        let rows: Vec<Row> = account.sent().map(row).collect();
         // Counts that cannot be used are left out, so that the rest is still a lower bound.
         let flaw =
             unplaced(&account.builtin).or_else(|| other_tokenizer(account, &account.builtin, unit));
@@ -81,27 +68,22 @@ impl<'a> Ledger<'a> {
             account,
             unit,
             threshold,
-            gaps,
+            gaps: Vec::from_iter(uncounted(&rows, unit)),
             deferred_gaps: names_only(&rows),
             unusable: unplaced(&account.items).or_else(|| staleness(account, unit)),
             builtin_gaps,
             overhead: is_whole.then(|| api_overhead(account, unit, rows.iter().chain(&builtin))),
             conversation: Conversation::of(account, unit),
-            index: unmeasured.index,
             rows,
             builtin,
         };
+        ledger.fill_in(allowances);
         let said = ledger.conversation.as_ref().filter(|it| it.gap.is_none());
         if let Some(said) = said.filter(|_| !ledger.is_floor(Which::WholeRequest)) {
             let ours = ledger.total(Which::WholeRequest) + said.size;
             ledger.builtin_gaps.extend(unexplained_bill(account, unit, ours.high));
         }
         ledger
-    }
-
-    /// What was measured of the thing that an allowance is for.
-    pub fn rows_for(&self, allowance: &Allowance) -> impl Iterator<Item = &Row<'a>> + use<'_, 'a> {
-        self.index.find(&self.rows, allowance).iter().map(|&at| &self.rows[at])
     }
 
     /// The sum of some rows, in the ledger's unit.
@@ -203,21 +185,17 @@ impl<'a> Ledger<'a> {
 
 fn no_own_load(account: &Account) -> Gap {
     let title = account.title();
-    match tare_stream::known_client(&account.id).filter(|client| client.has_own_load) {
-        Some(_) => Gap::new(
-            format!("the stream lacks what {title} itself sends"),
-            "measure again, with agent-listing in the pipe",
-        ),
-        None => Gap::new(
-            format!("what {title} itself sends is not on record"),
-            "measure a saved request with context-tare --request FILE",
-        ),
+    if known_client(&account.id).is_some_and(|client| client.has_own_load) {
+        let why = format!("the stream lacks what {title} itself sends");
+        return Gap::new(why, "measure again, with agent-listing in the pipe");
     }
+    let why = format!("what {title} itself sends is not on record");
+    Gap::new(why, "measure a saved request with context-tare --request FILE")
 }
 
 /// A gap for each server whose deferred tools a real request shows only by name.
 fn names_only(rows: &[Row]) -> Vec<Gap> {
-    let mut servers: indexmap::IndexMap<Option<&str>, u64> = Default::default();
+    let mut servers: IndexMap<Option<&str>, u64> = IndexMap::new();
     for row in rows.iter().filter(|row| row.extent == Extent::NameOnly) {
         *servers.entry(row.server()).or_default() += 1;
     }
@@ -258,7 +236,8 @@ impl<'a> Ledgers<'a> {
         let at = self.stream.accounts.get_index_of(&account.id).expect("it is of this stream");
         self.built[at][unit as usize][usize::from(with_tied)].get_or_init(|| {
             let allowances = self.allowances.iter().filter(|it| with_tied || !is_tied(it));
-            Ledger::new(account, unit, allowances)
+            let allowances = allowances.filter(|it| account.is_meant(&it.client));
+            Ledger::new(account, unit, &Vec::from_iter(allowances))
         })
     }
 }

@@ -9,9 +9,7 @@ use serde::{Deserialize, Serialize};
 use tare_stream::amount::Amount;
 use tare_stream::{Item, ItemKind, Load, Range, Scope, Trigger, Unit, word};
 
-use crate::book::Ledger;
-use crate::rows::{ALLOWANCE, Row, RowSource, Which, label};
-use crate::units::{converted, count};
+use crate::{ALLOWANCE, Ledger, Row, RowSource, Which, converted, count, label};
 
 /// What one item costs. A client's add up to its total.
 #[derive(Clone, Debug, Serialize)]
@@ -42,51 +40,37 @@ pub struct Cost {
 impl Cost {
     /// The cost of each of the user's rows, then the user's excluded items at nothing.
     pub fn all(ledger: &Ledger) -> Vec<Self> {
-        Self::of_rows(ledger, &ledger.rows, ledger.account.items.iter())
+        Self::of_rows(ledger, &ledger.rows, &ledger.account.items)
     }
 
     /// The same for the client's own load.
     pub fn builtin(ledger: &Ledger) -> Vec<Self> {
-        Self::of_rows(ledger, &ledger.builtin, ledger.account.builtin.iter())
+        Self::of_rows(ledger, &ledger.builtin, &ledger.account.builtin)
     }
 
-    fn of_rows<'a>(
-        ledger: &Ledger,
-        rows: &[Row],
-        items: impl Iterator<Item = &'a Item>,
-    ) -> Vec<Self> {
+    fn of_rows(ledger: &Ledger, rows: &[Row], items: &[Item]) -> Vec<Self> {
         let unit = ledger.unit;
         // Each row takes what it adds to the rounded running sum, so that rows add up in any unit.
         let mut sums = [0_u64; 2];
         let sent = rows.iter().map(|row| {
-            let [per_request, fully_loaded] = [0, 1].map(|at| {
-                let (amount, before) = (row.costs.get(Which::BOTH[at]), sums[at]);
-                sums[at] = before.saturating_add(amount.value);
-                let share = converted(sums[at], unit) - converted(before, unit);
-                (share, amount.map(|end| converted(end, unit)).range())
-            });
-            let cost = match row.source {
+            let mut cost = match row.source {
                 RowSource::Item(item) => Self::of_item(item, unit),
-                RowSource::Allowance(allowance, _) => Self {
-                    of: ALLOWANCE.to_owned(),
-                    server: row.server().map(str::to_owned),
-                    reason: allowance.why.clone(),
-                    ..Self::of_item(
-                        &Item::new(ItemKind::Tool, &ledger.account.id, &allowance.name),
-                        unit,
-                    )
-                },
+                RowSource::Allowance(allowance, _) => {
+                    let item = Item::new(ItemKind::Tool, &ledger.account.id, &allowance.name);
+                    let (server, reason) = (row.server().map(str::to_owned), allowance.why.clone());
+                    Self { of: ALLOWANCE.to_owned(), server, reason, ..Self::of_item(&item, unit) }
+                }
             };
-            Self {
-                load: row.load,
-                per_request: per_request.0,
-                fully_loaded: fully_loaded.0,
-                per_request_range: per_request.1,
-                fully_loaded_range: fully_loaded.1,
-                ..cost
-            }
+            [cost.per_request, cost.fully_loaded] = [0, 1].map(|at| {
+                let before = sums[at];
+                sums[at] = before.saturating_add(row.costs.get(Which::BOTH[at]).value);
+                converted(sums[at], unit) - converted(before, unit)
+            });
+            [cost.per_request_range, cost.fully_loaded_range] =
+                Which::BOTH.map(|which| ledger.sum([row], which).range());
+            Self { load: row.load, ..cost }
         });
-        let excluded = items.filter(|item| item.is_excluded());
+        let excluded = items.iter().filter(|item| item.is_excluded());
         sent.chain(excluded.map(|item| Self::of_item(item, unit))).collect()
     }
 
@@ -152,8 +136,6 @@ impl FromStr for By {
 }
 
 impl By {
-    pub const NAMES: &[&str] = &["plugin", "server", "kind", "scope"];
-
     /// The name of the group that a cost is in. The names in brackets are ours.
     pub fn group_of(self, cost: &Cost) -> String {
         self.named(match self {

@@ -4,12 +4,10 @@ use serde::{Deserialize, Serialize};
 use tare_cli::wording::shell_word;
 use tare_stream::{Basis, Item, ItemKind, Load, Server, Status, Unit, Warning, word};
 
-use crate::account::describe;
-use crate::allowance::{hook_subject, is_unrun_hook};
-use crate::rows::Row;
+use crate::{Row, describe, hook_subject, is_unrun_hook};
 
 /// A cost that is missing from the stream, so that a sum is only a lower bound: a floor.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Gap {
     /// The server that it lies within, if that is known.
     pub server: Option<String>,
@@ -47,13 +45,11 @@ impl Gap {
         let reason = server.reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         let status = word(&server.status);
         let why = format!("server {} was not measured ({status}{reason})", server.name);
+        let name = shell_word(&server.name);
         let repair = match server.status {
             Status::Unapproved => "give --trust".to_owned(),
-            Status::AuthRequired => format!("sign in with --login {}", shell_word(&server.name)),
-            _ => format!(
-                "repair it, give its saved list with --stand-in {}=FILE",
-                shell_word(&server.name)
-            ),
+            Status::AuthRequired => format!("sign in with --login {name}"),
+            _ => format!("repair it, give its saved list with --stand-in {name}=FILE"),
         };
         let settle = format!("{repair}, or {}", how_to_allow(&server.name));
         Self { server: Some(server.name.clone()), ..Self::new(why, settle) }

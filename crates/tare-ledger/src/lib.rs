@@ -20,3 +20,16 @@ pub mod threshold;
 pub mod totals;
 pub mod units;
 pub mod whole;
+
+pub use account::{Account, describe};
+pub use allowance::{Allowance, MOD, PLUGIN, hook_subject, is_unrun_hook};
+pub use book::{Ledger, Ledgers};
+pub use cost::{By, Cost, Group};
+pub use gap::{Gap, Identity, Uncertainty, how_to_allow};
+pub use rows::{ALLOWANCE, Costs, Extent, Row, RowSource, StandsFor, Which, label, uncounted};
+pub use size::{Decimal, Size, WholeNumber};
+pub use stream::{KeepText, Stream, label_of, names_of};
+pub use threshold::Threshold;
+pub use totals::Total;
+pub use units::{UnitChoice, converted, count, counted_in, is_tokens, methods, noun};
+pub use whole::{api_overhead, is_billed_in};

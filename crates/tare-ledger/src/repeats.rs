@@ -29,22 +29,10 @@ pub struct Repeat {
     pub first: String,
 }
 
-/// The names of a tool's parameters, as served.
+/// A tool as it is served, or as it is sent.
 #[derive(Deserialize)]
-pub struct ServedParameters {
-    #[serde(rename = "inputSchema")]
-    schema: ServedSchema,
-}
-
-#[derive(Deserialize)]
-struct ServedSchema {
-    #[serde(default)]
-    properties: IndexMap<String, serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct SentTool<'a> {
-    #[serde(borrow)]
+struct Tool<'a> {
+    #[serde(borrow, alias = "inputSchema")]
     input_schema: &'a RawValue,
 }
 
@@ -59,19 +47,16 @@ struct SchemaParts<'a> {
 
 impl Repeats {
     /// Notes a tool that is sent as `text`.
-    pub fn see(
-        &mut self,
-        server: &str,
-        tool: &Item,
-        text: &str,
-        served: Option<&ServedParameters>,
-    ) {
-        let Ok(SentTool { input_schema }) = serde_json::from_str(text) else { return };
-        let SchemaParts { mut properties, mut definitions } =
-            serde_json::from_str(input_schema.get()).unwrap_or_default();
+    pub(crate) fn see(&mut self, server: &str, tool: &Item, text: &str) {
+        let schema_of =
+            |text| serde_json::from_str(text).ok().map(|it: Tool| it.input_schema.get());
+        let parts_of = |schema| serde_json::from_str::<SchemaParts>(schema).ok();
+        let Some(schema) = schema_of(text) else { return };
+        let SchemaParts { mut properties, mut definitions } = parts_of(schema).unwrap_or_default();
         // A parameter that the client adds to every tool is not the server's to trim.
+        let served = tool.definition.as_ref().and_then(|it| parts_of(schema_of(it.get())?));
         properties
-            .retain(|name, _| served.is_none_or(|tool| tool.schema.properties.contains_key(name)));
+            .retain(|name, _| served.as_ref().is_none_or(|it| it.properties.contains_key(name)));
         // Those are found and counted apart.
         definitions.retain(|name, _| {
             !tool.unused.iter().any(|it| it.split_once('/').is_some_and(|it| it.1 == name))
@@ -80,7 +65,7 @@ impl Repeats {
         let parts = tables.into_iter().flat_map(|(table, parts)| {
             parts.iter().map(move |(name, part)| (format!("{table}/{name}"), part.get()))
         });
-        let whole = tool.unused.is_empty().then(|| (String::new(), input_schema.get()));
+        let whole = tool.unused.is_empty().then(|| (String::new(), schema));
         let mut found: Vec<Repeat> = Vec::new();
         for (path, part) in whole.into_iter().chain(parts).filter(|it| it.1.len() >= SHORTEST_BYTES)
         {

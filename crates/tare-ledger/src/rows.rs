@@ -1,17 +1,14 @@
 //! One line of a ledger: an item or an allowance, and what it costs.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tare_cli::wording::counted;
 use tare_stream::amount::Amount;
-use tare_stream::{Item, ItemKind, Load, Trigger, Unit, word};
+use tare_stream::{Item, ItemKind, Load, Trigger, Unit};
 
-use crate::account::describe;
-use crate::allowance::Allowance;
-use crate::gap::Gap;
-use crate::units::{count, counted_in};
+use crate::{Allowance, Gap, count, counted_in, describe, label_of};
 
 /// One of the totals.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Which {
     /// What the user added, as each request carries it.
@@ -54,6 +51,10 @@ pub struct Costs {
 }
 
 impl Costs {
+    pub fn both(size: Amount) -> Self {
+        Self { per_request: size, fully_loaded: size }
+    }
+
     pub fn get(self, which: Which) -> Amount {
         match which {
             Which::FullyLoaded => self.fully_loaded,
@@ -120,21 +121,17 @@ impl<'a> Row<'a> {
         let [full, deferred] = ["upfront", "deferred"].map(|key| count(item, key, unit));
         let left = deferred.unwrap_or_default();
         let is_seen = |key| item.tokens.contains_key(key);
+        let is_name_only =
+            is_real && !is_seen("upfront") && deferred.is_some() == is_seen("deferred");
+        // A deferred tool always leaves a text behind, even if an empty one.
+        let lacks_rest = item.kind == ItemKind::Tool && deferred.is_none() && !is_real;
         let (per_request, fully_loaded, extent) = match (full, load) {
-            (None, Load::Deferred)
-                if is_real && !is_seen("upfront") && deferred.is_some() == is_seen("deferred") =>
-            {
-                (left, left, Extent::NameOnly)
-            }
-            // A deferred tool always leaves a text behind, even if an empty one.
-            (Some(_), Load::Deferred)
-                if item.kind == ItemKind::Tool && deferred.is_none() && !is_real =>
-            {
+            (None, Load::Deferred) if is_name_only => (left, left, Extent::NameOnly),
+            (Some(full), Load::Upfront) => (full, full, Extent::All),
+            (Some(full), Load::Deferred) if !lacks_rest => (left, full, Extent::All),
+            (None, _) | (_, Load::Deferred) => {
                 (Amount::default(), Amount::default(), Extent::Nothing)
             }
-            (None, _) => (Amount::default(), Amount::default(), Extent::Nothing),
-            (Some(full), Load::Upfront) => (full, full, Extent::All),
-            (Some(full), Load::Deferred) => (left, full, Extent::All),
             (Some(full), _) => (full.or(left), full, Extent::All),
         };
         let costs = Costs { per_request, fully_loaded };
@@ -145,8 +142,7 @@ impl<'a> Row<'a> {
     pub fn on_use(item: &'a Item, unit: Unit) -> Option<Self> {
         let (trigger, size) = (Some(item.trigger?), count(item, "on_use", unit));
         let extent = if size.is_some() { Extent::All } else { Extent::Nothing };
-        let size = size.unwrap_or_default();
-        let costs = Costs { per_request: size, fully_loaded: size };
+        let costs = Costs::both(size.unwrap_or_default());
         Some(Self { source: RowSource::Item(item), load: Load::Upfront, costs, extent, trigger })
     }
 
@@ -183,9 +179,7 @@ impl<'a> Row<'a> {
 
     pub fn label(&self) -> String {
         match self.source {
-            RowSource::Item(item) => {
-                label(&word(&item.kind), item.of.as_deref(), item.server.as_deref(), &item.name)
-            }
+            RowSource::Item(item) => label_of(item),
             RowSource::Allowance(allowance, _) => label(ALLOWANCE, None, None, &allowance.name),
         }
     }

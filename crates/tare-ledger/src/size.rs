@@ -3,12 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde::de::{self, Deserialize, Deserializer};
+use serde_json::Value;
 use tare_cli::wording::grouped;
 use tare_stream::amount::{LARGEST, scaled};
 
 /// A whole number, which may be written `20000`, `20,000`, `20_000` or `20k`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct WholeNumber(pub u64);
 
 impl FromStr for WholeNumber {
@@ -80,11 +81,10 @@ impl FromStr for Size {
             Some(percent) => percent.parse().map(|Decimal(percent)| Self::Percent(percent)),
             None => text.parse().map(|WholeNumber(count)| Self::Fixed(count)),
         };
-        size.map_err(|_| format!("expected {EXPECTED}"))
+        let expected = "expected a whole number such as 20000, or a percentage such as \"2.5%\"";
+        size.map_err(|_| expected.to_owned())
     }
 }
-
-const EXPECTED: &str = "a whole number such as 20000, or a percentage such as \"2.5%\"";
 
 impl fmt::Display for Size {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -97,25 +97,11 @@ impl fmt::Display for Size {
 
 impl<'de> Deserialize<'de> for Size {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Written;
-
-        impl Visitor<'_> for Written {
-            type Value = Size;
-
-            fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                out.write_str(EXPECTED)
-            }
-
-            fn visit_i64<E: de::Error>(self, number: i64) -> Result<Size, E> {
-                self.visit_str(&number.to_string())
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Size, E> {
-                text.parse().map_err(E::custom)
-            }
-        }
-
-        deserializer.deserialize_any(Written)
+        let text = match Value::deserialize(deserializer)? {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        text.parse().map_err(de::Error::custom)
     }
 }
 

@@ -11,9 +11,8 @@ use tare_stream::{
     RequestRecord, Server, Texts, Usage, Warning, word,
 };
 
-use crate::account::{Account, ONE_AT_A_TIME};
-use crate::repeats::ServedParameters;
-use crate::rows::label;
+use crate::account::ONE_AT_A_TIME;
+use crate::{Account, label};
 
 /// A whole input, sorted by client and without its texts.
 #[derive(Default)]
@@ -27,7 +26,6 @@ pub struct Stream {
     pub filters: HashSet<String>,
     /// Whether any record lay outside a `begin` and an `end`.
     pub partial: bool,
-    keep_text: KeepText,
 }
 
 impl Stream {
@@ -42,10 +40,10 @@ impl Stream {
         keep_text: &KeepText,
         mut takes: impl FnMut(&Record) -> anyhow::Result<bool>,
     ) -> anyhow::Result<Self> {
-        let mut stream = Self { keep_text: keep_text.clone(), ..Self::default() };
+        let mut stream = Self::default();
         while let Some(record) = reader.next_record()? {
             if !takes(&record)? {
-                stream.take(record)?;
+                stream.take(record, keep_text)?;
             }
         }
         stream.partial = reader.is_partial();
@@ -88,7 +86,7 @@ impl Stream {
         self.accounts.entry(id.to_owned()).or_insert_with(|| Account::new(id))
     }
 
-    fn take(&mut self, mut record: Record) -> anyhow::Result<()> {
+    fn take(&mut self, mut record: Record, keep_text: &KeepText) -> anyhow::Result<()> {
         record.refuse_launch()?;
         match record.kind() {
             "begin" => {
@@ -122,10 +120,8 @@ impl Stream {
                 refuse_huge(server.tokens.values().flat_map(|units| units.values()), &record)?;
                 self.account(&server.client).servers.push(server);
             }
-            "warning" => {
-                // Several filters may read one broken file, and say the same of it.
-                self.warn(Warning { by: None, ..record.view()? });
-            }
+            // Several filters may read one broken file, and say the same of it.
+            "warning" => self.warn(Warning { by: None, ..record.view()? }),
             "need" => {
                 let need: Need = record.view()?;
                 self.account(&need.client).needs.push(need);
@@ -134,7 +130,7 @@ impl Stream {
                 let usage: Usage = record.view()?;
                 self.account(&usage.client).usage.insert((usage.of, usage.name.clone()), usage);
             }
-            kind if ItemKind::of(kind).is_some() => return self.take_item(record),
+            kind if ItemKind::of(kind).is_some() => return self.take_item(record, keep_text),
             _ => self.take_unknown(&record),
         }
         self.passed_on.push(record);
@@ -164,25 +160,23 @@ impl Stream {
         };
     }
 
-    fn take_item(&mut self, mut record: Record) -> anyhow::Result<()> {
+    fn take_item(&mut self, mut record: Record, keep_text: &KeepText) -> anyhow::Result<()> {
         // No total needs the text, so one that cannot be read is no error.
         let texts = record.get::<Texts>("text").ok().flatten().unwrap_or_default();
-        let served = record.get::<ServedParameters>("definition").ok().flatten();
-        record.remove("definition");
         record.remove("text");
         let mut item: Item = record.view()?;
         let counts = item.tokens.values().chain(item.split.values()).flat_map(IndexMap::values);
         let highs = item.ranges.values().flat_map(IndexMap::values).map(|range| &range.high);
         refuse_huge(counts.chain(highs), &record)?;
-        let keeps_text = self.keep_text.covers(&item);
         let account = self.account(&item.client);
         if let Some((server, text)) = item.server.as_ref().zip(texts.get("upfront"))
             && item.kind == ItemKind::Tool
             && !item.is_excluded()
         {
-            account.repeats.see(server, &item, text, served.as_ref());
+            account.repeats.see(server, &item, text);
         }
-        match keeps_text {
+        item.definition = None;
+        match keep_text.covers(&item) {
             true => item.text = texts,
             false => item.properties = Counts::new(),
         }

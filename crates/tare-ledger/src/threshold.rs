@@ -5,8 +5,8 @@ use tare_stream::amount::{Amount, scaled};
 use tare_stream::{ItemKind, Load, Mode, Posture, Unit};
 use tare_tokens::models;
 
-use crate::account::Account;
-use crate::units::{count, staleness};
+use crate::units::staleness;
+use crate::{Account, count};
 
 /// The arithmetic behind `crosses`.
 #[derive(Clone, Debug, Default, Serialize)]

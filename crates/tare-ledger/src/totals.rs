@@ -1,13 +1,12 @@
 //! The `total` record.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 use tare_stream::amount::Amount;
 use tare_stream::{Mode, OwnCost, Range, Unit};
 
-use crate::book::{Ledger, Ledgers};
-use crate::rows::Which;
-use crate::threshold::{Threshold, tool_overhead};
-use crate::units::is_tokens;
+use crate::threshold::tool_overhead;
+use crate::{Ledger, Ledgers, Row, Threshold, Which, is_tokens};
 
 /// One client's totals. Every field is always written, so that rules can rely on it.
 #[derive(Clone, Debug, Serialize)]
@@ -56,19 +55,8 @@ pub struct Total {
     pub own_cost: Option<OwnCost>,
     /// What is left for the conversation before it is compacted, in the client's own tokens.
     pub room: Option<Amount<i64>>,
-    /// How the totals have grown since the baseline.
-    pub increase: Option<Increase>,
-}
-
-/// The `increase` of a `total` record.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Increase {
-    pub per_request: i64,
-    pub fully_loaded: i64,
-    pub on_use: i64,
-    /// Only if the baseline holds the client's own load.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub whole_request: Option<i64>,
+    /// How each total that the baseline holds has grown since.
+    pub increase: Option<IndexMap<Which, i64>>,
 }
 
 impl Total {
@@ -90,6 +78,7 @@ impl Total {
         ];
         let gaps = ledger.gaps_in(Which::FullyLoaded).chain(builtin_gaps).chain(unread);
         let gaps = gaps.map(|gap| gap.why.clone());
+        let allowances = ledger.rows.iter().filter_map(Row::allowance);
         let window = account.context_window();
         Self {
             client: account.id.clone(),
@@ -110,15 +99,11 @@ impl Total {
             billed: account.request.as_ref().and_then(|request| request.billed),
             floors: floors.into_iter().filter_map(|(name, is)| is.then_some(name)).collect(),
             doubts: ledger.unusable.iter().cloned().chain(gaps).collect(),
-            allowed: ledger
-                .rows
-                .iter()
-                .filter_map(|row| Some(row.allowance()?.name.clone()))
-                .collect(),
+            allowed: allowances.map(|it| it.name.clone()).collect(),
             partial: ledgers.stream.partial,
             method: ledger.method(),
             tools: ledger.rows.iter().filter(|row| row.is_tool()).count() as u64,
-            mode: account.posture.as_ref().map(|posture| posture.mode),
+            mode: account.mode(),
             version: account.version().map(str::to_owned),
             model: account.model().map(str::to_owned),
             context_window: window,

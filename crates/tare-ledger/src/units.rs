@@ -7,7 +7,7 @@ use tare_stream::amount::Amount;
 use tare_stream::{Item, Unit};
 use tare_tokens::models;
 
-use crate::account::Account;
+use crate::Account;
 
 /// The unit of the stream from which `unit` is worked out.
 pub fn counted_in(unit: Unit) -> Unit {

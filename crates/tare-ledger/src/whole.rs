@@ -2,13 +2,10 @@
 
 use tare_cli::wording::{counted, grouped};
 use tare_stream::amount::Amount;
-use tare_stream::{Item, Load, Range, RequestRecord, Unit};
+use tare_stream::{Item, Load, Range, Unit};
 use tare_tokens::models::{self, Shape, ToolChoice};
 
-use crate::account::Account;
-use crate::gap::Gap;
-use crate::rows::Row;
-use crate::units::{converted, count};
+use crate::{Account, Gap, Row, converted, count};
 
 /// What the API adds once to a request that has these rows, in `unit`.
 pub fn api_overhead<'a>(
@@ -21,9 +18,18 @@ pub fn api_overhead<'a>(
     }
     let is_tool = |row: &&Row| row.item().is_some_and(Item::is_any_tool);
     let has = |load| rows.clone().filter(is_tool).any(|row| row.load == load);
-    let shape = match &account.request {
-        Some(request) => shape_of(request, account),
-        None => Shape { model: account.model(), system: true, ..Shape::default() },
+    let request = account.request.as_ref();
+    let shape = Shape {
+        model: account.model(),
+        api: request.map(|it| it.api),
+        system: request.is_none_or(|it| it.system),
+        choice: match request.and_then(|it| it.tool_choice.as_deref()) {
+            Some("any") => ToolChoice::Any,
+            Some("tool") => ToolChoice::Named,
+            _ => ToolChoice::Auto,
+        },
+        thinking: request.is_some_and(|it| it.thinking.as_deref() == Some("enabled")),
+        ..Shape::default()
     };
     let (tools, deferred) = (has(Load::Upfront) || has(Load::Unknown), has(Load::Deferred));
     let [likely, possible] = [deferred, deferred || has(Load::Unknown)].map(|deferred_tools| {
@@ -31,22 +37,6 @@ pub fn api_overhead<'a>(
         Amount::within(overhead.tokens, overhead.range)
     });
     likely.or(possible)
-}
-
-fn shape_of<'a>(request: &RequestRecord, account: &'a Account) -> Shape<'a> {
-    let choice = match request.tool_choice.as_deref() {
-        Some("any") => ToolChoice::Any,
-        Some("tool") => ToolChoice::Named,
-        _ => ToolChoice::Auto,
-    };
-    Shape {
-        model: account.model(),
-        api: Some(request.api),
-        system: request.system,
-        choice,
-        thinking: request.thinking.as_deref() == Some("enabled"),
-        ..Shape::default()
-    }
 }
 
 /// Whether `unit` counts the tokens that the model is billed in, or is our nearest to them.

@@ -2,31 +2,21 @@
 //! file.
 
 use crate::comparing;
-use crate::gate::allowances;
-use crate::gate::budget::Budget;
-use crate::gate::check::Outcome;
-use crate::gate::judge::Gate;
-use crate::gate::rule::Shown;
+use crate::gate::{Gate, Shown, allowances};
 use crate::options::ReportOptions;
 use crate::report::{ClientReport, Report};
 use crate::spend::Spending;
 
-pub fn report<'a>(
-    options: &ReportOptions,
-    gate: Gate<'a>,
-    budget: Option<&'a Budget>,
-    spending: &Spending,
-) -> Report<'a> {
-    let (stream, baseline) = (gate.stream, gate.baseline);
-    let (lists_builtin, by) = (options.builtin, options.output.by);
+pub fn report<'a>(options: &ReportOptions, gate: Gate<'a>, spending: &Spending) -> Report<'a> {
+    let Gate { stream, budget, .. } = gate;
     let mut report = Report {
         stream,
         clients: vec![],
         other_changes: vec![],
         checks: vec![],
         budget: budget.map(|it| &*it.path),
-        lists_builtin,
-        by,
+        lists_builtin: options.builtin,
+        by: options.output.by,
         measured_with: options.output.measured_with.clone(),
     };
     for account in stream.accounts.values() {
@@ -47,9 +37,7 @@ pub fn report<'a>(
     for (name, limit) in &options.limits {
         report.checks.extend(gate.judge(name, limit, false));
     }
-    if let Some(baseline) = baseline {
-        comparing::compare(&mut report, baseline, options, gate, budget);
-    }
+    comparing::compare(&mut report, options, gate);
     let changes = report.clients.iter().filter_map(|it| it.comparison.as_ref()).collect();
     let shown = Shown { changes, builtin: options.builtin };
     for rule in &options.rules {
@@ -62,23 +50,7 @@ pub fn report<'a>(
         }
     }
     comparing::name_causes(&mut report);
-    check_allowances(&mut report, gate, budget, options.save.is_some() || baseline.is_some());
+    let is_idle = report.checks.is_empty() && options.save.is_none() && gate.baseline.is_none();
+    report.checks.extend(allowances::checks(&gate, is_idle));
     report
-}
-
-fn check_allowances(report: &mut Report, gate: Gate, budget: Option<&Budget>, has_baseline: bool) {
-    // With nothing to judge or save, an allowance that matches nothing is only a mistaken flag.
-    let is_idle = report.checks.is_empty() && !has_baseline;
-    for allowance in gate.ledgers.allowances {
-        let name = format!("allowance.{}", allowance.name);
-        let did_match =
-            || budget.is_some_and(|it| it.has_history(&name)) || gate.had(&allowance.name);
-        let mut check = allowances::check(allowance, gate.ledgers, did_match);
-        if let Some(check) =
-            check.as_mut().filter(|_| is_idle && !allowance.matches_in(gate.stream))
-        {
-            check.result = Outcome::Unknown;
-        }
-        report.checks.extend(check);
-    }
 }

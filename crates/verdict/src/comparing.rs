@@ -4,21 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use tare_cli::wording::shell_word;
+use tare_ledger::{Allowance, Ledgers, Size, Stream, Which, uncounted};
 use tare_stream::Trigger;
 
-use crate::gate::baseline::change::Change;
-use crate::gate::baseline::compare::Comparison;
-use crate::gate::baseline::{Baseline, Untouched};
-use crate::gate::budget::Budget;
-use crate::gate::check::{Check, Outcome, RAISE_ALL, TOTALS};
-use crate::gate::judge::Gate;
-use crate::gate::limit::Measure;
-use crate::gate::rule::Shown;
-use crate::gate::{REVISION, absence};
-use crate::ledger::book::{Ledger, Ledgers};
-use crate::ledger::rows::{Which, uncounted};
-use crate::ledger::size::Size;
-use crate::ledger::stream::Stream;
+use crate::gate::check::{RAISE_ALL, TOTALS};
+use crate::gate::{
+    Baseline, Budget, Change, Check, Comparison, Gate, Measure, Outcome, REVISION, Shown, Way,
+    absence,
+};
 use crate::options::ReportOptions;
 use crate::report::Report;
 
@@ -28,10 +21,7 @@ const INCREASE: &str = "--max-increase";
 const BASELINE: &str = "--baseline";
 
 /// What `--against` knows of a change, besides the project's two streams.
-#[derive(Default)]
 pub struct Revision {
-    /// What the change has left alone in the project's own folder.
-    pub untouched: Untouched,
     /// The other start folders that it touches.
     pub folders: Vec<StartFolder>,
     /// The budget's file in the earlier revision, which may not exist.
@@ -50,8 +40,6 @@ pub struct StartFolder {
     pub before: Stream,
     /// Its stream today.
     pub now: Stream,
-    /// What the change has left alone in it.
-    pub untouched: Untouched,
 }
 
 /// How much a total may grow.
@@ -63,11 +51,7 @@ pub struct IncreaseLimit {
 }
 
 /// An earlier stream as a baseline, with the units and allowances that today's has.
-pub fn baseline_of(
-    before: &Stream,
-    untouched: Untouched,
-    today: &Gate,
-) -> anyhow::Result<Baseline> {
+pub fn baseline_of(before: &Stream, today: &Gate) -> anyhow::Result<Baseline> {
     // The size that is given for a hook or a plugin says nothing of what it was before a change.
     let mut allowances = today.ledgers.allowances.to_vec();
     allowances.retain(|it| !it.is_for_something_changed([before, today.stream]));
@@ -76,26 +60,18 @@ pub fn baseline_of(
     for (id, account) in &before.accounts {
         let unit = today.units.of(today.stream.accounts.get(id).unwrap_or(account));
         let ledger = ledgers.get(account, unit);
-        if let Some(why) =
-            ledger.unusable.clone().or(uncounted(&ledger.rows, unit).map(|it| it.why))
-        {
+        let lack = uncounted(&ledger.rows, unit).map(|gap| gap.why);
+        if let Some(why) = ledger.unusable.clone().or(lack) {
             bail!("the earlier revision cannot be compared with: {why}");
         }
         all.push(ledger);
     }
-    let mut baseline = Baseline::of(all.into_iter(), true);
-    baseline.untouched = untouched;
-    Ok(baseline)
+    Ok(Baseline::of(all.into_iter(), true))
 }
 
-/// Compares each client of the report with the baseline.
-pub fn compare<'a>(
-    report: &mut Report<'a>,
-    baseline: &Baseline,
-    options: &ReportOptions,
-    gate: Gate<'a>,
-    budget: Option<&'a Budget>,
-) {
+/// Compares each client of the report with the baseline, if there is one.
+pub fn compare(report: &mut Report, options: &ReportOptions, gate: Gate) {
+    let Some(baseline) = gate.baseline else { return };
     if let Some(why) = gate.refusal(false).filter(|_| options.max_increase.is_some()) {
         return report.unknown(INCREASE, None, why);
     }
@@ -105,24 +81,23 @@ pub fn compare<'a>(
     }
     let mut checks = Vec::new();
     for client in &mut report.clients {
-        let ledger = client.ledger;
-        match baseline.compare(ledger, gate.stream) {
-            Ok(comparison) => {
-                let judged = options
-                    .max_increase
-                    .map(|limit| limit.judge(&comparison, ledger, gate, budget, |_| 0));
-                checks.extend(judged.into_iter().flatten());
-                client.total.increase = Some(comparison.increase());
-                client.comparison = Some(comparison);
+        let id = &client.ledger.account.id;
+        match baseline.compare(client.ledger, gate.stream) {
+            Ok(since) => {
+                checks.extend(
+                    options.max_increase.iter().flat_map(|it| it.judge(&since, gate, |_| 0)),
+                );
+                client.total.increase =
+                    Some(since.increase().map(|it| (it.0, it.1.value)).collect());
+                client.comparison = Some(since);
             }
-            Err(why) => {
-                checks.push(Check::new(BASELINE, Some(&ledger.account.id), Outcome::Unknown, why))
-            }
+            Err(why) => checks.push(Check::new(BASELINE, Some(id), Outcome::Unknown, why)),
         }
     }
     for (id, _) in baseline.units().filter(|(id, _)| !gate.stream.accounts.contains_key(*id)) {
         let (result, why) = absence::of_client(id);
-        report.other_changes.push(Change::vanished(id, result == Outcome::Warn));
+        let way = if result == Outcome::Warn { Way::Removed } else { Way::Unmeasured };
+        report.other_changes.push(Change::of_whole(id, "client", way));
         let result = if options.max_increase.is_some() { result } else { Outcome::Warn };
         checks.push(Check::new(BASELINE, Some(id), result, why));
     }
@@ -141,54 +116,34 @@ pub fn compare<'a>(
 
 impl IncreaseLimit {
     /// `accepted` gives the growth that is allowed on top, where the budget holds none of it.
-    fn judge<'a>(
-        self,
-        since: &Comparison,
-        ledger: &Ledger<'a>,
-        gate: Gate<'a>,
-        budget: Option<&'a Budget>,
-        accepted: impl Fn(Which) -> u64,
-    ) -> Vec<Check> {
-        let holder = self.holder(ledger, gate, budget);
-        let accepted = |which| {
-            holder.map_or(accepted(which), |it| held_growth(it, since, ledger, gate, which))
-        };
-        let mut checks = since.judge(INCREASE, ledger, self.max, accepted);
+    fn judge(self, since: &Comparison, gate: Gate, accepted: impl Fn(Which) -> u64) -> Vec<Check> {
+        let is_held = self.is_held(gate, &since.client);
+        let accepted =
+            |which| if is_held { held_growth(since, gate, which) } else { accepted(which) };
+        let mut checks = since.judge(INCREASE, self.max, accepted);
         // Whatever leaves the budget's total in doubt is the budget's to report.
-        checks.retain(|check| holder.is_none() || check.result == Outcome::Fail);
-        for check in
-            checks.iter_mut().filter(|it| self.yields_to_budget && it.result == Outcome::Fail)
-        {
-            check.accept = Some(match budget {
-                Some(_) => "--update --why TEXT".to_owned(),
-                None => format!("--budget {USUAL_BUDGET} --init --why TEXT"),
-            });
+        checks.retain(|check| !is_held || check.result == Outcome::Fail);
+        let accept = match gate.budget {
+            Some(_) => "--update --why TEXT".to_owned(),
+            None => format!("--budget {USUAL_BUDGET} --init --why TEXT"),
+        };
+        for check in checks.iter_mut().filter(|it| it.result == Outcome::Fail) {
+            check.accept = self.yields_to_budget.then(|| accept.clone());
         }
         checks
     }
 
-    /// The budget, if it holds a total of this client in this limit's place.
-    fn holder<'a>(
-        self,
-        ledger: &Ledger<'a>,
-        gate: Gate<'a>,
-        budget: Option<&'a Budget>,
-    ) -> Option<&'a Budget> {
-        budget.filter(|it| self.yields_to_budget && it.holds_total(ledger.account, gate, None))
+    /// Whether the budget holds a total of this client in this limit's place.
+    fn is_held(self, gate: Gate, id: &str) -> bool {
+        self.yields_to_budget && gate.holds_total(id, None)
     }
 }
 
 /// The part of a total's growth that a budget with a limit on a total holds.
-fn held_growth<'a>(
-    budget: &'a Budget,
-    since: &Comparison,
-    ledger: &Ledger<'a>,
-    gate: Gate<'a>,
-    which: Which,
-) -> u64 {
+fn held_growth(since: &Comparison, gate: Gate, which: Which) -> u64 {
     // A hook can grow unseen within the room that the budget keeps for it.
-    let has_room_for_hooks = budget.allowances().any(|it| it.is_tied_to_hook());
-    let holds_automatic = budget.holds_total(ledger.account, gate, Some(Measure::Automatic));
+    let has_room_for_hooks = gate.ledgers.allowances.iter().any(Allowance::is_tied_to_hook);
+    let holds_automatic = gate.holds_total(&since.client, Some(Measure::Automatic));
     let held = |change: &Change| match change.trigger {
         _ if has_room_for_hooks && change.part.as_deref() == Some("hook") => None,
         Some(Trigger::Touch) if !holds_automatic => change.per_request,
@@ -215,22 +170,17 @@ pub fn name_causes(report: &mut Report) {
 
 impl Revision {
     /// Completes the report of the project's own folder.
-    pub(crate) fn add_to<'a>(
+    pub(crate) fn add_to(
         self,
-        report: &mut Report<'a>,
+        report: &mut Report,
         options: &ReportOptions,
-        gate: Gate<'a>,
-        budget: Option<&'a Budget>,
+        gate: Gate,
     ) -> anyhow::Result<()> {
-        if let Some(budget) = budget {
-            excuse_standing_doubts(report, gate, budget);
-            report
-                .checks
-                .extend(self.budget.iter().flat_map(|earlier| budget_changes(budget, earlier)));
+        if let Some(budget) = gate.budget {
+            excuse_standing_doubts(report, gate);
+            report.checks.extend(self.budget.iter().flat_map(|it| budget_changes(budget, it)));
         }
-        for folder in self.folders {
-            folder.add_to(report, options, gate, budget)?;
-        }
+        self.folders.into_iter().try_for_each(|folder| folder.add_to(report, options, gate))?;
         let warn = |note| Check::new("--against", None, Outcome::Warn, note);
         report.checks.extend(self.notes.into_iter().map(warn));
         Ok(())
@@ -245,15 +195,12 @@ fn budget_changes(budget: &Budget, earlier: &Path) -> Vec<Check> {
 
 /// A doubt that the change did not cause only warns, if the change is known to be harmless: nothing
 /// has grown, or the limit on the increase stands in for a budget that cannot be judged.
-fn excuse_standing_doubts<'a>(report: &mut Report<'a>, gate: Gate<'a>, budget: &'a Budget) {
-    for client in &report.clients {
-        let (account, Some(since)) = (client.ledger.account, &client.comparison) else { continue };
-        let is_theirs = |check: &Check| check.client.as_ref() == Some(&account.id);
+fn excuse_standing_doubts(report: &mut Report, gate: Gate) {
+    for since in report.clients.iter().filter_map(|client| client.comparison.as_ref()) {
+        let is_theirs = |check: &Check| check.client.as_ref() == Some(&since.client);
         let increases = report.checks.iter().filter(|it| it.name == INCREASE && is_theirs(it));
         let is_within = increases.map(|check| check.result).max() == Some(Outcome::Pass);
-        if !since.has_not_grown(client.ledger)
-            && (!is_within || budget.holds_total(account, gate, None))
-        {
+        if !since.has_not_grown() && (!is_within || gate.holds_total(&since.client, None)) {
             continue;
         }
         // Flags start with a dash, and a rule's check has no unit.
@@ -269,46 +216,37 @@ fn excuse_standing_doubts<'a>(report: &mut Report<'a>, gate: Gate<'a>, budget: &
 
 impl StartFolder {
     /// Only the increase is judged here, unless that yields to a budget of the folder's own.
-    fn add_to<'a>(
+    fn add_to(
         self,
-        report: &mut Report<'a>,
+        report: &mut Report,
         options: &ReportOptions,
-        of_project: Gate<'a>,
-        projects_budget: Option<&'a Budget>,
+        outer: Gate,
     ) -> anyhow::Result<()> {
         let yields = options.max_increase.is_some_and(|limit| limit.yields_to_budget);
         let files = self.budget.filter(|_| yields);
         let budget = files.as_ref().map(|[_, now]| Budget::load(now)).transpose()?;
         let allowances = match &budget {
             Some(own) => own.allowances().chain(options.allowances.clone()).collect(),
-            None => of_project.ledgers.allowances.to_vec(),
+            None => outer.ledgers.allowances.to_vec(),
         };
         let ledgers = Ledgers::new(&self.now, &allowances);
-        let gate = Gate::new(&ledgers, of_project.units, of_project.accept);
-        let baseline = baseline_of(&self.before, self.untouched, &gate)?;
+        let gate = Gate::new(&ledgers, outer.units, outer.accept).with(None, budget.as_ref());
+        let baseline = baseline_of(&self.before, &gate)?;
         let (mut checks, mut comparisons, mut held) = (Vec::new(), Vec::new(), Vec::new());
         for (id, account) in &self.now.accounts {
             let ledger = gate.ledger(account, None);
             let since = baseline.compare(ledger, &self.now).map_err(anyhow::Error::msg)?;
             // What a sub-project takes over from the project has been judged there.
             let project = report.clients.iter().find(|client| client.ledger.account.id == *id);
-            let project = project.and_then(|it| Some((it.ledger, it.comparison.as_ref()?)));
-            let (inherited, own): (Vec<&Change>, Vec<_>) = since
-                .changes
-                .iter()
-                .partition(|it| project.is_some_and(|(_, all)| all.has_like(it)));
+            let project = project.and_then(|it| it.comparison.as_ref());
+            let is_inherited = |it: &&Change| project.is_some_and(|all| all.has_like(it));
+            let (inherited, own): (Vec<_>, Vec<_>) = since.changes.iter().partition(is_inherited);
             if let Some(limit) = options.max_increase {
-                let is_accepted = project
-                    .is_some_and(|(it, _)| limit.holder(it, of_project, projects_budget).is_some());
-                let accepted = |which| {
-                    growth(inherited.iter().filter(|_| is_accepted).map(|it| it.get(which)))
-                };
-                checks.extend(limit.judge(&since, ledger, gate, budget.as_ref(), accepted));
-                if limit.holder(ledger, gate, budget.as_ref()).is_some()
-                    && !since.has_not_grown(ledger)
-                {
-                    held.push(id);
-                }
+                let is_accepted = project.is_some() && limit.is_held(outer, id);
+                let inherited = inherited.iter().filter(|_| is_accepted);
+                let accepted = |which| growth(inherited.clone().map(|it| it.get(which)));
+                checks.extend(limit.judge(&since, gate, accepted));
+                held.extend((limit.is_held(gate, id) && !since.has_not_grown()).then_some(id));
             }
             for mut change in own.into_iter().cloned() {
                 change.folder = Some(self.name.clone());
@@ -327,16 +265,13 @@ impl StartFolder {
         }
         let [folder, file] =
             [&self.name, &format!("{}/{USUAL_BUDGET}", self.name)].map(|it| shell_word(it));
-        for check in checks {
-            let edit =
-                if budget.is_some() { check.accept.as_deref() } else { Some("--init --why TEXT") };
-            let edit = edit.map(|it| if it.starts_with("--raise") { RAISE_ALL } else { it });
-            let accept = check
-                .accept
-                .as_ref()
-                .and(edit)
-                .map(|it| format!("--project {folder} --budget {file} {it}"));
-            report.checks.push(Check { folder: Some(self.name.clone()), accept, ..check });
+        for mut check in checks {
+            check.accept = check.accept.map(|edit| {
+                let edit = if edit.starts_with("--raise") { RAISE_ALL } else { &edit };
+                let edit = if budget.is_some() { edit } else { "--init --why TEXT" };
+                format!("--project {folder} --budget {file} {edit}")
+            });
+            report.checks.push(Check { folder: Some(self.name.clone()), ..check });
         }
         Ok(())
     }

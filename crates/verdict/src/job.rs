@@ -9,22 +9,14 @@ use tare_cli::exit::{complain, is_closed_pipe};
 use tare_cli::files::real_path;
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit};
+use tare_ledger::{Allowance, Gap, KeepText, Ledgers, Stream, UnitChoice, Which, counted_in};
 use tare_plan::{Cut, MeasureWith, Plan};
 use tare_stream::{Input, Reader, Stdin, Unit, word};
 
 use crate::assemble;
 use crate::comparing::{Revision, baseline_of};
-use crate::gate::baseline::Baseline;
-use crate::gate::budget::Budget;
-use crate::gate::budget::edit::BudgetEdit;
-use crate::gate::check::{self, Outcome};
-use crate::gate::judge::{Accept, Gate};
-use crate::ledger::allowance::Allowance;
-use crate::ledger::book::Ledgers;
-use crate::ledger::gap::Gap;
-use crate::ledger::rows::Which;
-use crate::ledger::stream::{KeepText, Stream};
-use crate::ledger::units::{UnitChoice, counted_in};
+use crate::gate::budget::extend::Today;
+use crate::gate::{Accept, Baseline, Budget, BudgetEdit, Gate, Outcome, check};
 use crate::options::ReportOptions;
 use crate::output::Output;
 use crate::report::Report;
@@ -187,27 +179,22 @@ impl Job {
         if self.options.output.is_for_publishing() {
             let folders = revision.iter_mut().flat_map(|it| &mut it.folders);
             let others = folders.flat_map(|it| [&mut it.before, &mut it.now]);
-            others
-                .chain(&mut before)
-                .chain([&mut stream])
-                .for_each(Stream::withhold_what_servers_said);
+            let all = others.chain(&mut before).chain([&mut stream]);
+            all.for_each(Stream::withhold_what_servers_said);
         }
-        let accept = Accept {
-            partial: self.options.partial,
-            empty: before.is_some() || self.is_at_home(&stream),
-        };
+        let empty = before.is_some() || self.is_at_home(&stream);
+        let accept = Accept { partial: self.options.partial, empty };
         let done = self.edit_budget(&stream, accept)?;
 
         let (options, units) = (&self.options, self.unit_choice());
         let allowances = self.allowances();
         let ledgers = Ledgers::new(&stream, &allowances);
         let gate = Gate::new(&ledgers, &units, accept);
-        let untouched = revision.as_ref().map(|it| it.untouched.clone()).unwrap_or_default();
-        let before = before.map(|it| baseline_of(&it, untouched, &gate)).transpose()?;
-        let gate = Gate { baseline: before.as_ref().or(self.baseline.as_ref()), ..gate };
-        let mut report = assemble::report(options, gate, self.budget.as_ref(), &self.spending);
+        let before = before.map(|it| baseline_of(&it, &gate)).transpose()?;
+        let gate = gate.with(before.as_ref().or(self.baseline.as_ref()), self.budget.as_ref());
+        let mut report = assemble::report(options, gate, &self.spending);
         if let Some(revision) = revision {
-            revision.add_to(&mut report, options, gate, self.budget.as_ref())?;
+            revision.add_to(&mut report, options, gate)?;
         }
         for client in &mut report.clients {
             let its = self.measured_advice.iter().filter(|it| it.0 == client.ledger.account.id);
@@ -240,7 +227,8 @@ impl Job {
         else {
             return Ok(Vec::new());
         };
-        let (budget, mut done) = edit.apply(path, stream, &self.given_allowances(), accept)?;
+        let today = Today { stream, given: &self.given_allowances(), accept };
+        let (budget, mut done) = edit.apply(path, today)?;
         let mut clients = stream.accounts.values().filter_map(|account| account.client.as_ref());
         if matches!(edit, BudgetEdit::Init { .. }) && clients.any(|client| client.home.is_some()) {
             let hint = "it counts your personal settings too; for a team's, give --project-only";

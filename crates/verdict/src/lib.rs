@@ -31,7 +31,6 @@ use tare_ledger as ledger;
 
 pub use crate::comparing::{Revision, StartFolder, USUAL_BUDGET};
 pub use crate::flags::COMMAND;
-pub use crate::gate::baseline::Untouched;
 use crate::gate::rule::worker;
 pub use crate::job::Job;
 pub use crate::ledger::stream::{KeepText, Stream};

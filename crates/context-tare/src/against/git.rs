@@ -31,9 +31,8 @@ const WITHOUT_LFS: [&str; 3] =
 /// The files of one side of a comparison.
 #[derive(Clone, Copy)]
 pub enum Content<'a> {
-    /// What comes before the first commit.
-    Nothing,
-    Commit(&'a str),
+    /// The id of a commit, or of a tree.
+    Revision(&'a str),
     /// The files that git tracks or would add, with those outside a sparse checkout.
     WorkingTree,
 }
@@ -75,7 +74,7 @@ impl<'a> Repository<'a> {
     }
 
     /// The id of the commit that `revision` names.
-    pub fn commit(&self, revision: &str) -> anyhow::Result<String> {
+    fn commit(&self, revision: &str) -> anyhow::Result<String> {
         ensure!(!revision.starts_with('-'), "--against takes a git revision, such as origin/main");
         // As in `git diff`, three dots ask for the commit at which two branches parted.
         if let Some((one, other)) = revision.split_once("...") {
@@ -101,9 +100,12 @@ impl<'a> Repository<'a> {
         })
     }
 
-    /// Whether `revision` is the HEAD of a branch that has no commit yet.
-    pub fn is_unborn(&self, revision: &str) -> bool {
-        matches!(revision, "HEAD" | "@") && self.look_up("HEAD").is_none()
+    /// The same, but before the first commit HEAD stands for the empty tree.
+    pub fn side(&self, revision: &str) -> anyhow::Result<String> {
+        if matches!(revision, "HEAD" | "@") && self.look_up("HEAD").is_none() {
+            return self.ask(&["hash-object", "-t", "tree", "--stdin"]);
+        }
+        self.commit(revision)
     }
 
     /// Whether the working tree lacks files that git tracks.
@@ -139,11 +141,10 @@ impl<'a> Repository<'a> {
     /// fetched. Gives the id of their tree.
     pub fn write_files(&self, content: Content, copy: &Path) -> anyhow::Result<String> {
         self.start_copy(copy)?;
-        let writes = !matches!(content, Content::Commit(_));
+        let writes = matches!(content, Content::WorkingTree);
         let git = |words: &[&str]| text(self.git_for(copy, writes).args(words));
         let [tracked, all] = match content {
-            Content::Nothing => [git(&["write-tree"])?, git(&["write-tree"])?],
-            Content::Commit(id) => {
+            Content::Revision(id) => {
                 let tree = self.ask(&["rev-parse", &format!("{id}^{{tree}}")])?;
                 [tree.clone(), tree]
             }
@@ -153,9 +154,8 @@ impl<'a> Repository<'a> {
         let mut checkout = self.git_for(copy, writes);
         checkout.args(WITHOUT_LFS.iter().flat_map(|setting| ["-c", setting]));
         checkout.env("GIT_DIR", self.ask(&["rev-parse", "--absolute-git-dir"])?);
-        text(
-            checkout.current_dir(copy).env("GIT_WORK_TREE", copy).args(["checkout-index", "--all"]),
-        )?;
+        checkout.current_dir(copy).env("GIT_WORK_TREE", copy);
+        text(checkout.args(["checkout-index", "--all"]))?;
         // The index says which personal files are checked in, and each submodule's commit.
         git(&["read-tree", "--no-recurse-submodules", &tracked])?;
         self.lend_history(copy, &tracked)?;
@@ -169,7 +169,7 @@ impl<'a> Repository<'a> {
             if writes {
                 inner.write_files(content, &copy.join(path))?;
             } else if inner.look_up(commit).is_some() {
-                inner.write_files(Content::Commit(commit), &copy.join(path))?;
+                inner.write_files(Content::Revision(commit), &copy.join(path))?;
             } else {
                 let folder = shell_word(&inner.root.to_string_lossy());
                 complain(&format!(
@@ -186,13 +186,8 @@ impl<'a> Repository<'a> {
         let format =
             format!("--object-format={}", self.ask(&["rev-parse", "--show-object-format"])?);
         let mut init = self.git();
-        init.env("GIT_DEFAULT_REF_FORMAT", "files").args([
-            "init",
-            "--quiet",
-            "--template=",
-            &format,
-        ]);
-        text(init.arg(copy))?;
+        init.env("GIT_DEFAULT_REF_FORMAT", "files");
+        text(init.args(["init", "--quiet", "--template=", &format]).arg(copy))?;
         let own = copy.join(".git");
         let objects = self.own_path("objects")?;
         fs::write(own.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
@@ -212,18 +207,11 @@ impl<'a> Repository<'a> {
         if index.is_file() {
             fs::copy(&index, &scratch)?;
             // Git looks again at each file that is as new as the index.
-            fs::File::options()
-                .write(true)
-                .open(scratch)?
-                .set_modified(index.metadata()?.modified()?)?;
+            let file = fs::File::options().write(true).open(scratch)?;
+            file.set_modified(index.metadata()?.modified()?)?;
         }
-        let git = |words: &[&str]| {
-            text(
-                self.git_for(copy, true)
-                    .args(["-c", "core.compression=0", "-c", "core.safecrlf=false"])
-                    .args(words),
-            )
-        };
+        let settings = ["-c", "core.compression=0", "-c", "core.safecrlf=false"];
+        let git = |words: &[&str]| text(self.git_for(copy, true).args(settings).args(words));
         git(&["add", "--update"])?;
         let tracked = git(&["write-tree", "--missing-ok"])?;
         // This adds what it can. A new file that git cannot add would be in no commit either.

@@ -25,7 +25,7 @@ use tare_clients::{CLIENTS, Options};
 use tare_setup::files::places::way_down;
 use tare_stream::Stdin;
 use tare_tokens::models;
-use verdict::{Job, Revision, StartFolder, USUAL_BUDGET};
+use verdict::{Job, Revision, StartFolder, Stream, USUAL_BUDGET};
 
 use crate::Measurement;
 use crate::renaming::Renaming;
@@ -78,7 +78,7 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     sides.prepare(&prepare, project, &env)?;
 
     let mut notes = IndexSet::from_iter(sides.untracked_stand_ins(&given));
-    let StartFolder { before, now, untouched, .. } = sides.measure(project, &given, &mut notes)?;
+    let [before, now] = sides.measure(project, &given, &mut notes)?;
     let mut folders = Vec::new();
     // These flags are for the project's own folder.
     given.client.plugin_dirs.clear();
@@ -88,14 +88,14 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     {
         let name = way_down(project, folder);
         let measured = sides.measure(folder, &given, &mut notes);
-        let measured = measured.with_context(|| format!("in {name}"))?;
+        let [before, now] = measured.with_context(|| format!("in {name}"))?;
         let budget = sides.now.working_tree.join(folder).join(USUAL_BUDGET);
         let budget =
             sides.earlier_budget(&budget).filter(|_| budget.is_file()).map(|it| [it, budget]);
-        folders.push(StartFolder { name, budget, ..measured });
+        folders.push(StartFolder { name, budget, before, now });
     }
     let budget = args.path("budget").and_then(|file| sides.earlier_budget(&file));
-    job.revision = Some(Revision { untouched, folders, budget, notes: Vec::from_iter(notes) });
+    job.revision = Some(Revision { folders, budget, notes: Vec::from_iter(notes) });
     job.judge(now, Some(before), out)
 }
 
@@ -116,11 +116,8 @@ struct Sides<'a> {
 impl<'a> Sides<'a> {
     fn new(revision: &'a str, folder: &Path, env: &'a Env) -> anyhow::Result<Self> {
         let repository = Repository::around(folder, env)?;
-        let commit =
-            (!repository.is_unborn(revision)).then(|| repository.commit(revision)).transpose()?;
-        let before =
-            Checkout::of(&repository, commit.as_deref().map_or(Content::Nothing, Content::Commit))
-                .with_context(|| format!("cannot copy the files of {revision}"))?;
+        let before = Checkout::of(&repository, Content::Revision(&repository.side(revision)?))
+            .with_context(|| format!("cannot copy the files of {revision}"))?;
         let now = Checkout::of(&repository, Content::WorkingTree)
             .context("cannot copy the working tree")?;
         let changes = repository.changes(&now.root, [&before.tree, &now.tree])?;
@@ -145,7 +142,7 @@ impl<'a> Sides<'a> {
         folder: &Path,
         given: &Measurement,
         notes: &mut IndexSet<String>,
-    ) -> anyhow::Result<StartFolder> {
+    ) -> anyhow::Result<[Stream; 2]> {
         let [mut before, mut now] = self.measurements(folder, given)?;
         self.move_files(&mut before, &mut now)?;
         if given.client.clients.is_empty() && !given.capture.names_servers() {
@@ -187,19 +184,18 @@ impl<'a> Sides<'a> {
                 was.accounts.extend(earlier(&again)?.accounts);
             }
         }
-        let untouched = self.untouched([&before, &now], &was, &mut is)?;
+        self.mark_untouched([&before, &now], &was, &mut is)?;
         for (id, account) in &is.accounts {
             let failed_before = |name: &String| {
                 was.accounts[id].servers.iter().any(|it| it.name == *name && it.status.is_failure())
             };
-            let left_out = account.servers.iter().filter(|it| {
-                untouched.contains(&(id.clone(), it.name.clone())) && failed_before(&it.name)
-            });
-            notes.extend(left_out.map(|server| {
-                format!("server {} answered on neither side and its entry has not changed, so it is left out", server.name)
-            }));
+            let names = account.servers.iter().map(|server| &server.name);
+            for name in names.filter(|it| account.untouched.contains(*it) && failed_before(it)) {
+                let why = "answered on neither side and its entry has not changed";
+                notes.insert(format!("server {name} {why}, so it is left out"));
+            }
         }
-        Ok(StartFolder { name: String::new(), budget: None, before: was, now: is, untouched })
+        Ok([was, is])
     }
 
     /// The measurement of each side, with its paths moved into that side's copy.
@@ -215,13 +211,8 @@ impl<'a> Sides<'a> {
         };
         let fresh = Answers::default;
         let todays = if self.is_sparse { fresh() } else { fresh().inside(tree, &self.now.root) };
-        Ok([
-            side(
-                &self.before,
-                &self.earlier_path(folder),
-                fresh().outside(tree, &self.before.root),
-            )?,
-            side(&self.now, folder, todays)?,
-        ])
+        let earlier = fresh().outside(tree, &self.before.root);
+        let before = side(&self.before, &self.earlier_path(folder), earlier)?;
+        Ok([before, side(&self.now, folder, todays)?])
     }
 }

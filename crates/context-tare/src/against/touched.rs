@@ -9,8 +9,8 @@ use tare_cli::wording::shell_word;
 use tare_clients::Options;
 use tare_setup::files::places::without_dots;
 use tare_setup::{Disposition, Launch};
-use tare_stream::Warning;
-use verdict::{Stream, Untouched};
+use tare_stream::{Server, Warning};
+use verdict::Stream;
 
 use super::Sides;
 use crate::Measurement;
@@ -113,15 +113,14 @@ impl Sides<'_> {
         })
     }
 
-    /// Finds the failed servers and the warnings of `now` that the change has left alone. A server
+    /// Marks the failed servers and the warnings of `now` that the change has left alone. A server
     /// whose entry has changed while its stand-in has not gets a warning that makes a lower bound.
-    pub(super) fn untouched(
+    pub(super) fn mark_untouched(
         &self,
         measurements: [&Measurement; 2],
         before: &Stream,
         now: &mut Stream,
-    ) -> anyhow::Result<Untouched> {
-        let mut untouched = Untouched::new();
+    ) -> anyhow::Result<()> {
         for (id, account) in &mut now.accounts {
             let is_as_it_was = |warning: &&Warning| match &warning.path {
                 Some(path) => Path::new(path)
@@ -130,17 +129,13 @@ impl Sides<'_> {
                 None => !self.changed().any(is_configuration),
             };
             let floors = account.warnings.iter().filter(|it| it.floor).filter(is_as_it_was);
-            untouched.extend(floors.map(|warning| (id.clone(), warning.message.clone())));
+            account.untouched.extend(floors.map(|warning| warning.message.clone()));
 
-            let in_doubt =
-                account.servers.iter().filter(|it| it.status.is_failure() || it.stand_in.is_some());
-            let (in_doubt, Some(earlier)) = (Vec::from_iter(in_doubt), before.accounts.get(id))
-            else {
+            let is_in_doubt = |it: &&Server| it.status.is_failure() || it.stand_in.is_some();
+            let in_doubt = Vec::from_iter(account.servers.iter().filter(is_in_doubt));
+            let Some(earlier) = before.accounts.get(id).filter(|_| !in_doubt.is_empty()) else {
                 continue;
             };
-            if in_doubt.is_empty() {
-                continue;
-            }
             let was = entries(measurements[0], &self.before.root, id)?;
             let is = entries(measurements[1], &self.now.root, id)?;
             for server in in_doubt {
@@ -152,7 +147,7 @@ impl Sides<'_> {
                     && old == new
                     && !self.names_changed_file(new, measurements[1])
                 {
-                    untouched.insert((id.clone(), name.clone()));
+                    account.untouched.insert(name.clone());
                 } else if server.stand_in.is_some() && old != new && has_same_list {
                     let message =
                         format!("the entry of server {name} has changed, and its stand-in has not");
@@ -167,7 +162,7 @@ impl Sides<'_> {
                 }
             }
         }
-        Ok(untouched)
+        Ok(())
     }
 
     /// Whether a word of a server's command leads to a file that has changed.

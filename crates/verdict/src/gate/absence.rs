@@ -4,12 +4,10 @@
 //! misspelt, or it may only have been left out of the measurement, the check cannot be judged.
 
 use tare_cli::wording::{nearest, shell_word};
+use tare_ledger::{Account, Stream};
 use tare_stream::{ItemKind, Status, UNKNOWN_CLIENT};
 
-use super::check::Outcome;
-use super::limit::{Each, Limit, Measure};
-use crate::ledger::account::Account;
-use crate::ledger::stream::Stream;
+use crate::gate::{Each, Limit, Measure, Outcome};
 
 /// For a client that the stream does not have.
 pub fn of_client(id: &str) -> (Outcome, String) {
@@ -35,7 +33,7 @@ pub fn of_limit(stream: &Stream, limit: &Limit, did_match: bool) -> (Outcome, St
     if let Some(id) = limit.client.as_ref().filter(|id| !stream.accounts.contains_key(*id)) {
         return of_client(id);
     }
-    let accounts = || stream.accounts.values().filter(|account| limit.applies_to(account));
+    let accounts = || stream.accounts.values().filter(|account| account.is_meant(&limit.client));
     let unknown = |hint: &str| (Outcome::Unknown, format!("it matches nothing; {hint}"));
     let is_of_servers = match limit.kind {
         Some(kind) => matches!(kind, ItemKind::Tool | ItemKind::Instructions),

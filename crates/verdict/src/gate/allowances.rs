@@ -1,36 +1,36 @@
 //! Whether each allowance still fits what it stands in for.
 
 use tare_cli::wording::grouped;
-use tare_stream::Warning;
+use tare_ledger::{Account, Allowance, Ledgers, Which, hook_subject, how_to_allow};
 
 use super::absence;
-use super::check::{Check, Outcome};
-use crate::ledger::account::Account;
-use crate::ledger::allowance::{Allowance, hook_subject};
-use crate::ledger::book::Ledgers;
-use crate::ledger::gap::how_to_allow;
-use crate::ledger::rows::Which;
+use crate::gate::{Check, Gate, Outcome};
 
-/// Objects if nothing has its name, or if the thing was measured and is larger. `did_match`
-/// says whether the name is known to have been right once.
-pub fn check(
-    allowance: &Allowance,
-    ledgers: &Ledgers<'_>,
-    did_match: impl FnOnce() -> bool,
-) -> Option<Check> {
-    let name = format!("allowance.{}", allowance.name);
-    if !allowance.matches_in(ledgers.stream) {
-        let (result, message) = why_absent(allowance, ledgers, did_match());
-        return Some(Check::new(&name, None, result, message));
+/// A check for each allowance that matches nothing, or is smaller than what was measured. If the run
+/// `is_idle`, with nothing to judge or save, one that matches nothing is only a mistaken flag.
+pub fn checks(gate: &Gate, is_idle: bool) -> Vec<Check> {
+    gate.ledgers.allowances.iter().filter_map(|it| check(it, gate, is_idle)).collect()
+}
+
+fn check(allowance: &Allowance, gate: &Gate, is_idle: bool) -> Option<Check> {
+    let (name, ledgers) = (format!("allowance.{}", allowance.name), gate.ledgers);
+    if !allowance.matches_in(gate.stream) {
+        let did_match = gate.budget.is_some_and(|it| it.has_history(&name));
+        let (result, why) = why_absent(allowance, ledgers, did_match || gate.had(&allowance.name));
+        return Some(Check::new(&name, None, if is_idle { Outcome::Unknown } else { result }, why));
     }
-    ledgers.stream.accounts.values().filter(|it| allowance.applies_to(it)).find_map(|account| {
+    gate.stream.accounts.values().filter(|it| it.is_meant(&allowance.client)).find_map(|account| {
         let warn = |message| Check::new(&name, Some(&account.id), Outcome::Warn, message);
-        if let Some(warning) = left_out(allowance, account, ledgers) {
-            let measure = warning.settle.as_ref().map(|it| format!("{it}, or "));
+        // It lets a plugin by, though nobody has given the plugin's size.
+        let is_given = |it: &Allowance| it.name == allowance.name && it.fingerprint.is_none();
+        if let Some(warning) = account.warnings.iter().find(|warning| allowance.settles(warning))
+            && (allowance.fully_loaded.0, allowance.tools) == (0, None)
+            && !ledgers.allowances.iter().any(is_given)
+        {
+            let measure = String::from_iter(warning.settle.iter().map(|it| format!("{it}, or ")));
+            let allow = how_to_allow(&allowance.name);
             return Some(warn(format!(
-                "it was not measured, so the limits leave it out; {}{}:TOOLS --update",
-                measure.unwrap_or_default(),
-                how_to_allow(&allowance.name)
+                "it was not measured, so the limits leave it out; {measure}{allow}:TOOLS --update"
             )));
         }
         let ledger = ledgers.get(account, allowance.unit_for(account));
@@ -43,24 +43,12 @@ pub fn check(
     })
 }
 
-/// The warning about a plugin that it lets by, though nobody has given the plugin's size.
-fn left_out<'a>(
-    allowance: &Allowance,
-    account: &'a Account,
-    ledgers: &Ledgers,
-) -> Option<&'a Warning> {
-    let is_given = |it: &Allowance| it.name == allowance.name && it.fingerprint.is_none();
-    let warning = account.warnings.iter().find(|warning| allowance.settles(warning));
-    let has_no_size = allowance.fully_loaded.0 == 0 && allowance.tools.is_none();
-    warning.filter(|_| has_no_size && !ledgers.allowances.iter().any(is_given))
-}
-
 fn why_absent(allowance: &Allowance, ledgers: &Ledgers, did_match: bool) -> (Outcome, String) {
     let accounts = &ledgers.stream.accounts;
     if allowance.is_tied_to_hook() {
         let message = format!(
             "its hook is gone or has changed, and the limits still count {} for it; --update \
-                 takes that out",
+             takes that out",
             grouped(allowance.fully_loaded.0)
         );
         return (Outcome::Warn, message);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tare_cli::Exit;
 use tare_cli::wording::signed;
 use tare_stream::Range;
+use tare_stream::amount::difference;
 
 /// A check's result, from the best to the worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -54,6 +55,12 @@ pub struct Summand {
     pub value: i64,
 }
 
+impl Summand {
+    pub fn new(name: &str, size: u64) -> Self {
+        Self { name: name.to_owned(), value: difference(size, 0) }
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(tag = "kind", rename = "check")]
 pub struct Check {
@@ -90,9 +97,9 @@ impl Check {
     }
 
     /// A check without figures.
-    pub fn new(name: &str, client: Option<&str>, result: Outcome, message: String) -> Self {
-        let client = client.map(str::to_owned);
-        Self { name: name.to_owned(), client, result, message, ..Self::default() }
+    pub fn new(name: &str, client: Option<&str>, result: Outcome, why: impl Into<String>) -> Self {
+        let (name, client) = (name.to_owned(), client.map(str::to_owned));
+        Self { name, client, result, message: why.into(), ..Self::default() }
     }
 }
 

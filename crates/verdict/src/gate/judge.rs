@@ -1,19 +1,11 @@
 //! Judges limits over a whole stream.
 
-use indexmap::IndexMap;
-use tare_stream::amount::Amount;
+use tare_ledger::{Account, Ledger, Ledgers, Stream, UnitChoice};
 use tare_stream::{Status, Unit};
 
 use super::absence;
-use super::baseline::Baseline;
-use super::check::{Check, Outcome};
-use super::counted_as::CountedAs;
 use super::limit::reading::Reading;
-use super::limit::{Limit, Measure};
-use crate::ledger::account::Account;
-use crate::ledger::book::{Ledger, Ledgers};
-use crate::ledger::stream::Stream;
-use crate::ledger::units::UnitChoice;
+use crate::gate::{Baseline, Budget, Check, Limit, NeededRoom, Outcome};
 
 /// Which doubtful streams are taken at their word.
 #[derive(Clone, Copy)]
@@ -31,33 +23,33 @@ pub struct Gate<'a> {
     pub ledgers: &'a Ledgers<'a>,
     pub accept: Accept,
     pub units: &'a UnitChoice,
-    /// Whether the allowances that are tied to a fingerprint count, as they do in a budget.
-    pub with_tied: bool,
-    /// What a budget records of each client, if that is in today's counting.
-    pub counted_as: Option<&'a IndexMap<String, CountedAs>>,
+    pub budget: Option<&'a Budget>,
+    /// Whether the terms are the budget's. Only then do its allowances with a fingerprint count.
+    is_budgets: bool,
     /// Shows that a name which matches nothing today is not misspelt.
     pub baseline: Option<&'a Baseline>,
-}
-
-/// What a ceiling has to make room for.
-#[derive(Clone, Copy, Default)]
-pub struct NeededRoom {
-    /// The least ceiling that would certainly pass.
-    pub size: u64,
-    /// The part of that which is allowances for hooks.
-    pub for_hooks: u64,
 }
 
 impl<'a> Gate<'a> {
     /// The gate of the command line's own limits.
     pub fn new(ledgers: &'a Ledgers<'a>, units: &'a UnitChoice, accept: Accept) -> Self {
         let stream = ledgers.stream;
-        Self { stream, ledgers, accept, units, with_tied: false, counted_as: None, baseline: None }
+        Self { stream, ledgers, accept, units, budget: None, is_budgets: false, baseline: None }
+    }
+
+    /// The same stream, with a baseline and a budget beside the flags.
+    pub fn with(self, baseline: Option<&'a Baseline>, budget: Option<&'a Budget>) -> Self {
+        Self { baseline, budget, ..self }
+    }
+
+    /// The same stream, in the units and with the allowances of a budget.
+    pub fn on_terms_of(self, budget: &'a Budget) -> Self {
+        Self { units: &budget.units, budget: Some(budget), is_budgets: true, ..self }
     }
 
     /// A client's ledger, in `unit` or else in the one that these terms give it.
     pub fn ledger(&self, account: &'a Account, unit: Option<Unit>) -> &'a Ledger<'a> {
-        self.ledgers.counted(account, unit.unwrap_or(self.units.of(account)), self.with_tied)
+        self.ledgers.counted(account, unit.unwrap_or(self.units.of(account)), self.is_budgets)
     }
 
     /// Why nothing may be judged or saved from this stream, if that is so. `is_about_own_load`
@@ -71,54 +63,28 @@ impl<'a> Gate<'a> {
                 || (is_about_own_load && !account.builtin.is_empty())
                 || self.accept.empty
         };
-        if self.stream.partial && !self.accept.partial {
-            Some(
-                "the input lacks its `begin` and `end` records, so parts may be missing; \
-                 give --partial to accept it as it is",
-            )
-        } else if !self.stream.has_items() && !self.stream.accounts.values().any(explains_it) {
-            Some(
-                "no items of yours were found; measure in the project's folder, or name it with \
-                 --project",
-            )
-        } else {
-            None
-        }
+        const PARTIAL: &str = "the input lacks its `begin` and `end` records, so parts may be \
+                               missing; give --partial to accept it as it is";
+        const EMPTY: &str = "no items of yours were found; measure in the project's folder, or \
+                             name it with --project";
+        let is_empty = !self.stream.has_items() && !self.stream.accounts.values().any(explains_it);
+        (self.stream.partial && !self.accept.partial)
+            .then_some(PARTIAL)
+            .or(is_empty.then_some(EMPTY))
     }
 
     /// What a limit finds in each client that it is about.
-    pub fn readings(&self, limit: &Limit) -> Vec<(&'a Ledger<'a>, Reading<'a>)> {
-        let accounts = self.stream.accounts.values().filter(|account| limit.applies_to(account));
+    pub fn readings(&self, limit: &Limit) -> Vec<Reading<'a>> {
         let read = |account: &'a Account| {
             let ledger = self.ledger(account, Some(limit.unit_or(self.units.of(account))));
-            let reading = match self.recorded_own_load(limit, ledger) {
+            let holder = self.budget.filter(|_| self.is_budgets);
+            match holder.map_or(Ok(None), |budget| budget.own_load_for(limit, ledger)) {
                 Ok(recorded) => limit.read(ledger, recorded),
                 Err(why) => Reading { unusable: Some(why), ..limit.read(ledger, None) },
-            };
-            (ledger, reading)
+            }
         };
-        accounts.map(read).filter(|(_, found)| found.matched || !found.gaps.is_empty()).collect()
-    }
-
-    /// A limit on the whole request is for one release of the client. If the stream is of another,
-    /// the own load that the budget records takes the place of the stream's.
-    fn recorded_own_load(&self, limit: &Limit, ledger: &Ledger) -> Result<Option<Amount>, String> {
-        let counted = self.counted_as.and_then(|all| all.get(&ledger.account.id));
-        let counted =
-            counted.filter(|_| limit.measure == Measure::WholeRequest && ledger.is_whole());
-        let Some((counted, (was, now))) =
-            counted.and_then(|it| Some((it, it.other_release(ledger.account)?)))
-        else {
-            return Ok(None);
-        };
-        match counted.builtin.filter(|_| counted.unit == Some(ledger.unit)) {
-            Some(builtin) => Ok(Some(Amount::exact(builtin.0))),
-            None => Err(format!(
-                "it is for release {was} of the client, and {now} was measured; measure with \
-                 --client-version {}={was}, or move the budget to {now} with --update",
-                ledger.account.id
-            )),
-        }
+        let accounts = self.stream.accounts.values().filter(|it| it.is_meant(&limit.client));
+        accounts.map(read).filter(|found| found.matched || !found.gaps.is_empty()).collect()
     }
 
     /// What the limit's ceiling has to make room for, or why that is not known. It is `None` if
@@ -129,7 +95,7 @@ impl<'a> Gate<'a> {
         }
         let readings = self.readings(limit);
         let doubt = |found: &Reading| found.unusable.clone().or(found.gaps.first().cloned());
-        if let Some(why) = readings.iter().find_map(|(_, found)| doubt(found)) {
+        if let Some(why) = readings.iter().find_map(doubt) {
             return Err(why);
         }
         if readings.is_empty() {
@@ -138,7 +104,7 @@ impl<'a> Gate<'a> {
                 _ => Ok(None),
             };
         }
-        Ok(Some(Self::largest(limit, &readings)))
+        Ok(Some(limit.needed_room(&readings)))
     }
 
     fn absence(&self, limit: &Limit, has_history: bool) -> (Outcome, String) {
@@ -156,30 +122,18 @@ impl<'a> Gate<'a> {
         self.baseline.into_iter().flat_map(Baseline::names)
     }
 
-    /// The need of the largest figure that the limit's own ceiling holds, whatever is missing.
-    pub fn largest(limit: &Limit, readings: &[(&Ledger, Reading)]) -> NeededRoom {
-        let figures = readings.iter().flat_map(|(_, reading)| &reading.figures);
-        let held = figures.filter(|figure| !limit.is_excepted(figure));
-        let needs = held.map(|it| NeededRoom { size: it.amount.high, for_hooks: it.for_hooks });
-        needs.max_by_key(|need| need.size).unwrap_or_default()
-    }
-
     /// One check for each client that the limit is about.
     pub fn judge(&self, name: &str, limit: &Limit, has_history: bool) -> Vec<Check> {
         if let Some(why) = self.refusal(limit.is_about_own_load()) {
             return vec![Check::new(name, None, Outcome::Unknown, why.to_owned())];
         }
         let readings = self.readings(limit);
-        let judge = |(ledger, reading): &(&Ledger, Reading)| {
-            let check = limit.judge(name, ledger, reading);
-            Check { result: limit.level.cap(check.result), ..check }
-        };
-        let mut checks: Vec<Check> = readings.iter().map(judge).collect();
+        let mut checks: Vec<Check> = readings.iter().map(|it| limit.judge(name, it)).collect();
         if checks.is_empty() {
             let (result, message) = self.absence(limit, has_history);
             checks.push(Check::new(name, None, result, message));
-        } else if readings.iter().all(|(_, reading)| reading.gaps.is_empty()) {
-            let figures = || readings.iter().flat_map(|(_, reading)| &reading.figures);
+        } else if readings.iter().all(|reading| reading.gaps.is_empty()) {
+            let figures = || readings.iter().flat_map(|reading| &reading.figures);
             let names = || figures().filter_map(|figure| figure.name.as_deref());
             let except = &limit.except.0;
             for stray in except.keys().filter(|except| names().all(|name| name != *except)) {

@@ -4,13 +4,11 @@ use std::cmp::Reverse;
 
 use indexmap::{IndexMap, IndexSet};
 use tare_cli::wording::{grouped, with_sign};
+use tare_ledger::{Ledger, Which};
 use tare_stream::{known_client, word};
 
 use super::page::{Note, Table, TableLine, Tone, clipped};
-use crate::gate::baseline::change::Change;
-use crate::gate::baseline::compare::Comparison;
-use crate::ledger::book::Ledger;
-use crate::ledger::rows::Which;
+use crate::gate::{Change, Comparison};
 use crate::report::Report;
 
 /// How the totals and the mode compare with the baseline.

@@ -3,15 +3,13 @@
 
 use indexmap::IndexSet;
 use tare_cli::wording::{counted, grouped, shell_word};
+use tare_ledger::{Which, is_tokens, is_unrun_hook};
 use tare_stream::Unit;
 
 use super::page::{PagePart, without_empty};
 use super::{changes, markdown, sections};
-use crate::gate::baseline::compare::Comparison;
-use crate::gate::check::{Outcome, acceptance, lines, worst};
-use crate::ledger::allowance::is_unrun_hook;
-use crate::ledger::rows::Which;
-use crate::ledger::units::is_tokens;
+use crate::gate::check::{acceptance, lines, worst};
+use crate::gate::{Comparison, Outcome};
 use crate::report::{ClientReport, Report};
 
 /// GitHub takes 65,536 characters. The rest is left for whoever posts the comment.

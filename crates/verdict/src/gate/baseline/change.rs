@@ -1,14 +1,13 @@
 //! The `change` record.
 
 use serde::Serialize;
+use tare_ledger::{Costs, Which, converted, label};
 use tare_stream::amount::difference;
 use tare_stream::{Load, Trigger, Unit, word};
 
 use super::snapshot::{BaselineKey, Counted, OVERHEAD, is_own_load};
-use crate::ledger::rows::{Costs, Which, label};
-use crate::ledger::units::converted;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Way {
     Added,
@@ -16,13 +15,14 @@ pub enum Way {
     Grown,
     Shrunk,
     /// It is missing for want of a measurement, which is no saving.
+    #[default]
     Unmeasured,
     /// The mode, or an item's load, is another.
     Flipped,
 }
 
 /// One difference from the baseline.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[serde(tag = "kind", rename = "change")]
 pub struct Change {
     pub client: String,
@@ -51,29 +51,10 @@ pub struct Change {
 }
 
 impl Change {
-    pub(super) fn of_whole(client: &str, of: &str, change: Way) -> Self {
-        Self {
-            client: client.to_owned(),
-            of: of.to_owned(),
-            part: None,
-            server: None,
-            name: if of == "client" { client } else { of }.to_owned(),
-            change,
-            unit: None,
-            per_request: None,
-            fully_loaded: None,
-            on_use: None,
-            trigger: None,
-            by_itself: 0,
-            folder: None,
-            from: None,
-            to: None,
-        }
-    }
-
-    /// A client of the baseline that the stream does not speak of.
-    pub fn vanished(client: &str, is_gone: bool) -> Self {
-        Self::of_whole(client, "client", if is_gone { Way::Removed } else { Way::Unmeasured })
+    /// A change of the `mode` or of the `client` as a whole.
+    pub fn of_whole(client: &str, of: &str, change: Way) -> Self {
+        let name = if of == "client" { client } else { of }.to_owned();
+        Self { client: client.to_owned(), of: of.to_owned(), name, change, ..Self::default() }
     }
 
     /// What it adds to one total, if that is known.
@@ -92,10 +73,8 @@ impl Change {
         self.on_use = self.on_use.zip(later.on_use).map(|(one, other)| one + other);
         self.by_itself += later.by_itself;
         self.trigger = later.trigger;
-        if matches!(
-            [self.change, later.change],
-            [Way::Added, Way::Removed] | [Way::Removed, Way::Added]
-        ) {
+        if let [Way::Added, Way::Removed] | [Way::Removed, Way::Added] = [self.change, later.change]
+        {
             self.change = Way::Flipped;
         }
     }
@@ -131,10 +110,10 @@ pub(super) type Side = Option<(Load, Costs)>;
 pub(super) fn of_item(
     counted: &Counted,
     key: &BaselineKey,
-    was: Side,
-    is: Side,
-    is_unmeasured: bool,
+    sides: [Side; 2],
+    is_known: bool,
 ) -> Change {
+    let [was, is] = sides;
     let sizes = Which::BOTH.map(|which| {
         let size = |side: Side| side.map_or(0, |it| converted(it.1.get(which).value, counted.unit));
         difference(size(is), size(was))
@@ -142,31 +121,26 @@ pub(super) fn of_item(
     let ([per_request, fully_loaded], on_use) =
         if key.trigger.is_some() { ([0, 0], sizes[0]) } else { (sizes, 0) };
     let load = |side: Side| side.filter(|_| key.trigger.is_none()).map(|(load, _)| word(&load));
-    let [from, to] = [was, is].map(load);
-    let way = match (was, is) {
-        _ if is_unmeasured => Way::Unmeasured,
-        (None, _) => Way::Added,
-        (_, None) => Way::Removed,
-        (Some((_, old)), Some((_, new))) => {
-            let sizes =
-                |it: Costs| (it.fully_loaded.value, it.per_request.value, it.fully_loaded.high);
-            if from != to && old.fully_loaded == new.fully_loaded {
-                Way::Flipped
-            } else if sizes(new) > sizes(old) {
-                Way::Grown
-            } else {
-                Way::Shrunk
-            }
+    let [from, to] = sides.map(load);
+    let order = |it: Costs| (it.fully_loaded.value, it.per_request.value, it.fully_loaded.high);
+    let way = match sides.map(|side| side.map(|(_, costs)| costs)) {
+        _ if !is_known => Way::Unmeasured,
+        [None, _] => Way::Added,
+        [_, None] => Way::Removed,
+        [Some(old), Some(new)] if from != to && old.fully_loaded == new.fully_loaded => {
+            Way::Flipped
         }
+        [Some(old), Some(new)] if order(new) > order(old) => Way::Grown,
+        _ => Way::Shrunk,
     };
     Change {
         part: key.part.clone(),
         server: key.server.clone(),
         name: key.name.clone(),
         unit: Some(counted.unit),
-        per_request: (!is_unmeasured).then_some(per_request),
-        fully_loaded: (!is_unmeasured).then_some(fully_loaded),
-        on_use: (!is_unmeasured).then_some(on_use),
+        per_request: is_known.then_some(per_request),
+        fully_loaded: is_known.then_some(fully_loaded),
+        on_use: is_known.then_some(on_use),
         trigger: key.trigger,
         by_itself: if key.trigger == Some(Trigger::Touch) { on_use } else { 0 },
         from,

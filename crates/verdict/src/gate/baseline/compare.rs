@@ -1,31 +1,43 @@
 //! What has changed since a baseline.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use tare_stream::amount::Amount;
+use indexmap::IndexMap;
+use tare_cli::wording::shell_word;
+use tare_ledger::{
+    ALLOWANCE, Costs, Extent, Gap, Identity, Ledger, Row, Stream, Uncertainty, Which, converted,
+    how_to_allow,
+};
+use tare_stream::amount::{Amount, difference};
 use tare_stream::{Load, Mode, Trigger, Unit, word};
 
-use super::Baseline;
-use super::change::{self, Change, Way};
-use super::gaps::{Gaps, silent_before};
-use super::growth::{Growth, end_to_end};
+use super::change::{self};
 use super::snapshot::{BaselineKey, Counted, OVERHEAD, Snapshot, is_own_load};
-use crate::ledger::book::Ledger;
-use crate::ledger::gap::Uncertainty;
-use crate::ledger::rows::{ALLOWANCE, Costs, Extent, Row, Which};
-use crate::ledger::stream::Stream;
+use crate::gate::{Baseline, Change, Way};
 
 /// One client, now and in the baseline.
 pub struct Comparison {
     pub client: String,
     pub changes: Vec<Change>,
     /// Each total that both sides have.
-    pub(super) growth: Vec<(Which, Growth)>,
-    pub(super) gaps: Gaps,
-    /// Whether either side has a file that loads by itself.
-    pub(super) has_automatic: bool,
+    pub(super) growth: IndexMap<Which, Growth>,
+    /// Something that only the baseline lacks, and what to do about it.
+    pub(super) closed_gap: Option<String>,
     pub unit: Unit,
+}
+
+/// The growth of one total, in the report's unit.
+pub(super) struct Growth {
+    /// The total in the baseline.
+    pub before: Amount,
+    pub by: Amount<i64>,
+    /// Why `by` is a range, and what would narrow it.
+    pub why_a_range: Option<String>,
+    /// Why the total may have grown by more than was measured.
+    pub shortfall: Option<String>,
+    /// Whether a limit on the increase holds it. None holds the body of a skill or an agent.
+    pub is_held: bool,
 }
 
 impl Baseline {
@@ -54,16 +66,13 @@ impl Baseline {
         }
         let totals = Which::BOTH.into_iter().chain(is_whole.then_some(Which::WholeRequest));
         let totals = totals.chain([Which::Automatic, Which::OnUse]);
-        let loads_alike = mode(&before.counted) == mode(&now.counted);
-        let gaps = Gaps::between(before, &now, &self.untouched, loads_alike);
-        let pair = Pair::new(before, &now, ledger, rows, &gaps);
+        let pair = Pair::new(before, &now, ledger, rows);
         Ok(Comparison {
             client: ledger.account.id.clone(),
             changes: pair.changes(),
-            has_automatic: pair.keys.keys().any(|key| key.trigger == Some(Trigger::Touch)),
             growth: totals.map(|which| (which, pair.growth(which))).collect(),
+            closed_gap: closed_gap(before, &now),
             unit: ledger.unit,
-            gaps,
         })
     }
 }
@@ -72,11 +81,13 @@ impl Baseline {
 struct Pair<'a> {
     before: &'a Snapshot,
     now: &'a Snapshot,
-    unit: Unit,
+    ledger: &'a Ledger<'a>,
     /// Today's rows, which know why they are ranges.
     rows: BTreeMap<BaselineKey, &'a Row<'a>>,
     /// Every item of either side, and whether it is missing only for want of a measurement.
     keys: BTreeMap<&'a BaselineKey, bool>,
+    /// What is missing from both sides, and is known to be as it was.
+    settled_gaps: HashSet<&'a Gap>,
     /// The servers that could not be measured in the baseline.
     were_silent: BTreeSet<&'a String>,
     /// Where it cannot be told whether tools are deferred: whether the change may decide that.
@@ -89,14 +100,20 @@ impl<'a> Pair<'a> {
         now: &'a Snapshot,
         ledger: &'a Ledger,
         rows: BTreeMap<BaselineKey, &'a Row<'a>>,
-        gaps: &Gaps,
     ) -> Self {
         let account = ledger.account;
+        // A plugin that has not changed still costs more once its tools are sent in full.
+        let loads_alike = mode(&before.counted) == mode(&now.counted);
+        let were: HashSet<_> = before.gaps.iter().map(|it| (it.name(), &it.unchanging)).collect();
+        let is_as_it_was = |gap: &Gap| {
+            let is_vouched_for = gap.unchanging.is_some() || account.untouched.contains(gap.name());
+            loads_alike && is_vouched_for && were.contains(&(gap.name(), &gap.unchanging))
+        };
         let silent = account.servers.iter().filter(|server| !server.status.is_known());
         let left_out = account.warnings.iter().flat_map(|warning| &warning.left_out);
         let silent: BTreeSet<&String> = silent.map(|server| &server.name).chain(left_out).collect();
         let all_is_in_doubt =
-            ledger.gaps.iter().any(|gap| gap.server.is_none() && gaps.may_have_grown(gap));
+            ledger.gaps.iter().any(|gap| gap.server.is_none() && !is_as_it_was(gap));
         let is_narrowed = account.warnings.iter().any(|it| !it.left_out_scopes.is_empty());
         let is_unmeasured = |key: &BaselineKey| {
             let in_doubt = match &key.server {
@@ -111,9 +128,9 @@ impl<'a> Pair<'a> {
         let keys = keys.map(|key| (key, is_unmeasured(key))).collect();
         let were_silent = before.gaps.iter().filter_map(|gap| gap.server.as_ref()).collect();
         let [was, is] = [before, now].map(|it| it.items.iter().filter(|it| it.0.server.is_some()));
-        let may_flip = mode(&before.counted) != mode(&now.counted)
-            || (now.counted.mode == Some(Mode::Threshold) && was.ne(is));
-        Self { before, now, unit: ledger.unit, rows, keys, were_silent, may_flip }
+        let may_flip = !loads_alike || (now.counted.mode == Some(Mode::Threshold) && was.ne(is));
+        let settled_gaps = now.gaps.iter().filter(|it| is_as_it_was(it)).collect();
+        Self { before, now, ledger, rows, keys, settled_gaps, were_silent, may_flip }
     }
 
     fn sides(&self, key: &BaselineKey) -> [change::Side; 2] {
@@ -128,11 +145,8 @@ impl<'a> Pair<'a> {
     fn changes(&self) -> Vec<Change> {
         let counted = &self.now.counted;
         let [from, to] = [&self.before.counted, counted].map(mode);
-        let flip = (from != to).then(|| Change {
-            from,
-            to,
-            ..Change::of_whole(&counted.client, "mode", Way::Flipped)
-        });
+        let flip = Change { from, to, ..Change::of_whole(&counted.client, "mode", Way::Flipped) };
+        let flip = Some(flip).filter(|it| it.from != it.to);
         // An item's fixed text and its later text make one change.
         let mut items: BTreeMap<BaselineKey, Change> = BTreeMap::new();
         for (key, is_unmeasured) in &self.keys {
@@ -140,8 +154,8 @@ impl<'a> Pair<'a> {
             if was == is {
                 continue;
             }
-            let is_unmeasured = *is_unmeasured || self.was_silent(key).is_some();
-            let change = change::of_item(counted, key, was, is, is_unmeasured);
+            let is_known = !is_unmeasured && self.was_silent(key).is_none();
+            let change = change::of_item(counted, key, [was, is], is_known);
             match items.entry(BaselineKey { trigger: None, ..(*key).clone() }) {
                 Entry::Occupied(mut fixed) => fixed.get_mut().absorb(change),
                 Entry::Vacant(free) => _ = free.insert(change),
@@ -150,11 +164,46 @@ impl<'a> Pair<'a> {
         flip.into_iter().chain(items.into_values().filter(|it| !it.is_nil())).collect()
     }
 
+    /// Only what changed is added up, so that the range of something that is as it was does not count.
     fn growth(&self, which: Which) -> Growth {
-        let mut growth = Growth::from(self.before.sum(which));
+        let steps = self.steps(which);
+        let sum = |end: fn(&Amount<i64>) -> i64| {
+            steps.iter().map(|it| end(&it.0)).fold(0, i64::saturating_add)
+        };
+        let by =
+            Amount { value: sum(|it| it.value), low: sum(|it| it.low), high: sum(|it| it.high) };
+        let (before, in_unit) = (self.before.sum(which), |sum| converted(sum, self.ledger.unit));
+        let by = by.map(|by| {
+            difference(in_unit(before.value.saturating_add_signed(by)), in_unit(before.value))
+        });
+        // The least certain step, of those that may be growth first.
+        let ranges = steps.into_iter().rev().filter(|(by, _)| by.low != by.high);
+        let widest = ranges.max_by_key(|(by, _)| (by.high > 0, by.high.abs_diff(by.low)));
+        let gap = self.ledger.gaps_in(which).find(|gap| !self.settled_gaps.contains(gap));
+        let is_held = match which {
+            Which::Automatic => self.keys.keys().any(|key| key.trigger == Some(Trigger::Touch)),
+            _ => which != Which::OnUse,
+        };
+        let (why_a_range, shortfall) = (widest.map(|(_, why)| why), gap.map(Gap::sentence));
+        Growth { before: before.map(in_unit), by, why_a_range, shortfall, is_held }
+    }
+
+    /// What each item that changed adds to a total, and why that would be a range.
+    fn steps(&self, which: Which) -> Vec<(Amount<i64>, String)> {
+        let mut steps = Vec::new();
         let allowances = self.keys.keys().filter(|key| key.of == ALLOWANCE);
         let allowed: BTreeSet<&String> = allowances.filter_map(|key| key.server.as_ref()).collect();
-        let mut spare = self.unspent_allowances(which);
+        // By how much the baseline's allowances for servers exceed what those servers cost now.
+        let mut spare = 0;
+        for server in allowed.iter().copied() {
+            let sum = |side: &Snapshot| side.of_server(server).map(|(_, it)| it.1.get(which)).sum();
+            let [old, new]: [Amount; 2] = [self.before, self.now].map(sum);
+            if self.before.of_server(server).any(|(key, _)| key.of == ALLOWANCE) {
+                spare += old.low.saturating_sub(new.high);
+            }
+            let why = format!("the size of server {server} is a range; {RAISE}");
+            steps.extend((old != new).then(|| (without_saving(old, new), why)));
+        }
         for (key, _) in self.keys.iter().filter(|(_, is_unmeasured)| !**is_unmeasured) {
             let is_allowed = key.server.as_ref().is_some_and(|server| allowed.contains(server));
             if is_allowed || !key.counts_in(which) {
@@ -171,36 +220,17 @@ impl<'a> Pair<'a> {
             let is_undecided =
                 which != Which::FullyLoaded && is.is_some_and(|(load, _)| load == Load::Unknown);
             if old != new || (is_undecided && self.may_flip) {
-                self.add_change(&mut growth, key, old, new);
+                steps.push(self.step(key, old, new));
             }
         }
-        for server in allowed {
-            let [old, new] = [self.before, self.now].map(|side| side.sum_of_server(server, which));
-            if old != new {
-                growth.add(without_saving(old, new), || {
-                    format!("the size of server {server} is a range; raise the limit to the higher figure")
-                });
-            }
-        }
-        growth
+        steps
     }
 
-    /// By how much the baseline's allowances for servers exceed what those servers cost now.
-    fn unspent_allowances(&self, which: Which) -> u64 {
-        let allowances = self.before.items.keys().filter(|key| key.of == ALLOWANCE);
-        let unspent = allowances.filter_map(|key| key.server.as_ref()).map(|server| {
-            let [old, new] = [self.before, self.now].map(|side| side.sum_of_server(server, which));
-            old.low.saturating_sub(new.high)
-        });
-        unspent.sum()
-    }
-
-    fn add_change(&self, growth: &mut Growth, key: &BaselineKey, old: Amount, new: Amount) {
+    fn step(&self, key: &BaselineKey, old: Amount, new: Amount) -> (Amount<i64>, String) {
         if let Some(server) = self.was_silent(key) {
-            let Amount { value, high, .. } = without_saving(old, new);
-            return growth.add(Amount { value, low: 0, high }, || silent_before(server));
+            return (Amount { low: 0, ..without_saving(old, new) }, silent_before(server));
         }
-        let cause = self.rows.get(key).and_then(|row| Uncertainty::of(row, self.unit));
+        let cause = self.rows.get(key).and_then(|row| Uncertainty::of(row, self.ledger.unit));
         let change = match cause {
             _ if key.of == ALLOWANCE => without_saving(old, new),
             _ if key.of == OVERHEAD => end_to_end(old, new),
@@ -208,20 +238,47 @@ impl<'a> Pair<'a> {
             Some(Uncertainty::Deferral) if !self.may_flip => end_to_end(old, new),
             _ => new.less(old),
         };
-        growth.add(change, || match cause {
-            Some(cause) => cause.sentence(),
-            None => format!(
-                "the earlier size of {} is only known as a range; raise the limit to the higher \
-                 figure",
-                key.label()
-            ),
-        });
+        let earlier =
+            || format!("the earlier size of {} is only known as a range; {RAISE}", key.label());
+        (change, cause.map_or_else(earlier, Uncertainty::sentence))
     }
+}
+
+const RAISE: &str = "raise the limit to the higher figure";
+
+/// The change between two figures that are off in the same direction.
+fn end_to_end(old: Amount, new: Amount) -> Amount<i64> {
+    let [value, low, high] = [(new.value, old.value), (new.low, old.low), (new.high, old.high)]
+        .map(|(new, old)| difference(new, old));
+    Amount { value, low: value.min(low).min(high), high: value.max(low).max(high) }
 }
 
 /// An allowance is no measurement: going to one or from one may cost, but never saves.
 fn without_saving(old: Amount, new: Amount) -> Amount<i64> {
     new.less(old).map(|change| change.max(0))
+}
+
+/// Something that only the baseline lacks, and what to do about it.
+fn closed_gap(before: &Snapshot, now: &Snapshot) -> Option<String> {
+    let names: HashSet<&String> = now.gaps.iter().map(Gap::name).collect();
+    let gap = before.gaps.iter().find(|gap| !names.contains(gap.name()))?;
+    Some(match (&gap.server, &gap.unchanging) {
+        (Some(server), _) => silent_before(server),
+        (_, Some(Identity { subject, .. })) => format!(
+            "{subject} was not measured before, and may have been larger; {}, or allow the increase",
+            how_to_allow(subject)
+        ),
+        _ => format!("the earlier total is only a lower bound ({}); allow the increase", gap.why),
+    })
+}
+
+/// Only `--against` makes a baseline that lacks a server.
+fn silent_before(server: &str) -> String {
+    let word = shell_word(server);
+    format!(
+        "server {server} could not be measured in the earlier revision; build it there with \
+         --prepare COMMAND, or give the size that it had with --allow {word}=N"
+    )
 }
 
 fn refuse_other_counts(before: &Counted, now: &Counted) -> Result<(), String> {

@@ -6,18 +6,14 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tare_cli::files;
+use tare_ledger::{Costs, Gap, Identity};
 use tare_stream::amount::{Amount, LARGEST};
 use tare_stream::{Load, Range, Record, Values, Writer};
 
-use super::Baseline;
 use super::snapshot::{BaselineKey, Counted, Snapshot};
-use crate::gate::REVISION;
-use crate::ledger::gap::{Gap, Identity};
-use crate::ledger::rows::Costs;
-
-/// The version of the baseline format.
-const FORMAT: u64 = 1;
+use crate::gate::{Baseline, FORMAT, refuse_later_file};
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename = "baseline")]
@@ -29,18 +25,8 @@ struct Header {
 impl Header {
     /// The revision, if this release can read the file.
     fn accepted(self, name: &str) -> anyhow::Result<u32> {
-        const UPGRADE: &str = "upgrade context-tare";
-        match (self.format, self.revision.unwrap_or(1)) {
-            (FORMAT, revision @ 1..=REVISION) => Ok(revision),
-            (FORMAT, revision) => {
-                bail!(
-                    "{name} has revision {revision}, and this release knows 1 to {REVISION}; {UPGRADE}"
-                )
-            }
-            (format, _) => {
-                bail!("{name} has format {format}, and this release reads {FORMAT}; {UPGRADE}")
-            }
-        }
+        let revision = self.revision.unwrap_or(1);
+        refuse_later_file(name, self.format, revision).map(|()| revision)
     }
 }
 
@@ -58,15 +44,6 @@ struct SavedItem {
     per_request_range: Option<Range>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fully_loaded_range: Option<Range>,
-}
-
-/// Something that was not measured, and of which it can be told whether it has changed.
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "kind", rename = "unmeasured")]
-struct SavedGap {
-    client: String,
-    subject: String,
-    fingerprint: String,
 }
 
 impl Baseline {
@@ -90,7 +67,9 @@ impl Baseline {
             }
             let gaps = snapshot.gaps.iter().filter_map(|gap| gap.unchanging.clone());
             for Identity { subject, fingerprint } in BTreeSet::from_iter(gaps) {
-                out.write(&SavedGap { client: client.clone(), subject, fingerprint })?;
+                out.write(&json!({
+                    "kind": "unmeasured", "client": client, "subject": subject, "fingerprint": fingerprint,
+                }))?;
             }
         }
         out.flush()?;
@@ -102,11 +81,7 @@ impl Baseline {
         let name = path.display().to_string();
         let bytes = files::read_named(path)
             .with_context(|| format!("cannot read the baseline {name} (--save writes one)"))?;
-        let mut values = Values::new(&name, Cursor::new(bytes));
-        let mut records = Vec::new();
-        while let Some((json, place)) = values.next_value()? {
-            records.push(Record::from_json(&json, place)?);
-        }
+        let records: Vec<Record> = records(&name, bytes).collect::<Result<_, _>>()?;
         let of_kind = |kind| records.iter().filter(move |record| record.kind() == kind);
         let Some(header) = of_kind("baseline").next() else {
             bail!("{name} is not a baseline; write one with verdict --save");
@@ -124,31 +99,36 @@ impl Baseline {
                 return Err(damaged(record, "this client is there twice"));
             }
         }
-        for record in of_kind("item") {
+        for record in of_kind("item").chain(of_kind("unmeasured")) {
+            let client: Option<String> = record.get("client")?;
+            let snapshot = client.and_then(|client| clients.get_mut(&client));
+            let snapshot = snapshot.ok_or_else(|| damaged(record, "its client has no line"))?;
+            if record.kind() == "unmeasured" {
+                let identity: Identity = record.view()?;
+                let gap = Gap::said(format!("{} was not measured", identity.subject));
+                snapshot.gaps.push(Gap { unchanging: Some(identity), ..gap });
+                continue;
+            }
             let line: SavedItem = record.view()?;
             let per_request = Amount::within(line.per_request, line.per_request_range);
             let fully_loaded = Amount::within(line.fully_loaded, line.fully_loaded_range);
             if per_request.high.max(fully_loaded.high) > LARGEST {
                 return Err(damaged(record, "a count is above a trillion"));
             }
-            let snapshot = clients.get_mut(&line.client);
-            let snapshot = snapshot.ok_or_else(|| damaged(record, "its client has no line"))?;
             let costs = Costs { per_request, fully_loaded };
-            let key = record.view()?;
-            if snapshot.items.insert(key, (line.load, costs)).is_some() {
+            if snapshot.items.insert(record.view()?, (line.load, costs)).is_some() {
                 return Err(damaged(record, "this item is there twice"));
             }
         }
-        for record in of_kind("unmeasured") {
-            let SavedGap { client, subject, fingerprint } = record.view()?;
-            let snapshot = clients.get_mut(&client);
-            let snapshot = snapshot.ok_or_else(|| damaged(record, "its client has no line"))?;
-            let gap = Gap::said(format!("{subject} was not measured"));
-            snapshot.gaps.push(Gap { unchanging: Some(Identity { subject, fingerprint }), ..gap });
-        }
         let builtin = clients.values().any(|snapshot| snapshot.counted.builtin);
-        Ok(Self { revision, builtin, clients, untouched: Default::default() })
+        Ok(Self { revision, builtin, clients })
     }
+}
+
+fn records(name: &str, bytes: Vec<u8>) -> impl Iterator<Item = anyhow::Result<Record>> {
+    let mut values = Values::new(name, Cursor::new(bytes));
+    let values = std::iter::from_fn(move || values.next_value().transpose());
+    values.map(|value| value.and_then(|(json, place)| Record::from_json(&json, place)))
 }
 
 /// Fails unless `path` is free, is empty, or is a baseline that this release could have written.
@@ -167,14 +147,8 @@ fn refuse_other_file(path: &Path) -> anyhow::Result<()> {
         Some((marker, rest)) if marker.starts_with("<<<<<<<") => rest.to_owned(),
         _ => text,
     };
-    let mut values = Values::new(&name, Cursor::new(text));
-    let records = std::iter::from_fn(|| {
-        let (json, place) = values.next_value().ok()??;
-        Record::from_json(&json, place).ok()
-    });
-    let header = records
-        .into_iter()
-        .find(|record| !matches!(record.kind(), "counted" | "item" | "unmeasured"));
+    let mut records = records(&name, text.into()).map_while(Result::ok);
+    let header = records.find(|record| !matches!(record.kind(), "counted" | "item" | "unmeasured"));
     match header.filter(|it| it.kind() == "baseline").and_then(|it| it.view::<Header>().ok()) {
         Some(header) => header.accepted(&name).map(drop).context("it was not replaced"),
         None => bail!("{name} is not a baseline, so --save leaves it alone; name another file"),

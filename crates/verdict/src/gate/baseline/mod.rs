@@ -6,23 +6,16 @@
 pub mod change;
 pub mod compare;
 mod file;
-mod gaps;
-mod growth;
 mod increase;
 mod snapshot;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use tare_ledger::{Ledger, Stream};
 use tare_stream::Unit;
 
+use self::snapshot::Snapshot;
 use crate::gate::REVISION;
-use crate::ledger::book::Ledger;
-use crate::ledger::stream::Stream;
-use snapshot::Snapshot;
-
-/// The servers and the warnings that a change has left alone: the client's id, and the server's
-/// name or the warning's message. What could not be measured of them is the same on both sides.
-pub type Untouched = HashSet<(String, String)>;
 
 /// A snapshot of each client, by its id.
 pub struct Baseline {
@@ -31,7 +24,6 @@ pub struct Baseline {
     /// Whether it holds the own load of each client whose own load was known.
     builtin: bool,
     clients: BTreeMap<String, Snapshot>,
-    pub untouched: Untouched,
 }
 
 impl Baseline {
@@ -39,7 +31,7 @@ impl Baseline {
     pub fn of<'a>(ledgers: impl Iterator<Item = &'a Ledger<'a>>, builtin: bool) -> Self {
         let snapshot = |ledger: &Ledger| (ledger.account.id.clone(), Snapshot::of(ledger, builtin));
         let clients = ledgers.map(snapshot).collect();
-        Self { revision: REVISION, builtin, clients, untouched: Untouched::new() }
+        Self { revision: REVISION, builtin, clients }
     }
 
     /// Each client, and the unit that it was counted in.

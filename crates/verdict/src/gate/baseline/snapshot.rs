@@ -3,12 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
+use tare_ledger::{ALLOWANCE, Costs, Gap, Ledger, Row, RowSource, Which, label};
 use tare_stream::amount::Amount;
 use tare_stream::{Load, Mode, Trigger, Unit, word};
-
-use crate::ledger::book::Ledger;
-use crate::ledger::gap::Gap;
-use crate::ledger::rows::{ALLOWANCE, Costs, Row, RowSource, Which, label};
 
 /// The `of` of what the API adds.
 pub const OVERHEAD: &str = "overhead";
@@ -104,18 +101,15 @@ impl Snapshot {
             (*load, *costs) = (row.load.max(*load), [*costs, row.costs].into_iter().sum());
         }
         if let Some(size) = overhead.filter(|size| *size != Amount::default()) {
-            let key = BaselineKey {
-                of: OVERHEAD.into(),
-                name: "what the API adds".into(),
-                ..BaselineKey::default()
-            };
-            items.insert(key, (Load::Upfront, Costs { per_request: size, fully_loaded: size }));
+            let (of, name) = (OVERHEAD.into(), "what the API adds".into());
+            let key = BaselineKey { of, name, ..BaselineKey::default() };
+            items.insert(key, (Load::Upfront, Costs::both(size)));
         }
         let counted = Counted {
             client: ledger.account.id.clone(),
             unit: ledger.unit,
             method: ledger.method(),
-            mode: ledger.account.posture.as_ref().map(|posture| posture.mode),
+            mode: ledger.account.mode(),
             crosses: ledger.crosses(),
             builtin: overhead.is_some(),
             request: ledger.account.request.is_some(),
@@ -145,9 +139,8 @@ impl Snapshot {
         items.map(|(_, (_, costs))| costs.get(which)).sum()
     }
 
-    pub fn sum_of_server(&self, server: &str, which: Which) -> Amount {
+    pub fn of_server(&self, server: &str) -> impl Iterator<Item = (&BaselineKey, &(Load, Costs))> {
         let first = BaselineKey { server: Some(server.to_owned()), ..BaselineKey::default() };
-        let items = self.items.range(&first..).take_while(|(key, _)| key.server == first.server);
-        items.map(|(_, (_, costs))| costs.get(which)).sum()
+        self.items.range(&first..).take_while(move |(key, _)| key.server == first.server)
     }
 }

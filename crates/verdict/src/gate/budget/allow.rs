@@ -1,18 +1,15 @@
 //! Writes a budget's allowances.
 
-use anyhow::ensure;
+use anyhow::bail;
 use indexmap::IndexMap;
+use tare_ledger::{
+    Allowance, Identity, Ledger, MOD, PLUGIN, Row, Which, hook_subject, is_unrun_hook,
+};
 use tare_stream::Item;
 use toml_edit::{Table, Value};
 
-use super::Budget;
-use super::file_edits::{free_name, set_fields, table, written};
-use crate::gate::judge::Gate;
-use crate::ledger::allowance::{Allowance, MOD, PLUGIN, hook_subject, is_unrun_hook};
-use crate::ledger::book::Ledger;
-use crate::ledger::gap::Identity;
-use crate::ledger::rows::{Row, Which};
-use crate::ledger::size::Size;
+use super::file_edits::{free_name, number, set_fields, table};
+use crate::gate::{Budget, Gate};
 
 const WHY_HOOK: &str = "the hook was not run, so this is the most that the client lets it add";
 const WHY_PLUGIN: &str = "it was not measured, so the limits leave it out";
@@ -33,12 +30,8 @@ pub fn write_allowances(
     };
     let (stale, kept): (Vec<_>, Vec<_>) = old.allowances().partition(is_stale);
     stale.iter().for_each(|allowance| drop(all.remove(&allowance.name)));
-    for allowance in given {
-        let name = &allowance.name;
-        ensure!(
-            allowance.matches_in(gate.stream),
-            "--allow {name} matches no server, plugin or hook"
-        );
+    if let Some(stray) = given.iter().find(|it| !it.matches_in(gate.stream)) {
+        bail!("--allow {} matches no server, plugin or hook", stray.name);
     }
 
     let mut tied = Vec::new();
@@ -52,8 +45,8 @@ pub fn write_allowances(
         let fields = [
             ("unit", unit.map(|unit| unit.name().into())),
             ("fingerprint", fingerprint_for(given, gate).map(Value::from)),
-            ("fully_loaded", Some(written(Size::Fixed(given.fully_loaded.0)))),
-            ("tools", given.tools.map(|tools| written(Size::Fixed(tools.0)))),
+            ("fully_loaded", Some(number(given.fully_loaded.0))),
+            ("tools", given.tools.map(|tools| number(tools.0))),
             ("why", None),
         ];
         set_fields(table(all, &given.name), fields);
@@ -86,7 +79,8 @@ fn for_hooks<'a>(
     }
     let mut tied = Vec::new();
     for (hook, rows) in alike.into_values() {
-        let is_theirs = |it: &&Allowance| it.applies_to(ledger.account) && it.is_for_hook(hook);
+        let is_theirs =
+            |it: &&Allowance| ledger.account.is_meant(&it.client) && it.is_for_hook(hook);
         let (given, earlier) = (given.iter().find(is_theirs), kept.iter().find(is_theirs));
         if given.is_none() && earlier.is_some() {
             continue;
@@ -98,7 +92,7 @@ fn for_hooks<'a>(
         let fields = [
             ("client", Some(ledger.account.id.as_str().into())),
             ("fingerprint", hook.fingerprint.as_ref().map(Value::from)),
-            ("fully_loaded", Some(written(Size::Fixed(size)))),
+            ("fully_loaded", Some(number(size))),
             ("why", given.is_none().then(|| WHY_HOOK.into())),
         ];
         set_fields(table(all, &name), fields);
@@ -108,15 +102,15 @@ fn for_hooks<'a>(
 }
 
 /// Nothing bounds the size of a plugin that is not on this machine, or that runs code in the
-/// client, or of an imported file that git ignores. Its allowance says only that it was there when the budget was written, so that another
-/// one cannot pass.
+/// client, or of an imported file that git ignores. Its allowance says only that it was there when
+/// the budget was written, so that another one cannot pass.
 fn for_plugins(ledger: &Ledger, kept: &[Allowance], all: &mut Table) {
     for Identity { subject, fingerprint } in ledger.gaps.iter().flat_map(|gap| &gap.unchanging) {
         let is_unbounded = [PLUGIN, MOD, "ignored:"].iter().any(|start| subject.starts_with(start));
         if is_unbounded && kept.iter().all(|it| it.name != *subject) {
             let fields = [
                 ("fingerprint", Some(fingerprint.into())),
-                ("fully_loaded", Some(written(Size::Fixed(0)))),
+                ("fully_loaded", Some(number(0))),
                 ("why", Some(WHY_PLUGIN.into())),
             ];
             set_fields(table(all, subject), fields);

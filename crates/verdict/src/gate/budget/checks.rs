@@ -1,27 +1,19 @@
 //! Holds a stream to a budget.
 
 use tare_cli::wording::{grouped, shell_word};
+use tare_ledger::{Account, Allowance, Size, Which, describe, is_unrun_hook, methods};
 use tare_stream::Unit;
 use tare_tokens::models::Tokenizer;
 
-use super::{Budget, HEADROOM, SLACK};
-use crate::gate::check::{Check, Level, Outcome};
-use crate::gate::counted_as::CountedAs;
-use crate::gate::judge::{Gate, NeededRoom};
-use crate::gate::limit::{Limit, Measure};
-use crate::gate::rule::Shown;
-use crate::ledger::account::{Account, describe};
-use crate::ledger::allowance::{Allowance, is_unrun_hook};
-use crate::ledger::rows::Which;
-use crate::ledger::size::Size;
-use crate::ledger::units::methods;
+use super::{CountedAs, HEADROOM, SLACK};
+use crate::gate::{Budget, Check, Gate, Level, Limit, Measure, NeededRoom, Outcome, Shown};
 
 impl Budget {
     pub fn judge<'a>(&'a self, of_flags: Gate<'a>, shown: &Shown) -> Vec<Check> {
-        let gate = &self.gate(of_flags);
-        let mut checks = self.tampering();
+        let gate = &of_flags.on_terms_of(self);
         let misfits = self.misfits(gate);
-        checks.extend(misfits.clone());
+        let mut checks = [self.tampering(), misfits.clone()].concat();
+        let update = self.update_flags();
         let is_stale = |it: Allowance| it.is_tied_to_hook() && !it.matches_in(gate.stream);
         let counts_old_hook = self.allowances().any(is_stale);
         for (name, limit) in &self.limit {
@@ -34,10 +26,8 @@ impl Budget {
                     && check.result >= Outcome::Unknown
                     && limit.is_on_a_total()
                 {
-                    check.message += &format!(
-                        "; but first run {}, since this still counts a hook as it was before",
-                        self.update_flags()
-                    );
+                    let why = "since this still counts a hook as it was before";
+                    check.message += &format!("; but first run {update}, {why}");
                 } else if check.result == Outcome::Fail {
                     check.accept = Some(format!("--raise {} --why TEXT", shell_word(name)));
                 }
@@ -60,9 +50,8 @@ impl Budget {
         }
         if self.is_outdated() && checks.iter().any(|check| check.result >= Outcome::Unknown) {
             let message = format!(
-                "our counting has changed since this budget was written; run {} first, which moves \
-                 a limit on the whole request by the change in the client's own load",
-                self.update_flags()
+                "our counting has changed since this budget was written; run {update} first, which \
+                 moves a limit on the whole request by the change in the client's own load"
             );
             checks.push(Check::new("--budget", None, Outcome::Warn, message));
         }
@@ -70,35 +59,11 @@ impl Budget {
     }
 
     pub(super) fn has_limit_on(&self, account: &Account) -> bool {
-        self.limit.values().any(|limit| limit.applies_to(account))
-    }
-
-    /// Whether a limit that can fail, and can be judged, holds what a client sends with every
-    /// request. With a `measure`, it has to be a limit on that.
-    pub fn holds_total<'a>(
-        &'a self,
-        account: &'a Account,
-        of_flags: Gate<'a>,
-        measure: Option<Measure>,
-    ) -> bool {
-        let gate = self.gate(of_flags);
-        let holds = |limit: &Limit| {
-            limit.level == Level::Fail
-                && limit.holds_every_request()
-                && limit.applies_to(account)
-                && measure.is_none_or(|it| it == limit.measure)
-                && gate.ledger(account, limit.unit).gaps.is_empty()
-        };
-        self.limit.values().any(holds)
-            && self.misfits(&gate).iter().all(|it| it.client.as_ref() != Some(&account.id))
-    }
-
-    fn has_terms_on(&self, account: &Account) -> bool {
-        self.has_limit_on(account) || self.rule.values().any(|rule| rule.applies_to(account))
+        self.limit.values().any(|limit| account.is_meant(&limit.client))
     }
 
     /// The flags that bring this budget up to date.
-    pub fn update_flags(&self) -> String {
+    fn update_flags(&self) -> String {
         format!("--budget {} --update", shell_word(&self.path.to_string_lossy()))
     }
 
@@ -108,8 +73,10 @@ impl Budget {
         account: &'a Account,
         gate: &Gate<'a>,
     ) -> Option<(Outcome, String)> {
-        let is_idle = !gate.stream.accounts.values().any(|other| self.has_terms_on(other));
-        if self.limit.is_empty() && (self.rule.is_empty() || !is_idle) {
+        let has_rule = |it: &Account| self.rule.values().any(|rule| it.is_meant(&rule.client));
+        if self.limit.is_empty()
+            && (self.rule.is_empty() || gate.stream.accounts.values().any(has_rule))
+        {
             return None;
         }
         let ledger = gate.ledger(account, None);
@@ -118,22 +85,21 @@ impl Budget {
         let has_load = ledger.total(Which::FullyLoaded).high > 0
             || !ledger.gaps.is_empty()
             || (is_shared && ledger.is_whole() && !gate.stream.may_be_assumed(account));
-        let why = format!(
-            "no limit in the budget applies to {}; add limits for it with {}",
-            account.title(),
-            self.update_flags()
-        );
+        let (title, update) = (account.title(), self.update_flags());
+        let why =
+            format!("no limit in the budget applies to {title}; add limits for it with {update}");
         Some((if has_load { Outcome::Unknown } else { Outcome::Warn }, why))
     }
 
     /// A hook that was not run may add text of any size up to the client's cap, so somebody has to
     /// have agreed to it.
     fn new_hooks<'a>(&self, account: &'a Account, gate: &Gate<'a>) -> Vec<(Outcome, String)> {
-        let allowances = || gate.ledgers.allowances.iter().filter(|it| it.applies_to(account));
+        let allowances =
+            || gate.ledgers.allowances.iter().filter(|it| account.is_meant(&it.client));
         let hooks = account.sent().filter(|item| is_unrun_hook(item));
         let new = hooks.filter(|hook| !allowances().any(|it| it.is_for_hook(hook)));
         let level =
-            self.limit.values().filter(|it| it.applies_to(account)).map(|it| it.level).max();
+            self.limit.values().filter(|it| account.is_meant(&it.client)).map(|it| it.level).max();
         let check = |hook| {
             let why = format!(
                 "the {} is new or has changed, and was not run; measure it with --run-hooks, or \
@@ -158,7 +124,10 @@ impl Budget {
                  --client-version {id}={was}, or move to {now} with {update}"
             ),
             None => {
-                let (was, newest) = counted.newer_release(account)?;
+                let both = counted.client_version.as_deref().zip(account.newest_on_record());
+                let numbers =
+                    |it: &str| Vec::from_iter(it.split('.').map_while(|it| it.parse::<u32>().ok()));
+                let (was, newest) = both.filter(|(was, newest)| numbers(was) < numbers(newest))?;
                 format!(
                     "the whole request is judged at release {was} of the client, and the newer \
                      {newest} is on record; move to it with {update}"
@@ -190,12 +159,8 @@ impl Budget {
     /// The ceiling that `need` calls for. An allowance for a hook is a ceiling already, and so
     /// gets no headroom.
     pub(super) fn fitting(&self, limit: &Limit, NeededRoom { size, for_hooks }: NeededRoom) -> u64 {
-        match limit.measure {
-            Measure::Tools => size,
-            _ => size.saturating_add(
-                self.headroom.unwrap_or(HEADROOM).of(size.saturating_sub(for_hooks)),
-            ),
-        }
+        let headroom = self.headroom.unwrap_or(HEADROOM).of(size.saturating_sub(for_hooks));
+        if limit.measure == Measure::Tools { size } else { size.saturating_add(headroom) }
     }
 
     /// A ceiling that is not lowered after a trim fills up again.
@@ -206,13 +171,27 @@ impl Budget {
         (slack > self.slack.unwrap_or(SLACK).of(max) && fitting < max).then(|| {
             let [slack, max, fitting] = [slack, max, fitting].map(grouped);
             let message = format!("{slack} of {max} is unused; --tighten lowers it to {fitting}");
-            let check = Check::new(
-                &format!("slack of {name}"),
-                limit.client.as_deref(),
-                Outcome::Warn,
-                message,
-            );
+            let (name, client) = (format!("slack of {name}"), limit.client.as_deref());
+            let check = Check::new(&name, client, Outcome::Warn, message);
             Check { cause: Some("slack".to_owned()), ..check }
         })
+    }
+}
+
+impl Gate<'_> {
+    /// Whether a limit of the budget that can fail, and can be judged, holds what a client sends
+    /// with every request. With a `measure`, it has to be a limit on that.
+    pub fn holds_total(self, id: &str, measure: Option<Measure>) -> bool {
+        let Some(budget) = self.budget else { return false };
+        let (gate, account) = (self.on_terms_of(budget), &self.stream.accounts[id]);
+        let holds = |limit: &Limit| {
+            limit.level == Level::Fail
+                && limit.holds_every_request()
+                && account.is_meant(&limit.client)
+                && measure.is_none_or(|it| it == limit.measure)
+                && gate.ledger(account, limit.unit).gaps.is_empty()
+        };
+        budget.limit.values().any(holds)
+            && budget.misfits(&gate).iter().all(|it| it.client.as_ref() != Some(&account.id))
     }
 }

@@ -5,22 +5,16 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use tare_cli::files::{Existing, real_path, write_atomically};
+use tare_ledger::Size;
 use tare_stream::Unit;
-use tare_stream::amount::{Amount, difference};
+use tare_stream::amount::difference;
 use toml_edit::{Datetime, DocumentMut};
 
-use super::Budget;
 use super::extend::Today;
 use super::file_edits::{
     append, one_line_each, set_keeping_comments, table, written, written_exceptions,
 };
-use crate::gate::check::{Check, Level, Outcome};
-use crate::gate::judge::{Accept, Gate, NeededRoom};
-use crate::gate::limit::{Limit, Measure};
-use crate::ledger::allowance::Allowance;
-use crate::ledger::book::Ledger;
-use crate::ledger::size::Size;
-use crate::ledger::stream::Stream;
+use crate::gate::{Budget, Check, Gate, Level, Limit, Measure, NeededRoom, Outcome};
 
 /// What the command line asks to have done to the budget.
 #[derive(Clone, Debug)]
@@ -41,15 +35,7 @@ impl BudgetEdit {
     }
 
     /// Writes the file, or leaves it as it was. Gives the new budget, and a line on each change.
-    /// `given` are the allowances of the command line.
-    pub fn apply(
-        &self,
-        path: &Path,
-        stream: &Stream,
-        given: &[Allowance],
-        accept: Accept,
-    ) -> anyhow::Result<(Budget, Vec<String>)> {
-        let today = Today { stream, given, accept };
+    pub fn apply(&self, path: &Path, today: Today) -> anyhow::Result<(Budget, Vec<String>)> {
         if let Self::Init { unit, headroom, why } = self {
             let budget = today.first_budget(path, *unit, *headroom)?;
             let steps: Vec<Step> = budget.guarded().into_keys().map(|name| (name, None)).collect();
@@ -63,18 +49,7 @@ impl BudgetEdit {
         let old = Budget::load(path)?;
         let (new, steps, why) = match self {
             Self::Raise { names, to, why } => {
-                let raise = |gate: &Gate| {
-                    let is_all =
-                        names.iter().any(|it| it == "all") && !old.limit.contains_key("all");
-                    let names = if is_all { old.exceeded(gate, *to)? } else { names.clone() };
-                    let along = old
-                        .raised_along(&names, gate)
-                        .into_iter()
-                        .map(|it| old.raise(it, None, gate));
-                    names.iter().map(|it| old.raise(it, *to, gate)).chain(along).collect()
-                };
-                let steps: anyhow::Result<_> = today.on_terms_of(&old, raise);
-                let steps: Vec<Step> = steps?;
+                let steps = today.on_terms_of(&old, |gate| old.raises(names, *to, gate))?;
                 (today.with_own_load(&old, &steps)?, steps, why.as_str())
             }
             Self::Update { why } => {
@@ -110,12 +85,6 @@ fn lock(path: &Path) -> anyhow::Result<File> {
     locked.with_context(|| format!("cannot lock {} against other edits", path.display()))
 }
 
-/// Whether a figure is over a limit that can fail, or may be.
-fn is_exceeded(name: &str, limit: &Limit, gate: &Gate) -> bool {
-    let is_over = |check: &Check| check.result == Outcome::Fail || check.may_be_over();
-    gate.judge(name, limit, true).iter().any(is_over)
-}
-
 impl Budget {
     fn need(&self, name: &str, gate: &Gate) -> anyhow::Result<Option<NeededRoom>> {
         let misfit = self.misfits(gate).pop().map(|check| check.message);
@@ -123,38 +92,38 @@ impl Budget {
         need.map_err(|why| anyhow!("cannot set {name} from today's figures: {why}"))
     }
 
-    /// A limit on `automatic` takes in all that one on `per_request` does, so it follows that up.
-    fn raised_along(&self, names: &[String], gate: &Gate) -> Vec<&String> {
-        let is_on = |limit: &Limit, measure| limit.measure == measure && limit.is_on_a_total();
-        let raised = || names.iter().filter_map(|name| self.limit.get(name));
-        let follows = |(name, limit): &(&String, &Limit)| {
-            is_on(limit, Measure::Automatic)
-                && !names.contains(name)
-                && raised().any(|it| is_on(it, Measure::PerRequest) && it.client == limit.client)
-                && is_exceeded(name, limit, gate)
+    /// The steps of `--raise`, for which `all` stands for every limit that is exceeded.
+    fn raises(&self, names: &[String], to: Option<Size>, gate: &Gate) -> anyhow::Result<Vec<Step>> {
+        let is_over = |check: &Check| check.result == Outcome::Fail || check.may_be_over();
+        let exceeded =
+            self.limit.iter().filter(|it| gate.judge(it.0, it.1, true).iter().any(is_over));
+        let exceeded = Vec::from_iter(exceeded.map(|(name, _)| name.clone()));
+        if names.iter().any(|it| it == "all") && !self.limit.contains_key("all") {
+            ensure!(to.is_none(), "--to sets one limit; give --raise its name");
+            ensure!(!exceeded.is_empty(), "no limit of the budget is exceeded, so none was raised");
+            return exceeded.iter().map(|name| self.raise(name, None, gate)).collect();
+        }
+        // A limit on `automatic` takes in all that one on `per_request` does, so it follows that up.
+        let client_of = |name: &String, measure| {
+            let limit =
+                self.limit.get(name).filter(|it| it.measure == measure && it.is_on_a_total());
+            limit.map(|it| &it.client)
         };
-        self.limit.iter().filter(follows).map(|(name, _)| name).collect()
-    }
-
-    /// The names that `--raise all` stands for.
-    fn exceeded(&self, gate: &Gate, to: Option<Size>) -> anyhow::Result<Vec<String>> {
-        ensure!(to.is_none(), "--to sets one limit; give --raise its name");
-        let is_over = |(name, limit): &(&String, &Limit)| is_exceeded(name, limit, gate);
-        let names = Vec::from_iter(self.limit.iter().filter(is_over).map(|it| it.0.clone()));
-        ensure!(!names.is_empty(), "no limit of the budget is exceeded, so none was raised");
-        Ok(names)
+        let raised =
+            Vec::from_iter(names.iter().filter_map(|it| client_of(it, Measure::PerRequest)));
+        let follows =
+            |name| client_of(name, Measure::Automatic).is_some_and(|it| raised.contains(&it));
+        let along = exceeded.iter().filter(|name| !names.contains(name) && follows(name));
+        let along = along.map(|name| self.raise(name, None, gate));
+        names.iter().map(|name| self.raise(name, to, gate)).chain(along).collect()
     }
 
     /// The budget with one line for each name in its history. With several clients each limit has
     /// one line too, so that the file stays short enough to review.
     fn compacted(&self) -> anyhow::Result<Self> {
         let mut document: DocumentMut = self.text.parse()?;
-        let tables = if self.counted.len() > 1 {
-            &["counted", "limit", "history"][..]
-        } else {
-            &["history"]
-        };
-        tables.iter().for_each(|name| one_line_each(table(&mut document, name)));
+        let others = ["counted", "limit"].into_iter().filter(|_| self.counted.len() > 1);
+        others.chain(["history"]).for_each(|name| one_line_each(table(&mut document, name)));
         self.rewritten(&document)
     }
 
@@ -170,18 +139,13 @@ impl Budget {
             !self.has_history(&name) || self.tampering().iter().any(|check| check.name == name);
         let to = match (self.limit.get(&name), to) {
             (None, Some(_)) => bail!("{name} is not a limit, so --to does not apply; leave it out"),
-            (None, None) => None,
-            (Some(_), Some(to)) => Some(to),
-            (Some(limit), None) => match limit.max {
-                Size::Percent(_) => None,
-                Size::Fixed(max) => {
-                    let need = self.need(&name, gate)?.unwrap_or_default();
-                    let fitting = self.fitting(limit, need);
-                    // A ceiling that was set by hand stands, if it is high enough.
-                    (need.size > max || (fitting > max && !is_pending))
-                        .then_some(Size::Fixed(fitting))
-                }
-            },
+            (Some(limit @ &Limit { max: Size::Fixed(max), .. }), None) => {
+                let need = self.need(&name, gate)?.unwrap_or_default();
+                let fitting = self.fitting(limit, need);
+                // A ceiling that was set by hand stands, if it is high enough.
+                (need.size > max || (fitting > max && !is_pending)).then_some(Size::Fixed(fitting))
+            }
+            (_, to) => to,
         };
         if to.is_none() && !is_pending {
             bail!("{name} needs no raise, or is a percentage; to move it anyway, give --to N");
@@ -235,34 +199,21 @@ impl Budget {
         };
         let (before, was_over) = today.on_terms_of(old, |gate| {
             let was_over = gate.judge(name, limit, true).iter().any(|it| it.over_by.is_some());
-            (Gate::largest(limit, &gate.readings(limit)), was_over)
+            (limit.needed_room(&gate.readings(limit)), was_over)
         });
         // A size that is given for something unmeasured is no growth.
         if is_given && !was_over && now.size > max {
             return Ok(Some(self.fitting(limit, now)));
         }
         let with_old_load = today.on_terms_of(self, |gate| {
-            let readings = gate.readings(limit).into_iter().map(|(ledger, _)| {
-                let recorded = old.outdated_own_load(ledger);
-                (
-                    ledger,
-                    limit.read(ledger, recorded.filter(|_| limit.measure == Measure::WholeRequest)),
-                )
-            });
-            Gate::largest(limit, &Vec::from_iter(readings))
+            let ledgers = gate.readings(limit).into_iter().map(|reading| reading.ledger);
+            limit.needed_room(&Vec::from_iter(
+                ledgers.map(|it| limit.read(it, old.outdated_own_load(it))),
+            ))
         });
         let shift =
             difference(now.size, with_old_load.size) + difference(now.for_hooks, before.for_hooks);
         Ok((shift != 0).then(|| max.saturating_add_signed(shift)))
-    }
-
-    /// The client's own load as this budget records it, if our counting or the client's release has
-    /// changed since. Otherwise a change in that load comes from the repository's settings.
-    fn outdated_own_load(&self, ledger: &Ledger) -> Option<Amount> {
-        let counted = self.counted.get(&ledger.account.id)?;
-        let has_changed = self.is_outdated() || counted.other_release(ledger.account).is_some();
-        let recorded = counted.builtin.filter(|_| has_changed && counted.unit == Some(ledger.unit));
-        recorded.map(|size| Amount::exact(size.0))
     }
 
     /// The budget with the steps taken and recorded, and everything else in its text as it was.
@@ -284,13 +235,13 @@ impl Budget {
                 None => format!("recorded {name} as it now stands"),
             });
 
-            let except = &terms.except.0;
+            let except = Some(&terms.except).filter(|it| !it.0.is_empty());
             let fields = [
                 ("from", from.map(written)),
                 ("to", terms.max.map(written)),
                 ("removed", terms.shape.is_null().then(|| true.into())),
                 ("level", (terms.level == Level::Warn).then(|| "warn".into())),
-                ("except", (!except.is_empty()).then(|| written_exceptions(except.iter()))),
+                ("except", except.map(written_exceptions)),
                 ("date", Some(today.into())),
                 ("why", Some(why.into())),
                 ("revision", self.revision.filter(|it| *it > 1).map(|it| i64::from(it).into())),

@@ -3,24 +3,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
+use tare_ledger::{Account, Allowance, Ledger, Ledgers, Row, Size, Stream, Which, methods};
 use tare_stream::{ItemKind, Mode, Unit, word};
 use toml_edit::{DocumentMut, Table, Value};
 
+use super::HEADROOM;
 use super::allow::write_allowances;
 use super::edit::Step;
-use super::file_edits::{free_name, set_fields, set_keeping_comments, table, written};
-use super::{Budget, FORMAT, HEADROOM};
-use crate::gate::REVISION;
-use crate::gate::judge::{Accept, Gate};
-use crate::gate::limit::{Each, Limit, Measure};
-use crate::ledger::account::Account;
-use crate::ledger::allowance::Allowance;
-use crate::ledger::book::{Ledger, Ledgers};
-use crate::ledger::rows::Which;
-use crate::ledger::size::Size;
-use crate::ledger::stream::Stream;
-use crate::ledger::units::methods;
+use super::file_edits::{free_name, number, set_fields, set_keeping_comments, table, written};
+use crate::gate::{Accept, Budget, Each, FORMAT, Gate, Limit, Measure, REVISION};
 
 const PREAMBLE: &str = "\
 # Limits on what a coding client sends with every request: see man context-tare-budget.
@@ -41,7 +33,7 @@ impl Today<'_> {
     pub fn on_terms_of<T>(&self, budget: &Budget, work: impl FnOnce(&Gate) -> T) -> T {
         let allowances: Vec<Allowance> = budget.allowances().chain(self.given.to_vec()).collect();
         let ledgers = Ledgers::new(self.stream, &allowances);
-        work(&budget.gate(Gate::new(&ledgers, &budget.units, self.accept)))
+        work(&Gate::new(&ledgers, &budget.units, self.accept).on_terms_of(budget))
     }
 
     /// A new budget, as yet without its history.
@@ -51,12 +43,11 @@ impl Today<'_> {
         unit: Option<Unit>,
         headroom: Option<Size>,
     ) -> anyhow::Result<Budget> {
-        let shown = path.display();
-        if path.symlink_metadata().is_ok() {
-            bail!(
-                "{shown} exists, and --init never overwrites; use --raise, --tighten or --update"
-            );
-        }
+        ensure!(
+            path.symlink_metadata().is_err(),
+            "{} exists, and --init never overwrites; use --raise, --tighten or --update",
+            path.display()
+        );
         let mut units = self.stream.accounts.values().map(|it| unit.unwrap_or(it.own_unit()));
         let shared = units.next().filter(|first| units.all(|unit| unit == *first));
         let unit = shared.map(|unit| format!("unit = \"{unit}\"\n")).unwrap_or_default();
@@ -82,7 +73,7 @@ impl Today<'_> {
                 if let Some(why) = gate.refusal(true).map(str::to_owned).or(misfit) {
                     bail!(why);
                 }
-                self.write_counted(gate, &mut document);
+                write_counted(gate, &mut document);
                 write_allowances(old, self.given, gate, table(&mut document, "allowance"))
             })?;
             let allowed = old.rewritten(&document)?;
@@ -102,8 +93,9 @@ impl Today<'_> {
         self.on_terms_of(budget, |gate| {
             for (id, counted) in budget.counted.iter().filter(|(_, it)| it.builtin.is_some()) {
                 let account = gate.stream.accounts.get(id).filter(|account| {
-                    moved().any(|it| it.measure == Measure::WholeRequest && it.applies_to(account))
-                        && (budget.is_outdated() || counted.other_release(account).is_none())
+                    moved().any(|it| {
+                        it.measure == Measure::WholeRequest && account.is_meant(&it.client)
+                    }) && (budget.is_outdated() || counted.other_release(account).is_none())
                 });
                 if let Some(size) = account.and_then(|it| own_load(gate.ledger(it, counted.unit))) {
                     set_keeping_comments(&mut document["counted"][id]["builtin"], size);
@@ -112,29 +104,29 @@ impl Today<'_> {
         });
         budget.rewritten(&document)
     }
+}
 
-    fn write_counted(&self, gate: &Gate, document: &mut Table) {
-        for account in gate.stream.accounts.values() {
-            let ledger = gate.ledger(account, None);
-            let of_table = || methods(account.builtin.iter(), ledger.unit).pop_first();
-            let method = ledger.method().or_else(|| of_table().map(str::to_owned));
-            let release = if ledger.is_whole() { account.release() } else { account.version() };
-            let fields = [
-                ("unit", Some(ledger.unit.name().into())),
-                ("method", method.map(Value::from)),
-                ("model", account.model().map(Value::from)),
-                ("client_version", release.map(Value::from)),
-                ("builtin", own_load(ledger)),
-            ];
-            set_fields(table(table(document, "counted"), &account.id), fields);
-        }
+fn write_counted(gate: &Gate, document: &mut Table) {
+    for account in gate.stream.accounts.values() {
+        let ledger = gate.ledger(account, None);
+        let of_table = || methods(account.builtin.iter(), ledger.unit).pop_first();
+        let method = ledger.method().or_else(|| of_table().map(str::to_owned));
+        let release = if ledger.is_whole() { account.release() } else { account.version() };
+        let fields = [
+            ("unit", Some(ledger.unit.name().into())),
+            ("method", method.map(Value::from)),
+            ("model", account.model().map(Value::from)),
+            ("client_version", release.map(Value::from)),
+            ("builtin", own_load(ledger)),
+        ];
+        set_fields(table(table(document, "counted"), &account.id), fields);
     }
 }
 
 /// The most that the client's own load can be, if all of it is known.
 fn own_load(ledger: &Ledger) -> Option<Value> {
     let size = ledger.sum(&ledger.builtin, Which::WholeRequest).high;
-    ledger.builtin_gaps.is_empty().then(|| written(Size::Fixed(size)))
+    ledger.builtin_gaps.is_empty().then(|| number(size))
 }
 
 /// Writes the usual limits for each client that `old` has none for. Another client gets those that
@@ -151,7 +143,7 @@ fn write_limits(old: &Budget, gate: &Gate, document: &mut Table) -> anyhow::Resu
         for (name, limit) in usual_limits(ledger) {
             let name = format!("{prefix}{name}");
             let is_alike = |it: &Limit| {
-                (it.measure, it.kind) == (limit.measure, limit.kind) && it.applies_to(account)
+                (it.measure, it.kind) == (limit.measure, limit.kind) && account.is_meant(&it.client)
             };
             let is_new_sort = match limit.measure {
                 Measure::WholeRequest => !had_own_load,
@@ -169,7 +161,7 @@ fn write_limits(old: &Budget, gate: &Gate, document: &mut Table) -> anyhow::Resu
                 ("kind", limit.kind.map(|kind| word(&kind).into())),
                 ("each", limit.each.map(|each| word(&each).into())),
                 ("unit", old.unit.is_none().then(|| ledger.unit.name().into())),
-                ("max", Some(written(Size::Fixed(old.fitting(&limit, need))))),
+                ("max", Some(number(old.fitting(&limit, need)))),
             ];
             let name = free_name(all, &name);
             set_fields(table(all, &name), fields);
@@ -184,34 +176,25 @@ fn usual_limits(ledger: &Ledger) -> Vec<(&'static str, Limit)> {
         client: Some(ledger.account.id.clone()),
         ..Limit::on(measure, Size::Fixed(0), Some(ledger.unit))
     };
-    let mut limits = vec![("per_request", on(Measure::PerRequest))];
-    // For a client that cannot defer, this would be the same figure again.
-    if ledger.account.posture.as_ref().is_none_or(|it| it.mode != Mode::NoDeferralOnRecord) {
-        limits.push(("fully_loaded", on(Measure::FullyLoaded)));
-    }
-    if ledger.is_whole() {
-        limits.push(("whole_request", on(Measure::WholeRequest)));
-    }
+    let each = |kind, measure| Limit { kind: Some(kind), each: Some(Each::Item), ..on(measure) };
+    let loads_later = |kind| ledger.on_use.iter().any(|row| row.is(kind));
+    // For a client that cannot defer, `fully_loaded` would be the same figure again.
+    let can_defer = ledger.account.mode() != Some(Mode::NoDeferralOnRecord);
     // Only a measured set-up says what loads later.
-    if ledger.account.client.as_ref().is_some_and(|client| client.project.is_some()) {
-        limits.push(("automatic", on(Measure::Automatic)));
-    }
-    for (name, kind) in [("each_skill", ItemKind::Skill), ("each_agent", ItemKind::Agent)] {
-        if ledger.on_use.iter().any(|row| row.is(kind)) {
-            limits.push((
-                name,
-                Limit { kind: Some(kind), each: Some(Each::Item), ..on(Measure::OnUse) },
-            ));
-        }
-    }
-    if ledger.rows.iter().any(|row| row.is_tool()) {
-        let (kind, each) = (Some(ItemKind::Tool), Some(Each::Item));
-        limits.push(("each_tool", Limit { kind, each, ..on(Measure::FullyLoaded) }));
-        // `--allow` need not say how many tools a server or a plugin has.
-        let mut allowances = ledger.rows.iter().filter_map(|row| row.allowance());
-        if allowances.all(|it| it.fingerprint.is_some() || it.tools.is_some()) {
-            limits.push(("tools", on(Measure::Tools)));
-        }
-    }
-    limits
+    let is_measured = ledger.account.client.as_ref().is_some_and(|it| it.project.is_some());
+    let has_tools = ledger.rows.iter().any(Row::is_tool);
+    // `--allow` need not say how many tools a server or a plugin has.
+    let mut allowances = ledger.rows.iter().filter_map(Row::allowance);
+    let knows_tools = allowances.all(|it| it.fingerprint.is_some() || it.tools.is_some());
+    let all = [
+        ("per_request", on(Measure::PerRequest), true),
+        ("fully_loaded", on(Measure::FullyLoaded), can_defer),
+        ("whole_request", on(Measure::WholeRequest), ledger.is_whole()),
+        ("automatic", on(Measure::Automatic), is_measured),
+        ("each_skill", each(ItemKind::Skill, Measure::OnUse), loads_later(ItemKind::Skill)),
+        ("each_agent", each(ItemKind::Agent, Measure::OnUse), loads_later(ItemKind::Agent)),
+        ("each_tool", each(ItemKind::Tool, Measure::FullyLoaded), has_tools),
+        ("tools", on(Measure::Tools), has_tools && knows_tools),
+    ];
+    all.into_iter().filter_map(|(name, limit, applies)| applies.then_some((name, limit))).collect()
 }

@@ -1,25 +1,28 @@
 //! Changes to a budget's TOML that keep its comments and its layout.
 
+use tare_ledger::Size;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 
-use crate::ledger::size::Size;
+use crate::gate::Exceptions;
+
+pub fn number(count: u64) -> Value {
+    (count as i64).into()
+}
 
 /// A size as the file spells it.
 pub fn written(size: Size) -> Value {
     match size {
-        Size::Fixed(count) => (count as i64).into(),
+        Size::Fixed(count) => number(count),
         Size::Percent(_) => size.to_string().into(),
     }
 }
 
 /// A budget gives all of a limit's exceptions a ceiling, or none of them.
-pub fn written_exceptions<'a>(
-    all: impl Iterator<Item = (&'a String, &'a Option<u64>)> + Clone,
-) -> Value {
-    let held = all.clone().map(|(name, max)| Some((name, written(Size::Fixed((*max)?)))));
+pub fn written_exceptions(Exceptions(all): &Exceptions) -> Value {
+    let held = all.iter().map(|(name, max)| Some((name, number((*max)?))));
     match held.collect::<Option<InlineTable>>() {
         Some(held) => held.into(),
-        None => all.map(|(name, _)| name).collect(),
+        None => all.keys().collect(),
     }
 }
 

@@ -3,30 +3,22 @@
 mod allow;
 mod checks;
 pub mod edit;
-mod extend;
+pub mod extend;
 mod file_edits;
-mod guard;
 mod history;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use tare_cli::files;
+use tare_ledger::{Account, Allowance, Ledger, Size, UnitChoice, WholeNumber};
+use tare_stream::amount::Amount;
 use tare_stream::{Unit, text};
 
-use crate::gate::REVISION;
-use crate::gate::counted_as::CountedAs;
-use crate::gate::judge::Gate;
-use crate::gate::limit::{Limit, Measure};
-use crate::gate::rule::Rule;
-use crate::ledger::allowance::Allowance;
-use crate::ledger::size::Size;
-use crate::ledger::units::UnitChoice;
+use crate::gate::{FORMAT, Limit, Measure, REVISION, Rule, refuse_later_file};
 
-/// The version of the budget format.
-const FORMAT: u64 = 1;
 const HEADROOM: Size = Size::Percent(5.0);
 const SLACK: Size = Size::Percent(20.0);
 
@@ -52,22 +44,37 @@ pub struct Budget {
     text: String,
 }
 
+/// A `[counted.CLIENT]` of a budget.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CountedAs {
+    unit: Option<Unit>,
+    method: Option<String>,
+    model: Option<String>,
+    client_version: Option<String>,
+    /// The client's own load at that release, in `unit`.
+    builtin: Option<WholeNumber>,
+}
+
+impl CountedAs {
+    /// The release that the budget is for and the one that was measured, if they differ.
+    fn other_release<'a>(&'a self, account: &'a Account) -> Option<(&'a str, &'a str)> {
+        self.client_version.as_deref().zip(account.release()).filter(|(was, now)| was != now)
+    }
+}
+
 impl Budget {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let bytes = files::read_named(path).with_context(|| {
             format!("cannot read the budget {} (--init writes one)", path.display())
         })?;
         let budget = Self::parse(path, text::decode(&bytes).0)?;
-        if budget.limit.is_empty()
-            && budget.rule.is_empty()
-            && budget.allowance.is_empty()
-            && budget.history.is_empty()
-        {
-            bail!(
-                "{} holds nothing; add a [limit.NAME], or remove it and use --init",
-                path.display()
-            );
-        }
+        let Self { limit, rule, allowance, history, .. } = &budget;
+        ensure!(
+            limit.len() + rule.len() + allowance.len() + history.len() > 0,
+            "{} holds nothing; add a [limit.NAME], or remove it and use --init",
+            path.display()
+        );
         Ok(budget)
     }
 
@@ -87,17 +94,7 @@ impl Budget {
         };
         // Read first, since a later format may have keys that this release would refuse.
         let Version { format, revision } = toml_edit::de::from_str(&text).map_err(placed)?;
-        if let Some(format) = format.filter(|format| *format != FORMAT) {
-            bail!(
-                "{shown} has format {format}, and this release reads {FORMAT}; upgrade context-tare"
-            );
-        }
-        if let Some(revision) = revision.filter(|it| !(1..=REVISION).contains(it)) {
-            bail!(
-                "{shown} has revision {revision}, and this release knows 1 to {REVISION}; upgrade \
-                 context-tare"
-            );
-        }
+        refuse_later_file(&shown.to_string(), format.unwrap_or(FORMAT), revision.unwrap_or(1))?;
         let mut budget: Self = toml_edit::de::from_str(&text).map_err(placed)?;
         for (name, limit) in &mut budget.limit {
             if let Some(fault) = limit.fault() {
@@ -141,10 +138,32 @@ impl Budget {
         self.revision() < REVISION
     }
 
-    /// The gate of the flags, put on this budget's terms.
-    fn gate<'a>(&'a self, of_flags: Gate<'a>) -> Gate<'a> {
-        let counted_as = Some(&self.counted).filter(|_| !self.is_outdated());
-        Gate { units: &self.units, with_tied: true, counted_as, ..of_flags }
+    /// A limit on the whole request is for one release of the client. If the stream is of another,
+    /// the own load that the budget records takes the place of the stream's. One that an earlier
+    /// revision counted cannot, since every budget is judged on today's counting.
+    pub fn own_load_for(&self, limit: &Limit, ledger: &Ledger) -> Result<Option<Amount>, String> {
+        let id = &ledger.account.id;
+        if limit.measure == Measure::WholeRequest
+            && ledger.is_whole()
+            && !self.is_outdated()
+            && let Some((was, now)) =
+                self.counted.get(id).and_then(|it| it.other_release(ledger.account))
+        {
+            return self.outdated_own_load(ledger).map(Some).ok_or(format!(
+                "it is for release {was} of the client, and {now} was measured; measure with \
+                 --client-version {id}={was}, or move the budget to {now} with --update"
+            ));
+        }
+        Ok(None)
+    }
+
+    /// The client's own load as this budget records it, if our counting or the client's release has
+    /// changed since. Otherwise a change in that load comes from the repository's settings.
+    fn outdated_own_load(&self, ledger: &Ledger) -> Option<Amount> {
+        let counted = self.counted.get(&ledger.account.id)?;
+        let has_changed = self.is_outdated() || counted.other_release(ledger.account).is_some();
+        let recorded = counted.builtin.filter(|_| has_changed && counted.unit == Some(ledger.unit));
+        recorded.map(|size| Amount::exact(size.0))
     }
 
     /// Whether `verdict` has recorded a limit, or a `rule.NAME` or an `allowance.NAME`.
@@ -158,11 +177,9 @@ impl Budget {
 
     /// Each client whose whole request has a limit, and how that client was counted.
     fn held_whole(&self) -> impl Iterator<Item = (&String, &CountedAs)> {
-        let is_on = |limit: &Limit, id: &String| {
-            limit.measure == Measure::WholeRequest
-                && limit.client.as_ref().is_none_or(|it| it == id)
-        };
-        self.counted.iter().filter(move |(id, _)| self.limit.values().any(|it| is_on(it, id)))
+        let limits = || self.limit.values().filter(|it| it.measure == Measure::WholeRequest);
+        let is_held = move |id| limits().any(|it| it.client.as_ref().is_none_or(|it| it == id));
+        self.counted.iter().filter(move |(id, _)| is_held(*id))
     }
 
     /// The release at which each client's whole request is to be measured.

@@ -1,28 +1,27 @@
 //! Holds a reading to its ceiling.
 
 use tare_cli::wording::{counted, ends, grouped};
+use tare_ledger::{Ledger, Size, Uncertainty, is_tokens, noun};
 use tare_stream::amount::{Amount, difference};
-use tare_stream::{ItemKind, Unit, word};
+use tare_stream::{ItemKind, word};
 
 use super::reading::{Figure, Reading};
-use super::{Each, Limit, Measure};
-use crate::gate::check::{Check, Outcome, Summand, TOTALS, heaviest};
-use crate::ledger::book::Ledger;
-use crate::ledger::gap::Uncertainty;
-use crate::ledger::size::Size;
-use crate::ledger::units::{is_tokens, noun};
+use crate::gate::check::{TOTALS, heaviest};
+use crate::gate::{Check, Each, Limit, Measure, Outcome, Summand};
 
 impl Limit {
-    /// The result for one client, before the limit's level is applied.
-    pub fn judge(&self, name: &str, ledger: &Ledger, reading: &Reading) -> Check {
-        let unit = if self.measure == Measure::Tools { "tools" } else { ledger.unit.name() };
-        let unknown = |why: &str| Check {
-            unit: Some(unit),
-            ..Check::new(name, Some(&ledger.account.id), Outcome::Unknown, why.to_owned())
+    /// The result for one client.
+    pub fn judge(&self, name: &str, reading: &Reading) -> Check {
+        let ledger = reading.ledger;
+        let is_count = self.measure == Measure::Tools;
+        let unit = Some(if is_count { "tools" } else { ledger.unit.name() });
+        let check = |result, message: &str| Check {
+            unit,
+            ..Check::new(name, Some(&ledger.account.id), self.level.cap(result), message)
         };
         let max = match (&reading.unusable, self.ceiling(ledger)) {
-            (Some(why), _) => return unknown(why),
-            (None, Err(why)) => return unknown(why),
+            (Some(why), _) => return check(Outcome::Unknown, why),
+            (None, Err(why)) => return check(Outcome::Unknown, why),
             (None, Ok(max)) => max,
         };
         let held = |figure| Some((figure, self.ceiling_of(figure, max)?));
@@ -32,16 +31,12 @@ impl Limit {
             Amount { high, .. } if high > max || !reading.gaps.is_empty() => Outcome::Unknown,
             _ => Outcome::Pass,
         };
-        let worst = held.iter().rev().max_by_key(|pair| {
-            let (figure, max) = pair;
-            (result_of(pair), difference(figure.amount.high, *max))
-        });
+        let worst =
+            held.iter().rev().max_by_key(|it| (result_of(it), difference(it.0.amount.high, it.1)));
         let Some(worst @ &(figure, max)) = worst else {
             return match reading.gaps.first() {
-                Some(why) => unknown(why),
-                None => {
-                    Check { result: Outcome::Pass, ..unknown("there is nothing for it to check") }
-                }
+                Some(why) => check(Outcome::Unknown, why),
+                None => check(Outcome::Pass, "there is nothing for it to check"),
             };
         };
 
@@ -49,7 +44,8 @@ impl Limit {
         let result = result_of(worst);
         let is_floor = !reading.gaps.is_empty() && self.each != Some(Each::Item);
         let size = if is_floor { format!("at least {}", grouped(low)) } else { ends(low, high) };
-        let said = format!("{}: {size}{}", self.subject(figure), self.after_number(ledger.unit));
+        let size = if is_count { size } else { format!("{size} {}", noun(ledger.unit)) };
+        let said = format!("{}: {size}", self.subject(figure));
         let limit = match self.max {
             _ if self.is_excepted(figure) => format!("{} (its own)", grouped(max)),
             Size::Percent(_) => format!("{} ({} of the window)", grouped(max), self.max),
@@ -59,7 +55,9 @@ impl Limit {
         let message = match (result, reading.gaps.first()) {
             (Outcome::Fail, _) => {
                 let others = held.iter().filter(|pair| result_of(pair) == Outcome::Fail);
-                let others: Vec<_> = others.map(|(figure, _)| as_part(figure)).collect();
+                let part =
+                    |it: &Figure| Summand::new(it.name.as_deref().unwrap_or(""), it.amount.value);
+                let others: Vec<_> = others.map(|(figure, _)| part(figure)).collect();
                 // Totals are over for one reason, unless a comparison shows otherwise.
                 cause =
                     figure.name.clone().or(self.holds_every_request().then(|| TOTALS.to_owned()));
@@ -85,14 +83,13 @@ impl Limit {
             _ => format!("{said}, {} under the limit of {limit}", grouped(max - high)),
         };
         Check {
-            result,
             value: Some(difference(value, 0)),
             range: figure.amount.range(),
             limit: Some(max),
             over_by: (low > max).then(|| low - max),
             heaviest: parts,
             cause,
-            ..unknown(&message)
+            ..check(result, &message)
         }
     }
 
@@ -145,13 +142,4 @@ impl Limit {
         words.push(measure.to_owned());
         words.join(", ")
     }
-
-    fn after_number(&self, unit: Unit) -> String {
-        if self.measure == Measure::Tools { String::new() } else { format!(" {}", noun(unit)) }
-    }
-}
-
-fn as_part(figure: &Figure) -> Summand {
-    let name = figure.name.clone().unwrap_or_default();
-    Summand { name, value: difference(figure.amount.value, 0) }
 }

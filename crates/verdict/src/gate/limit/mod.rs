@@ -7,12 +7,10 @@ use std::collections::BTreeMap;
 
 use globset::{Glob, GlobMatcher};
 use serde::{Deserialize, Deserializer, Serialize, de};
-use tare_stream::{Item, ItemKind, Unit, word};
+use tare_ledger::{Size, Which, WholeNumber, label_of};
+use tare_stream::{Item, ItemKind, Unit};
 
-use crate::gate::check::Level;
-use crate::ledger::account::Account;
-use crate::ledger::rows::{Which, label};
-use crate::ledger::size::{Size, WholeNumber};
+use crate::gate::Level;
 
 /// What a limit holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,10 +123,6 @@ impl Limit {
         }
     }
 
-    pub fn applies_to(&self, account: &Account) -> bool {
-        self.client.as_ref().is_none_or(|id| *id == account.id)
-    }
-
     /// Its unit, given the one that holds where it names none.
     pub fn unit_or(&self, usual: Unit) -> Unit {
         match self.unit.unwrap_or(usual) {
@@ -173,8 +167,7 @@ impl Limit {
 
     /// Whether an item fits its `kind`, `server` and `item`.
     pub fn names(&self, item: &Item) -> bool {
-        let server = item.server.as_deref();
-        let label = || label(&word(&item.kind), item.of.as_deref(), server, &item.name);
+        let (server, label) = (item.server.as_deref(), || label_of(item));
         self.kind.is_none_or(|kind| kind == item.kind) && self.fits(server, &item.name, label)
     }
 

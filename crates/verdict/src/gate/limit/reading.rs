@@ -3,30 +3,27 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use tare_stream::amount::{Amount, difference};
+use tare_ledger::{
+    Allowance, Extent, Gap, Ledger, Row, RowSource, StandsFor, Which, converted, counted_in,
+    how_to_allow,
+};
+use tare_stream::amount::Amount;
 use tare_stream::{ItemKind, Status};
 
-use super::{Each, Limit, Measure};
-use crate::gate::check::Summand;
-use crate::ledger::allowance::Allowance;
-use crate::ledger::book::Ledger;
-use crate::ledger::gap::{Gap, how_to_allow};
-use crate::ledger::rows::{Extent, Row, RowSource, StandsFor, Which};
-use crate::ledger::units::{converted, counted_in};
+use crate::gate::{Each, Limit, Measure, Summand};
 
 /// One figure that has to stay within a ceiling.
 pub struct Figure<'a> {
     /// The item or server, when the limit is on each.
     pub name: Option<String>,
     pub amount: Amount,
-    /// The part of `amount` that is allowances for hooks.
-    pub for_hooks: u64,
     pub parts: Vec<Summand>,
     pub rows: Vec<&'a Row<'a>>,
 }
 
 /// What a limit finds in one client.
 pub struct Reading<'a> {
+    pub ledger: &'a Ledger<'a>,
     pub figures: Vec<Figure<'a>>,
     /// Why there may be more than was found, and what would settle it.
     pub gaps: Vec<String>,
@@ -34,6 +31,15 @@ pub struct Reading<'a> {
     pub unusable: Option<String>,
     /// Whether the limit is about anything that this client has.
     pub matched: bool,
+}
+
+/// What a ceiling has to make room for.
+#[derive(Clone, Copy, Default)]
+pub struct NeededRoom {
+    /// The least ceiling that would certainly pass.
+    pub size: u64,
+    /// The part of that which is allowances for hooks.
+    pub for_hooks: u64,
 }
 
 /// One item or server that goes into a figure, before any rounding.
@@ -60,57 +66,44 @@ impl Limit {
             Measure::Served => self.served(ledger, &mut gaps),
             _ => self.sent(ledger, &mut gaps),
         };
-        let is_unmeasured_server = |gap: &Gap| gap.server.is_some();
         // An allowance fits any item's name, a misspelt one too.
-        let is_match = |entry: &Addend| entry.is_item() || self.item.is_none();
         let matched = self.is_on_a_total()
-            || entries.iter().any(is_match)
-            || gaps.iter().any(is_unmeasured_server);
+            || entries.iter().any(|entry| entry.is_item() || self.item.is_none())
+            || gaps.iter().any(|gap| gap.server.is_some());
 
-        let mut groups: Vec<(Option<String>, Vec<Addend>)> = Vec::new();
-        match self.each {
-            None => groups.push((None, entries)),
-            Some(Each::Item) => {
-                let items = entries.into_iter().filter(|entry| entry.is_item());
-                groups.extend(items.map(|entry| (Some(entry.name.clone()), vec![entry])));
-            }
-            Some(Each::Server) => {
-                let mut servers: IndexMap<&str, Vec<Addend>> = IndexMap::new();
-                for entry in entries {
-                    if let Some(server) = entry.server {
-                        servers.entry(server).or_default().push(entry);
-                    }
-                }
-                groups.extend(servers.into_iter().map(|(name, all)| (Some(name.to_owned()), all)));
-            }
+        // Items that share a name are still held one by one.
+        let mut groups: IndexMap<(Option<String>, usize), Vec<Addend>> = IndexMap::new();
+        groups.extend(self.each.is_none().then(Default::default));
+        for (at, entry) in entries.into_iter().enumerate() {
+            let key = match (self.each, entry.server) {
+                (None, _) => (None, 0),
+                (Some(Each::Item), _) if entry.is_item() => (Some(entry.name.clone()), at),
+                (Some(Each::Server), Some(server)) => (Some(server.to_owned()), 0),
+                _ => continue,
+            };
+            groups.entry(key).or_default().push(entry);
         }
         let convert = |sum| match self.measure {
             Measure::Tools => sum,
             _ => converted(sum, ledger.unit),
         };
-        let figure = |(name, entries): (Option<String>, Vec<Addend<'a>>)| {
+        let figure = |((name, _), entries): (_, Vec<Addend<'a>>)| {
             let amount = match (self.measure, own_load) {
                 (Measure::WholeRequest, Some(own_load)) => ledger.whole_with(own_load),
                 (Measure::WholeRequest, None) => ledger.total(Which::WholeRequest),
                 _ => entries.iter().map(|entry| entry.amount).sum::<Amount>().map(convert),
             };
-            let rows: Vec<&Row> = entries.iter().filter_map(|entry| entry.row).collect();
-            let is_for_hook =
-                |row: &&Row| matches!(row.source, RowSource::Allowance(_, StandsFor::Hook));
-            let for_hooks =
-                ledger.sum(rows.iter().copied().filter(is_for_hook), self.which()).value;
+            let rows = entries.iter().filter_map(|entry| entry.row).collect();
             let mut parts: IndexMap<&str, u64> = IndexMap::new();
             for entry in &entries {
                 let by_server = entry.server.filter(|_| self.measure == Measure::Tools);
                 *parts.entry(by_server.unwrap_or(&entry.name)).or_default() += entry.amount.value;
             }
-            let part = |(name, sum): (&str, u64)| Summand {
-                name: name.to_owned(),
-                value: difference(convert(sum), 0),
-            };
-            Figure { name, amount, for_hooks, rows, parts: parts.into_iter().map(part).collect() }
+            let parts = parts.into_iter().map(|(name, sum)| Summand::new(name, convert(sum)));
+            Figure { name, amount, rows, parts: parts.collect() }
         };
         Reading {
+            ledger,
             figures: groups.into_iter().map(figure).collect(),
             gaps: gaps.into_iter().map(|gap| gap.sentence()).collect(),
             unusable: ledger.unusable.clone().filter(|_| self.measure != Measure::Served),
@@ -118,21 +111,30 @@ impl Limit {
         }
     }
 
+    /// The need of the largest figure that its own ceiling holds, whatever is missing.
+    pub fn needed_room(&self, readings: &[Reading]) -> NeededRoom {
+        let all =
+            readings.iter().flat_map(|it| it.figures.iter().map(|figure| (it.ledger, figure)));
+        let held = all.filter(|(_, figure)| !self.is_excepted(figure));
+        let Some((ledger, figure)) = held.max_by_key(|(_, figure)| figure.amount.high) else {
+            return NeededRoom::default();
+        };
+        let is_for_hook = |it: &&Row| matches!(it.source, RowSource::Allowance(_, StandsFor::Hook));
+        let for_hooks = ledger.sum(figure.rows.iter().copied().filter(is_for_hook), self.which());
+        NeededRoom { size: figure.amount.high, for_hooks: for_hooks.value }
+    }
+
     /// What is missing from the ledger, and could be something that the limit is about.
     fn gaps(&self, ledger: &Ledger) -> Vec<Gap> {
         if self.kind != Some(ItemKind::Builtin) {
-            return ledger.gaps_in(self.which()).filter(|gap| self.reaches(gap)).cloned().collect();
+            let reaches = |gap: &&Gap| gap.server.as_ref().is_none_or(|it| self.could_be_in(it));
+            return ledger.gaps_in(self.which()).filter(reaches).cloned().collect();
         }
         let is_name_only = |row: &Row| row.extent == Extent::NameOnly && self.selects(row);
         let lacks = self.which() == Which::FullyLoaded && ledger.builtin.iter().any(is_name_only);
         let why = "the request has only the names of the client's deferred tools";
         let gap = lacks.then(|| Gap::new(why.to_owned(), "set `measure` to per_request"));
         ledger.builtin_gaps.iter().cloned().chain(gap).collect()
-    }
-
-    /// Whether what is missing could be something that the limit is about.
-    fn reaches(&self, gap: &Gap) -> bool {
-        gap.server.as_deref().is_none_or(|server| self.could_be_in(server))
     }
 
     fn could_be_in(&self, server: &str) -> bool {
@@ -185,23 +187,17 @@ impl Limit {
             let wire = server.tokens.get("wire").and_then(|units| units.get(unit.name()));
             if !server.status.is_known() {
                 // An allowance is for what is sent, and a list as served may be far larger.
-                gaps.push(Gap {
-                    settle: Some("repair it, or give its saved list with --stand-in".to_owned()),
-                    ..Gap::of_server(server)
-                });
+                let settle = "repair it, or give its saved list with --stand-in".to_owned();
+                gaps.push(Gap { settle: Some(settle), ..Gap::of_server(server) });
             } else if wire.is_none() {
                 let why = format!("server {} has no {unit} count as served", server.name);
                 let gap = Gap::new(why, "measure it with mcp-capture and tok-count");
                 gaps.push(Gap { server: Some(server.name.clone()), ..gap });
             }
-            let most = unseen.get(&Some(&server.name)).copied().unwrap_or(0);
-            entries.push(Addend {
-                server: Some(&server.name),
-                name: server.name.clone(),
-                amount: Amount::exact(wire.copied().unwrap_or(0))
-                    + Amount { high: most, ..Amount::default() },
-                row: None,
-            });
+            let high = unseen.get(&Some(&server.name)).copied().unwrap_or(0);
+            let amount = Amount::exact(*wire.unwrap_or(&0)) + Amount { high, ..Amount::default() };
+            let name = server.name.clone();
+            entries.push(Addend { server: Some(&server.name), name, amount, row: None });
         }
         entries
     }
@@ -211,10 +207,8 @@ impl Limit {
 fn unseen_tools(ledger: &Ledger, row: &Row, allowance: &Allowance, gaps: &mut Vec<Gap>) -> Amount {
     if allowance.tools.is_none() && allowance.fingerprint.is_none() {
         let why = format!("the allowance for {} has no `tools`", allowance.name);
-        let gap = Gap::new(
-            why,
-            format!("add that to it in the budget, or {}:TOOLS", how_to_allow(&allowance.name)),
-        );
+        let allow = how_to_allow(&allowance.name);
+        let gap = Gap::new(why, format!("add that to it in the budget, or {allow}:TOOLS"));
         gaps.push(Gap { server: row.server().map(str::to_owned), ..gap });
     }
     let seen = ledger.rows_for(allowance).filter(|row| row.is_tool()).count() as u64;

@@ -5,18 +5,12 @@ mod view;
 pub mod worker;
 
 use serde::Deserialize;
+use serde_json::Value;
+use tare_ledger::{Cost, Gap, Total, Which};
 use tare_stream::Unit;
 
-use crate::gate::absence;
-use crate::gate::baseline::compare::Comparison;
-use crate::gate::check::{Check, Level, Outcome};
-use crate::gate::judge::Gate;
-use crate::ledger::account::Account;
-use crate::ledger::cost::Cost;
-use crate::ledger::gap::Gap;
-use crate::ledger::rows::Which;
-use crate::ledger::totals::Total;
-use view::RuleInput;
+use self::view::RuleInput;
+use crate::gate::{Check, Comparison, Gate, Level, Outcome, absence};
 
 /// A `[rule.NAME]` of a budget, or an `--assert`.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -43,7 +37,7 @@ impl Rule {
     /// One check for each client that the rule is about.
     pub fn judge(&self, name: &str, gate: &Gate, shown: &Shown) -> Vec<Check> {
         if let Some(why) = gate.refusal(false) {
-            return vec![Check::new(name, None, Outcome::Unknown, why.to_owned())];
+            return vec![Check::new(name, None, Outcome::Unknown, why)];
         }
         if let Some(id) = self.client.as_ref().filter(|id| !gate.stream.accounts.contains_key(*id))
         {
@@ -55,25 +49,15 @@ impl Rule {
             let is_theirs = |it: &&Comparison| it.client == account.id && it.unit == ledger.unit;
             let mut costs = Cost::all(ledger);
             costs.extend(shown.builtin.then(|| Cost::builtin(ledger)).into_iter().flatten());
-            let facts = RuleInput {
-                ledger,
-                total: Total::of(ledger, gate.ledgers),
-                costs,
-                comparison: shown.changes.iter().copied().find(is_theirs),
-            };
-            let (result, message) = match self.result(&facts) {
-                Ok((result, message)) => (self.level.cap(result), message),
-                Err(why) => {
-                    (Outcome::Unknown, format!("`{}` is broken: {why}", self.assert.trim()))
-                }
-            };
+            let comparison = shown.changes.iter().copied().find(is_theirs);
+            let total = Total::of(ledger, gate.ledgers);
+            let broken =
+                |why| (Outcome::Unknown, format!("`{}` is broken: {why}", self.assert.trim()));
+            let judged = self.result(&RuleInput { ledger, total, costs, comparison });
+            let (result, message) = judged.map_or_else(broken, |it| (self.level.cap(it.0), it.1));
             Check::new(name, Some(&account.id), result, message)
         };
-        gate.stream.accounts.values().filter(|it| self.applies_to(it)).map(judge).collect()
-    }
-
-    pub fn applies_to(&self, account: &Account) -> bool {
-        self.client.as_ref().is_none_or(|id| *id == account.id)
+        gate.stream.accounts.values().filter(|it| it.is_meant(&self.client)).map(judge).collect()
     }
 
     fn result(&self, facts: &RuleInput) -> anyhow::Result<(Outcome, String)> {
@@ -81,28 +65,13 @@ impl Rule {
         if let Some(why) = &ledger.unusable {
             return Ok((Outcome::Unknown, why.clone()));
         }
-        let code = self.assert.trim();
         let missing = self.gap(facts).map(Gap::sentence);
-        let answers = worker::ask(&self.assert, view::cases(facts, missing.is_some())?)?;
-        // What is missing could make any other rule true, such as that some tool is there.
-        let is_ceiling = || {
-            let answer = view::weightless(facts).and_then(|view| worker::ask(code, vec![view]));
-            answer.is_ok_and(|answer| answer == [true])
-        };
-        Ok(match missing {
-            missing if !answers.contains(&true) && (missing.is_none() || is_ceiling()) => {
-                let false_one = || format!("`{code}` is false");
-                (Outcome::Fail, self.message.clone().unwrap_or_else(false_one))
-            }
-            Some(why) => (Outcome::Unknown, format!("`{code}` cannot be judged: {why}")),
-            None if answers.contains(&false) => {
-                let which =
-                    if self.reads_own_load() { Which::WholeRequest } else { Which::PerRequest };
-                let why = ledger.uncertainty(ledger.rows_in(which), which).sentence();
-                (Outcome::Unknown, format!("`{code}` could go either way: {why}"))
-            }
-            None => (Outcome::Pass, format!("`{code}` is true")),
-        })
+        let cases = view::cases(facts, missing.is_some())?;
+        let which = if self.reads_own_load() { Which::WholeRequest } else { Which::PerRequest };
+        let doubt = ledger.uncertainty(ledger.rows_in(which), which).sentence();
+        let (result, message) =
+            decide(&self.assert, cases, view::weightless(facts)?, missing, &doubt)?;
+        Ok((result, self.message.clone().filter(|_| result == Outcome::Fail).unwrap_or(message)))
     }
 
     /// Something that is missing from a figure that the rule may read.
@@ -120,4 +89,28 @@ impl Rule {
     fn reads_own_load(&self) -> bool {
         ["whole_request", "builtin", "room"].iter().any(|field| self.assert.contains(field))
     }
+}
+
+/// Whether `code` is true in all the `cases`, which differ because of `doubt`. If something is
+/// `missing`, that could make a rule true, such as that some tool is there. Only a ceiling can then
+/// fail: a rule that is true of the `weightless` case, in which every size is zero.
+pub fn decide(
+    code: &str,
+    cases: Vec<Value>,
+    weightless: Value,
+    missing: Option<String>,
+    doubt: &str,
+) -> anyhow::Result<(Outcome, String)> {
+    let answers = worker::ask(code, cases)?;
+    let is_ceiling = || worker::ask(code, vec![weightless]).is_ok_and(|answer| answer == [true]);
+    let is_false = !answers.contains(&true) && (missing.is_none() || is_ceiling());
+    let (result, words) = match missing {
+        _ if is_false => (Outcome::Fail, "is false".to_owned()),
+        Some(why) => (Outcome::Unknown, format!("cannot be judged: {why}")),
+        None if answers.contains(&false) => {
+            (Outcome::Unknown, format!("could go either way: {doubt}"))
+        }
+        None => (Outcome::Pass, "is true".to_owned()),
+    };
+    Ok((result, format!("`{}` {words}", code.trim())))
 }

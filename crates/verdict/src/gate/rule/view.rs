@@ -3,14 +3,11 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json, to_value};
+use tare_ledger::{Cost, Ledger, Row, Total, Which};
 use tare_stream::amount::{Amount, LARGEST};
 use tare_stream::{Load, Mode, word};
 
-use crate::gate::baseline::compare::Comparison;
-use crate::ledger::book::Ledger;
-use crate::ledger::cost::Cost;
-use crate::ledger::rows::{Row, Which};
-use crate::ledger::totals::Total;
+use crate::gate::Comparison;
 
 /// Every field of the view, at any depth.
 pub const FIELDS: &str = "allowed at billed builtin builtin_range change changes client \
@@ -137,8 +134,7 @@ fn view(facts: &RuleInput, case: Case, is_undecided: bool) -> anyhow::Result<Val
     view.as_object_mut().and_then(|fields| fields.shift_remove("increase"));
     if let Some(since) = &facts.comparison {
         view["changes"] = to_value(&since.changes)?;
-        for which in since.totals().filter(|which| *which != Which::Automatic) {
-            let Amount { value, low, high } = since.growth(which).unwrap_or_default();
+        for (which, Amount { value, low, high }) in since.increase() {
             view["increase"][word(&which)] =
                 case.pick(value, low, high).saturating_add_unsigned(unseen).into();
         }

@@ -6,7 +6,6 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tare_cli::jq::{self, Expression, Val};
 
@@ -20,12 +19,6 @@ const MEMORY_BYTES: u64 = 1 << 30;
 /// For systems that do not limit processor time. It is long, so that load cannot fail a rule.
 const DEADLINE: Duration = Duration::from_secs(60);
 
-#[derive(Serialize, Deserialize)]
-struct RuleRun {
-    code: String,
-    inputs: Vec<Value>,
-}
-
 type RuleResults = Result<Vec<bool>, String>;
 
 /// Whether `code` is true of each input.
@@ -34,18 +27,14 @@ pub fn ask(code: &str, inputs: Vec<Value>) -> anyhow::Result<Vec<bool>> {
     command.arg(ARGUMENT).env_clear();
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().context("cannot start a process to run it in")?;
-    let question = serde_json::to_vec(&RuleRun { code: code.to_owned(), inputs })?;
+    let question = serde_json::to_vec(&(code, inputs))?;
     // It reads all before it writes. If it has died, the missing answer says so.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(&question));
     let answer = serde_json::from_slice::<RuleResults>(&child.wait_with_output()?.stdout);
-    let Ok(answer) = answer else {
-        let memory = MEMORY_BYTES >> 30;
-        bail!(
-            "it did not finish within {CPU_SECONDS} s, {memory} GiB and its stack; \
-             see whether it loops"
-        );
-    };
-    answer.map_err(anyhow::Error::msg)
+    let limits = format!("{CPU_SECONDS} s, {} GiB and its stack", MEMORY_BYTES >> 30);
+    let answer =
+        answer.map_err(|_| anyhow!("it did not finish within {limits}; see whether it loops"));
+    answer?.map_err(anyhow::Error::msg)
 }
 
 /// The whole of the process that [`ask`] starts.
@@ -56,7 +45,7 @@ pub fn serve() -> ExitCode {
     });
     let answer = || -> anyhow::Result<Vec<bool>> {
         tare_cli::os::limit_self(CPU_SECONDS, MEMORY_BYTES)?;
-        let RuleRun { code, inputs } = serde_json::from_reader(io::stdin().lock())?;
+        let (code, inputs): (String, Vec<Value>) = serde_json::from_reader(io::stdin().lock())?;
         // As written first, so that an error's position is one in the user's text.
         Expression::compile(&code)?;
         let program = Expression::compile(&tightened(&code)?)?;
@@ -82,14 +71,11 @@ fn truth(program: &Expression, input: Val) -> anyhow::Result<bool> {
 /// Puts an error that comes from [`tightened`] in terms of what the user wrote.
 fn reworded(error: anyhow::Error) -> anyhow::Error {
     let text = error.to_string();
-    match text.trim_matches('"').strip_prefix("no field ") {
-        Some(name @ ("changes" | "increase")) => {
-            return anyhow!("`{name}` needs a --baseline in the rule's unit");
-        }
-        Some(name) => {
-            return anyhow!("there is no `{name}` at that level; see RULES in man verdict");
-        }
-        None => {}
+    if let Some(name) = text.trim_matches('"').strip_prefix("no field ") {
+        return match name {
+            "changes" | "increase" => anyhow!("`{name}` needs a --baseline in the rule's unit"),
+            _ => anyhow!("there is no `{name}` at that level; see RULES in man verdict"),
+        };
     }
     let between = |start, end| text.strip_prefix(start)?.strip_suffix(end);
     match between("cannot calculate ", " - 0").or_else(|| between("cannot use ", " as number")) {
