@@ -1,5 +1,7 @@
 //! One thing that could go, the edit that takes it out, and what that saves.
 
+use std::cmp::Reverse;
+
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tare_cli::wording::counted;
@@ -37,7 +39,7 @@ pub enum Topic {
 
 impl Topic {
     /// If a plan cuts such things together: the noun for one, and what the user gives up.
-    pub fn as_group(self) -> Option<(&'static str, &'static str)> {
+    fn as_group(self) -> Option<(&'static str, &'static str)> {
         const NOT_CALLABLE: &str = "Once cut, such a tool cannot be called.";
         Some(match self {
             Self::UnusedPlugin => ("plugin", "Nothing of such a plugin is loaded."),
@@ -132,6 +134,15 @@ impl Cut {
         cut
     }
 
+    /// What a plan's cut is, with the name of each thing that goes.
+    pub fn by_name(&self) -> String {
+        let is_named = self.topic == Topic::BuiltinTool && self.names.len() == 1;
+        match self.topic.as_group().filter(|_| !is_named) {
+            Some(_) => format!("{}: {}", self.message, self.names.join(", ")),
+            None => self.message.clone(),
+        }
+    }
+
     /// The figure by which it is ranked.
     pub fn saves(&self) -> u64 {
         self.in_all.unwrap_or(self.costs.per_request.value)
@@ -189,4 +200,11 @@ impl Cut {
             "file": self.merge().map(|merge| &merge.file),
         })
     }
+}
+
+/// The cuts, with what saves most first.
+pub fn ranked(cuts: impl IntoIterator<Item = Cut>) -> Vec<Cut> {
+    let mut cuts = Vec::from_iter(cuts);
+    cuts.sort_by_key(|cut| Reverse(cut.saves()));
+    cuts
 }

@@ -3,8 +3,6 @@
 use std::fmt;
 
 use serde_json::Value;
-use toml_edit::visit_mut::{self, VisitMut};
-use toml_edit::{Item, Table};
 
 /// A change as the user makes it. It is displayed as an instruction.
 #[derive(Clone, Debug)]
@@ -41,27 +39,26 @@ impl Merge {
 
     /// The settings as a file of the client's has them.
     pub fn text(&self) -> String {
-        if !self.is_toml() {
-            return format!("{:#}\n", self.settings);
+        match self.is_toml() {
+            // Only a null has no form in TOML, and no edit holds one.
+            true => toml_edit::ser::to_string_pretty(&self.settings).unwrap_or_default(),
+            false => format!("{:#}\n", self.settings),
         }
-        // Only a null has no form in TOML, and no edit holds one.
-        let mut document = toml_edit::ser::to_document(&self.settings).unwrap_or_default();
-        TomlHeadings.visit_document_mut(&mut document);
-        document.to_string()
     }
 
     /// The settings for a sentence.
     pub fn on_one_line(&self) -> String {
-        let text = self.text();
-        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+        // In TOML only the entries of a list are indented, and they belong on the line of its key.
+        let text = self.text().replace("\n    ", " ").replace("\n]", " ]");
+        let lines = Vec::from_iter(text.lines().filter(|line| !line.is_empty()));
         match self.is_toml() {
-            true => format!("the lines `{}`", Vec::from_iter(lines).join("` and `")),
-            false => Vec::from_iter(lines).join(" "),
+            true => format!("the lines `{}`", lines.join("` and `")),
+            false => Vec::from_iter(self.text().lines().map(str::trim)).join(" "),
         }
     }
 }
 
-fn add(under: &mut Value, over: &Value) {
+pub(crate) fn add(under: &mut Value, over: &Value) {
     match (under, over) {
         (Value::Object(under), Value::Object(over)) => {
             over.iter().for_each(|(key, it)| add(under.entry(key).or_insert(Value::Null), it));
@@ -77,24 +74,6 @@ impl fmt::Display for Edit {
             Self::Merge(merge) => write!(out, "merge {} into {}", merge.on_one_line(), merge.file),
             Self::ByHand(how) => out.write_str(how),
         }
-    }
-}
-
-/// Writes each table under a `[heading]`, as people do.
-struct TomlHeadings;
-
-impl VisitMut for TomlHeadings {
-    fn visit_item_mut(&mut self, item: &mut Item) {
-        *item = match std::mem::take(item).into_table() {
-            Ok(table) => Item::Table(table),
-            Err(other) => other.into_array_of_tables().map_or_else(|it| it, Item::ArrayOfTables),
-        };
-        visit_mut::visit_item_mut(self, item);
-    }
-
-    fn visit_table_mut(&mut self, table: &mut Table) {
-        table.set_implicit(true);
-        visit_mut::visit_table_mut(self, table);
     }
 }
 

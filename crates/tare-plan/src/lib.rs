@@ -18,8 +18,8 @@ mod survey;
 pub mod uses;
 
 pub use advice::advice;
-pub use cut::{Cut, Topic};
+pub use cut::{Cut, Topic, ranked};
 pub use edit::{Edit, Merge};
-pub use levers::try_command;
+pub use levers::takes_plans;
 pub use plan::{MeasureWith, Plan, agent_tools, largest_cuts};
 pub use setting::{MARK, Setting};

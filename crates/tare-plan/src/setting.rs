@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tare_stream::{Scope, SettingsFile};
 
-use crate::levers::{has, scope_of_cut};
+use crate::levers::claude_code::scope_of_cut;
+use crate::levers::has;
 
 /// The key that marks a file of settings as a plan. `--try` counts such a file as it will be once
 /// it is applied.

@@ -13,13 +13,12 @@ use tare_stream::{Item, ItemKind, Load, Mode, Scope, Server, Shortening, Status}
 
 use crate::cut::{Cut, Topic};
 use crate::edit::Edit;
-use crate::levers::{Change, Levers};
+use crate::levers::{self, Change};
 use crate::uses::Uses;
 
 pub struct Survey<'a> {
     pub ledger: &'a Ledger<'a>,
     pub uses: Uses<'a>,
-    pub levers: &'static Levers,
     pub servers: IndexMap<&'a str, Vec<&'a Row<'a>>>,
     /// The records of those servers, and one for each connector, which has none in the stream.
     pub records: Vec<Cow<'a, Server>>,
@@ -57,7 +56,6 @@ impl<'a> Survey<'a> {
             records,
             will_defer: false,
             uses: Uses::of(ledger.account),
-            levers: Levers::of(ledger.account),
             servers,
             plugins: by(|row| row.item()?.plugin.as_deref()),
             hidden: excluded.map(known_as).collect(),
@@ -67,7 +65,7 @@ impl<'a> Survey<'a> {
 
     /// How the user makes a change. `None` if no way is known, or none would take effect.
     pub fn edit(&self, change: Change) -> Option<Edit> {
-        self.levers.edit(change, self.ledger.account)
+        levers::edit(change, self.ledger.account)
     }
 
     /// Each of the user's items that is sent.
@@ -77,6 +75,15 @@ impl<'a> Survey<'a> {
 
     pub fn is_wanted(&self, row: &Row) -> bool {
         row.item().is_some_and(|item| self.uses.wants(item))
+    }
+
+    pub fn rows_of(&self, server: &Server) -> &[&'a Row<'a>] {
+        self.servers.get(&*server.name).map_or(&[], |rows| rows)
+    }
+
+    /// Whether a server or any of its tools is wanted.
+    pub fn wants_server(&self, server: &Server) -> bool {
+        self.uses.wants_server(server) || self.rows_of(server).iter().any(|it| self.is_wanted(it))
     }
 
     pub fn is_deferred(&self, row: &Row) -> bool {
@@ -96,7 +103,7 @@ impl<'a> Survey<'a> {
 
     pub fn cut_plugin(&self, topic: Topic, id: &str) -> Option<Cut> {
         let rows = self.plugins.get(id)?;
-        let mut cut = self.cut_whole(topic, id, rows, Change::DisablePlugin(id))?;
+        let mut cut = self.cut_whole(topic, id, rows, self.edit(Change::DisablePlugin(id))?);
         // Another plugin may have the same server, which the client then starts.
         cut.at_most |= rows.iter().any(|row| row.server().is_some())
             && self.ledger.account.servers.iter().any(|server| server.status == Status::Disabled);
@@ -104,12 +111,10 @@ impl<'a> Survey<'a> {
     }
 
     pub fn cut_server(&self, topic: Topic, server: &Server) -> Option<Cut> {
-        let (name, change) = (&*server.name, Change::DisableServer(server));
-        let cut = self.cut_whole(topic, name, self.servers.get(name)?, change)?;
-        Some(cut.saying(format!(
-            "{} {name}",
-            if server.scope == Some(Scope::Account) { "connector" } else { "server" }
-        )))
+        let (name, edit) = (&*server.name, self.edit(Change::DisableServer(server))?);
+        let cut = self.cut_whole(topic, name, self.servers.get(name)?, edit);
+        let noun = if server.scope == Some(Scope::Account) { "connector" } else { "server" };
+        Some(cut.saying(format!("{noun} {name}")))
     }
 
     pub fn cut_item(&self, topic: Topic, row: &Row) -> Option<Cut> {
@@ -127,17 +132,11 @@ impl<'a> Survey<'a> {
         Some(Cut { names, ..self.cut_rows(topic, server, &rows, edit) })
     }
 
-    pub fn cut_whole(
-        &self,
-        topic: Topic,
-        name: &str,
-        rows: &[&Row],
-        change: Change,
-    ) -> Option<Cut> {
-        let mut cut = self.cut_rows(topic, name, rows, self.edit(change)?);
+    pub fn cut_whole(&self, topic: Topic, name: &str, rows: &[&Row], edit: Edit) -> Cut {
+        let mut cut = self.cut_rows(topic, name, rows, edit);
         let mut items = rows.iter().filter_map(|row| row.item());
         cut.at_most |= items.any(|item| self.hidden.contains(known_as(item)));
-        Some(cut)
+        cut
     }
 
     /// Its figure is an upper bound if something else may take the room that the rows leave.
@@ -154,7 +153,8 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn known_as(item: &Item) -> &str {
+/// The name that the model sees.
+pub fn known_as(item: &Item) -> &str {
     item.sent_name.as_ref().unwrap_or(&item.name)
 }
 

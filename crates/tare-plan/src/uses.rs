@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use tare_cli::wording::counted;
 use tare_ledger::account::Account;
-use tare_stream::{Evidence, Item, ItemKind, Need, Needed, Server, Usage};
+use tare_stream::{Evidence, Item, ItemKind, Need, Needed, Server, Usage, word};
 
-use crate::levers::{Change, Levers};
+use crate::levers::claude_code::COMPANIONS;
+use crate::levers::{Change, edit};
 
 /// With less history than this, that something was not called means nothing.
 const LEAST_REQUESTS: u64 = 20;
@@ -15,31 +16,13 @@ const LEAST_DAYS: u64 = 7;
 /// One stray request long ago does not make a day's work a history.
 const LEAST_DAYS_IN_USE: u64 = 3;
 
-/// How much is known of what a client's user does.
-#[derive(Clone, Copy)]
-pub enum Knowledge<'a> {
-    /// No transcripts were read, or not all.
-    Nothing,
-    /// The record of requests, of which there are too few.
-    TooLittle(&'a Usage),
-    /// The record of requests, of which there are enough.
-    Enough(&'a Usage),
-}
-
-impl<'a> Knowledge<'a> {
-    /// What the stream says of this client's transcripts.
-    pub fn of(account: &'a Account) -> Self {
-        match account.requests() {
-            Some(requests) if is_enough(requests) => Self::Enough(requests),
-            Some(requests) => Self::TooLittle(requests),
-            None => Self::Nothing,
-        }
-    }
+/// The record of a client's past requests, if there are enough to call anything unused.
+pub fn history(account: &Account) -> Option<&Usage> {
+    account.requests().filter(|requests| is_enough(requests))
 }
 
 #[derive(Clone)]
 pub(crate) struct Uses<'a> {
-    /// The record of requests, if there are enough to call anything unused.
     pub history: Option<&'a Usage>,
     pub evidence: Evidence,
     /// The plugins of which something is used, or may be.
@@ -56,7 +39,7 @@ impl<'a> Uses<'a> {
     pub fn of(account: &'a Account) -> Self {
         let needs = account.needs.iter();
         let mut uses = Self {
-            history: account.requests().filter(|requests| is_enough(requests)),
+            history: history(account),
             evidence: Evidence::new(account.usage.values(), &account.needs),
             in_use: HashSet::new(),
             needed_whole: HashSet::new(),
@@ -74,6 +57,13 @@ impl<'a> Uses<'a> {
         // What adds nothing to the request is never cut.
         let can_go = HashSet::<String>::from_iter(account.sent().flat_map(owners));
         loop {
+            for ((sort, name), of, companions) in COMPANIONS {
+                let part =
+                    Item { of: Some(word(sort).into()), ..Item::new(ItemKind::Builtin, "", name) };
+                if self.evidence.wants(&part) {
+                    companions.iter().for_each(|name| _ = self.evidence.add(*of, name));
+                }
+            }
             let items = account.items.iter().filter(|item| self.evidence.wants(item));
             // Of a server that was not measured, the tools that are used may be the ones not seen.
             let may_be_used =
@@ -128,15 +118,18 @@ pub(crate) fn owners(item: &Item) -> impl Iterator<Item = String> {
     item.plugin.clone().into_iter().chain(agent)
 }
 
+/// Whether an item is a tool, an agent or a skill.
+pub(crate) fn is_callable(item: &Item) -> bool {
+    Evidence::sort_of(item).is_some_and(|of| of != Needed::Prompt)
+}
+
 /// Tells whether enough transcripts show that an item was never called on, and that nothing needs
 /// it. A tool that the client cannot do without is never unused.
 pub fn unused(account: &Account) -> impl Fn(&Item) -> bool {
-    let (uses, levers) = (Uses::of(account), Levers::of(account));
+    let uses = Uses::of(account);
     move |item| {
-        let is_callable = Evidence::sort_of(item).is_some_and(|of| of != Needed::Prompt);
-        let can_go =
-            item.kind != ItemKind::Builtin || levers.edit(Change::Drop(item), account).is_some();
-        uses.history.is_some() && is_callable && can_go && !uses.wants(item)
+        let can_go = item.kind != ItemKind::Builtin || edit(Change::Drop(item), account).is_some();
+        uses.history.is_some() && is_callable(item) && can_go && !uses.wants(item)
     }
 }
 

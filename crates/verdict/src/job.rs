@@ -123,7 +123,7 @@ impl Job {
         let ledgers = Ledgers::new(stream, &allowances);
         for account in stream.accounts.values() {
             let ledger = ledgers.get(account, units.of(account));
-            let all = tare_plan::agent_tools(ledger, &serde_json::json!({}), &allowances, measure);
+            let all = tare_plan::agent_tools(ledger, &allowances, measure);
             self.measured_advice.extend(all.into_iter().map(|cut| (account.id.clone(), cut)));
         }
     }

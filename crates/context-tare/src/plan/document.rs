@@ -9,18 +9,20 @@ use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::ser::PrettyFormatter;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use tare_cli::files::{self, Existing};
-
-const BOM: char = '\u{feff}';
-const UTF16_BOM: &[u8] = &[0xff, 0xfe];
+use tare_plan::Setting;
+use tare_stream::text::{Encoding, decode};
 
 /// A file whose text is always a JSON object.
 pub struct Document {
     pub path: PathBuf,
     /// As it was read. `None` if there was no file.
     original: Option<Vec<u8>>,
+    encoding: Encoding,
     text: String,
+    /// 1 if the file was made for a setting that is now taken back, and 2 if its folder was too.
+    made_for_it: usize,
 }
 
 /// A member of an object, or an entry of a list, by its place in the text.
@@ -40,27 +42,36 @@ impl Document {
                 }
                 found => Some(found?),
             };
-            // Decoding must lose nothing, since the text is written back.
-            let bytes = original.as_deref().unwrap_or_default();
-            let text = match (bytes.starts_with(UTF16_BOM), bytes.as_chunks()) {
-                (true, (pairs, [])) => String::from_utf16(&Vec::from_iter(
-                    pairs.iter().map(|it| u16::from_le_bytes(*it)),
-                ))?,
-                _ => str::from_utf8(bytes).context("it is not saved as UTF-8")?.to_owned(),
-            };
-            let json = text.trim_start_matches(BOM);
-            if json.trim().is_empty() {
-                return Ok(Self { path: path.to_owned(), original, text: format!("{text}{{}}\n") });
-            }
-            serde_json::from_str::<Map<String, Value>>(json)
+            let (text, encoding) = decode(original.as_deref().unwrap_or_default());
+            let mut file = Self { path: path.to_owned(), original, encoding, text, made_for_it: 0 };
+            ensure!(file.is_new() || !file.is_changed(), "it is not saved as UTF-8");
+            file.text.extend(file.text.trim().is_empty().then_some("{}\n"));
+            serde_json::from_str::<Map<_, _>>(&file.text)
                 .context("it is not a plain JSON object")?;
-            anyhow::Ok(Self { path: path.to_owned(), original, text })
+            anyhow::Ok(file)
         };
         read().with_context(|| format!("{} cannot be edited", path.display()))
     }
 
-    pub fn is_new(&self) -> bool {
+    fn is_new(&self) -> bool {
         self.original.is_none()
+    }
+
+    fn is_changed(&self) -> bool {
+        self.original != Some(self.bytes())
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let marked = format!("\u{feff}{}", self.text);
+        match self.encoding {
+            Encoding::Utf16 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Encoding::Utf8Bom => marked.into(),
+            Encoding::Utf8 | Encoding::Invalid => self.text.clone().into(),
+        }
+    }
+
+    fn is_empty(&self, key: &[String]) -> bool {
+        self.get(key).is_some_and(|value| value == json!({}) || value == json!([]))
     }
 
     /// The value at a path of keys.
@@ -69,45 +80,62 @@ impl Document {
         serde_json::from_str(&self.text[at]).ok()
     }
 
-    /// How many of the keys in a path are there.
-    pub fn depth(&self, key: &[String]) -> usize {
-        self.find(key).0
-    }
-
-    /// Gives a key a value, and makes the objects on the way to it.
-    pub fn set(&mut self, key: &[String], value: &Value) -> anyhow::Result<()> {
-        let (depth, at) = self.find(key);
-        let Some((name, below)) = key[depth..].split_first() else {
-            self.text.replace_range(at, &value.to_string());
-            return Ok(());
-        };
-        self.expect('{', &at, &key[..depth])?;
-        let nested = below.iter().rfold(value.clone(), |it, name| Value::from_iter([(name, it)]));
-        self.append(at, Some(name), &nested);
-        Ok(())
-    }
-
-    /// Adds an entry to a list, which it makes if need be.
-    pub fn push(&mut self, key: &[String], entry: &Value) -> anyhow::Result<()> {
-        let (depth, at) = self.find(key);
-        if depth < key.len() {
-            return self.set(key, &Value::Array(vec![entry.clone()]));
+    /// Whether the value at a setting's key is that setting's, or has its entry.
+    pub fn has(&self, setting: &Setting) -> bool {
+        match (setting.entry(), self.get(&setting.key)) {
+            (Some(entry), Some(Value::Array(list))) => list.contains(entry),
+            (_, value) => value.as_ref() == Some(&setting.value),
         }
-        self.expect('[', &at, key)?;
-        self.append(at, None, entry);
-        Ok(())
     }
 
-    /// Takes out a key, which must be there.
-    pub fn unset(&mut self, key: &[String]) {
+    /// Makes a setting. Says how many of these it had to make too, counted from the last: the
+    /// file's folder, the file, and each key that leads to the setting.
+    pub fn make(&mut self, setting: &Setting) -> anyhow::Result<usize> {
+        let (key, (depth, at)) = (&setting.key, self.find(&setting.key));
+        let mut made = key.len() - depth;
+        if self.is_new() && self.is_empty(&[]) {
+            made += if self.path.parent().is_some_and(Path::exists) { 1 } else { 2 };
+        }
+        let (kind, opening) = if depth < key.len() { ("an object", '{') } else { ("a list", '[') };
+        let fits = self.text[at.clone()].starts_with(opening);
+        match (key[depth..].split_first(), setting.entry()) {
+            (None, None) => self.text.replace_range(at, &setting.value.to_string()),
+            (None, Some(entry)) if fits => self.append(at, None, entry),
+            (Some((name, below)), _) if fits => {
+                let wrap = |value, name| Value::from_iter([(name, value)]);
+                self.append(at, Some(name), &below.iter().rfold(setting.value.clone(), wrap));
+            }
+            _ => bail!(
+                "{} cannot be edited: {} is not {kind}",
+                self.path.display(),
+                key[..depth].join(".")
+            ),
+        }
+        Ok(made)
+    }
+
+    /// Takes out a setting that the file has, or puts back what it `was`. What was `made` for it
+    /// goes too, if nothing else is in it.
+    pub fn take_back(&mut self, setting: &Setting, was: Option<&Value>, made: usize) {
+        let (key, at) = (&setting.key, self.find(&setting.key).1);
+        match (setting.entry(), was) {
+            (Some(entry), _) => {
+                self.remove(at, |_, text| serde_json::from_str(text).ok().as_ref() == Some(entry));
+            }
+            (None, Some(was)) => self.text.replace_range(at, &was.to_string()),
+            (None, None) => self.unset(key),
+        }
+        for depth in (1..=key.len()).rev().take(made) {
+            if self.is_empty(&key[..depth]) {
+                self.unset(&key[..depth]);
+            }
+        }
+        self.made_for_it = self.made_for_it.max(made.saturating_sub(key.len()));
+    }
+
+    fn unset(&mut self, key: &[String]) {
         let Some((name, above)) = key.split_last() else { return };
         self.remove(self.find(above).1, |member, _| member.key.as_ref() == Some(name));
-    }
-
-    /// Takes an entry out of a list, which must be there.
-    pub fn pull(&mut self, key: &[String], entry: &Value) {
-        let is_it = |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|it| it == *entry);
-        self.remove(self.find(key).1, |_, text| is_it(text));
     }
 
     /// Fails unless the edits can be saved, as far as that shows beforehand.
@@ -120,27 +148,21 @@ impl Document {
     /// Replaces the file at one stroke, unless another program has changed it since it was read.
     pub fn save(&self) -> anyhow::Result<()> {
         let shown = self.path.display();
-        let bytes = match &self.original {
-            Some(old) if old.starts_with(UTF16_BOM) => {
-                self.text.encode_utf16().flat_map(u16::to_le_bytes).collect()
-            }
-            _ => self.text.clone().into_bytes(),
-        };
+        self.check_writable()?;
         let is_as_read = files::read_found(&self.path).ok() == self.original;
         ensure!(is_as_read, "{shown} has just been changed by another program; try again");
-        if let Some(folder) = self.path.parent().filter(|_| self.is_new()) {
+        let folder = self.path.parent().unwrap_or(Path::new("."));
+        if self.made_for_it > 0 && self.is_empty(&[]) && !self.path.is_symlink() {
+            std::fs::remove_file(&self.path).with_context(|| format!("cannot remove {shown}"))?;
+            // This fails, as it should, if anything has been put there since.
+            _ = (self.made_for_it > 1).then(|| std::fs::remove_dir(folder));
+            return Ok(());
+        }
+        if self.is_new() {
             std::fs::create_dir_all(folder).with_context(|| format!("cannot write {shown}"))?;
         }
         let existing = if self.is_new() { Existing::Keep } else { Existing::Replace };
-        files::write_atomically(&self.path, &bytes, existing)
-    }
-
-    fn expect(&self, opening: char, at: &Range<usize>, key: &[String]) -> anyhow::Result<()> {
-        if !self.text[at.clone()].starts_with(opening) {
-            let kind = if opening == '{' { "an object" } else { "a list" };
-            bail!("{} cannot be edited: {} is not {kind}", self.path.display(), key.join("."));
-        }
-        Ok(())
+        files::write_atomically(&self.path, &self.bytes(), existing)
     }
 
     /// How many keys of a path are there, and the value of the last of those. Of two members with
@@ -189,24 +211,15 @@ impl Document {
         let space_before = |at: usize| &self.text[self.text[..at].trim_end().len()..at];
         let first_key = self.members(&self.find(&[]).1).first().map(|it| space_before(it.start));
         let step = first_key.and_then(|it| it.rsplit_once('\n')).map_or("  ", |(_, step)| step);
+        let line = self.text[..at.start].rsplit('\n').next().unwrap_or_default();
+        let end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let new_line = format!("{end}{}", &line[..line.len() - line.trim_start().len()]);
+        let first_line = format!("{new_line}{step}");
         let (place, comma, before, after) = match self.members(&at).last() {
-            Some(last) => (
-                last.value.end..last.value.end,
-                ",",
-                space_before(last.start).to_owned(),
-                String::new(),
-            ),
-            None => {
-                let line = self.text[..at.start].rsplit('\n').next().unwrap_or_default();
-                let indent = &line[..line.len() - line.trim_start().len()];
-                let end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
-                (
-                    at.start + 1..at.end - 1,
-                    "",
-                    format!("{end}{indent}{step}"),
-                    format!("{end}{indent}"),
-                )
+            Some(Member { start, value, .. }) => {
+                (value.end..value.end, ",", space_before(*start), "")
             }
+            None => (at.start + 1..at.end - 1, "", &*first_line, &*new_line),
         };
         let mut text = value.to_string();
         if before.contains('\n') {
@@ -217,7 +230,8 @@ impl Document {
             text = String::from_utf8_lossy(&lines).replace('\n', &before[line_start..]);
         }
         let key = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
-        self.text.replace_range(place, &format!("{comma}{before}{key}{text}{after}"));
+        let text = format!("{comma}{before}{key}{text}{after}");
+        self.text.replace_range(place, &text);
     }
 
     /// Takes out the last member that is meant, given it and its value's text, with its comma.

@@ -10,10 +10,9 @@ use sha2::{Digest, Sha256};
 use tare_cli::Env;
 use tare_cli::files::{self, Existing, real_path};
 use tare_clients::{ClientFlags, Options};
-use tare_plan::MARK;
-use tare_stream::text;
-
-use super::apply::{Applied, Targets};
+use tare_plan::{MARK, Setting};
+use tare_setup::Setup;
+use tare_stream::{Scope, text};
 
 /// What a plan's file holds.
 #[derive(Default)]
@@ -34,6 +33,36 @@ pub struct Mark {
     /// What `--apply` changed, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub applied: Vec<Applied>,
+}
+
+/// The two files that a plan's settings go into.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Targets {
+    pub user: PathBuf,
+    pub local: PathBuf,
+}
+
+/// One change that `--apply` made.
+#[derive(Serialize, Deserialize)]
+pub struct Applied {
+    pub scope: Scope,
+    #[serde(flatten)]
+    pub setting: Setting,
+    /// The value that it replaced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub was: Option<Value>,
+    /// What it had to make for the setting, as `Document::make` counts that.
+    pub made: usize,
+}
+
+impl Targets {
+    pub fn of(setup: &dyn Setup) -> Option<Self> {
+        let file = |scope| {
+            let layer = setup.settings().strongest_first().find(|it| it.file.scope == scope);
+            layer.map(|layer| layer.file.path.clone())
+        };
+        Some(Self { user: file(Scope::User)?, local: file(Scope::Local)? })
+    }
 }
 
 impl Saved {

@@ -18,8 +18,8 @@ use tare_plan::Merge;
 use tare_stream::Stdin;
 use verdict::{Job, Stream};
 
-use self::apply::{Targets, open_client};
-use self::file::{PlanFile, Saved};
+use self::apply::open_client;
+use self::file::{PlanFile, Saved, Targets};
 use crate::Measurement;
 
 pub const FLAGS: &[Flag] = &[Flag::value(
@@ -40,7 +40,7 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     job.spending = crate::spent::on_record(&now, &stream, args)?;
 
     for plan in job.plan(&stream, &measuring(&now))? {
-        if plan.try_command.is_some() {
+        if plan.is_for_a_file {
             let targets = Targets::of(&*open_client(&now.client, env)?);
             // Looked at again, since measuring takes a while.
             file.write(&Saved::new(&plan.settings, targets), file.room_for_new_plan()?)?;

@@ -3,14 +3,14 @@
 use tare_cli::wording::counted;
 use tare_ledger::book::Ledger;
 use tare_ledger::rows::{Costs, Row, Which};
-use tare_ledger::units::converted;
-use tare_ledger::units::count;
+use tare_ledger::units::{converted, count};
 use tare_ledger::whole::api_overhead;
 use tare_stream::amount::Amount;
 use tare_stream::{Load, Mode, Posture};
 
 use crate::cut::{Cut, Topic};
 use crate::levers::Change;
+use crate::levers::claude_code::is_cost_of_deferring;
 use crate::survey::Survey;
 
 pub fn find(survey: &Survey) -> Vec<Cut> {
@@ -18,7 +18,7 @@ pub fn find(survey: &Survey) -> Vec<Cut> {
     let pins = survey.servers.iter().filter_map(|(name, rows)| {
         pin(survey, name, rows).or_else(|| unpin(survey, posture, name, rows))
     });
-    turn_on(survey, posture).or_else(|| turn_off(survey, posture)).into_iter().chain(pins).collect()
+    turn_on(survey).or_else(|| turn_off(survey, posture)).into_iter().chain(pins).collect()
 }
 
 /// What some tools cost when loaded and when deferred.
@@ -62,8 +62,8 @@ fn search_tool(ledger: &Ledger, posture: &Posture) -> Option<Amount> {
     posture.deferral_cost.filter(|_| ledger.unit == ledger.account.own_unit()).map(Amount::exact)
 }
 
-fn turn_on(survey: &Survey, posture: &Posture) -> Option<Cut> {
-    let ledger = survey.ledger;
+pub fn turn_on(survey: &Survey) -> Option<Cut> {
+    let (ledger, posture) = (survey.ledger, survey.ledger.account.posture.as_ref()?);
     if posture.mode != Mode::LoadsUpfront && ledger.crosses() != Some(false) {
         return None;
     }
@@ -73,12 +73,11 @@ fn turn_on(survey: &Survey, posture: &Posture) -> Option<Cut> {
     let (loaded, deferred) = (users.loaded + own.loaded, users.deferred + own.deferred);
     let net = saving(loaded, deferred + search_tool(ledger, posture).unwrap_or_default())?;
     // The search tool is in the client's own load, where the stream has that.
-    let (saves, in_all) = match ledger.is_whole() {
-        true => {
-            let gross = loaded.value - deferred.value;
-            (saving(users.loaded, users.deferred).unwrap_or_default(), Some(gross))
-        }
-        false => (net, None),
+    let in_all = ledger.is_whole().then(|| loaded.value - deferred.value);
+    let saves = if in_all.is_some() {
+        saving(users.loaded, users.deferred).unwrap_or_default()
+    } else {
+        net
     };
     let tools = counted(users.tools + own.tools, "tool");
     let message = format!("deferral would keep {tools} out of each request");
@@ -97,7 +96,7 @@ fn turn_off(survey: &Survey, posture: &Posture) -> Option<Cut> {
     let (saves, in_all) = match ledger.is_whole() {
         true => {
             let own = both_ways(ledger, &ledger.builtin, Load::Deferred, false);
-            let now = deferred + own.deferred + cost_of_deferring(survey);
+            let now = deferred + own.deferred + cost_of_deferring(ledger);
             (Costs::default(), Some(saving(now, loaded + own.loaded)?.per_request.value))
         }
         false => {
@@ -112,12 +111,8 @@ fn turn_off(survey: &Survey, posture: &Posture) -> Option<Cut> {
 }
 
 /// What the client and the API add to a request only because it has deferred tools.
-fn cost_of_deferring(survey: &Survey) -> Amount {
-    let ledger = survey.ledger;
-    let own = ledger
-        .builtin
-        .iter()
-        .filter(|row| row.item().is_some_and(survey.levers.is_cost_of_deferring));
+fn cost_of_deferring(ledger: &Ledger) -> Amount {
+    let own = ledger.builtin.iter().filter(|row| row.item().is_some_and(is_cost_of_deferring));
     let loaded = ledger.rows_in(Which::WholeRequest).filter(|row| row.load != Load::Deferred);
     let without = api_overhead(ledger.account, ledger.unit, loaded).value;
     let by_api = ledger.overhead.unwrap_or_default().value.saturating_sub(without);

@@ -25,20 +25,16 @@ pub fn advice(ledger: &Ledger) -> Vec<Cut> {
     let families =
         [unused::find, deferral::find, unused::duplicates, schemas::find, texts::descriptions];
     let mut all = Vec::from_iter(families.iter().flat_map(|find| find(&survey)));
-    for cut in &mut all {
-        if let Some(effect) = cut.merge().and_then(|it| side_effect(&survey, &it.settings)) {
+    let is_headless = ledger.account.client.as_ref().is_some_and(|client| client.headless);
+    for cut in all.iter_mut().filter(|_| ledger.is_whole() && !is_headless) {
+        if cut.merge().is_some_and(|it| it.settings.pointer("/permissions/deny").is_some()) {
             cut.at_most = true;
-            cut.message += &format!(" (a first small rule can cost more than it saves: {effect})");
+            cut.message += " (a first small rule can cost more than it saves: on a terminal the \
+                            client lists the deny rules of your files in a note of some 240 tokens)";
         }
     }
     all.sort_by_key(|cut| Reverse((cut.saves(), cut.costs.fully_loaded.value)));
     all
-}
-
-/// What settings that take one thing out of a request may put in, in words.
-fn side_effect(survey: &Survey, settings: &serde_json::Value) -> Option<&'static str> {
-    let is_headless = survey.ledger.account.client.as_ref().is_some_and(|client| client.headless);
-    (survey.levers.side_effect)(settings).filter(|_| survey.ledger.is_whole() && !is_headless)
 }
 
 /// Whether a file is the user's to edit. An update of a plugin would undo any edit to its files.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 use tare_cli::wording::{counted, grouped};
+use tare_ledger::book::Ledger;
 use tare_ledger::rows::{Costs, Row};
 use tare_ledger::units::{converted, counted_in};
 use tare_stream::amount::{Amount, scaled};
@@ -19,8 +20,6 @@ const LEAST_SAVING: u64 = 100;
 
 /// What one tool could do without.
 struct Finding<'a> {
-    row: &'a Row<'a>,
-    tool: &'a Item,
     paths: Vec<String>,
     /// What those cost, in the unit that is counted.
     saves: u64,
@@ -29,73 +28,65 @@ struct Finding<'a> {
 }
 
 pub fn find(survey: &Survey) -> Vec<Cut> {
-    let (ledger, mut all) = (survey.ledger, Vec::new());
-    for (server, rows) in &survey.servers {
-        let tools =
-            rows.iter().filter(|row| row.is_tool()).filter_map(|it| Some((*it, it.item()?)));
-        let tools = tools.filter(|(_, tool)| may_maintain(tool.scope));
-        let unused = tools.clone().filter_map(|(row, tool)| {
-            let saves = *tool.split.get("unused")?.get(counted_in(ledger.unit).name())?;
-            Some(Finding { row, tool, paths: tool.unused.clone(), saves, also_in: None })
-        });
-        if let Some((cut, tools)) = of_server(survey, Topic::UnusedDefinitions, server, unused) {
-            let message =
-                format!("server {server} has definitions that nothing refers to in {tools}");
-            let estimated = ledger.is_estimated();
-            all.push(Cut { at_most: false, estimated, message, ..cut });
-        }
-        let repeated = tools.filter_map(|(row, tool)| {
-            let found =
-                ledger.account.repeats.found.get(&((*server).to_owned(), tool.name.clone()))?;
-            let name = |path: &String| {
-                if path.is_empty() { "the whole schema".into() } else { path.clone() }
-            };
-            let paths = found.iter().map(|repeat| name(&repeat.path)).collect();
-            let saves = scaled(row.costs.fully_loaded.value, found.iter().map(|it| it.share).sum());
-            let largest = found.iter().max_by(|a, b| a.share.total_cmp(&b.share));
-            Some(Finding { row, tool, paths, saves, also_in: largest.map(|it| &*it.first) })
-        });
-        if let Some((cut, tools)) = of_server(survey, Topic::RepeatedSchema, server, repeated) {
-            let message =
-                format!("server {server} repeats parts of other tools' schemas in {tools}");
-            all.push(Cut { estimated: true, message, ..cut });
-        }
-    }
-    all
+    let topics = [Topic::UnusedDefinitions, Topic::RepeatedSchema];
+    let each = survey.servers.iter().flat_map(|server| topics.map(|topic| (topic, server)));
+    each.filter_map(|(topic, (name, rows))| of_server(survey.ledger, topic, name, rows)).collect()
 }
 
-/// A server's findings as one cut, and words for the tools that they are in.
-fn of_server<'a>(
-    survey: &Survey,
-    topic: Topic,
-    server: &str,
-    findings: impl Iterator<Item = Finding<'a>>,
-) -> Option<(Cut, String)> {
-    let mut all = Vec::from_iter(findings.filter(|finding| finding.saves > 0));
-    all.sort_by_key(|finding| Reverse(finding.saves));
-    let in_unit = |saves| converted(saves, survey.ledger.unit);
+fn of_tool<'a>(ledger: &'a Ledger, topic: Topic, row: &Row, tool: &Item) -> Option<Finding<'a>> {
+    if topic == Topic::UnusedDefinitions {
+        let saves = *tool.split.get("unused")?.get(counted_in(ledger.unit).name())?;
+        return Some(Finding { paths: tool.unused.clone(), saves, also_in: None });
+    }
+    let found = ledger.account.repeats.found.get(&(tool.server.clone()?, tool.name.clone()))?;
+    let paths =
+        found.iter().map(|it| if it.path.is_empty() { "the whole schema" } else { &it.path });
+    Some(Finding {
+        paths: paths.map(str::to_owned).collect(),
+        saves: scaled(row.costs.fully_loaded.value, found.iter().map(|it| it.share).sum()),
+        also_in: found.iter().max_by(|a, b| a.share.total_cmp(&b.share)).map(|it| &*it.first),
+    })
+}
+
+/// A server's findings as one cut.
+fn of_server(ledger: &Ledger, topic: Topic, server: &str, rows: &[&Row]) -> Option<Cut> {
+    let mut all = Vec::from_iter(rows.iter().filter_map(|row| {
+        let tool = row.item().filter(|item| row.is_tool() && may_maintain(item.scope))?;
+        Some((&tool.name, row.load, of_tool(ledger, topic, row, tool).filter(|it| it.saves > 0)?))
+    }));
+    all.sort_by_key(|(.., finding)| Reverse(finding.saves));
+    let in_unit = |saves| converted(saves, ledger.unit);
     let sum = |with_deferred: bool| {
-        let paid = all.iter().filter(|it| with_deferred || it.row.load != Load::Deferred);
-        Amount::exact(in_unit(paid.map(|finding| finding.saves).sum()))
+        let paid = all.iter().filter(|(_, load, _)| with_deferred || *load != Load::Deferred);
+        Amount::exact(in_unit(paid.map(|(.., finding)| finding.saves).sum()))
     };
     let costs = Costs { per_request: sum(false), fully_loaded: sum(true) };
-    let largest = all.first().filter(|_| costs.fully_loaded.value >= LEAST_SAVING)?;
-    let tools = format!(
-        "{}, most in {} ({} for {}{})",
+    let (tool, _, largest) = all.first().filter(|_| costs.fully_loaded.value >= LEAST_SAVING)?;
+    let is_repeat = topic == Topic::RepeatedSchema;
+    let (fault, how) = match is_repeat {
+        true => (
+            "repeats parts of other tools' schemas",
+            "merge those tools or shorten what they share",
+        ),
+        false => (
+            "has definitions that nothing refers to",
+            "give each tool only the definitions it uses",
+        ),
+    };
+    let message = format!(
+        "server {server} {fault} in {}, most in {tool} ({} for {}{})",
         counted(all.len() as u64, "tool"),
-        largest.tool.name,
         grouped(in_unit(largest.saves)),
         largest.paths.join(", "),
         largest.also_in.map(|tool| format!(", as in {tool}")).unwrap_or_default(),
     );
-    let how = match topic {
-        Topic::UnusedDefinitions => {
-            "if you maintain it, give each tool only the definitions it uses"
-        }
-        _ => "if you maintain it, merge those tools or shorten what they share",
-    };
-    let part =
-        |it: &Finding| json!({"tool": it.tool.name, "paths": it.paths, "saves": in_unit(it.saves)});
-    let cut = Cut::rewrite(topic, server, costs, how.to_owned());
-    Some((cut.with("parts", Value::from_iter(all.iter().map(part))), tools))
+    let parts = all
+        .iter()
+        .map(|(tool, _, it)| json!({"tool": tool, "paths": it.paths, "saves": in_unit(it.saves)}));
+    let cut = Cut::rewrite(topic, server, costs, format!("if you maintain it, {how}"));
+    let estimated = is_repeat || ledger.is_estimated();
+    Some(
+        Cut { at_most: is_repeat, estimated, message, ..cut }
+            .with("parts", Value::from_iter(parts)),
+    )
 }

@@ -9,6 +9,7 @@ use tare_stream::{Item, ItemKind, Load, Scope, Shortening, Unit};
 use super::is_the_users;
 use crate::cut::{Cut, Topic};
 use crate::edit::Edit;
+use crate::levers::takes_plans;
 use crate::survey::{Survey, has_only_its_name};
 
 /// From this many UTF-16 units, an instruction file or a listing's entry is worth a line.
@@ -46,25 +47,27 @@ fn shorten(survey: &Survey, row: &Row, item: &Item) -> Option<Cut> {
     let (name, what) = (row.label(), describe(item));
     let place = item.path.as_deref().unwrap_or("the server, if you maintain it");
     let length = count(item, "upfront", Unit::Utf16).map_or(0, |length| length.value);
-    let rewrite = |topic, how| Cut::rewrite(topic, &name, survey.ledger.costs([row]), how);
+    let costs = survey.ledger.costs([row]);
+    let rewrite =
+        |topic, how| Cut::rewrite(topic, &name, costs, how).with("on_use", costs.per_request.value);
+    let size = grouped(costs.per_request.value);
     let is_paid = row.load == Load::Upfront && item.path.is_some();
     Some(match (item.kind, item.cut) {
         (ItemKind::Memory, _) if is_paid && length >= LARGE_FILE => {
-            let to = survey.levers.loaded_on_demand;
-            let size = survey.ledger.costs([row]).per_request.value;
+            let to = match takes_plans(survey.ledger.account) {
+                true => "skills, or to files in .claude/rules whose front matter has `paths`",
+                false => "files that the model reads when it needs them",
+            };
             let how = format!(
                 "keep in {place} what every task needs, and move the rest to {to}; what you move, \
-                 up to {}, is then sent only from the request at which it is loaded, and with \
-                 every later one of that session",
-                grouped(size)
+                 up to {size}, is then sent only from the request at which it is loaded, and with \
+                 every later one of that session"
             );
-            let message = match item.cut {
-                Some(_) => {
-                    format!("{name} is sent as far as the client reads it, and the rest is lost")
-                }
-                None => format!("{name} is sent whole"),
+            let extent = match item.cut {
+                Some(_) => "as far as the client reads it, and the rest is lost",
+                None => "whole",
             };
-            rewrite(Topic::LargeInstructions, how).saying(message).with("on_use", size)
+            rewrite(Topic::LargeInstructions, how).saying(format!("{name} is sent {extent}"))
         }
         (_, Some(Shortening { from, to: to @ 1.. })) => {
             let [from, to] = [from, to].map(|length| grouped(length as u64));
@@ -75,13 +78,11 @@ fn shorten(survey: &Survey, row: &Row, item: &Item) -> Option<Cut> {
         }
         (ItemKind::Agent | ItemKind::Skill, _) if is_paid && length >= LONG_ENTRY => {
             let message = format!("{what} is listed with {} characters", grouped(length));
-            let size = survey.ledger.costs([row]).per_request.value;
             let how = format!(
                 "in {place}, let the description say only when to use it; what you move to the \
-                 body, up to {}, is then sent only on use",
-                grouped(size)
+                 body, up to {size}, is then sent only on use"
             );
-            rewrite(Topic::LongDescription, how).saying(message).with("on_use", size)
+            rewrite(Topic::LongDescription, how).saying(message)
         }
         _ => return None,
     })

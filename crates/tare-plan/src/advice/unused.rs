@@ -6,20 +6,21 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use tare_cli::wording::counted;
 use tare_ledger::rows::Row;
-use tare_stream::{Evidence, ItemKind, Needed, Server, Status};
+use tare_stream::{ItemKind, Needed, Server, Status};
 
 use crate::cut::{Cut, Topic};
 use crate::survey::Survey;
-use crate::uses::extent;
+use crate::uses::{extent, is_callable};
 
 /// All of the user's that is not wanted and that an edit can take out. What goes with its plugin
 /// or its server is not listed again.
 pub fn cuts(survey: &Survey) -> Vec<Cut> {
     let is_idle = |row: &Row| row.item().is_some() && !survey.is_wanted(row);
-    let is_callable = |row: &&Row| row.item().and_then(Evidence::sort_of).is_some();
     let plugins = survey.plugins.iter().filter(|(id, rows)| {
-        let works_unasked = rows.iter().any(|row| row.is(ItemKind::Injected));
-        rows.iter().any(is_callable) && !works_unasked && !survey.uses.wants_plugin(id)
+        // Transcripts cannot show that a plugin is idle if it works without being called.
+        let can_tell = rows.iter().flat_map(|row| row.item()).any(is_callable)
+            && !rows.iter().any(|row| row.is(ItemKind::Injected));
+        (can_tell || survey.uses.history.is_none()) && !survey.uses.wants_plugin(id)
     });
     let mut all =
         Vec::from_iter(plugins.flat_map(|it| survey.cut_plugin(Topic::UnusedPlugin, it.0)));
@@ -27,10 +28,9 @@ pub fn cuts(survey: &Survey) -> Vec<Cut> {
     let stays = |plugin: &Option<String>| plugin.as_ref().is_none_or(|id| !gone.contains(id));
 
     for server in survey.records.iter().filter(|it| it.status.is_known() && stays(&it.plugin)) {
-        let Some(rows) = survey.servers.get(&*server.name) else { continue };
-        let tools = || rows.iter().copied().filter(|row| row.is_tool());
-        let is_unused =
-            tools().next().is_some() && tools().all(is_idle) && !survey.uses.wants_server(server);
+        let tools = || survey.rows_of(server).iter().copied().filter(|row| row.is_tool());
+        let can_tell = tools().next().is_some() || survey.uses.history.is_none();
+        let is_unused = can_tell && !survey.wants_server(server);
         if let Some(cut) = survey.cut_server(Topic::UnusedServer, server).filter(|_| is_unused) {
             all.push(cut);
             continue;
@@ -75,20 +75,17 @@ pub fn duplicates(survey: &Survey) -> Vec<Cut> {
         return Vec::new();
     }
     let (ledger, topic) = (survey.ledger, Topic::DuplicateServer);
-    let rows = |server: &Server| survey.servers.get(&*server.name).into_iter().flatten().copied();
+    let rows = |server: &Server| survey.rows_of(server).iter().copied();
     let mut by_list: IndexMap<&str, Vec<&Server>> = IndexMap::new();
     for server in ledger.account.servers.iter().filter(|it| it.status == Status::Measured) {
         if let Some(hash) = server.sha256.as_ref().filter(|_| rows(server).any(Row::is_tool)) {
             by_list.entry(hash).or_default().push(server);
         }
     }
-    let is_wanted = |server: &Server| {
-        survey.uses.wants_server(server) || rows(server).any(|row| survey.is_wanted(row))
-    };
     let mut all = Vec::new();
     for servers in by_list.values() {
-        let kept = servers.iter().find(|server| is_wanted(server)).unwrap_or(&servers[0]);
-        for server in servers.iter().filter(|it| it.name != kept.name && !is_wanted(it)) {
+        let kept = servers.iter().find(|server| survey.wants_server(server)).unwrap_or(&servers[0]);
+        for server in servers.iter().filter(|it| it.name != kept.name && !survey.wants_server(it)) {
             let by_hand = || {
                 let file = server.path.as_deref().unwrap_or("the client's configuration");
                 let how = format!("take it out of {file}");

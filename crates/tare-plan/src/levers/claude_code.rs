@@ -5,26 +5,40 @@ use tare_ledger::account::Account;
 use tare_stream::{Evidence, Item, ItemKind, Needed, Scope, Server, Setting, Status};
 use tare_tokens::models::{Tokenizer, tokenizer};
 
-use super::{Change, Feature, Levers, NONE, Trap, by_hand, merge, settings_files};
+use super::{Change, merge, settings_files};
 use crate::edit::Edit;
 
 const WORKFLOW_GUIDE: &str = "workflow-authoring";
-const QUOTES_RULES: &str =
-    "on a terminal the client lists the deny rules of your files in a note of some 240 tokens";
 const SEARCH: &str = "ENABLE_TOOL_SEARCH";
 const NO_BETAS: &str = "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS";
 /// The variables that decide on tool search, and that a stronger file can overrule.
 const VARIABLES: [&str; 3] = [SEARCH, NO_BETAS, "ANTHROPIC_BASE_URL"];
 const ONLY_MANAGED_RULES: &str = "/allowManagedPermissionRulesOnly";
 
-/// The client's own tools that one of its skills cannot do without. Such a skill goes with its
-/// tool, since one that is only hidden could still be typed.
-const TOOLS_OF_SKILLS: [(&str, &str); 4] = [
-    ("ScheduleWakeup", "loop"),
-    ("CronCreate", "loop"),
-    ("ReportFindings", "code-review"),
-    ("RemoteTrigger", "schedule"),
+/// One of the client's own parts, and those without which it does not work.
+pub const COMPANIONS: &[((Needed, &str), Needed, &[&str])] = &[
+    // Without this skill, the Workflow tool carries the skill's whole text.
+    ((Needed::Tool, "Workflow"), Needed::Skill, &[WORKFLOW_GUIDE]),
+    ((Needed::Skill, WORKFLOW_GUIDE), Needed::Tool, &["Workflow"]),
+    ((Needed::Skill, "loop"), Needed::Tool, &["ScheduleWakeup", "CronCreate", "Monitor"]),
+    ((Needed::Skill, "schedule"), Needed::Tool, &["RemoteTrigger"]),
+    ((Needed::Skill, "code-review"), Needed::Tool, &["ReportFindings"]),
+    (
+        (Needed::Tool, "Artifact"),
+        Needed::Skill,
+        &["artifact-design", "artifact-diagramming", "artifact-capabilities"],
+    ),
+    ((Needed::Tool, "CronCreate"), Needed::Tool, &["CronList", "CronDelete"]),
+    ((Needed::Tool, "EnterWorktree"), Needed::Tool, &["ExitWorktree"]),
+    ((Needed::Tool, "SendMessage"), Needed::Tool, &["ListAgents"]),
 ];
+
+/// The client's own skills that need a tool, with those tools. Such a skill goes with its tool,
+/// since one that is only hidden could still be typed.
+fn skills_with_tools() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
+    let skills = COMPANIONS.iter().filter(|((of, _), ..)| *of == Needed::Skill);
+    skills.map(|((_, skill), _, tools)| (*skill, *tools)).filter(|it| it.0 != WORKFLOW_GUIDE)
+}
 
 /// The client's own agents that it starts by itself, or for plan mode or a command that stays.
 const BASIC_AGENTS: [&str; 5] =
@@ -61,48 +75,52 @@ const BASIC_TOOLS: &[&str] = &[
     "Write",
 ];
 
-pub static LEVERS: Levers = Levers {
-    change,
-    user_file: Some("~/.claude/settings.json"),
-    loaded_on_demand: "skills, or to files in .claude/rules whose front matter has `paths`",
-    try_command: Some("claude --settings"),
-    features: &[
-        Feature {
-            name: "memory",
-            title: "automatic memory",
-            switch: "autoMemoryEnabled",
-            gives_up: "No notes are kept between sessions.",
-        },
-        Feature {
-            name: "git",
-            title: "git instructions",
-            switch: "includeGitInstructions",
-            gives_up: "The model gets no git status and no commit guide.",
-        },
-    ],
-    side_effect: |settings| settings.pointer("/permissions/deny").map(|_| QUOTES_RULES),
-    is_cost_of_deferring: |item| {
-        matches!(
-            (item.of.as_deref(), &*item.name),
-            (Some("tool"), "ToolSearch") | (Some("frame"), "deferred-tools" | "loaded-tool-names")
-        )
-    },
-    traps: &[Trap {
-        set: || json!({"disableBundledSkills": true}),
-        undo: || {
-            json!({
-                "disableBundledSkills": false,
-                "env": {"CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "0"},
-                "skillOverrides": {WORKFLOW_GUIDE: "on"},
-            })
-        },
-        what: "disableBundledSkills (or hiding the skill workflow-authoring)",
-        why: "the Workflow tool then carries that skill's whole text",
-    }],
-    ..NONE
-};
+/// A part of the client's own prompt that a setting switches off.
+pub struct Feature {
+    /// Its name in `usage` and `need` records, and for `--keep`.
+    pub name: &'static str,
+    /// Its name in a sentence.
+    pub title: &'static str,
+    /// The setting that is `false` when it is off.
+    switch: &'static str,
+    /// What the user does without, as a sentence.
+    pub gives_up: &'static str,
+}
 
-fn change(change: Change, account: &Account) -> Option<Edit> {
+pub const FEATURES: &[Feature] = &[
+    Feature {
+        name: "memory",
+        title: "automatic memory",
+        switch: "autoMemoryEnabled",
+        gives_up: "No notes are kept between sessions.",
+    },
+    Feature {
+        name: "git",
+        title: "git instructions",
+        switch: "includeGitInstructions",
+        gives_up: "The model gets no git status and no commit guide.",
+    },
+];
+
+/// Settings that hide the client's own skills, and settings that show them however they were hidden.
+pub fn hide_and_show_skills() -> [Value; 2] {
+    let show = json!({
+        "disableBundledSkills": false,
+        "env": {"CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "0"},
+        "skillOverrides": {WORKFLOW_GUIDE: "on"},
+    });
+    [json!({"disableBundledSkills": true}), show]
+}
+
+/// Whether an item of the client's own load is sent only because tools are deferred.
+pub fn is_cost_of_deferring(item: &Item) -> bool {
+    matches!(
+        (item.of.as_deref(), &*item.name),
+        (Some("tool"), "ToolSearch") | (Some("frame"), "deferred-tools" | "loaded-tool-names")
+    )
+}
+
+pub fn edit(change: Change, account: &Account) -> Option<Edit> {
     let for_user = |settings| merge(settings, Scope::User, account);
     match change {
         Change::DisableServer(server) => deny_server(server, account),
@@ -185,11 +203,10 @@ fn drop(item: &Item, account: &Account) -> Option<Value> {
         (Needed::Agent, _) if BASIC_AGENTS.contains(&name) => None,
         (Needed::Tool, _) if is_built_in => {
             let mut settings = deny(name).filter(|_| can_deny(name))?;
-            let skill = TOOLS_OF_SKILLS.iter().find(|(tool, _)| *tool == name).map(|it| it.1);
+            let skill = skills_with_tools().find(|(_, tools)| tools.contains(&name)).map(|it| it.0);
             // One of the user's own may have that name.
-            if let Some(skill) =
-                skill.filter(|skill| account.items.iter().all(|it| it.name != *skill))
-            {
+            let is_the_clients = |skill: &&str| account.items.iter().all(|it| it.name != *skill);
+            if let Some(skill) = skill.filter(is_the_clients) {
                 settings["skillOverrides"] = json!({skill: "off"});
             }
             Some(settings)
@@ -217,34 +234,33 @@ fn can_deny(tool: &str) -> bool {
 pub fn scope_of_cut(setting: &crate::Setting) -> Option<Scope> {
     let (key, value) = (Vec::from_iter(setting.key.iter().map(String::as_str)), &setting.value);
     let entry = setting.entry().filter(|_| value.get(1).is_none());
-    let is_of_tool = |name| TOOLS_OF_SKILLS.iter().any(|(_, skill)| *skill == name);
-    let (is_cut, scope) = match key[..] {
-        ["enableArtifact"] => (*value == false, Scope::User),
-        ["disableWorkflows"] => (*value == true, Scope::User),
-        ["permissions", "deny"] => match entry?.as_str()? {
-            rule if rule.starts_with("mcp__") || rule.starts_with("Agent(") => (true, Scope::Local),
-            tool => (can_deny(tool), Scope::User),
-        },
-        ["skillOverrides", name] if *value == "off" && is_of_tool(name) => (true, Scope::User),
-        ["skillOverrides", _] => {
-            (matches!(value.as_str()?, "off" | "name-only" | "user-invocable-only"), Scope::Local)
+    let is_of_tool = |name| skills_with_tools().any(|(skill, _)| skill == name);
+    let is_of_own_tool = match key[..] {
+        ["enableArtifact"] => *value == false,
+        ["disableWorkflows"] => *value == true,
+        ["permissions", "deny"] => {
+            entry?.as_str().is_some_and(|it| !it.starts_with("mcp__") && can_deny(it))
         }
-        ["deniedMcpServers"] => {
-            (*entry? == json!({"serverName": entry?["serverName"].as_str()?}), Scope::Local)
-        }
-        ["enabledPlugins", _] => (*value == false, Scope::Local),
-        ["disableClaudeAiConnectors"] => (*value == true, Scope::Local),
-        ["skillListingBudgetFraction"] => {
-            (value.as_f64().is_some_and(|share| share > 0.0 && share <= 1.0), Scope::Local)
-        }
-        ["env", SEARCH] => (*value == "true", Scope::Local),
-        ["env", NO_BETAS] => (*value == "0", Scope::Local),
-        [switch] => {
-            (*value == false && LEVERS.features.iter().any(|it| it.switch == switch), Scope::Local)
-        }
-        _ => return None,
+        ["skillOverrides", name] => *value == "off" && is_of_tool(name),
+        _ => false,
     };
-    is_cut.then_some(scope)
+    let is_other_cut = match key[..] {
+        ["permissions", "deny"] => {
+            entry?.as_str().is_some_and(|it| it.starts_with("mcp__") || it.starts_with("Agent("))
+        }
+        ["skillOverrides", _] => {
+            matches!(value.as_str()?, "off" | "name-only" | "user-invocable-only")
+        }
+        ["deniedMcpServers"] => *entry? == json!({"serverName": entry?["serverName"].as_str()?}),
+        ["enabledPlugins", _] => *value == false,
+        ["disableClaudeAiConnectors"] => *value == true,
+        ["skillListingBudgetFraction"] => value.as_f64().is_some_and(|it| it > 0.0 && it <= 1.0),
+        ["env", SEARCH] => *value == "true",
+        ["env", NO_BETAS] => *value == "0",
+        [switch] => *value == false && FEATURES.iter().any(|it| it.switch == switch),
+        _ => false,
+    };
+    if is_of_own_tool { Some(Scope::User) } else { is_other_cut.then_some(Scope::Local) }
 }
 
 fn turn_search_on(account: &Account) -> Option<Edit> {
@@ -268,10 +284,10 @@ fn turn_search_on(account: &Account) -> Option<Edit> {
     };
     // No stronger file can take a deny rule back.
     let (key, rule, file) = (variable.as_ref()?, json!(value.as_ref()?), path.as_ref()?);
-    by_hand(format!(
+    Some(Edit::ByHand(format!(
         "take {rule} out of {key} in {file} and wherever else it stands, since it costs more than \
          it saves; then merge {settings} into .claude/settings.local.json"
-    ))
+    )))
 }
 
 /// The key is in the server's own entry, which a plugin or the organisation may own.
@@ -283,5 +299,5 @@ fn set_always_load(name: &str, value: bool, account: &Account) -> Option<Edit> {
         return None;
     }
     let file = server.and_then(|it| it.path.as_deref()).unwrap_or("the client's configuration");
-    by_hand(format!("set \"alwaysLoad\": {value} in the entry of {name} in {file}"))
+    Some(Edit::ByHand(format!("set \"alwaysLoad\": {value} in the entry of {name} in {file}")))
 }

@@ -1,14 +1,22 @@
 //! Puts a change in one client's own terms: its settings, and the file in which they take effect.
 
-mod claude_code;
+pub mod claude_code;
 mod others;
 
 use serde_json::Value;
 use tare_ledger::account::Account;
-use tare_stream::{Item, ItemKind, Scope, Server, SettingsFile};
+use tare_stream::{Item, Scope, Server, SettingsFile};
 
-pub use self::claude_code::scope_of_cut;
+use self::claude_code::Feature;
 use crate::edit::{Edit, Merge};
+
+/// Each client's usual file of settings, for a stream that names none.
+const USER_FILES: [(&str, &str); 4] = [
+    ("claude-code", "~/.claude/settings.json"),
+    ("codex", "~/.codex/config.toml"),
+    ("gemini", "~/.gemini/settings.json"),
+    ("opencode", "~/.config/opencode/opencode.json"),
+];
 
 /// What should change.
 #[derive(Clone, Copy)]
@@ -32,93 +40,18 @@ pub enum Change<'a> {
     UnpinServer(&'a str),
 }
 
-/// A part of a client's own prompt that a setting switches off.
-pub struct Feature {
-    /// Its name in `usage` and `need` records, and for `--keep`.
-    pub name: &'static str,
-    /// Its name in a sentence.
-    pub title: &'static str,
-    /// The setting that is `false` when it is off.
-    pub switch: &'static str,
-    /// What the user does without, as a sentence.
-    pub gives_up: &'static str,
-}
-
-/// A setting that looks like a saving, and can be a cost.
-pub struct Trap {
-    /// Settings that bring it about.
-    pub set: fn() -> Value,
-    /// Settings that undo it, however it was brought about.
-    pub undo: fn() -> Value,
-    /// What the user would do, or has done, as the subject of a sentence.
-    pub what: &'static str,
-    /// Why it is a cost.
-    pub why: &'static str,
-}
-
-/// What the settings of one client can change.
-pub struct Levers {
-    /// How to turn off the server {server}, and its tool {tool}, where no settings prove it.
-    turn_off: (Option<&'static str>, Option<&'static str>),
-    /// The edit for any other change. `None` if nothing would work.
-    change: fn(Change, &Account) -> Option<Edit>,
-    /// The user's file of settings, for a stream that names none.
-    user_file: Option<&'static str>,
-    /// Where instructions can stand without being in every request.
-    pub loaded_on_demand: &'static str,
-    /// The command that runs the client with one more file of settings, whose name follows.
-    pub try_command: Option<&'static str>,
-    /// The parts of its prompt that can be switched off.
-    pub features: &'static [Feature],
-    /// The settings to warn of.
-    pub traps: &'static [Trap],
-    /// What these settings may add to the client's own load on a terminal, in words.
-    pub side_effect: fn(&Value) -> Option<&'static str>,
-    /// Whether an item of its own load is sent only because tools are deferred.
-    pub is_cost_of_deferring: fn(&Item) -> bool,
-}
-
-/// Those of a client whose settings can change nothing.
-const NONE: Levers = Levers {
-    turn_off: (None, None),
-    change: |_, _| None,
-    user_file: None,
-    loaded_on_demand: "files that the model reads when it needs them",
-    try_command: None,
-    features: &[],
-    traps: &[],
-    side_effect: |_| None,
-    is_cost_of_deferring: |_| false,
-};
-
-impl Levers {
-    pub fn of(account: &Account) -> &'static Self {
-        match &*account.id {
-            "claude-code" => &claude_code::LEVERS,
-            id => others::LEVERS.iter().find(|it| it.0 == id).map_or(&NONE, |it| &it.1),
-        }
-    }
-
-    pub fn edit(&self, change: Change, account: &Account) -> Option<Edit> {
-        match (change, self.turn_off) {
-            (Change::DisableServer(server), (Some(how), _)) => {
-                by_hand(how.replace("{server}", &server.name))
-            }
-            (Change::Drop(tool), (_, Some(how))) if tool.kind == ItemKind::Tool => by_hand(
-                how.replace("{server}", tool.server.as_ref()?).replace("{tool}", &tool.name),
-            ),
-            _ => (self.change)(change, account),
-        }
+/// How the user makes a change. `None` if no way is known, or none would take effect.
+pub fn edit(change: Change, account: &Account) -> Option<Edit> {
+    if takes_plans(account) {
+        claude_code::edit(change, account)
+    } else {
+        others::edit(change, account)
     }
 }
 
-/// The command that runs a client with a plan's file, if it has one.
-pub fn try_command(account: &Account) -> Option<&'static str> {
-    Levers::of(account).try_command
-}
-
-fn by_hand(how: impl Into<String>) -> Option<Edit> {
-    Some(Edit::ByHand(how.into()))
+/// Whether the client is Claude Code, the only one for which a plan is written to a file.
+pub fn takes_plans(account: &Account) -> bool {
+    account.id == "claude-code"
 }
 
 fn merge(settings: Value, scope: Scope, account: &Account) -> Option<Edit> {
@@ -126,7 +59,7 @@ fn merge(settings: Value, scope: Scope, account: &Account) -> Option<Edit> {
 }
 
 /// The files that the client obeys, or would if they were there. The strongest is first.
-pub fn settings_files(account: &Account) -> &[SettingsFile] {
+fn settings_files(account: &Account) -> &[SettingsFile] {
     account.posture.as_ref().map_or(&[], |posture| &posture.settings_files)
 }
 
@@ -135,7 +68,8 @@ pub fn settings_files(account: &Account) -> &[SettingsFile] {
 pub fn file_for(settings: &Value, scope: Scope, account: &Account) -> Option<String> {
     let files = settings_files(account);
     if files.is_empty() {
-        return Levers::of(account).user_file.map(str::to_owned);
+        let usual = USER_FILES.iter().find(|(id, _)| *id == account.id);
+        return usual.map(|(_, file)| (*file).to_owned());
     }
     let first_of = |scope| files.iter().position(|file| file.scope == scope);
     let usual =

@@ -2,101 +2,74 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tare_cli::wording::counted;
-use tare_ledger::allowance::Allowance;
-use tare_ledger::book::{Ledger, Ledgers};
 use tare_ledger::rows::Costs;
-use tare_stream::{Item, ItemKind, Needed, Scope, Used};
+use tare_stream::{Item, ItemKind, Need, Needed, Scope, Used};
 
-use super::MeasureWith;
 use super::candidates::callable;
+use super::search::Search;
 use crate::cut::{Cut, Topic};
-use crate::edit::{Edit, Merge};
+use crate::edit::Edit;
+use crate::levers::takes_plans;
 use crate::setting::MARK;
+use crate::survey::known_as;
 
 /// An agent has shown what it needs after so many tasks, or so many requests.
 const LEAST_TASKS: u64 = 3;
 const LEAST_REQUESTS: u64 = 20;
 /// Anything less is not worth a tool.
-const LEAST_SAVING: u64 = 100;
+const LEAST_SAVING: i64 = 100;
 
-/// Each saving is in a request of that agent, measured with the list and without, and with
-/// `settings` laid over the user's in both runs. An agent that cannot be measured gets no advice.
-pub fn agent_tools(
-    ledger: &Ledger,
-    settings: &Value,
-    allowances: &[Allowance],
-    measure: &MeasureWith,
-) -> Vec<Cut> {
-    let (account, mut all) = (ledger.account, Vec::new());
-    let Some(requests) = account.requests().filter(|_| crate::try_command(account).is_some())
-    else {
-        return all;
-    };
+/// Each saving is in a request of that agent, measured with the list and without, and with the
+/// cuts of `search` in both runs. An agent that cannot be measured gets no advice.
+pub fn lists(search: &Search) -> Vec<Cut> {
+    let account = search.survey.ledger.account;
     // The main conversation's calls are not put down to the agent that it runs as.
-    let is_main = |agent: &Item| {
-        account.needs.iter().any(|it| {
-            it.of == Needed::Agent && it.name == agent.name && it.why.contains("main agent")
-        })
-    };
-    let is_editable =
-        |agent: &Item| matches!(agent.scope, Some(Scope::User | Scope::Project | Scope::Local));
+    let is_main = |need: &&Need| need.of == Needed::Agent && need.why.contains("main agent");
+    let agents = account.items.iter().filter(|item| {
+        item.kind == ItemKind::Agent
+            && takes_plans(account)
+            && matches!(item.scope, Some(Scope::User | Scope::Project | Scope::Local))
+            && account.needs.iter().filter(is_main).all(|need| need.name != item.name)
+    });
     // A report on one subagent is advised on that one, which its own listing may leave out.
-    let measured = account.client.as_ref().and_then(|client| client.agent.as_ref());
-    let agents = account
-        .items
-        .iter()
-        .filter(|it| it.kind == ItemKind::Agent && is_editable(it) && !is_main(it));
-    let agents = agents.filter(|it| measured.map_or(!it.is_excluded(), |name| it.name == *name));
-    for agent in agents.take(if measured.is_some() { 1 } else { usize::MAX }) {
-        let (name, made) = (&agent.name, requests.by_agent.get(&agent.name).copied().unwrap_or(0));
-        let by_it = account
-            .usage
-            .values()
-            .filter(|it| it.of == Used::Tool && it.by_agent.contains_key(name));
-        let mut called = BTreeSet::from_iter(by_it.flat_map(|usage| usage.name.clone()));
-        if called.is_empty() || made < LEAST_REQUESTS && account.uses_of(agent) < Some(LEAST_TASKS)
-        {
-            continue;
-        }
-        // Its size, how many things that lacks, and its tools.
-        let run = |mark: Value| {
-            let mut merge = Merge { settings: settings.clone(), file: String::new() };
-            merge.settings[MARK] = mark;
-            let stream = measure(&account.id, Some(name), &merge).ok()?;
-            let ledgers = Ledgers::new(&stream, allowances);
-            let its = stream.accounts.get(&account.id).map(|it| ledgers.get(it, ledger.unit));
-            its.filter(|it| it.unusable.is_none()).map(|it| {
-                let tools =
-                    callable(it).map(|tool| tool.sent_name.as_ref().unwrap_or(&tool.name).clone());
-                (
-                    it.total(it.headline()).value,
-                    it.gaps_in(it.headline()).count(),
-                    BTreeSet::from_iter(tools),
-                )
-            })
-        };
-        let Some((before, gaps, has)) = run(json!({})) else { continue };
-        // A tool that it has lost since is not given back. The client hides these two beside Bash.
-        called.retain(|tool| has.contains(tool) || ["Glob", "Grep"].contains(&&**tool));
-        let tools = Vec::from_iter(called);
-        let after = run(json!({"agentTools": {name: tools}})).filter(|it| it.1 <= gaps);
-        let saves = after.map_or(0, |(after, ..)| before.saturating_sub(after));
-        if saves >= LEAST_SAVING && !tools.is_empty() {
-            let file = agent.path.as_deref().unwrap_or("its file");
-            let how = format!("put `tools: {}` in the front matter of {file}", tools.join(", "));
-            let cut = Cut::new(Topic::AgentTools, name, Costs::default(), Edit::ByHand(how));
-            let message = format!(
-                "agent {name} called only {} in {}, and the rest go with each of its requests",
-                counted(tools.len() as u64, "tool"),
-                counted(made, "request")
-            );
-            let (unless, estimated) = (Some("it will need others"), ledger.is_estimated());
-            all.push(
-                Cut { in_all: Some(saves), message, unless, estimated, ..cut }.with("tools", tools),
-            );
-        }
+    let agents = match account.client.as_ref().and_then(|client| client.agent.as_ref()) {
+        Some(name) => Vec::from_iter(agents.filter(|agent| agent.name == *name).take(1)),
+        None => agents.filter(|agent| !agent.is_excluded()).collect(),
+    };
+    agents.into_iter().filter_map(|agent| list_for(search, agent)).collect()
+}
+
+fn list_for(search: &Search, agent: &Item) -> Option<Cut> {
+    let (ledger, name) = (search.survey.ledger, &agent.name);
+    let made = ledger.account.requests()?.by_agent.get(name).copied().unwrap_or(0);
+    let calls = ledger.account.usage.values().filter(|it| it.of == Used::Tool);
+    let calls = calls.filter(|usage| usage.by_agent.contains_key(name));
+    let mut tools = Vec::from_iter(BTreeSet::from_iter(calls.flat_map(|it| it.name.as_deref())));
+    if tools.is_empty()
+        || made < LEAST_REQUESTS && ledger.account.uses_of(agent) < Some(LEAST_TASKS)
+    {
+        return None;
     }
-    all
+    let before = search.run_with(Some(name), &[], json!({})).ok()?;
+    // A tool that it has lost since is not given back. The client hides these two beside Bash.
+    search.read(&before, |its| {
+        let has = BTreeSet::from_iter(callable(its).map(known_as).chain(["Glob", "Grep"]));
+        tools.retain(|tool| has.contains(tool));
+    });
+    let after = search.run_with(Some(name), &[], json!({MARK: {"agentTools": {name: tools}}}));
+    let saves = Some(after.ok()?.saves_on(&before))
+        .filter(|it| *it >= LEAST_SAVING && !tools.is_empty())?;
+
+    let file = agent.path.as_deref().unwrap_or("its file");
+    let how = format!("put `tools: {}` in the front matter of {file}", tools.join(", "));
+    let cut = Cut::new(Topic::AgentTools, name, Costs::default(), Edit::ByHand(how));
+    let message = format!(
+        "agent {name} called only {} in {}, and the rest go with each of its requests",
+        counted(tools.len() as u64, "tool"),
+        counted(made, "request")
+    );
+    let (unless, estimated) = (Some("it will need others"), ledger.is_estimated());
+    Some(Cut { in_all: Some(saves as u64), message, unless, estimated, ..cut }.with("tools", tools))
 }

@@ -1,6 +1,5 @@
 //! The cuts that are worth measuring.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
@@ -8,12 +7,14 @@ use tare_ledger::book::Ledger;
 use tare_ledger::rows::{Costs, Row, Which};
 use tare_ledger::units::count;
 use tare_stream::text::utf16_len;
-use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Need, Needed, Scope, Server, Unit};
+use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Need, Needed, Scope, Unit};
 
 use crate::advice::unused;
-use crate::cut::{Cut, Topic};
+use crate::cut::{Cut, Topic, ranked};
 use crate::levers::Change;
+use crate::levers::claude_code::FEATURES;
 use crate::survey::{Survey, has_only_its_name};
+use crate::uses::{is_callable, owners};
 
 /// How many of the user's heaviest things are offered, when it is not known what is used.
 const HEAVIEST: usize = 3;
@@ -28,7 +29,7 @@ const SLACK_PERCENT: u64 = 2;
 pub type Group = Vec<Cut>;
 
 /// What a plan may do unasked, in the order in which to try it, and what it can only offer.
-pub fn find(survey: &mut Survey) -> (Vec<Group>, Vec<Group>) {
+pub fn find(survey: &mut Survey) -> [Vec<Group>; 2] {
     let (mut cuts, mut offers) = (Vec::new(), Vec::new());
     let posture = survey.ledger.account.posture.as_ref();
     if let Some(posture) = posture.filter(|posture| posture.mode != Mode::DefersAll) {
@@ -43,18 +44,21 @@ pub fn find(survey: &mut Survey) -> (Vec<Group>, Vec<Group>) {
     let deferral = cuts.first().map(|group| Cut { names: Vec::new(), ..group[0].clone() });
     survey.will_defer = deferral.is_some();
     let own = own_cuts(survey);
-    let features = survey.levers.features.iter();
-    let features =
-        features.filter(|it| !survey.uses.evidence.wants_feature(it.name)).flat_map(|it| {
-            let words = [it.name, it.title, it.gives_up];
-            switch(survey, Topic::BuiltinPrompt, Change::SwitchOff(it), words)
-        });
+    let features = FEATURES.iter().filter(|it| !survey.uses.evidence.wants_feature(it.name));
+    let features = features.flat_map(|it| {
+        switch(
+            survey,
+            Topic::BuiltinPrompt,
+            Change::SwitchOff(it),
+            [it.name, it.title, it.gives_up],
+        )
+    });
     if survey.uses.history.is_none() {
         let tools = own.into_iter().filter(|cut| cut.topic == Topic::BuiltinTool);
         offers.extend(grouped(survey, tools).chain(features));
-        let heaviest = heaviest(survey).into_iter().chain(connectors(survey));
+        let heaviest = heaviest(survey).chain(connectors(survey));
         offers.extend(heaviest.filter(|cut| cut.merge().is_some()).map(|cut| vec![cut]));
-        return (cuts, offers);
+        return [cuts, offers];
     }
     cuts.extend(grouped(survey, unused::cuts(survey).into_iter().chain(own)).chain(features));
     offers.extend(idle_with_hooks(survey).into_iter().map(|cut| vec![cut]));
@@ -64,7 +68,7 @@ pub fn find(survey: &mut Survey) -> (Vec<Group>, Vec<Group>) {
     for group in cuts.iter_mut().filter(|group| of_tools.contains(&group[0].topic)) {
         group.extend(deferral.clone().filter(|_| survey.ledger.crosses() == Some(true)));
     }
-    (cuts, offers)
+    [cuts, offers]
 }
 
 /// The least that a cut must save. A hidden skill can still be typed, and a heavy thing is only
@@ -108,10 +112,8 @@ fn own_cuts(survey: &Survey) -> Vec<Cut> {
 /// Otherwise the heaviest group is first, and so is the heaviest thing in each.
 fn grouped(survey: &Survey, cuts: impl Iterator<Item = Cut>) -> impl Iterator<Item = Group> {
     let is_worth = |cut: &Cut| cut.merge().is_some() && cut.saves() >= least_saving(survey, cut);
-    let mut cuts = Vec::from_iter(cuts.filter(is_worth));
-    cuts.sort_by_key(|cut| Reverse(cut.saves()));
     let mut groups: IndexMap<(Topic, Option<String>), Group> = IndexMap::new();
-    for cut in cuts {
+    for cut in ranked(cuts.filter(is_worth)) {
         let is_apart =
             cut.topic == Topic::BuiltinTool && cut.saves() >= survey.tokens(STANDS_ALONE);
         groups.entry((cut.topic, is_apart.then(|| cut.name.clone()))).or_default().push(cut);
@@ -125,14 +127,18 @@ fn grouped(survey: &Survey, cuts: impl Iterator<Item = Cut>) -> impl Iterator<It
 /// The plugins that add text by a hook, and stay only for that: nothing calls on them or names them.
 fn idle_with_hooks(survey: &Survey) -> Vec<Cut> {
     let account = survey.ledger.account;
-    let (of_plugins, others): (Vec<&Need>, Vec<&Need>) =
-        account.needs.iter().partition(|need| need.of == Needed::Plugin);
-    let evidence = Evidence::new(account.usage.values(), others);
     let idle = survey.plugins.iter().filter(|(id, rows)| {
-        rows.iter().any(|row| row.is(ItemKind::Injected))
-            && !rows.iter().flat_map(|row| row.item()).any(|item| evidence.wants(item))
+        let items = || rows.iter().flat_map(|row| row.item());
+        let own = Vec::from_iter(items().flat_map(owners));
+        // A need of a plugin that is nobody's says only that it works unasked.
+        let is_of_another = |need: &&Need| {
+            need.by.as_ref().map_or(need.of != Needed::Plugin, |by| !own.contains(by))
+        };
+        let mut evidence = Evidence::new(account.usage.values(), []);
+        account.needs.iter().filter(is_of_another).for_each(|it| _ = evidence.add(it.of, &it.name));
+        items().any(|item| item.kind == ItemKind::Injected)
+            && !items().any(|item| evidence.wants(item))
             && !evidence.wants_plugin(id)
-            && !of_plugins.iter().any(|need| need.name == **id && need.by.is_some())
     });
     let cuts = idle.filter_map(|(id, _)| survey.cut_plugin(Topic::Heavy, id));
     let gives_up = "Nothing of it was called, but its hooks no longer run.";
@@ -141,44 +147,31 @@ fn idle_with_hooks(survey: &Survey) -> Vec<Cut> {
 
 /// All the servers that come with the user's account, if none of them is wanted.
 fn connectors(survey: &Survey) -> Option<Cut> {
-    let is_connector =
-        |it: &&Cow<Server>| it.scope == Some(Scope::Account) && it.name.starts_with("claude");
-    let all = Vec::from_iter(survey.records.iter().filter(is_connector));
-    let rows = all.iter().flat_map(|server| survey.servers.get(&*server.name)).flatten();
-    let rows = Vec::from_iter(rows.copied());
-    let is_wanted = all.iter().any(|server| survey.uses.wants_server(server))
-        || rows.iter().any(|row| survey.is_wanted(row));
-    let cut = survey.cut_whole(Topic::Heavy, "connectors", &rows, Change::DisableConnectors)?;
+    let all = survey.records.iter().filter(|it| it.scope == Some(Scope::Account));
+    let mut all = all.filter(|server| server.name.starts_with("claude"));
+    let rows = Vec::from_iter(all.clone().flat_map(|server| survey.rows_of(server)).copied());
+    let cut = survey.cut_whole(
+        Topic::Heavy,
+        "connectors",
+        &rows,
+        survey.edit(Change::DisableConnectors)?,
+    );
     let cut = Cut { gives_up: "The model cannot use them.", ..cut };
-    (!rows.is_empty() && !is_wanted).then(|| cut.saying("all the connectors of your account"))
+    let is_idle = !rows.is_empty() && !all.any(|server| survey.wants_server(server));
+    is_idle.then(|| cut.saying("all the connectors of your account"))
 }
 
 /// The user's heaviest plugins, servers, agents and skills that could go.
-pub fn heaviest(survey: &Survey) -> Vec<Cut> {
-    let (topic, uses) = (Topic::Heavy, &survey.uses);
-    let is_idle = |rows: &Vec<&Row>| !rows.iter().any(|row| survey.is_wanted(row));
-    let plugins =
-        survey.plugins.iter().filter(|(id, rows)| !uses.wants_plugin(id) && is_idle(rows));
-    let plugins = plugins.filter_map(|(id, _)| survey.cut_plugin(topic, id));
-    let servers = survey.records.iter().filter(|it| {
-        it.plugin.is_none()
-            && !uses.wants_server(it)
-            && survey.servers.get(&*it.name).is_some_and(is_idle)
-    });
-    let servers = servers.filter_map(|server| survey.cut_server(topic, server));
-    let unusable = |cut| Cut { gives_up: "The model cannot use it.", ..cut };
-    let entries = survey.items().filter(|(_, item)| item.plugin.is_none() && !uses.wants(item));
-    let entries = entries.filter_map(|(row, item)| match item.kind {
-        ItemKind::Agent => survey.cut_item(topic, row).map(unusable),
-        ItemKind::Skill => {
-            Some(Cut { gives_up: "The model no longer sees it.", ..survey.cut_item(topic, row)? })
-        }
-        _ => None,
-    });
-    let mut all = Vec::from_iter(plugins.chain(servers).map(unusable).chain(entries));
-    all.sort_by_key(|cut| Reverse(cut.saves()));
-    all.truncate(HEAVIEST);
-    all
+pub fn heaviest(survey: &Survey) -> impl Iterator<Item = Cut> {
+    let offer = |cut: Cut| {
+        let gives_up = match cut.topic {
+            Topic::UnusedTool => return None,
+            Topic::UnusedSkill => "The model no longer sees it.",
+            _ => "The model cannot use it.",
+        };
+        Some(Cut { topic: Topic::Heavy, gives_up, ..cut })
+    };
+    ranked(unused::cuts(survey).into_iter().filter_map(offer)).into_iter().take(HEAVIEST)
 }
 
 /// Lower budgets for the skill listing, which are the only way to cut one skill of a plugin. Each
@@ -212,6 +205,5 @@ pub fn smaller_listings(survey: &Survey, ledger: &Ledger, gives_up: &'static str
 
 /// The tools, agents and skills that are sent, the client's own too.
 pub fn callable<'l, 'a>(ledger: &'l Ledger<'a>) -> impl Iterator<Item = &'a Item> + use<'l, 'a> {
-    let items = ledger.rows_in(Which::WholeRequest).filter_map(Row::item);
-    items.filter(|item| Evidence::sort_of(item).is_some_and(|of| of != Needed::Prompt))
+    ledger.rows_in(Which::WholeRequest).filter_map(Row::item).filter(|item| is_callable(item))
 }

@@ -9,23 +9,20 @@ mod candidates;
 mod search;
 mod warnings;
 
-use std::cmp::Reverse;
-
 use serde_json::{Value, json};
 use tare_ledger::allowance::Allowance;
 use tare_ledger::book::Ledger;
 use tare_ledger::stream::Stream;
-use tare_stream::Scope;
+use tare_stream::{History, Scope, Usage};
 
-pub use self::agents::agent_tools;
-use self::candidates::Group;
+use self::candidates::{Group, smaller_listings};
 use self::search::Search;
 use crate::advice::{advice, deferral};
-use crate::cut::{Cut, Topic};
+use crate::cut::{Cut, Topic, ranked};
 use crate::edit::Merge;
-use crate::levers::file_for;
+use crate::levers::{file_for, takes_plans};
 use crate::survey::Survey;
-use crate::uses::Knowledge;
+use crate::uses::history;
 
 /// Runs the measuring filters for the client with this id, and for this subagent if one is named,
 /// with these settings as `--try`.
@@ -33,22 +30,25 @@ pub type MeasureWith<'a> = dyn Fn(&str, Option<&str>, &Merge) -> anyhow::Result<
 
 /// What a plan would cut, and what it would only offer, each with the largest first. Nothing is
 /// measured again, so each figure is a sum of items.
-pub fn largest_cuts(ledger: &Ledger) -> (Vec<Cut>, Vec<Cut>) {
+pub fn largest_cuts(ledger: &Ledger) -> [Vec<Cut>; 2] {
     let mut survey = Survey::of(ledger);
-    let deferral = deferral::find(&survey).into_iter().find(|cut| cut.topic == Topic::DeferralOff);
-    let summed = |group: Vec<Cut>| {
+    let deferral = deferral::turn_on(&survey);
+    let summed = |group: Group| {
         let parts = if group[0].topic == Topic::DeferralOff { deferral.as_slice() } else { &group };
-        let (saves, at_most) =
-            (parts.iter().map(Cut::saves).sum(), parts.iter().any(|it| it.at_most));
-        Cut { in_all: Some(saves), at_most, ..Cut::join(&group) }
+        let saves = Some(parts.iter().map(Cut::saves).sum()).filter(|sum| *sum > 0)?;
+        let at_most = parts.iter().any(|part| part.at_most);
+        Some(Cut { in_all: Some(saves), at_most, ..Cut::join(&group) })
     };
-    let ranked = |groups: Vec<Vec<Cut>>| {
-        let mut all = Vec::from_iter(groups.into_iter().map(summed).filter(|it| it.saves() > 0));
-        all.sort_by_key(|cut| Reverse(cut.saves()));
-        all
-    };
-    let (cuts, offers) = candidates::find(&mut survey);
-    (ranked(cuts), ranked(offers))
+    candidates::find(&mut survey).map(|groups| ranked(groups.into_iter().filter_map(summed)))
+}
+
+/// Advice on the tools of the user's agents, for a report that has no plan.
+pub fn agent_tools<'a>(
+    ledger: &'a Ledger<'a>,
+    allowances: &[Allowance],
+    measure: &MeasureWith,
+) -> Vec<Cut> {
+    agents::lists(&Search::new(&Survey::of(ledger), allowances, measure))
 }
 
 /// The cuts that are proposed for one client, and what they were measured to save.
@@ -70,8 +70,8 @@ pub struct Plan {
     pub price_assumed_from: Option<String>,
     /// All the cuts together.
     pub settings: Value,
-    /// The command that runs the client with a file of settings, if it has one.
-    pub try_command: Option<&'static str>,
+    /// Whether the client takes its settings as a file.
+    pub is_for_a_file: bool,
     /// The file that the settings were written to.
     pub file: Option<String>,
     /// The client's file in which they take effect for good.
@@ -100,51 +100,40 @@ impl Plan {
         let mut survey = Survey::of(ledger);
         // A plugin or an agent that is not worth cutting stays, and so keeps what it needs.
         loop {
-            let (cuts, offers) = candidates::find(&mut survey);
+            let [cuts, offers] = candidates::find(&mut survey);
             let mut search = Search::new(&survey, allowances, measure);
             search.take(cuts)?;
             let mut uses = survey.uses.clone();
             if !uses.keep_needs_of(&search.result.owners) {
-                let mut plan = Self::complete(&survey, search, offers)?;
-                plan.by_hand.extend(agent_tools(ledger, &plan.settings, allowances, measure));
-                plan.by_hand.sort_by_key(|cut| Reverse(cut.saves()));
-                return Ok(plan);
+                return Self::complete(search, offers);
             }
             survey.uses = uses;
         }
     }
 
-    fn complete(
-        survey: &Survey,
-        mut search: Search,
-        mut offers: Vec<Group>,
-    ) -> anyhow::Result<Self> {
-        let (ledger, has_history) = (survey.ledger, survey.uses.history.is_some());
+    fn complete(mut search: Search, mut offers: Vec<Group>) -> anyhow::Result<Self> {
+        let (survey, ledger) = (search.survey, search.survey.ledger);
+        let has_history = survey.uses.history.is_some();
         if has_history {
             search.shrink_listing()?;
         } else {
-            let gives_up = "Skills are listed by name only.";
-            offers
-                .extend(candidates::smaller_listings(survey, ledger, gives_up).into_iter().next());
+            let listings = smaller_listings(survey, ledger, "Skills are listed by name only.");
+            offers.extend(listings.into_iter().next());
         }
-        survey.levers.traps.iter().try_for_each(|trap| search.warn_of(trap))?;
         let mut choices = Vec::new();
         for offer in offers {
             choices.extend(search.on_top(offer)?.map(|(cut, _)| cut));
         }
-        let mut by_hand = search.read_result(advice)?;
+        let mut by_hand = search.read(&search.result, advice);
         by_hand.retain(|cut| cut.saves() > 0);
-        for cut in candidates::heaviest(survey).into_iter().filter(|_| !has_history) {
+        for cut in candidates::heaviest(survey).filter(|_| !has_history) {
             by_hand.push(Cut { message: format!("if you can do without {}", cut.message), ..cut });
         }
         by_hand.retain(|cut| cut.merge().is_none());
+        by_hand.extend(agents::lists(&search));
 
-        let Search { mut cuts, result, warnings, .. } = search;
-        for list in [&mut cuts, &mut choices] {
-            list.sort_by_key(|cut| Reverse(cut.saves()));
-        }
-        let before = ledger.total(ledger.headline());
-        let after = result.size;
+        let cuts = ranked(search.cuts.clone());
+        let (before, after) = (ledger.total(ledger.headline()), search.result.size);
         let settings = Merge::join(cuts.iter().flat_map(Cut::merge)).settings;
         // What other projects' skills need was not read, so such cuts are for this project alone.
         let scope = if has_history { Scope::Local } else { Scope::User };
@@ -154,16 +143,11 @@ impl Plan {
             estimated: ledger.is_estimated() || before.high - before.low != after.high - after.low,
             merge_into: file_for(&settings, scope, ledger.account),
             settings,
-            try_command: survey.levers.try_command,
+            is_for_a_file: takes_plans(ledger.account),
             cuts,
-            choices,
-            by_hand,
-            warnings: [
-                warnings::of_names_to_keep(survey),
-                warnings,
-                warnings::of_tool_search(survey),
-            ]
-            .concat(),
+            choices: ranked(choices),
+            by_hand: ranked(by_hand),
+            warnings: warnings::all(&search)?,
             ..Self::default()
         })
     }
@@ -175,22 +159,15 @@ impl Plan {
 
     /// The command that runs the client with the plan's file.
     pub fn command(&self) -> Option<String> {
-        let file = tare_cli::wording::shell_word(self.file.as_ref()?);
-        Some(format!("{} {file}", self.try_command?))
+        Some(format!("claude --settings {}", tare_cli::wording::shell_word(self.file.as_ref()?)))
     }
 
     /// As a `plan` record. `ledger` is the one that it was made from.
     pub fn record(&self, ledger: &Ledger) -> Value {
-        let history = match Knowledge::of(ledger.account) {
-            Knowledge::Enough(tare_stream::Usage { count, history, .. }) => json!({
-                "requests": count,
-                "sessions": history.sessions,
-                "days": history.days,
-                "first": history.first,
-                "last": history.last,
-            }),
-            _ => Value::Null,
-        };
+        let history = history(ledger.account).map(|Usage { count, history, .. }| {
+            let History { sessions, days, first, last, .. } = history;
+            json!({"requests": count, "sessions": sessions, "days": days, "first": first, "last": last})
+        });
         json!({
             "kind": "plan",
             "client": ledger.account.id,

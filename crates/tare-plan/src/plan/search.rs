@@ -2,29 +2,29 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, bail};
+use anyhow::{bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
-use tare_cli::wording::grouped;
 use tare_ledger::account::describe;
 use tare_ledger::allowance::Allowance;
 use tare_ledger::book::{Ledger, Ledgers};
 use tare_ledger::stream::Stream;
-use tare_stream::Scope;
 use tare_stream::amount::{Amount, difference};
+use tare_stream::{Item, Scope};
 
 use super::MeasureWith;
 use super::candidates::{Group, callable, least_saving, smaller_listings};
 use crate::cut::{Cut, Topic};
-use crate::edit::{Edit, Merge};
-use crate::levers::{Trap, file_for, settings_files};
+use crate::edit::{Edit, Merge, add};
+use crate::levers::claude_code::scope_of_cut;
+use crate::levers::{file_for, takes_plans};
 use crate::setting::{MARK, Setting};
 use crate::survey::{Survey, has_only_its_name};
 use crate::uses::owners;
 
 /// One client as it is now, the means to measure it otherwise, and the cuts taken so far.
 pub struct Search<'s, 'a> {
-    survey: &'s Survey<'a>,
+    pub survey: &'s Survey<'a>,
     allowances: &'s [Allowance],
     measure: &'s MeasureWith<'s>,
     /// What is sent now and must still be, and whether it has its description now.
@@ -32,14 +32,13 @@ pub struct Search<'s, 'a> {
     pub cuts: Vec<Cut>,
     /// The set-up with all of `cuts`.
     pub result: Trial,
-    pub warnings: Vec<String>,
 }
 
 /// What one run found.
 pub struct Trial {
     pub size: Amount,
-    /// Whether it lacks something that today's ledger has measured, which would pass for a saving.
-    has_new_gap: bool,
+    /// What was not measured.
+    gaps: HashSet<String>,
     /// The tools, agents and skills that are sent, and whether each has its description. A
     /// server's tools are there as that server too.
     sent: IndexMap<String, bool>,
@@ -49,23 +48,29 @@ pub struct Trial {
     stream: Option<Stream>,
 }
 
+/// Each item's kind and name, and whether it has its description.
+fn described<'a>(items: impl Iterator<Item = &'a Item>) -> impl Iterator<Item = (String, bool)> {
+    items.map(|item| (describe(item), !has_only_its_name(item)))
+}
+
 impl Trial {
     fn of(ledger: &Ledger) -> Self {
         let servers = ledger.rows.iter().flat_map(|row| row.server());
         let servers = servers.map(|name| (format!("server {name}"), true));
-        let items = callable(ledger).map(|item| (describe(item), !has_only_its_name(item)));
         Self {
             size: ledger.total(ledger.headline()),
-            has_new_gap: false,
-            sent: servers.chain(items).collect(),
+            gaps: ledger.gaps_in(ledger.headline()).map(|gap| gap.why.clone()).collect(),
+            sent: servers.chain(described(callable(ledger))).collect(),
             owners: ledger.account.sent().flat_map(owners).collect(),
             stream: None,
         }
     }
 
-    /// How many tokens less it has than `other`. That is negative for a cost.
-    fn saves_on(&self, other: &Self) -> i64 {
-        if self.has_new_gap { 0 } else { difference(other.size.value, self.size.value) }
+    /// How many tokens less it has than `other`. That is negative for a cost. What could be
+    /// measured only in `other` would pass for a saving, so then there is none.
+    pub fn saves_on(&self, other: &Self) -> i64 {
+        let is_comparable = self.gaps.is_subset(&other.gaps);
+        if is_comparable { difference(other.size.value, self.size.value) } else { 0 }
     }
 
     /// What `other` sends and this does not, apart from what `cut` names itself.
@@ -92,33 +97,34 @@ impl<'s, 'a> Search<'s, 'a> {
         allowances: &'s [Allowance],
         measure: &'s MeasureWith<'s>,
     ) -> Self {
-        let wanted = callable(survey.ledger).filter(|item| survey.uses.wants(item));
-        let wanted = wanted.map(|item| (describe(item), !has_only_its_name(item))).collect();
+        let wanted = described(callable(survey.ledger).filter(|item| survey.uses.wants(item)));
         let result = Trial::of(survey.ledger);
-        Self { survey, allowances, measure, wanted, cuts: vec![], result, warnings: vec![] }
+        Self { survey, allowances, measure, wanted: wanted.collect(), cuts: vec![], result }
     }
 
     /// Takes each group that adds enough to the saving.
     pub fn take(&mut self, groups: Vec<Group>) -> anyhow::Result<()> {
         let mut left_out = Vec::new();
         for group in groups {
-            if !self.add(group.clone(), |_, _| true)? {
+            if !self.add(group.clone())? {
                 left_out.push((group, self.cuts.len()));
             }
         }
         // A later cut may have paid for what they share, such as the note that lists deny rules.
         for (group, cuts_then) in left_out {
             if self.cuts.len() > cuts_then {
-                self.add(group, |_, _| true)?;
+                self.add(group)?;
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, group: Group, is_fine: fn(&Self, &Trial) -> bool) -> anyhow::Result<bool> {
-        let Some((cut, trial)) = self.on_top(group)?.filter(|it| is_fine(self, &it.1)) else {
+    fn add(&mut self, group: Group) -> anyhow::Result<bool> {
+        let Some((cut, trial)) = self.on_top(group)? else { return Ok(false) };
+        let is_bared = |(name, had): (&String, &bool)| *had && trial.sent.get(name) == Some(&false);
+        if cut.topic == Topic::SkillListing && self.wanted.iter().any(is_bared) {
             return Ok(false);
-        };
+        }
         self.cuts.push(cut);
         self.result = trial;
         Ok(true)
@@ -165,25 +171,22 @@ impl<'s, 'a> Search<'s, 'a> {
     /// The file that `--apply` puts a cut in. For another client it is that of the cut's parts.
     fn file_of(&self, merge: &Merge, parts: &[Cut]) -> String {
         let account = self.survey.ledger.account;
-        let is_applied = self.survey.levers.try_command.is_some();
-        if !is_applied && parts.iter().flat_map(Cut::merge).all(|part| part.file == merge.file) {
-            return merge.file.clone();
-        }
-        let is_users = |it: &Setting| it.scope_among(settings_files(account)) == Some(Scope::User);
+        let mut files = parts.iter().flat_map(Cut::merge).map(|part| &part.file);
+        let is_users = |it: &Setting| scope_of_cut(it) == Some(Scope::User);
         let settings = merge.settings.as_object().map(Setting::all).unwrap_or_default();
         let scope = if settings.iter().all(is_users) { Scope::User } else { Scope::Local };
-        file_for(&merge.settings, scope, account).unwrap_or_else(|| merge.file.clone())
+        let is_moved = takes_plans(account) || files.any(|file| *file != merge.file);
+        file_for(&merge.settings, scope, account).filter(|_| is_moved).unwrap_or(merge.file.clone())
     }
 
     fn loses_wanted(&self, trial: &Trial) -> bool {
         self.wanted.keys().any(|name| !trial.sent.contains_key(name))
     }
 
-    /// The wanted skills that have lost their description.
-    fn undescribed(&self, trial: &Trial) -> Vec<&str> {
-        let lost =
-            self.wanted.iter().filter(|(name, had)| **had && trial.sent.get(*name) == Some(&false));
-        lost.map(|(name, _)| name.as_str()).collect()
+    /// The wanted skills that have no description with the cuts, even if they had none before.
+    pub fn undescribed(&self) -> Vec<&str> {
+        let bare = self.wanted.keys().filter(|name| self.result.sent.get(*name) == Some(&false));
+        bare.map(String::as_str).collect()
     }
 
     /// `parts` are known to do harm together.
@@ -201,75 +204,51 @@ impl<'s, 'a> Search<'s, 'a> {
     /// Takes the smallest listing in which the wanted skills keep their descriptions.
     pub fn shrink_listing(&mut self) -> anyhow::Result<()> {
         let gives_up = "Unused skills of plugins are listed by name only.";
-        for group in self.read_result(|it| smaller_listings(self.survey, it, gives_up))? {
-            if self.add(group, |search, trial| search.undescribed(trial).is_empty())? {
+        for group in self.read(&self.result, |it| smaller_listings(self.survey, it, gives_up)) {
+            if self.add(group)? {
                 break;
             }
-        }
-        // This names those too that had no description before the plan.
-        let bare = self.wanted.keys().filter(|name| self.result.sent.get(*name) == Some(&false));
-        let undescribed = Vec::from_iter(bare.map(String::as_str)).join(", ");
-        if !undescribed.is_empty() {
-            self.warnings.push(format!(
-                "other skills take the room of {undescribed}, which is then listed by name only"
-            ));
-        }
-        Ok(())
-    }
-
-    /// Warns of a trap that the user has fallen into, or could even with the plan.
-    pub fn warn_of(&mut self, trap: &Trap) -> anyhow::Result<()> {
-        let saves = |settings: fn() -> Value| {
-            let merge = Merge { settings: settings(), file: String::new() };
-            let all = Merge::join(self.cuts.iter().flat_map(Cut::merge).chain([&merge]));
-            self.run_with(all).map(|trial| trial.saves_on(&self.result))
-        };
-        let Trap { what, why, .. } = trap;
-        let (verb, cost) = match saves(trap.set)? {
-            added @ ..0 => ("would add", added.unsigned_abs()),
-            _ => ("is set, and adds", saves(trap.undo)?.max(0).unsigned_abs()),
-        };
-        if cost > 0 {
-            let cost = grouped(cost);
-            self.warnings.push(format!("{what} looks like a saving, but it {verb} {cost}: {why}"));
         }
         Ok(())
     }
 
     /// Measures the cuts so far, and these too.
     fn run(&self, more: &[Cut]) -> anyhow::Result<Trial> {
-        self.run_with(Merge::join(self.cuts.iter().chain(more).flat_map(Cut::merge)))
+        self.run_with(None, more, json!({}))
     }
 
-    fn run_with(&self, mut merge: Merge) -> anyhow::Result<Trial> {
-        let (before, which) = (self.survey.ledger, self.survey.ledger.headline());
-        if self.survey.levers.try_command.is_some() {
+    /// The same with further `settings`, and for a subagent if one is named.
+    pub fn run_with(
+        &self,
+        agent: Option<&str>,
+        more: &[Cut],
+        settings: Value,
+    ) -> anyhow::Result<Trial> {
+        let account = self.survey.ledger.account;
+        let mut merge = Merge::join(self.cuts.iter().chain(more).flat_map(Cut::merge));
+        if takes_plans(account) {
             merge.settings[MARK] = json!({});
         }
-        let stream = (self.measure)(&before.account.id, None, &merge)?;
-        let trial = self.read(&stream, |after| {
-            if let Some(why) = &after.unusable {
-                bail!("a cut cannot be measured: {why}");
-            }
-            let known: HashSet<&str> = before.gaps_in(which).map(|gap| &*gap.why).collect();
-            let has_new_gap = after.gaps_in(which).any(|gap| !known.contains(&*gap.why));
-            Ok(Trial { has_new_gap, ..Trial::of(after) })
-        })??;
+        add(&mut merge.settings, &settings);
+        let stream = (self.measure)(&account.id, agent, &merge)?;
+        ensure!(stream.accounts.contains_key(&account.id), "{} was not measured again", account.id);
+        let trial = self.read_stream(&stream, |after| match &after.unusable {
+            Some(why) => bail!("a cut cannot be measured: {why}"),
+            None => Ok(Trial::of(after)),
+        })?;
         Ok(Trial { stream: Some(stream), ..trial })
     }
 
-    /// Reads the ledger of the set-up with the cuts that were taken.
-    pub fn read_result<T>(&self, read: impl FnOnce(&Ledger) -> T) -> anyhow::Result<T> {
-        match &self.result.stream {
-            Some(stream) => self.read(stream, read),
-            None => Ok(read(self.survey.ledger)),
+    /// Reads the ledger of one run.
+    pub fn read<T>(&self, trial: &Trial, read: impl FnOnce(&Ledger) -> T) -> T {
+        match &trial.stream {
+            Some(stream) => self.read_stream(stream, read),
+            None => read(self.survey.ledger),
         }
     }
 
-    fn read<T>(&self, stream: &Stream, read: impl FnOnce(&Ledger) -> T) -> anyhow::Result<T> {
+    fn read_stream<T>(&self, stream: &Stream, read: impl FnOnce(&Ledger) -> T) -> T {
         let Ledger { account, unit, .. } = self.survey.ledger;
-        let again = stream.accounts.get(&account.id);
-        let again = again.with_context(|| format!("{} was not measured again", account.id))?;
-        Ok(read(Ledgers::new(stream, self.allowances).get(again, *unit)))
+        read(Ledgers::new(stream, self.allowances).get(&stream.accounts[&account.id], *unit))
     }
 }

@@ -1,35 +1,33 @@
-//! The part of a page that gives advice.
+//! The parts of a page that say what to cut: single edits, and the largest cuts of a plan.
 
 use std::cmp::Reverse;
 
-use indexmap::IndexMap;
-use tare_cli::wording::grouped;
-use tare_plan::uses::{Knowledge, too_little};
-use tare_plan::{Cut, Topic, try_command};
+use tare_cli::wording::{counted, grouped, shell_word};
+use tare_plan::uses::{history, too_little};
+use tare_plan::{Cut, Topic, ranked, takes_plans};
+use tare_stream::History;
 
-use super::page::{Note, Tone};
+use super::page::{Note, PagePart, Tone};
+use super::{overview, tables};
 use crate::ledger::book::Ledger;
+use crate::report::Report;
 
 /// Longer settings than this are no use on a screen.
 const LONGEST_HOW: usize = 400;
 
 /// One note for each topic, what saves most first. `all` is ranked.
 pub fn notes(all: &[Cut]) -> Vec<Note> {
-    let mut topics: IndexMap<Topic, Vec<&Cut>> = IndexMap::new();
-    for advice in all {
-        topics.entry(advice.topic).or_default().push(advice);
-    }
+    let mut topics = tables::by_key(all.iter(), |cut| cut.topic);
     let sum = |group: &[&Cut]| group.iter().fold(0, |sum: u64, it| sum.saturating_add(it.saves()));
     topics.sort_by_cached_key(|_, group| Reverse(sum(group)));
     let note = |group: Vec<&Cut>| {
-        let (first, others) =
-            (group[0], Vec::from_iter(group[1..].iter().map(|it| it.name.clone())));
+        let first = group[0];
         let (label, what) = match sum(&group) {
-            _ if others.is_empty() => return Note::new(figure(first), Tone::Good, sentence(first)),
+            _ if group.len() == 1 => return Note::new(figure(first), Tone::Good, sentence(first)),
             0 => ("0".to_owned(), "For one".to_owned()),
             sum => (format!("≤{}", grouped(sum)), format!("The largest saves {}", figure(first))),
         };
-        let names = [vec![first.name.clone()], others].concat().join(", ");
+        let names = Vec::from_iter(group.iter().map(|cut| &*cut.name)).join(", ");
         Note::whole(label, Tone::Good, format!("for {names} in all. {what}: {}", sentence(first)))
     };
     topics.into_values().map(note).collect()
@@ -60,12 +58,82 @@ fn sentence(advice: &Cut) -> String {
 /// Where to go on from the advice.
 pub fn next_step(ledger: &Ledger) -> Option<Note> {
     let account = ledger.account;
-    try_command(account).filter(|_| ledger.is_whole())?;
-    let text = match Knowledge::of(account) {
-        Knowledge::TooLittle(requests) => too_little(requests),
-        _ => "to cut all that you do not use, of the client's own load too, run context-tare \
-              --usage --plan plan.json"
+    let text = match account.requests().filter(|_| history(account).is_none()) {
+        Some(requests) => too_little(requests),
+        None => "to cut all that you do not use, of the client's own load too, run context-tare \
+                 --usage --plan plan.json"
             .to_owned(),
     };
-    Some(Note::new("Next", Tone::Faint, text))
+    (takes_plans(account) && ledger.is_whole()).then(|| Note::new("Next", Tone::Faint, text))
+}
+
+/// The `most` largest of what a plan would cut or offer, and the command that makes that plan. A
+/// cut has all of its names if they fit in `length` characters, or else none, since a part would
+/// pass for the whole.
+pub fn largest(
+    report: &Report,
+    ledger: &Ledger,
+    [cuts, offers]: &[Vec<Cut>; 2],
+    most: usize,
+    length: usize,
+) -> Vec<PagePart> {
+    let (heading, shown) = match (history(ledger.account), ledger.account.requests()) {
+        _ if cuts.is_empty() && offers.is_empty() => return Vec::new(),
+        (Some(requests), _) if !cuts.is_empty() => {
+            let size = saving(cuts, ledger);
+            (format!("Unused{}, and safe to cut: {size}", period(&requests.history)), cuts.clone())
+        }
+        (enough, some) => {
+            let why =
+                if enough.xor(some).is_some() { " (too few sessions yet to tell)" } else { "" };
+            (
+                format!("The largest cuts, if you do not need them{why}"),
+                ranked([&cuts[..], offers].concat()),
+            )
+        }
+    };
+    // A line on one more cut is no shorter than that cut.
+    let (shown, rest) = shown.split_at(if shown.len() - 1 <= most { shown.len() } else { most });
+    let mut notes = Vec::from_iter(shown.iter().map(|cut| {
+        let named = Some(cut.by_name()).filter(|text| text.chars().count() <= length);
+        Note::whole(grouped(cut.saves()), Tone::Good, named.unwrap_or(cut.message.clone()))
+    }));
+    if !rest.is_empty() {
+        let size = grouped(rest.iter().map(Cut::saves).sum());
+        notes.push(Note::new(size, Tone::Good, counted(rest.len() as u64, "smaller cut")));
+    }
+    notes.push(Note::new("Run", Tone::Strong, plan_command(report, ledger)));
+    vec![PagePart::Text(Tone::Strong, heading), PagePart::Notes("", notes)]
+}
+
+/// The days that were read. "In 30 days" would pass for the last 30, so an earlier end is named.
+fn period(history: &History) -> String {
+    let today = jiff::Timestamp::now().strftime("%F").to_string();
+    let last = history.last.as_ref().filter(|last| **last < today);
+    let days = history.days.map(|days| format!(" in {}", counted(days, "day")));
+    days.into_iter().chain(last.map(|day| format!(" up to {day}"))).collect()
+}
+
+/// The figure is a sum of items, which a plan then measures.
+fn saving(cuts: &[Cut], ledger: &Ledger) -> String {
+    let whole = ledger.total(ledger.headline()).value;
+    let sum = cuts.iter().map(Cut::saves).sum::<u64>().min(whole);
+    let near = if cuts.iter().any(|cut| cut.at_most) { "up to" } else { "about" };
+    format!("{near} {} ({}%)", grouped(sum), sum * 100 / whole.max(1))
+}
+
+/// The command whose plan is for the set-up and the days that this report is about.
+fn plan_command(report: &Report, ledger: &Ledger) -> String {
+    let account = ledger.account;
+    let mut command = "context-tare".to_owned();
+    command.extend(account.is_trusted.then_some(" --trust"));
+    command.extend(overview::agent(ledger).map(|name| format!(" --agent {}", shell_word(name))));
+    command.extend(report.measured_with.iter().map(|flag| format!(" {flag}")));
+    if let Some(requests) = history(account) {
+        command += " --usage";
+        command.extend(requests.history.days_asked.map(|days| format!(" --days {days}")));
+    } else if account.requests().is_none() && takes_plans(account) {
+        command += " --usage";
+    }
+    command + " --plan plan.json"
 }

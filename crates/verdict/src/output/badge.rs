@@ -1,9 +1,9 @@
 //! The totals as the JSON of a shields.io endpoint badge.
 
 use serde_json::json;
-use tare_cli::wording::grouped;
 use tare_stream::text::printable_json;
 
+use super::overview::figure;
 use crate::gate::check::{Outcome, worst};
 use crate::ledger::rows::Which;
 use crate::ledger::units::noun;
@@ -36,14 +36,10 @@ pub fn text(report: &Report) -> String {
 }
 
 fn totals(client: &ClientReport) -> String {
-    let total = &client.total;
     if client.ledger.unusable.is_some() {
         return "unknown".to_owned();
     }
-    let [paid, whole] = Which::BOTH.map(|which| match client.ledger.total(which) {
-        amount if client.ledger.is_floor(which) => format!("≥{}", grouped(amount.low)),
-        amount => amount.to_string(),
-    });
-    let unit = noun(total.unit);
+    let [paid, whole] = Which::BOTH.map(|which| figure(client.ledger, which));
+    let unit = noun(client.ledger.unit);
     if paid == whole { format!("{paid} {unit}") } else { format!("{paid} {unit}, {whole} loaded") }
 }

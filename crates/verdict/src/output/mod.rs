@@ -3,6 +3,7 @@
 mod advice;
 mod badge;
 mod changes;
+mod clients;
 mod comment;
 mod csv;
 mod first_screen;
@@ -14,7 +15,6 @@ pub mod moves;
 mod ndjson;
 mod overview;
 mod page;
-mod parts;
 mod plan;
 mod sections;
 mod small_print;
@@ -24,18 +24,20 @@ mod terminal;
 
 use std::io::{self, IsTerminal, Write};
 
-use self::terminal::Screen;
 use anyhow::{Context, bail};
+use serde::Deserialize;
 use tare_cli::Env;
 use tare_cli::flags::Args;
 
+use self::terminal::Screen;
 use crate::inspect;
 use crate::ledger::cost::By;
 use crate::ledger::size::WholeNumber;
 use crate::ledger::stream::KeepText;
 use crate::report::Report;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     Ndjson,
     Table,
@@ -47,19 +49,6 @@ pub enum Format {
 
 impl Format {
     pub const NAMES: &[&str] = &["ndjson", "table", "csv", "markdown", "html", "badge", "hook"];
-
-    /// The format with one of [`Self::NAMES`], or else the one that suits standard output.
-    fn named(name: Option<&str>, env: &Env) -> Self {
-        match name {
-            Some("table") => Self::Table,
-            Some("csv") => Self::Csv,
-            Some("markdown") => Self::Markdown,
-            Some("html") => Self::Html,
-            Some("badge") => Self::Badge,
-            None if env.writes_to_terminal => Self::Table,
-            _ => Self::Ndjson,
-        }
-    }
 }
 
 /// How a report is to be written.
@@ -81,11 +70,14 @@ pub struct Output {
 
 impl Output {
     pub fn new(args: &Args, env: &Env) -> anyhow::Result<Self> {
-        let name = args.text("format")?;
-        if name.as_deref() == Some("hook") {
-            bail!("--format hook is only for context-tare --changes");
-        }
-        let format = Format::named(name.as_deref(), env);
+        let format = match args.text("format")? {
+            Some(name) if name == "hook" => {
+                bail!("--format hook is only for context-tare --changes")
+            }
+            Some(name) => serde_json::from_value(name.into())?,
+            None if env.writes_to_terminal => Format::Table,
+            None => Format::Ndjson,
+        };
         let keep_text = match (args.text("inspect")?, args.has("with-text"), format) {
             (Some(_), _, Format::Csv | Format::Html | Format::Badge) => {
                 bail!("--inspect needs --format table, markdown or ndjson")
@@ -145,17 +137,13 @@ impl Output {
             _ => Vec::new(),
         };
         let instead = || {
-            Vec::from_iter(
-                inspected.iter().flat_map(inspection::page).chain(sections::checks(report)),
-            )
+            let pages = inspected.iter().flat_map(inspection::page);
+            Vec::from_iter(pages.chain(sections::checks(report)))
         };
         let text = match self.format {
-            Format::Ndjson if !inspected.is_empty() => {
-                return ndjson::write_inspected(&inspected, report, out);
-            }
+            Format::Ndjson => return ndjson::write(report, &inspected, out),
             Format::Table if !inspected.is_empty() => self.screen.draw(&instead()),
             Format::Markdown if !inspected.is_empty() => markdown::text(&instead()),
-            Format::Ndjson => return ndjson::write(report, out),
             Format::Html => html::text(report),
             Format::Csv => csv::text(report)?,
             Format::Badge => badge::text(report),

@@ -7,8 +7,18 @@ use tare_stream::Writer;
 use crate::inspect::Inspection;
 use crate::report::Report;
 
-pub fn write(report: &Report, out: impl Write) -> anyhow::Result<()> {
+/// What `--inspect` found takes the place of all but the checks.
+pub fn write(report: &Report, inspected: &[Inspection], out: impl Write) -> anyhow::Result<()> {
     let mut out = Writer::unframed(env!("CARGO_PKG_NAME"), out);
+    match inspected {
+        [] => write_figures(report, &mut out)?,
+        _ => inspected.iter().try_for_each(|inspection| out.write(inspection))?,
+    }
+    report.checks.iter().try_for_each(|check| out.write(check))?;
+    out.flush()
+}
+
+fn write_figures(report: &Report, out: &mut Writer<impl Write>) -> anyhow::Result<()> {
     report.stream.passed_on.iter().try_for_each(|record| out.write(record))?;
     for client in &report.clients {
         report.listed(client).try_for_each(|cost| out.write(cost))?;
@@ -20,18 +30,5 @@ pub fn write(report: &Report, out: impl Write) -> anyhow::Result<()> {
         client.advice.iter().try_for_each(|cut| out.write(&cut.record(client.ledger)))?;
         client.plan.iter().try_for_each(|plan| out.write(&plan.record(client.ledger)))?;
     }
-    report.other_changes.iter().try_for_each(|change| out.write(change))?;
-    report.checks.iter().try_for_each(|check| out.write(check))?;
-    out.flush()
-}
-
-pub fn write_inspected(
-    found: &[Inspection],
-    report: &Report,
-    out: impl Write,
-) -> anyhow::Result<()> {
-    let mut out = Writer::unframed(env!("CARGO_PKG_NAME"), out);
-    found.iter().try_for_each(|inspection| out.write(inspection))?;
-    report.checks.iter().try_for_each(|check| out.write(check))?;
-    out.flush()
+    report.other_changes.iter().try_for_each(|change| out.write(change))
 }

@@ -39,38 +39,51 @@ pub fn title(client: &ClientReport) -> String {
     [Some(name), total.model.clone(), window].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
+/// One total, for a table or a badge.
+pub fn figure(ledger: &Ledger, which: Which) -> String {
+    match ledger.total(which) {
+        _ if ledger.unusable.is_some() => "?".to_owned(),
+        total if ledger.is_floor(which) => format!("≥{}", grouped(total.low)),
+        total => total.to_string(),
+    }
+}
+
+/// One total and its unit for a sentence, and its range if the words give only a likely figure.
+fn in_words(ledger: &Ledger, which: Which) -> (String, Option<String>) {
+    let (Amount { value, low, high }, unit) = (ledger.total(which), noun(ledger.unit));
+    if ledger.is_floor(which) {
+        (format!("at least {} {unit}", grouped(low)), None)
+    } else if low == high || !is_settled(ledger, which) {
+        (format!("{} {unit}", ends(low, high)), None)
+    } else {
+        (format!("about {} {unit}", grouped(value)), Some(ends(low, high)))
+    }
+}
+
 /// How much every request carries, and how that is known.
 pub fn lead(client: &ClientReport) -> Vec<PagePart> {
     let ledger = client.ledger;
-    let (which, unit) = (ledger.headline(), noun(ledger.unit));
-    let Amount { value, low, high } = ledger.total(which);
-    let (size, ends) = match () {
-        () if ledger.unusable.is_some() => (format!("an unknown number of {unit}"), None),
-        () if ledger.is_floor(which) => (format!("at least {} {unit}", grouped(low)), None),
-        () if low == high || !is_settled(ledger, which) => {
-            (format!("{} {unit}", ends(low, high)), None)
-        }
-        () => (format!("about {} {unit}", grouped(value)), Some(ends(low, high))),
+    let (size, ends) = match ledger.unusable {
+        Some(_) => (format!("an unknown number of {}", noun(ledger.unit)), None),
+        None => in_words(ledger, ledger.headline()),
     };
     let mut lead = match ledger.is_whole() {
         true if agent(ledger).is_some() => format!("Its requests carry {size}, besides its task."),
         true => format!("Every request carries {size} before you type."),
         false => format!("What you added comes to {size} in every request."),
     };
-    lead.extend(share_of_input(client).map(|share| format!(" {share}")));
+    if let Some((bill, share)) = client.bill.as_ref().and_then(|it| Some((it, it.share_of_input?)))
+    {
+        let days =
+            bill.days.map(|days| format!(" in {}", counted(days, "day"))).unwrap_or_default();
+        lead += &format!(" The fixed load was {} of your input{days}.", percent(share));
+    }
     let mut basis = match ledger.is_whole() {
         true => format!("From {}.", source(ledger)),
         false => "The client's own prompt and tools are not counted.".to_owned(),
     };
     basis.extend(ends.map(|ends| format!(" Range: {ends}.")));
     vec![PagePart::Text(Tone::Strong, lead), PagePart::Text(Tone::Faint, basis)]
-}
-
-/// What the fixed load has been of the input that was really sent.
-fn share_of_input(client: &ClientReport) -> Option<String> {
-    let bill = client.bill.as_ref()?;
-    let days = bill.days.map(|days| format!(" in {}", counted(days, "day"))).unwrap_or_default();
-    Some(format!("The fixed load was {} of your input{days}.", percent(bill.share_of_input?)))
 }
 
 /// Where the figures come from.
@@ -93,19 +106,13 @@ fn source(ledger: &Ledger) -> String {
 /// What makes the figure uncertain, and the user can settle.
 pub fn doubts(client: &ClientReport) -> Vec<Note> {
     let ledger = client.ledger;
-    let hooks =
-        Vec::from_iter(ledger.rows.iter().filter(|row| row.item().is_some_and(is_unrun_hook)));
-    let (count, most) = (hooks.len() as u64, ledger.sum(hooks, Which::PerRequest).high);
-    let doubts = [
-        (count > 0).then(|| {
-            let (hooks, most) = (counted(count, "hook"), grouped(most));
-            format!("{hooks} not run, which may add up to {most}; give --run-hooks")
-        }),
-        ledger
-            .is_estimated()
-            .then(|| "the counts are estimated; run context-tare --fetch-vocab".to_owned()),
-        allowed(client),
-    ];
+    let hooks = ledger.rows.iter().filter(|row| row.item().is_some_and(is_unrun_hook));
+    let (count, most) = (hooks.clone().count() as u64, ledger.sum(hooks, Which::PerRequest).high);
+    let (hooks, most) = (counted(count, "hook"), grouped(most));
+    let hooks = format!("{hooks} not run, which may add up to {most}; give --run-hooks");
+    let counts = "the counts are estimated; run context-tare --fetch-vocab".to_owned();
+    let doubts =
+        [(count > 0).then_some(hooks), ledger.is_estimated().then_some(counts), allowed(client)];
     doubts.into_iter().flatten().map(|text| Note::new("~", Tone::Caution, text)).collect()
 }
 
@@ -120,23 +127,18 @@ fn allowed(client: &ClientReport) -> Option<String> {
 /// The whole request, whose it is, and how that compares with the bill.
 pub fn whole(client: &ClientReport) -> Vec<Note> {
     let ledger = client.ledger;
-    let shares = [
-        (ledger.sum(&ledger.builtin, Which::WholeRequest), "the client adds"),
-        (ledger.total(Which::PerRequest), "you added"),
-        (ledger.overhead.unwrap_or_default(), "the API adds"),
-    ];
-    let [client_adds, you_added, api_adds] = shares.map(|(size, who)| format!("{size} that {who}"));
-    let made_of = match shares[2].0.high {
-        0 => format!("{client_adds} and {you_added}"),
-        _ => format!("{client_adds}, {you_added} and {api_adds}"),
+    let own = ledger.sum(&ledger.builtin, Which::WholeRequest);
+    let added = ledger.total(Which::PerRequest);
+    let rest = match ledger.overhead.filter(|overhead| overhead.high > 0) {
+        Some(overhead) => format!(", {added} that you added and {overhead} that the API adds"),
+        None => format!(" and {added} that you added"),
     };
+    let made_of = format!(
+        "{own} that the client adds{rest}. Every request carries this, besides the conversation."
+    );
     let mut notes = vec![
         Note::new("Whole request", Tone::Strong, size(ledger, Which::WholeRequest)),
-        Note::new(
-            "Made of",
-            Tone::Plain,
-            format!("{made_of}. Every request carries this, besides the conversation."),
-        ),
+        Note::new("Made of", Tone::Plain, made_of),
     ];
     notes.extend(against_the_bill(client));
     let mut source = source(ledger);
@@ -214,16 +216,9 @@ pub fn added(client: &ClientReport) -> Vec<Note> {
         notes.push(Note::new("On use", Tone::Strong, text));
     }
     notes.extend(allowed(client).map(|text| Note::new("Allowed", Tone::Caution, text)));
-    notes.extend(
-        ledger
-            .account
-            .posture
-            .iter()
-            .map(|it| Note::new("Tool loading", Tone::Plain, mode(it, ledger))),
-    );
-    notes.extend(
-        total.threshold.iter().map(|it| Note::new("Threshold", Tone::Plain, threshold(it))),
-    );
+    let posture = ledger.account.posture.iter();
+    notes.extend(posture.map(|it| Note::new("Tool loading", Tone::Plain, mode(it, ledger))));
+    notes.extend(total.threshold.iter().map(threshold));
     notes
 }
 
@@ -250,20 +245,15 @@ fn is_settled(ledger: &Ledger, which: Which) -> bool {
 }
 
 fn size(ledger: &Ledger, which: Which) -> String {
-    let is_settled = is_settled(ledger, which);
-    let (amount, unit) = (ledger.total(which), noun(ledger.unit));
-    let Amount { value, low, high } = amount;
-    let is_floor = ledger.is_floor(which);
-    let (mut text, shown) = if is_floor {
-        (format!("at least {} {unit}", grouped(low)), low)
-    } else if amount.range().is_some() && is_settled {
-        (format!("about {} {unit} ({})", grouped(value), ends(low, high)), value)
-    } else {
-        (format!("{} {unit}", ends(low, high)), high)
-    };
+    let (mut text, ends) = in_words(ledger, which);
+    text.extend(ends.map(|ends| format!(" ({ends})")));
     if let Some(window) = ledger.account.context_window().filter(|_| is_tokens(ledger.unit)) {
+        let (up_to, shown) = match ledger.total(which) {
+            total if ledger.is_floor(which) => ("", total.low),
+            total if is_settled(ledger, which) => ("", total.value),
+            total => ("up to ", total.high),
+        };
         let percent = shown as f64 * 100.0 / window as f64;
-        let up_to = if is_floor || is_settled { "" } else { "up to " };
         text += &match percent {
             0.0 => String::new(),
             ..0.05 => ", under 0.1% of the window".to_owned(),
@@ -297,7 +287,7 @@ fn mode(posture: &Posture, ledger: &Ledger) -> String {
     format!("{meaning}{basis}{}.", reason.unwrap_or_default())
 }
 
-fn threshold(threshold: &Threshold) -> String {
+fn threshold(threshold: &Threshold) -> Note {
     let Threshold { unit, at, pool, distance, floor, crosses } = threshold;
     let outcome = match crosses {
         Some(true) => {
@@ -315,5 +305,9 @@ fn threshold(threshold: &Threshold) -> String {
         "tools" => format!("there are {pool} tools"),
         _ => format!("your tools and the client's own come to {pool} tokens"),
     };
-    format!("{size}, and the client defers from {at} on: {outcome}")
+    Note::new(
+        "Threshold",
+        Tone::Plain,
+        format!("{size}, and the client defers from {at} on: {outcome}"),
+    )
 }

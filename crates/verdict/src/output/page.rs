@@ -91,3 +91,14 @@ pub struct TableLine {
     #[serde(skip)]
     pub bar: Option<(u64, u64)>,
 }
+
+impl TableLine {
+    pub fn new(
+        name: impl Into<String>,
+        about: impl Into<String>,
+        [one, other]: [String; 2],
+    ) -> Self {
+        let cells = [clipped(name.into(), 200), about.into(), one, other];
+        Self { cells, tone: Tone::Plain, bar: None }
+    }
+}

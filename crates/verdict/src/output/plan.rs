@@ -1,8 +1,8 @@
 //! The part of a page that shows a plan.
 
 use tare_cli::wording::{grouped, shell_word};
-use tare_plan::uses::{Knowledge, extent, too_little};
-use tare_plan::{Cut, Plan, Topic};
+use tare_plan::uses::{extent, history, too_little};
+use tare_plan::{Cut, Plan};
 
 use super::advice;
 use super::money::dollars;
@@ -10,57 +10,45 @@ use super::page::{Note, PagePart, Tone};
 use crate::ledger::book::Ledger;
 use crate::ledger::rows::Which;
 use crate::ledger::units::noun;
+use crate::report::ClientReport;
 
-pub fn blocks(plan: &Plan, ledger: &Ledger) -> Vec<PagePart> {
-    let mut page = vec![PagePart::Notes("", summary(plan, ledger))];
-    let about = if plan.estimated { "~" } else { "" };
-    let lists = [
-        ("Cuts, with what each adds to the saving", &plan.cuts, false),
-        ("Not cut, since only you know whether you need it", &plan.choices, true),
+pub fn blocks(client: &ClientReport) -> Vec<PagePart> {
+    let Some(plan) = &client.plan else { return Vec::new() };
+    let mut page = vec![PagePart::Notes("", summary(plan, client.ledger))];
+    let note = |cut: &Cut, how: String| {
+        let size = format!("{}{}", if plan.estimated { "~" } else { "" }, grouped(cut.saves()));
+        let takes =
+            (!cut.takes.is_empty()).then(|| format!(" It also takes {}.", cut.takes.join(", ")));
+        let (what, takes) = (cut.by_name(), takes.unwrap_or_default());
+        Note::whole(size, Tone::Good, format!("{what}. {}{takes}{how}", cut.gives_up))
+    };
+    let headings = [
+        "Cuts, with what each adds to the saving",
+        "Not cut, since only you know whether you need it",
     ];
-    for (heading, cuts, is_offer) in lists {
-        let note = |cut: &Cut, how: String| {
-            let text = format!("{}{how}", sentences(cut));
-            Note::whole(format!("{about}{}", grouped(cut.saves())), Tone::Good, text)
-        };
-        if let Some(file) = &plan.file {
-            let json =
-                |cut: &Cut| Some(format!(" {}", cut.merge().filter(|_| is_offer)?.on_one_line()));
-            let mut notes =
-                Vec::from_iter(cuts.iter().map(|it| note(it, json(it).unwrap_or_default())));
-            if is_offer && !cuts.is_empty() {
-                let file = shell_word(file);
-                let how =
-                    format!("Merge a cut's JSON into {file}, then run context-tare --apply {file}");
-                notes.push(Note::new("How", Tone::Faint, how));
+    if let Some(file) = plan.file.as_deref().map(shell_word) {
+        let cuts = plan.cuts.iter().map(|cut| note(cut, String::new()));
+        let offer = |cut: &Cut| Some(note(cut, format!(" {}", cut.merge()?.on_one_line())));
+        let how = format!("Merge a cut's JSON into {file}, then run context-tare --apply {file}");
+        let how = plan.choices.first().map(|_| Note::new("How", Tone::Faint, how));
+        page.push(PagePart::Notes(headings[0], cuts.collect()));
+        page.push(PagePart::Notes(
+            headings[1],
+            plan.choices.iter().flat_map(offer).chain(how).collect(),
+        ));
+    } else {
+        for (mut heading, cuts) in headings.into_iter().zip([&plan.cuts, &plan.choices]) {
+            for (cut, merge) in cuts.iter().filter_map(|cut| Some((cut, cut.merge()?))) {
+                let note = note(cut, format!(" Merge these lines into {}", merge.file));
+                page.push(PagePart::Notes(std::mem::take(&mut heading), vec![note]));
+                page.push(PagePart::Verbatim(merge.text()));
             }
-            page.push(PagePart::Notes(heading, notes));
-            continue;
-        }
-        for (at, cut) in cuts.iter().enumerate() {
-            let Some(merge) = cut.merge() else { continue };
-            let how = format!(" Merge these lines into {}", merge.file);
-            page.push(PagePart::Notes(if at == 0 { heading } else { "" }, vec![note(cut, how)]));
-            page.push(PagePart::Verbatim(merge.text()));
         }
     }
     page.push(PagePart::Notes("Edits to make by hand", advice::notes(&plan.by_hand)));
     let warnings = plan.warnings.iter().map(|warning| Note::whole("!", Tone::Caution, warning));
     page.push(PagePart::Notes("Take care", warnings.collect()));
     page
-}
-
-/// What a cut takes from the user, by every name.
-fn sentences(cut: &Cut) -> String {
-    let mut text = cut.message.clone();
-    if cut.topic.as_group().is_some() && (cut.topic != Topic::BuiltinTool || cut.names.len() > 1) {
-        text += &format!(": {}", cut.names.join(", "));
-    }
-    text += &format!(". {}", cut.gives_up);
-    if !cut.takes.is_empty() {
-        text += &format!(" It also takes {}.", cut.takes.join(", "));
-    }
-    text
 }
 
 fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
@@ -87,21 +75,17 @@ fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
         notes.push(Note::new("Worth", Tone::Plain, text));
     }
     let harmless = "Only cuts that lose no ability are made";
-    let basis = match Knowledge::of(ledger.account) {
-        Knowledge::Enough(requests) => {
+    let basis = match (history(ledger.account), ledger.account.requests()) {
+        (Some(requests), _) => {
             let last = requests.history.last.as_ref().map(|day| format!(", up to {day}"));
             format!("what was not used in {}{}", extent(requests), last.unwrap_or_default())
         }
-        Knowledge::TooLittle(requests) => {
-            format!("your files. {harmless}: {}.", too_little(requests))
-        }
-        Knowledge::Nothing if plan.file.is_some() => {
-            format!(
-                "your files, and no transcripts. {harmless}. To cut what is unused, --usage \
-                 needs a week of them."
-            )
-        }
-        Knowledge::Nothing => format!("your files. {harmless}."),
+        (_, Some(requests)) => format!("your files. {harmless}: {}.", too_little(requests)),
+        _ if plan.file.is_some() => format!(
+            "your files, and no transcripts. {harmless}. To cut what is unused, --usage needs a \
+             week of them."
+        ),
+        _ => format!("your files. {harmless}."),
     };
     notes.push(Note::new("Based on", Tone::Plain, basis));
     if let Some((file, command)) = plan.file.as_ref().zip(plan.command()) {

@@ -60,20 +60,22 @@ pub fn client(report: &Report, client: &ClientReport, extent: Extent) -> Vec<Pag
     let list = |heading, notes| PagePart::Notes(heading, shortlist(notes, top));
     let of_items =
         |tables: Vec<Table>| tables.into_iter().filter(|_| has_tables).map(PagePart::Table);
-    let mut page =
-        Vec::from_iter(client.plan.iter().flat_map(|it| plan::blocks(it, client.ledger)));
+    let (ledger, mut page) = (client.ledger, plan::blocks(client));
 
     let since = client.comparison.as_ref().filter(|_| !matches!(extent, Extent::BelowChanges(_)));
-    let change = since.iter().flat_map(|since| changes::notes(since, client.ledger));
+    let change = since.map(|since| changes::notes(since, client.ledger)).unwrap_or_default();
     let changed = since.map(|since| PagePart::Table(changes::table(&since.changes, top)));
     let heading = if has_tables { "" } else { "Totals" };
     if client.ledger.is_whole() {
-        page.push(PagePart::Notes(
-            heading,
-            overview::whole(client).into_iter().chain(change).collect(),
-        ));
+        page.push(PagePart::Notes(heading, [overview::whole(client), change].concat()));
         page.extend(changed);
-        page.extend(of_items(vec![tables::own_parts(client), tables::heaviest_own(client, top)]));
+        let (rows, costs) = (&ledger.builtin, &client.builtin);
+        let sources =
+            tables::sources("What the client adds", rows, costs, &ledger.builtin_gaps, usize::MAX);
+        page.extend(of_items(vec![
+            sources,
+            tables::heaviest("The client's heaviest", rows, costs, top),
+        ]));
         page.push(PagePart::Notes("What you added", overview::added(client)));
     } else {
         let notes = overview::added(client).into_iter().chain(change);
@@ -83,13 +85,10 @@ pub fn client(report: &Report, client: &ClientReport, extent: Extent) -> Vec<Pag
     let most = top.saturating_mul(2);
     let sources = match report.by {
         Some(by) => tables::groups(client, by, &report.groups(client), most),
-        None => tables::sources(client, most),
+        None => tables::sources("Source", &ledger.rows, &client.costs, &ledger.gaps, most),
     };
-    page.extend(of_items(vec![
-        sources,
-        tables::heaviest_added(client, top),
-        tables::on_use(client, top),
-    ]));
+    let heaviest = tables::heaviest("Your heaviest", &ledger.rows, &client.costs, top);
+    page.extend(of_items(vec![sources, heaviest, tables::on_use(client, top)]));
     page.push(list("In the request, but not in your files", unpredicted(client)));
     page.push(list("Not measured", unmeasured(client)));
     page.push(list("Not sent", not_sent(client)));
@@ -106,19 +105,14 @@ pub fn client(report: &Report, client: &ClientReport, extent: Extent) -> Vec<Pag
 
 /// What only a real request showed. Things from one server share an entry.
 fn unpredicted(client: &ClientReport) -> Vec<Note> {
-    let mut groups: IndexMap<String, Vec<&Row>> = IndexMap::new();
-    for row in &client.ledger.rows {
-        if let Some(item) = row.item().filter(|item| item.unpredicted) {
-            let name = item
-                .server
-                .as_ref()
-                .map_or_else(|| describe(item), |it| format!("from server {it}"));
-            groups.entry(name).or_default().push(row);
-        }
-    }
-    let sized =
-        groups.into_iter().map(|(name, rows)| (client.ledger.sum(rows, Which::PerRequest), name));
-    let mut sized: Vec<_> = sized.collect();
+    let unpredicted = |row: &&Row| row.item().is_some_and(|item| item.unpredicted);
+    let groups =
+        tables::by_key(client.ledger.rows.iter().filter(unpredicted), |row| match row.server() {
+            Some(server) => format!("from server {server}"),
+            None => row.item().map(describe).unwrap_or_default(),
+        });
+    let size = |(name, rows)| (client.ledger.sum(rows, Which::PerRequest), name);
+    let mut sized = Vec::from_iter(groups.into_iter().map(size));
     sized.sort_by_key(|(size, _)| Reverse(size.value));
     sized.into_iter().map(|(size, name)| Note::new(size.to_string(), Tone::Caution, name)).collect()
 }
@@ -197,7 +191,7 @@ pub fn tally(report: &Report) -> String {
     format!("Checks: {counts}{}", if has_unrun { ". Hooks were not run" } else { "" })
 }
 
-fn check_note((result, line): (Outcome, String)) -> Note {
+pub fn check_note((result, line): (Outcome, String)) -> Note {
     let tone = match result {
         Outcome::Pass => Tone::Good,
         Outcome::Warn => Tone::Caution,

@@ -1,7 +1,7 @@
 //! The notes that close a client's part of the page.
 
 use tare_cli::wording::{ends, grouped};
-use tare_stream::{Load, Unit};
+use tare_stream::{Load, OwnCost, Unit};
 
 use super::page::{Note, Tone};
 use crate::report::ClientReport;
@@ -14,26 +14,15 @@ pub fn notes(client: &ClientReport) -> Vec<Note> {
     if !ledger.is_whole() {
         let why = ledger.builtin_gaps.iter().map(|gap| format!(", since {}", gap.sentence()));
         note("Whole request", format!("not known{}", String::from_iter(why)));
-        if let Some(own) = &total.own_cost {
-            let parts = [
-                ("system prompt", own.system_prompt),
-                ("tools", own.tools),
-                ("skills", own.skills),
-            ];
-            let part =
-                |(name, size): &(&str, Option<u64>)| Some(format!("{name} {}", grouped((*size)?)));
-            let parts = parts.iter().filter_map(part).collect::<Vec<_>>().join(", ");
-            note(
-                "Client adds",
-                format!("{parts} ({}), which the figures above leave out", own.source),
-            );
+        let left_out = "which the figures above leave out";
+        if let Some(OwnCost { system_prompt, tools, skills, source }) = &total.own_cost {
+            let parts = [("system prompt", system_prompt), ("tools", tools), ("skills", skills)];
+            let parts = parts.map(|(name, size)| size.map(|it| format!("{name} {}", grouped(it))));
+            let parts = Vec::from_iter(parts.into_iter().flatten()).join(", ");
+            note("Client adds", format!("{parts} ({source}), {left_out}"));
         }
-        if let Some(overhead) = total.overhead {
-            let size = ends(overhead.low, overhead.high);
-            note(
-                "API adds",
-                format!("{size} to any request that has tools, which the figures above leave out"),
-            );
+        if let Some(size) = total.overhead.map(|it| ends(it.low, it.high)) {
+            note("API adds", format!("{size} to any request that has tools, {left_out}"));
         }
     }
     let which = ledger.headline();
@@ -46,19 +35,14 @@ pub fn notes(client: &ClientReport) -> Vec<Note> {
         let why = ledger.uncertainty(ledger.rows_in(which), which).cause();
         note("Ranges", format!("~ marks a figure that is not exact, mostly because {why}"));
     }
-    if let Some(posture) =
-        ledger.account.posture.as_ref().filter(|_| ledger.account.request.is_none())
-    {
+    if let (Some(posture), None) = (&ledger.account.posture, &ledger.account.request) {
         if !posture.unseen.is_empty() {
             note("Not counted", format!("what no file shows: {}", posture.unseen.join("; ")));
         }
         let defers = ledger.rows.iter().any(|row| row.load != Load::Upfront);
         if defers && !posture.pays_in_full_if.is_empty() {
-            let conditions = posture.pays_in_full_if.join("; or ");
-            note(
-                "Deferral",
-                format!("you would pay the fully loaded size after all if {conditions}"),
-            );
+            let when = posture.pays_in_full_if.join("; or ");
+            note("Deferral", format!("you would pay the fully loaded size after all if {when}"));
         }
     }
     if total.unit == Unit::Claude && !ledger.rows.is_empty() {

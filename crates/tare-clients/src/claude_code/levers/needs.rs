@@ -1,12 +1,13 @@
-//! What must stay although nothing may have called it: whatever is named by a text that stays, what
-//! the client's own parts depend on, and plugins that work unasked.
+//! What must stay although nothing may have called it: whatever a text names, and plugins that work
+//! unasked.
 //!
 //! Instruction files always stay, and so do skills, since a hidden one can still be typed. An agent
-//! or a plugin may go, so unless it is wanted its needs are marked as its own, with `by`.
+//! or a plugin may go, so its needs are marked as its own, with `by`. `tare-plan` follows them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use indexmap::IndexMap;
 use serde_json::Value;
 use tare_setup::Evidence;
 use tare_setup::files::places::{folder_of, is_there};
@@ -25,24 +26,6 @@ const MEMORY_PROMPT: &str = "memory";
 /// No more of one skill's further pages are read.
 const MOST_PAGES: usize = 200;
 
-/// One of the client's own parts, and those without which it does not work.
-const COMPANIONS: &[((Needed, &str), Needed, &[&str])] = &[
-    // Without this skill, the Workflow tool carries the skill's whole text.
-    ((Needed::Tool, "Workflow"), Needed::Skill, &["workflow-authoring"]),
-    ((Needed::Skill, "workflow-authoring"), Needed::Tool, &["Workflow"]),
-    ((Needed::Skill, "loop"), Needed::Tool, &["ScheduleWakeup", "CronCreate", "Monitor"]),
-    ((Needed::Skill, "schedule"), Needed::Tool, &["RemoteTrigger"]),
-    ((Needed::Skill, "code-review"), Needed::Tool, &["ReportFindings"]),
-    (
-        (Needed::Tool, "Artifact"),
-        Needed::Skill,
-        &["artifact-design", "artifact-diagramming", "artifact-capabilities"],
-    ),
-    ((Needed::Tool, "CronCreate"), Needed::Tool, &["CronList", "CronDelete"]),
-    ((Needed::Tool, "EnterWorktree"), Needed::Tool, &["ExitWorktree"]),
-    ((Needed::Tool, "SendMessage"), Needed::Tool, &["ListAgents"]),
-];
-
 /// What a plugin can have that works without a call: its key in the manifest, its usual file, and
 /// its name in a sentence.
 const WORKS_UNASKED: [(&str, &str, &str); 8] = [
@@ -58,14 +41,12 @@ const WORKS_UNASKED: [(&str, &str, &str); 8] = [
 
 struct NeedFinder<'a> {
     setup: &'a ClaudeCode,
-    evidence: Evidence,
     /// What a text can name, by each word that does.
     by_name: HashMap<String, Vec<Named<'a>>>,
     /// The plugin or agent whose text is being read, if that may go.
     by: Option<String>,
-    /// Its needs so far.
-    its_needs: HashSet<(Needed, String)>,
-    found: Vec<Need>,
+    /// The first reason for each need, by whose need it is and what is needed.
+    found: IndexMap<(Option<String>, Needed, String), String>,
 }
 
 #[derive(Clone, Copy)]
@@ -110,41 +91,36 @@ fn by_name<'a>(setup: &'a ClaudeCode, items: &'a [Item]) -> HashMap<String, Vec<
 
 /// `kept` is what the user asked to keep, whose needs count too.
 pub fn find(setup: &ClaudeCode, items: &[Item], usage: &[Usage], kept: &[Need]) -> Vec<Need> {
-    let mut finder = NeedFinder {
-        setup,
-        evidence: Evidence::new(usage, kept),
-        by_name: by_name(setup, items),
-        by: None,
-        its_needs: HashSet::new(),
-        found: Vec::new(),
-    };
+    let mut finder =
+        NeedFinder { setup, by_name: by_name(setup, items), by: None, found: IndexMap::new() };
     setup.plugins().iter().for_each(|plugin| finder.of_plugin(plugin));
     for layer in setup.settings.weakest_first() {
         finder.of_settings(&layer.value);
     }
     finder.of_memory();
-    finder.of_aliases(items);
-    for item in items.iter().filter(|it| matches!(it.kind, ItemKind::Memory | ItemKind::Injected)) {
-        item.text.values().for_each(|text| finder.of_text(item, text));
+    finder.of_aliases(items, &Evidence::new(usage, kept));
+    for item in items {
+        finder.by = match item.kind {
+            ItemKind::Agent => Some(format!("agent {}", item.name)),
+            ItemKind::Skill => item.plugin.clone(),
+            _ => None,
+        };
+        match item.kind {
+            ItemKind::Agent | ItemKind::Skill => finder.of_file(item),
+            ItemKind::Memory | ItemKind::Injected => {
+                item.text.values().for_each(|it| finder.of_text(item, it))
+            }
+            _ => {}
+        }
     }
-    finder.follow(items);
-    finder.found
+    let client = setup.cx.client.id();
+    let need = |((by, of, name), why)| Need { client: client.to_owned(), of, name, why, by };
+    finder.found.into_iter().map(need).collect()
 }
 
 impl NeedFinder<'_> {
     fn need(&mut self, of: Needed, name: &str, why: impl FnOnce() -> String) {
-        let is_new = match self.by {
-            None => self.evidence.add(of, name),
-            Some(_) => self.its_needs.insert((of, name.to_owned())),
-        };
-        if is_new {
-            self.note(of, name, why());
-        }
-    }
-
-    fn note(&mut self, of: Needed, name: &str, why: String) {
-        let (client, by) = (self.setup.cx.client.id().to_owned(), self.by.clone());
-        self.found.push(Need { client, of, name: name.to_owned(), why, by });
+        self.found.entry((self.by.clone(), of, name.to_owned())).or_insert_with(why);
     }
 
     fn of_plugin(&mut self, plugin: &Plugin) {
@@ -163,21 +139,14 @@ impl NeedFinder<'_> {
         plugin.declared("settings").for_each(|settings| self.of_settings(settings));
         let entries = plugin.declared("dependencies").filter_map(Value::as_array).flatten();
         for dependency in entries.filter_map(|entry| Dependency::read(plugin, entry)) {
-            self.found.push(Need {
-                client: self.setup.cx.client.id().to_owned(),
-                of: Needed::Plugin,
-                name: dependency.id,
-                why: format!("the plugin {} depends on it", plugin.id),
-                by: Some(plugin.id.clone()),
-            });
+            let why = format!("the plugin {} depends on it", plugin.id);
+            self.found.insert((Some(plugin.id.clone()), Needed::Plugin, dependency.id), why);
         }
     }
 
     fn of_settings(&mut self, settings: &Value) {
         if let Some(agent) = settings["agent"].as_str() {
-            // It is written even if the agent is in use, since advice on its tools must know.
-            self.evidence.add(Needed::Agent, agent);
-            self.note(Needed::Agent, agent, "it is the main agent".to_owned());
+            self.need(Needed::Agent, agent, || "it is the main agent".to_owned());
         }
         if settings["ultracode"] == true {
             self.need(Needed::Tool, "Workflow", || "the setting ultracode needs it".to_owned());
@@ -205,48 +174,14 @@ impl NeedFinder<'_> {
 
     /// A skill may have been called by the name in its front matter, which the listing shows as
     /// `- FOLDER (NAME): …`.
-    fn of_aliases(&mut self, items: &[Item]) {
+    fn of_aliases(&mut self, items: &[Item], evidence: &Evidence) {
         for item in items.iter().filter(|item| item.kind == ItemKind::Skill) {
             let head = format!("- {} (", item.name);
             let rest = item.text.get("upfront").and_then(|text| text.strip_prefix(&head));
             let Some((alias, _)) = rest.and_then(|rest| rest.split_once(')')) else { continue };
-            if self.evidence.wants(&Item::new(ItemKind::Skill, &item.client, alias)) {
+            if evidence.wants(&Item::new(ItemKind::Skill, &item.client, alias)) {
                 self.need(Needed::Skill, &item.name, || format!("it is called as {alias}"));
             }
-        }
-    }
-
-    /// Adds what each thing that stays needs, then what those need, until nothing is new; and then
-    /// what the rest would need.
-    fn follow(&mut self, items: &[Item]) {
-        let has_a_file = |item: &&Item| matches!(item.kind, ItemKind::Agent | ItemKind::Skill);
-        let mut unread: Vec<&Item> = items.iter().filter(has_a_file).collect();
-        loop {
-            let known = self.found.len();
-            let stays = |it: &mut &Item| {
-                it.kind == ItemKind::Skill && it.plugin.is_none() || self.evidence.wants(it)
-            };
-            let staying = Vec::from_iter(unread.extract_if(.., stays));
-            staying.into_iter().for_each(|item| self.of_file(item));
-            for ((user_of, user), of, names) in COMPANIONS {
-                let mut part = Item::new(ItemKind::Builtin, "", user);
-                part.of = Some(word(user_of).into());
-                if self.evidence.wants(&part) {
-                    let why = || format!("the {} {user} needs it", word(user_of));
-                    names.iter().for_each(|name| self.need(*of, name, why));
-                }
-            }
-            if self.found.len() == known {
-                break;
-            }
-        }
-        for item in unread {
-            self.its_needs.clear();
-            self.by = match item.kind {
-                ItemKind::Agent => Some(format!("agent {}", item.name)),
-                _ => item.plugin.clone(),
-            };
-            self.of_file(item);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use tare_plan::largest_cuts;
 use tare_plan::uses::unused;
 use tare_stream::{Item, Load, Scope, word};
 
@@ -10,7 +11,7 @@ use crate::gate::baseline::change::{Change, Way};
 use crate::ledger::cost::{By, Cost};
 use crate::ledger::rows::Which;
 use crate::output::page::{PagePart, Tone, without_empty};
-use crate::output::{first_screen, overview, parts, sections, tables};
+use crate::output::{advice, overview, sections, tables};
 use crate::report::{ClientReport, Report};
 
 const BY: [(&str, By); 4] =
@@ -40,7 +41,10 @@ fn sheet(report: &Report, client: &ClientReport) -> Sheet {
     }
     let mut rest = vec![PagePart::Notes("Checks", sections::check_list(report, |_| true))];
     rest.extend(sections::other_changes(report, 100));
-    rest.extend(first_screen::cuts_in_full(report, client));
+    if client.plan.is_none() {
+        let cuts = largest_cuts(client.ledger);
+        rest.extend(advice::largest(report, client.ledger, &cuts, usize::MAX, usize::MAX));
+    }
     rest.extend(sections::client(report, client, sections::Extent::BesideAMap));
 
     let maps = ["Sent with every request", "Loaded if used"];
@@ -145,7 +149,7 @@ fn entry_of(cost: &Cost) -> Entry {
         name: cost.label(),
         whose,
         groups: groups.into_iter().chain(BY.map(|(key, by)| (key, by.group_of(cost)))).collect(),
-        sizes: vec![cost.per_request as f64, parts::loads_later(cost) as f64],
+        sizes: vec![cost.per_request as f64, tables::loads_later(cost) as f64],
         is_exact: Which::BOTH.iter().all(|which| cost.get(*which).range().is_none()),
         about: (cost.load == Load::Deferred).then(|| "only its name is sent at first".to_owned()),
         ..Entry::default()
