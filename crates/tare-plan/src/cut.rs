@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tare_cli::wording::counted;
-use tare_ledger::book::Ledger;
-use tare_ledger::rows::Costs;
+use tare_ledger::{Costs, Ledger};
 
 use crate::edit::{Edit, Merge};
 

@@ -21,5 +21,5 @@ pub use advice::advice;
 pub use cut::{Cut, Topic, ranked};
 pub use edit::{Edit, Merge};
 pub use levers::takes_plans;
-pub use plan::{MeasureWith, Plan, agent_tools, largest_cuts};
+pub use plan::{MeasureWith, Plan, Saving, agent_tools, largest_cuts};
 pub use setting::{MARK, Setting};

@@ -5,9 +5,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use serde_json::json;
-use tare_ledger::book::Ledger;
-use tare_ledger::rows::{Costs, Row, Which};
-use tare_ledger::units::{converted, count, is_tokens};
+use tare_ledger::{Costs, Ledger, Row, Which, converted, count, is_tokens};
 use tare_stream::amount::Amount;
 use tare_stream::{Item, ItemKind, Load, Mode, Scope, Server, Shortening, Status};
 
@@ -120,7 +118,7 @@ impl<'a> Survey<'a> {
     pub fn cut_item(&self, topic: Topic, row: &Row) -> Option<Cut> {
         let item = row.item()?;
         let cut = self.cut_rows(topic, &item.name, &[row], self.edit(Change::Drop(item))?);
-        Some(cut.saying(tare_ledger::account::describe(item)))
+        Some(cut.saying(tare_ledger::describe(item)))
     }
 
     /// Those of a server's tools that settings can take out.

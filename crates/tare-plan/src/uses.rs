@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tare_cli::wording::counted;
-use tare_ledger::account::Account;
+use tare_ledger::Account;
 use tare_stream::{Evidence, Item, ItemKind, Need, Needed, Server, Usage, word};
 
 use crate::levers::claude_code::COMPANIONS;

@@ -4,12 +4,9 @@ use anyhow::{anyhow, bail};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use tare_cli::wording::{nearest, shell_word, some_of};
+use tare_ledger::{Account, Cost, converted, counted_in, label_of, names_of};
 use tare_stream::{Counts, Item, ItemKind, Load, Scope, Texts, Trigger, Unit, word};
 
-use crate::ledger::account::Account;
-use crate::ledger::cost::Cost;
-use crate::ledger::stream::{label_of, names_of};
-use crate::ledger::units::{converted, counted_in};
 use crate::report::ClientReport;
 
 #[derive(Serialize)]

@@ -106,12 +106,7 @@ impl Job {
         for account in stream.accounts.values() {
             let ledger = ledgers.get(account, units.of(account));
             let mut plan = Plan::new(ledger, &allowances, measure)?;
-            if let Some(saving) = self.spending.saving(&account.id, plan.saves(), plan.before) {
-                plan.dollars_per_30_days = saving.dollars_per_30_days;
-                plan.saves_dollars_per_30_days = saving.saves_dollars_per_30_days;
-                plan.saves_share_of_input = Some(saving.share_of_input);
-                plan.price_assumed_from = saving.price_assumed_from.map(str::to_owned);
-            }
+            plan.worth = self.spending.saving(&account.id, plan.saves(), plan.before);
             self.plans.push(plan);
         }
         Ok(&mut self.plans)

@@ -6,15 +6,12 @@ use anyhow::bail;
 use tare_cli::Env;
 use tare_cli::files::real_path;
 use tare_cli::flags::Args;
+use tare_ledger::{Allowance, Decimal, WholeNumber};
 use tare_stream::Unit;
 
 use crate::bill::Tariff;
 use crate::comparing::IncreaseLimit;
-use crate::gate::budget::edit::BudgetEdit;
-use crate::gate::limit::{Limit, Measure};
-use crate::gate::rule::Rule;
-use crate::ledger::allowance::Allowance;
-use crate::ledger::size::{Decimal, WholeNumber};
+use crate::gate::{BudgetEdit, Limit, Measure, Rule};
 use crate::output::Output;
 
 pub struct ReportOptions {

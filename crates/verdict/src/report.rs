@@ -1,18 +1,12 @@
 //! Everything that is said of a stream, ready for any format.
 
 use tare_cli::Exit;
+use tare_ledger::{By, Cost, Group, Ledger, Ledgers, Row, Stream, Total};
 use tare_plan::{Cut, Plan};
 use tare_stream::Item;
 
 use crate::bill::Bill;
-use crate::gate::baseline::change::Change;
-use crate::gate::baseline::compare::Comparison;
-use crate::gate::check::{self, Check, Outcome};
-use crate::ledger::book::{Ledger, Ledgers};
-use crate::ledger::cost::{By, Cost, Group};
-use crate::ledger::rows::Row;
-use crate::ledger::stream::Stream;
-use crate::ledger::totals::Total;
+use crate::gate::{Change, Check, Comparison, Outcome, check};
 
 pub struct Report<'a> {
     pub stream: &'a Stream,

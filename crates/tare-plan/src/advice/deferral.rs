@@ -1,10 +1,7 @@
 //! Where deferring tools would save, and where it costs.
 
 use tare_cli::wording::counted;
-use tare_ledger::book::Ledger;
-use tare_ledger::rows::{Costs, Row, Which};
-use tare_ledger::units::{converted, count};
-use tare_ledger::whole::api_overhead;
+use tare_ledger::{Costs, Ledger, Row, Which, api_overhead, converted, count};
 use tare_stream::amount::Amount;
 use tare_stream::{Load, Mode, Posture};
 

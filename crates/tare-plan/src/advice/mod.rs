@@ -10,7 +10,7 @@ pub mod unused;
 
 use std::cmp::Reverse;
 
-use tare_ledger::book::Ledger;
+use tare_ledger::Ledger;
 use tare_stream::Scope;
 
 use crate::cut::Cut;

@@ -5,9 +5,7 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 use tare_cli::wording::{counted, grouped};
-use tare_ledger::book::Ledger;
-use tare_ledger::rows::{Costs, Row};
-use tare_ledger::units::{converted, counted_in};
+use tare_ledger::{Costs, Ledger, Row, converted, counted_in};
 use tare_stream::amount::{Amount, scaled};
 use tare_stream::{Item, Load};
 

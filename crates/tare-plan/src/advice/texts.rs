@@ -1,9 +1,7 @@
 //! Descriptions and instruction files that their author could shorten.
 
 use tare_cli::wording::{grouped, some_of};
-use tare_ledger::account::describe;
-use tare_ledger::rows::{Costs, Row};
-use tare_ledger::units::count;
+use tare_ledger::{Costs, Row, count, describe};
 use tare_stream::{Item, ItemKind, Load, Scope, Shortening, Unit};
 
 use super::is_the_users;

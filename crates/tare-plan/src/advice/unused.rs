@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use tare_cli::wording::counted;
-use tare_ledger::rows::Row;
+use tare_ledger::Row;
 use tare_stream::{ItemKind, Needed, Server, Status};
 
 use crate::cut::{Cut, Topic};

@@ -1,7 +1,7 @@
 //! How to make a change in Claude Code's settings.
 
 use serde_json::{Value, json};
-use tare_ledger::account::Account;
+use tare_ledger::Account;
 use tare_stream::{Evidence, Item, ItemKind, Needed, Scope, Server, Setting, Status};
 use tare_tokens::models::{Tokenizer, tokenizer};
 

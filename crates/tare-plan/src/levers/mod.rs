@@ -4,7 +4,7 @@ pub mod claude_code;
 mod others;
 
 use serde_json::Value;
-use tare_ledger::account::Account;
+use tare_ledger::Account;
 use tare_stream::{Item, Scope, Server, SettingsFile};
 
 use self::claude_code::Feature;

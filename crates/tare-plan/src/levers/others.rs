@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 use tare_cli::wording::shell_word;
-use tare_ledger::account::Account;
+use tare_ledger::Account;
 use tare_stream::{ItemKind, Scope};
 
 use super::Change::{self, *};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 use tare_cli::wording::counted;
-use tare_ledger::rows::Costs;
+use tare_ledger::Costs;
 use tare_stream::{Item, ItemKind, Need, Needed, Scope, Used};
 
 use super::candidates::callable;

@@ -3,9 +3,7 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use tare_ledger::book::Ledger;
-use tare_ledger::rows::{Costs, Row, Which};
-use tare_ledger::units::count;
+use tare_ledger::{Costs, Ledger, Row, Which, count};
 use tare_stream::text::utf16_len;
 use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Need, Needed, Scope, Unit};
 

@@ -10,9 +10,7 @@ mod search;
 mod warnings;
 
 use serde_json::{Value, json};
-use tare_ledger::allowance::Allowance;
-use tare_ledger::book::Ledger;
-use tare_ledger::stream::Stream;
+use tare_ledger::{Allowance, Ledger, Stream};
 use tare_stream::{History, Scope, Usage};
 
 use self::candidates::{Group, smaller_listings};
@@ -51,6 +49,19 @@ pub fn agent_tools<'a>(
     agents::lists(&Search::new(&Survey::of(ledger), allowances, measure))
 }
 
+/// What a smaller fixed load would have saved in the sessions on record.
+#[derive(Clone, Copy, Debug)]
+pub struct Saving {
+    /// As a share of all input that was billed.
+    pub share_of_input: f64,
+    /// What the fixed load of the main conversations cost, at the pace on record.
+    pub dollars_per_30_days: Option<f64>,
+    /// The part of that which would have been saved.
+    pub saves_dollars_per_30_days: Option<f64>,
+    /// A model whose price stands in for that of one on record.
+    pub price_assumed_from: Option<&'static str>,
+}
+
 /// The cuts that are proposed for one client, and what they were measured to save.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
@@ -60,14 +71,8 @@ pub struct Plan {
     pub after: u64,
     /// Whether the difference is an estimate.
     pub estimated: bool,
-    /// What `before` comes to, at the pace of the transcripts.
-    pub dollars_per_30_days: Option<f64>,
-    /// The same for the saving.
-    pub saves_dollars_per_30_days: Option<f64>,
-    /// The saving as a share of all the input in the transcripts.
-    pub saves_share_of_input: Option<f64>,
-    /// The model whose price stands in for the client's.
-    pub price_assumed_from: Option<String>,
+    /// What the cuts would have saved in past sessions.
+    pub worth: Option<Saving>,
     /// All the cuts together.
     pub settings: Value,
     /// Whether the client takes its settings as a file.
@@ -177,10 +182,10 @@ impl Plan {
             "after": self.after,
             "saves": self.saves(),
             "estimated": self.estimated,
-            "dollars_per_30_days": self.dollars_per_30_days,
-            "saves_dollars_per_30_days": self.saves_dollars_per_30_days,
-            "saves_share_of_input": self.saves_share_of_input,
-            "price_assumed_from": self.price_assumed_from,
+            "dollars_per_30_days": self.worth.and_then(|it| it.dollars_per_30_days),
+            "saves_dollars_per_30_days": self.worth.and_then(|it| it.saves_dollars_per_30_days),
+            "saves_share_of_input": self.worth.map(|it| it.share_of_input),
+            "price_assumed_from": self.worth.and_then(|it| it.price_assumed_from),
             "floor": ledger.is_floor(ledger.headline()),
             "history": history,
             "settings": self.settings,

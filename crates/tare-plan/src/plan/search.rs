@@ -5,10 +5,7 @@ use std::collections::HashSet;
 use anyhow::{bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
-use tare_ledger::account::describe;
-use tare_ledger::allowance::Allowance;
-use tare_ledger::book::{Ledger, Ledgers};
-use tare_ledger::stream::Stream;
+use tare_ledger::{Allowance, Ledger, Ledgers, Stream, describe};
 use tare_stream::amount::{Amount, difference};
 use tare_stream::{Item, Scope};
 

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use tare_cli::wording::{counted, grouped, shell_word};
+use tare_ledger::Ledger;
 use tare_plan::uses::{history, too_little};
 use tare_plan::{Cut, Topic, ranked, takes_plans};
 use tare_stream::History;
 
 use super::page::{Note, PagePart, Tone};
 use super::{overview, tables};
-use crate::ledger::book::Ledger;
 use crate::report::Report;
 
 /// Longer settings than this are no use on a screen.

@@ -1,12 +1,11 @@
 //! The totals as the JSON of a shields.io endpoint badge.
 
 use serde_json::json;
+use tare_ledger::{Which, noun};
 use tare_stream::text::printable_json;
 
 use super::overview::figure;
 use crate::gate::check::{Outcome, worst};
-use crate::ledger::rows::Which;
-use crate::ledger::units::noun;
 use crate::report::{ClientReport, Report};
 
 pub fn text(report: &Report) -> String {

@@ -4,13 +4,11 @@ use std::cmp::Reverse;
 
 use indexmap::IndexSet;
 use tare_cli::wording::{grouped, some_of, with_sign};
+use tare_ledger::{Ledger, Which, noun};
 use tare_stream::Scope;
 
 use super::overview::{client_name, figure};
 use super::page::{PagePart, Table, TableLine, Tone};
-use crate::ledger::book::Ledger;
-use crate::ledger::rows::Which;
-use crate::ledger::units::noun;
 use crate::report::ClientReport;
 
 /// A line for each of the clients that the rest of the screen is not about.

@@ -1,11 +1,10 @@
 //! The costs as a spreadsheet. It has no row of totals, so that a column's sum is right.
 
+use tare_ledger::{By, Which};
 use tare_stream::amount::Amount;
 use tare_stream::text::printable;
 use tare_stream::word;
 
-use crate::ledger::cost::By;
-use crate::ledger::rows::Which;
 use crate::report::Report;
 
 const HEADS: [&str; 14] = [

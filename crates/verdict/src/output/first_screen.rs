@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexSet;
 use tare_cli::wording::{counted, some_of};
+use tare_ledger::Cost;
 use tare_plan::{Cut, largest_cuts};
 use tare_stream::{Scope, Status, word};
 
@@ -11,7 +12,6 @@ use super::page::{Note, PagePart, Tone, shortlist, without_empty};
 use super::terminal::Screen;
 use super::{advice, changes, clients, money, overview, plan, sections, tables};
 use crate::bill::{Bill, TakenFrom};
-use crate::ledger::cost::Cost;
 use crate::report::{ClientReport, Report};
 
 const MOST_LINES: usize = 30;

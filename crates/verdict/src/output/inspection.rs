@@ -1,12 +1,11 @@
 //! Lays out what `--inspect` found as a page for people.
 
 use tare_cli::wording::grouped;
+use tare_ledger::{Which, noun};
 use tare_stream::Load;
 
 use super::page::{Note, PagePart, Tone, without_empty};
 use crate::inspect::Inspection;
-use crate::ledger::rows::Which;
-use crate::ledger::units::noun;
 
 pub fn page(inspection: &Inspection) -> Vec<PagePart> {
     let Inspection { client, cost, why, text, .. } = inspection;

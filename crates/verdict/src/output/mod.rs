@@ -28,12 +28,10 @@ use anyhow::{Context, bail};
 use serde::Deserialize;
 use tare_cli::Env;
 use tare_cli::flags::Args;
+use tare_ledger::{By, KeepText, WholeNumber};
 
 use self::terminal::Screen;
 use crate::inspect;
-use crate::ledger::cost::By;
-use crate::ledger::size::WholeNumber;
-use crate::ledger::stream::KeepText;
 use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

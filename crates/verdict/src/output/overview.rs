@@ -3,17 +3,12 @@
 use std::cmp::Ordering;
 
 use tare_cli::wording::{counted, ends, from_to, grouped, some_of};
+use tare_ledger::{Ledger, Threshold, Which, is_billed_in, is_tokens, is_unrun_hook, noun};
 use tare_stream::amount::Amount;
 use tare_stream::{Basis, Item, Load, Mode, Posture, RequestRecord, RequestSource};
 
 use super::money::percent;
 use super::page::{Note, PagePart, Tone};
-use crate::ledger::allowance::is_unrun_hook;
-use crate::ledger::book::Ledger;
-use crate::ledger::rows::Which;
-use crate::ledger::threshold::Threshold;
-use crate::ledger::units::{is_tokens, noun};
-use crate::ledger::whole::is_billed_in;
 use crate::report::ClientReport;
 
 /// The client's name, as it begins a line.

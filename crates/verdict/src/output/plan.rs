@@ -1,15 +1,13 @@
 //! The part of a page that shows a plan.
 
 use tare_cli::wording::{grouped, shell_word};
+use tare_ledger::{Ledger, Which, noun};
 use tare_plan::uses::{extent, history, too_little};
 use tare_plan::{Cut, Plan};
 
 use super::advice;
-use super::money::dollars;
+use super::money::{dollars, percent};
 use super::page::{Note, PagePart, Tone};
-use crate::ledger::book::Ledger;
-use crate::ledger::rows::Which;
-use crate::ledger::units::noun;
 use crate::report::ClientReport;
 
 pub fn blocks(client: &ClientReport) -> Vec<PagePart> {
@@ -66,11 +64,12 @@ fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
         }
     };
     let mut notes = vec![Note::new("Saves", Tone::Strong, saves)];
-    if let Some(share) = plan.saves_share_of_input.filter(|share| *share > 0.0) {
-        let mut text = format!("about {:.1}% of all the input that you sent", share * 100.0);
-        if let Some(saved) = plan.saves_dollars_per_30_days.filter(|saved| *saved >= 0.005) {
+    if let Some(worth) = plan.worth.filter(|worth| worth.share_of_input > 0.0) {
+        let mut text =
+            format!("about {} of all the input that you sent", percent(worth.share_of_input));
+        if let Some(saved) = worth.saves_dollars_per_30_days.filter(|saved| *saved >= 0.005) {
             text += &format!(", or {} in 30 days", dollars(saved));
-            text.extend(plan.price_assumed_from.iter().map(|it| format!(" at the price of {it}")));
+            text.extend(worth.price_assumed_from.map(|it| format!(" at the price of {it}")));
         }
         notes.push(Note::new("Worth", Tone::Plain, text));
     }

@@ -4,15 +4,12 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use tare_cli::wording::some_of;
+use tare_ledger::{Gap, Row, Which, describe, is_unrun_hook};
 use tare_stream::{Status, word};
 
 use super::page::{Note, PagePart, Table, Tone, shortlist, without_empty};
 use super::{advice, changes, money, overview, plan, small_print, tables};
-use crate::gate::check::{self, Outcome};
-use crate::ledger::account::describe;
-use crate::ledger::allowance::is_unrun_hook;
-use crate::ledger::gap::Gap;
-use crate::ledger::rows::{Row, Which};
+use crate::gate::{Outcome, check};
 use crate::report::{ClientReport, Report};
 
 /// How much of a client's part is wanted.

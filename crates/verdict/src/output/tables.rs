@@ -5,14 +5,11 @@ use std::hash::Hash;
 
 use indexmap::{IndexMap, IndexSet};
 use tare_cli::wording::{counted, grouped};
+use tare_ledger::{By, Cost, Extent, Gap, Group, Row, Which, is_unrun_hook};
 use tare_stream::amount::Amount;
 use tare_stream::{ItemKind, Load, Scope, word};
 
 use super::page::{Table, TableLine, Tone};
-use crate::ledger::allowance::is_unrun_hook;
-use crate::ledger::cost::{By, Cost, Group};
-use crate::ledger::gap::Gap;
-use crate::ledger::rows::{Extent, Row, Which};
 use crate::report::ClientReport;
 
 /// A tool of the client's gets a line of its own from this share of the request on.

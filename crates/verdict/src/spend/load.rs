@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
+use tare_plan::Saving;
 use tare_stream::{Cause, Spend, Turn};
 use tare_tokens::models::prices::Price;
 
@@ -31,19 +32,6 @@ pub struct OnRecord {
     span: Option<(Date, Date)>,
     /// The models of the main conversations.
     models: BTreeSet<String>,
-}
-
-/// What a smaller fixed load would have saved in the sessions on record.
-#[derive(Clone, Copy, Debug)]
-pub struct Saving {
-    /// As a share of all input that was billed.
-    pub share_of_input: f64,
-    /// What the fixed load of the main conversations cost, at the pace on record.
-    pub dollars_per_30_days: Option<f64>,
-    /// The part of that which would have been saved.
-    pub saves_dollars_per_30_days: Option<f64>,
-    /// A model whose price stands in for that of one on record.
-    pub price_assumed_from: Option<&'static str>,
 }
 
 impl Spending {

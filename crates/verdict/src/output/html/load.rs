@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
+use tare_ledger::{By, Cost, Which};
 use tare_plan::largest_cuts;
 use tare_plan::uses::unused;
 use tare_stream::{Item, Load, Scope, word};
 
 use super::data::{Column, Entry, Form, Map, Sheet, Whose};
-use crate::gate::baseline::change::{Change, Way};
-use crate::ledger::cost::{By, Cost};
-use crate::ledger::rows::Which;
+use crate::gate::{Change, Way};
 use crate::output::page::{PagePart, Tone, without_empty};
 use crate::output::{advice, overview, sections, tables};
 use crate::report::{ClientReport, Report};
