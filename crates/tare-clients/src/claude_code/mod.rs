@@ -221,10 +221,7 @@ impl Setup for ClaudeCode {
     }
 
     fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-        let mut names_sent = std::mem::take(&mut self.tools_sent);
-        let items = tools::ToolPresenter { setup: self }.present(entry, served, &mut names_sent);
-        self.tools_sent = names_sent;
-        items
+        self.server_items(entry, served)
     }
 
     fn listing(&self) -> Vec<Item> {

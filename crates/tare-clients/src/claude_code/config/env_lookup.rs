@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-use tare_setup::files::settings::{Layer, ReadState};
+use tare_setup::files::settings::ReadState;
 use tare_setup::host_of;
 use tare_stream::{Doubt, Setting, Source, SourceState, js};
 
@@ -17,28 +17,16 @@ pub enum Resolved {
     Unknown(Setting),
 }
 
-impl Resolved {
-    pub fn value(&self) -> Option<&str> {
-        match self {
-            Self::Set(value, _) => Some(value),
-            Self::Unset | Self::Unknown(_) => None,
-        }
-    }
-}
-
 /// With `strict`, whatever the documentation does not plainly settle is unknown.
 pub fn look_up(setup: &ClaudeCode, name: &str, strict: bool) -> Resolved {
+    let source = |source: &str| Setting { source: Some(source.to_owned()), ..named(name) };
     if let Some(value) = setup.cx.set.get(name) {
-        return found(name, value, "set", None);
+        return found(value, source("set"));
     }
     let shell = setup.cx.client_variable(name);
     for layer in setup.env_layers() {
-        let doubt = |doubt| {
-            Resolved::Unknown(Setting {
-                unresolved: Some(doubt),
-                ..place(name, layer.label, &layer.file.path)
-            })
-        };
+        let here = || place(name, layer.label, &layer.file.path);
+        let doubt = |doubt| Resolved::Unknown(Setting { unresolved: Some(doubt), ..here() });
         let value = match &layer.state {
             ReadState::Closed(_) => return doubt(Doubt::SourceUnreadable),
             ReadState::Ignored(_) | ReadState::Refused(..) if strict => {
@@ -52,34 +40,32 @@ pub fn look_up(setup: &ClaudeCode, name: &str, strict: bool) -> Resolved {
                 doubt(Doubt::SourcesDisagree)
             }
             Some(value) if strict && !value.is_string() => doubt(Doubt::ValueUnreadable),
-            Some(value) => found(name, &js::to_string(value), layer.label, Some(layer)),
+            Some(value) => found(&js::to_string(value), here()),
         };
     }
-    shell.map_or(Resolved::Unset, |value| found(name, value, "shell", None))
+    shell.map_or(Resolved::Unset, |value| found(value, source("shell")))
+}
+
+pub fn named(name: &str) -> Setting {
+    Setting { variable: Some(name.to_owned()), ..Setting::default() }
 }
 
 /// A setting that was, or would have been, read in this file.
 pub fn place(name: &str, label: &str, path: &Path) -> Setting {
     Setting {
-        variable: Some(name.to_owned()),
         source: Some(label.to_owned()),
         path: Some(path.display().to_string()),
-        ..Setting::default()
+        ..named(name)
     }
 }
 
-fn found(name: &str, value: &str, source: &str, layer: Option<&Layer>) -> Resolved {
+fn found(value: &str, setting: Setting) -> Resolved {
     if value.is_empty() {
         return Resolved::Unset;
     }
-    let setting = Setting {
-        variable: Some(name.to_owned()),
-        value: if name.ends_with("_URL") { host_of(value) } else { Some(value.to_owned()) },
-        source: Some(source.to_owned()),
-        path: layer.map(|layer| layer.file.path.display().to_string()),
-        unresolved: None,
-    };
-    Resolved::Set(value.to_owned(), setting)
+    let is_url = setting.variable.as_ref().is_some_and(|name| name.ends_with("_URL"));
+    let shown = if is_url { host_of(value) } else { Some(value.to_owned()) };
+    Resolved::Set(value.to_owned(), Setting { value: shown, ..setting })
 }
 
 /// Every place that is consulted for these variables, the strongest first.

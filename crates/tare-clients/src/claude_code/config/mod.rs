@@ -18,6 +18,7 @@ use serde_json::Value;
 use tare_cli::files::resolved;
 use tare_setup::Context;
 use tare_setup::files::client_file::ClientFile;
+use tare_setup::files::fingerprint::fingerprint;
 use tare_setup::files::git_index::git_folder;
 use tare_setup::files::places::slashed;
 use tare_setup::files::settings::{Layer, Settings};
@@ -30,6 +31,7 @@ use self::settings::FileRole;
 use self::startup::Startup;
 use super::listing::main_agent::MainAgent;
 use super::listing::styles::Style;
+use super::listing::subagent::Subagent;
 use super::plugins::{Plugin, search};
 use super::releases::{NEWEST, OLDEST};
 
@@ -110,8 +112,20 @@ impl ClaudeCode {
         &self.plugins
     }
 
+    /// The plugin that brings a file, if one does.
+    pub fn plugin_of(&self, file: &ClientFile) -> Option<&Plugin> {
+        self.plugins
+            .iter()
+            .find(|it| it.root.plugin == file.plugin && file.path.starts_with(&it.root.path))
+    }
+
     pub fn main_agent(&self) -> Option<&MainAgent> {
         self.main_agent.as_ref()
+    }
+
+    /// The agent that `--agent` names.
+    pub fn subagent(&self) -> Option<(&MainAgent, &Subagent)> {
+        self.main_agent().and_then(|agent| Some((agent, agent.subagent.as_ref()?)))
     }
 
     pub fn output_style(&self) -> Option<&Style> {
@@ -194,16 +208,16 @@ impl ClaudeCode {
     }
 
     /// A setting that only the organisation can make.
-    pub fn managed_setting(&self, key: &str) -> Option<&Value> {
+    pub fn managed_setting(&self, key: &str) -> &Value {
         let mut managed =
             self.settings.strongest_first().filter(|it| it.file.scope == Scope::Managed);
-        managed.find_map(|layer| layer.value.get(key))
+        managed.find_map(|layer| layer.value.get(key)).unwrap_or(&Value::Null)
     }
 
     /// Whether the organisation allows `skills`, `agents`, `hooks` or `mcp` only from plugins.
     pub fn takes_only_plugins_for(&self, sort: &str) -> bool {
         let lock = self.managed_setting("strictPluginOnlyCustomization");
-        lock.is_some_and(|all| all == true) || strings(lock).any(|locked| locked == sort)
+        lock == true || strings(Some(lock)).any(|locked| locked == sort)
     }
 
     /// Names a setting and its file, as an item's `origin`.
@@ -237,10 +251,21 @@ impl ClaudeCode {
         self.variable(variable).is_some_and(|value| is_truthy(&value))
     }
 
+    pub fn is_on_early(&self, variable: &str) -> bool {
+        self.early_variable(variable).is_some_and(|value| is_truthy(&value))
+    }
+
     /// Whether a variable is switched on or off, if it is either.
     pub fn switch(&self, variable: &str) -> Option<bool> {
         let value = self.variable(variable)?;
         (is_truthy(&value) || is_falsy(&value)).then(|| is_truthy(&value))
+    }
+
+    /// Warns of text that only a real request can show. `source` is what decides that text, so that
+    /// a comparison can tell whether it has changed.
+    pub fn warn_uncounted(&self, subject: String, message: String, source: &[impl AsRef<str>]) {
+        let warning = self.cx.not_measured(subject, message, "measure a real request with --probe");
+        self.cx.warn(Warning { fingerprint: Some(fingerprint(source)), ..warning });
     }
 
     /// What any filter should say about the files and the release. `verdict` shows each once.

@@ -10,6 +10,9 @@ const FOUNDRY: &str = "CLAUDE_CODE_USE_FOUNDRY";
 const NARROW: u64 = 200_000;
 const WIDE: u64 = 1_000_000;
 const WIDE_SUFFIX: &str = "[1m]";
+/// The client replaces these by its default Opus.
+const RETIRED: [&str; 4] =
+    ["claude-opus-4-0", "claude-opus-4-1", "claude-opus-4-20250514", "claude-opus-4-1-20250805"];
 /// The least auto-compact window that can be set.
 const LEAST_COMPACT_WINDOW: u64 = 100_000;
 /// Compaction leaves room for an answer of up to this size, and for the margin.
@@ -17,11 +20,11 @@ const ANSWER_ROOM: u64 = 20_000;
 const COMPACT_MARGIN: u64 = 13_000;
 
 pub fn resolve(setup: &ClaudeCode, asked: Option<&str>) -> ChosenModel {
-    let in_settings =
-        || Some(setup.setting("/model")?.as_str()?.to_owned()).filter(|name| !name.is_empty());
+    let in_settings = setup.settings.get("/model").as_str().filter(|name| !name.is_empty());
     let chosen = || {
         let of_agent = setup.main_agent().and_then(|agent| agent.model());
-        let name = of_agent.or_else(|| setup.variable("ANTHROPIC_MODEL")).or_else(in_settings);
+        let name = of_agent.or_else(|| setup.variable("ANTHROPIC_MODEL"));
+        let name = name.or(in_settings.map(str::to_owned));
         available(setup, name.or_else(|| setup.variable("ANTHROPIC_DEFAULT_MODEL")).as_deref())
     };
     let id = asked.map_or_else(chosen, |name| full_id(setup, name.trim()));
@@ -43,7 +46,7 @@ fn available(setup: &ClaudeCode, name: Option<&str>) -> String {
         Some(full_id(setup, name)).filter(is_allowed).or_else(|| Some(full_id(setup, of_family()?)))
     });
     let default = full_id(setup, "default");
-    let is_enforced = setup.setting("/enforceAvailableModels").is_some_and(|on| on == true);
+    let is_enforced = setup.settings.get("/enforceAvailableModels") == true;
     let first = list.first().filter(|_| is_enforced && !is_allowed(&default));
     named.or(first.map(|entry| full_id(setup, entry))).unwrap_or(default)
 }
@@ -52,33 +55,25 @@ fn full_id(setup: &ClaudeCode, name: &str) -> String {
     let lower = name.to_ascii_lowercase();
     let base = lower.strip_suffix(WIDE_SUFFIX).unwrap_or(&lower);
     let is_planning = setup.stated_mode() == Some("plan");
-    let (variable, rule) = match base {
-        _ if base != lower && !allows_wide(setup) && setup.rule(&rules::KEEPS_1M_SUFFIX) => {
-            return name.to_owned();
-        }
-        "default" if setup.is_on(FOUNDRY) => ("ANTHROPIC_DEFAULT_SONNET_MODEL", &rules::SONNET),
-        "default" | "opus" | "best" => ("ANTHROPIC_DEFAULT_OPUS_MODEL", &rules::OPUS),
-        // Retired, and replaced by the client.
-        "claude-opus-4-0"
-        | "claude-opus-4-1"
-        | "claude-opus-4-20250514"
-        | "claude-opus-4-1-20250805" => ("ANTHROPIC_DEFAULT_OPUS_MODEL", &rules::OPUS),
-        "opusplan" if is_planning => ("ANTHROPIC_DEFAULT_OPUS_MODEL", &rules::OPUS),
-        "haiku" if is_planning => ("ANTHROPIC_DEFAULT_SONNET_MODEL", &rules::SONNET),
-        "sonnet" | "opusplan" => ("ANTHROPIC_DEFAULT_SONNET_MODEL", &rules::SONNET),
-        "haiku" => ("ANTHROPIC_DEFAULT_HAIKU_MODEL", &rules::HAIKU),
-        "fable" => ("ANTHROPIC_DEFAULT_FABLE_MODEL", &rules::FABLE),
-        _ if base != lower
-            && is_wide_anyway(setup, base)
-            && !setup.rule(&rules::KEEPS_1M_SUFFIX) =>
-        {
-            return base.to_owned();
-        }
+    let (has_wide_suffix, keeps_suffix) = (base != lower, setup.rule(&rules::KEEPS_1M_SUFFIX));
+    let (family, rule) = match base {
+        _ if has_wide_suffix && !allows_wide(setup) && keeps_suffix => return name.to_owned(),
+        "default" if setup.is_on(FOUNDRY) => ("SONNET", &rules::SONNET),
+        "default" | "opus" | "best" => ("OPUS", &rules::OPUS),
+        _ if RETIRED.contains(&base) => ("OPUS", &rules::OPUS),
+        "opusplan" if is_planning => ("OPUS", &rules::OPUS),
+        "haiku" if is_planning => ("SONNET", &rules::SONNET),
+        "sonnet" | "opusplan" => ("SONNET", &rules::SONNET),
+        "haiku" => ("HAIKU", &rules::HAIKU),
+        "fable" => ("FABLE", &rules::FABLE),
+        _ if has_wide_suffix && is_wide_anyway(setup, base) && !keeps_suffix => return base.into(),
         _ => return name.to_owned(),
     };
-    let id = setup.variable(variable).unwrap_or_else(|| at_provider(setup, setup.rule(rule)));
-    let wants_wide = (base == "default" || base != lower) && allows_wide(setup) && !has_suffix(&id);
-    let needless = is_wide_anyway(setup, &id) && !setup.rule(&rules::KEEPS_1M_SUFFIX);
+    let id = setup.variable(&format!("ANTHROPIC_DEFAULT_{family}_MODEL"));
+    let id = id.unwrap_or_else(|| at_provider(setup, setup.rule(rule)));
+    let wants_wide =
+        (base == "default" || has_wide_suffix) && allows_wide(setup) && !has_suffix(&id);
+    let needless = is_wide_anyway(setup, &id) && !keeps_suffix;
     if wants_wide && !needless { id + WIDE_SUFFIX } else { id }
 }
 
@@ -107,10 +102,8 @@ fn at_provider(setup: &ClaudeCode, id: &str) -> String {
 }
 
 fn window(setup: &ClaudeCode, id: &str) -> u64 {
-    let stated =
-        setup.variable("CLAUDE_CODE_MAX_CONTEXT_TOKENS").and_then(|text| size(setup, &text));
     let keeps_width = !is_behind_gateway(setup) || setup.rule(&rules::WIDE_BEHIND_GATEWAY);
-    match (known(id), stated) {
+    match (known(id), size(setup, "CLAUDE_CODE_MAX_CONTEXT_TOKENS")) {
         _ if has_suffix(id) && allows_wide(setup) => WIDE,
         (None, Some(stated)) => stated,
         _ if !allows_wide(setup) => NARROW,
@@ -129,22 +122,17 @@ pub fn compaction(setup: &ClaudeCode) -> (Option<u64>, Option<u64>) {
         setup.setting("/autoCompactEnabled").unwrap_or(&setup.state()["autoCompactEnabled"]);
     let is_on =
         switch != false && !setup.is_on("DISABLE_AUTO_COMPACT") && !setup.is_on("DISABLE_COMPACT");
-    let from_variable =
-        setup.variable("CLAUDE_CODE_AUTO_COMPACT_WINDOW").and_then(|text| size(setup, &text));
-    let from_settings = setup.setting("/autoCompactWindow").and_then(|tokens| tokens.as_u64());
-    let chosen = from_variable
+    let from_settings = setup.settings.get("/autoCompactWindow").as_u64();
+    let chosen = size(setup, "CLAUDE_CODE_AUTO_COMPACT_WINDOW")
         .map(|tokens| tokens.max(LEAST_COMPACT_WINDOW))
         .or(from_settings.filter(|tokens| is_on && *tokens >= LEAST_COMPACT_WINDOW));
     let has_default = is_on
         && is_wide_anyway(setup, id)
         && setup.variable("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE").is_none();
     let is_sonnet = known(id).is_some_and(|model| model.family == Family::Sonnet);
-    let default = setup.rule(if is_sonnet {
-        &rules::SONNET_COMPACT_WINDOW
-    } else {
-        &rules::WIDE_COMPACT_WINDOW
-    });
-    let compact_window = chosen.or(has_default.then_some(default)).unwrap_or(window).min(window);
+    let rule = if is_sonnet { rules::SONNET_COMPACT_WINDOW } else { rules::WIDE_COMPACT_WINDOW };
+    let compact_window =
+        chosen.or(has_default.then(|| setup.rule(&rule))).unwrap_or(window).min(window);
     let kept_free = answer_room(setup, id) + COMPACT_MARGIN;
     (Some(compact_window), is_on.then(|| compact_window.saturating_sub(kept_free)))
 }
@@ -155,9 +143,7 @@ fn answer_room(setup: &ClaudeCode, id: &str) -> u64 {
         Some((3, 5)) => 8192,
         _ => ANSWER_ROOM,
     };
-    let stated =
-        setup.variable("CLAUDE_CODE_MAX_OUTPUT_TOKENS").and_then(|text| size(setup, &text));
-    stated.unwrap_or(most).min(most)
+    size(setup, "CLAUDE_CODE_MAX_OUTPUT_TOKENS").unwrap_or(most).min(most)
 }
 
 pub fn supports_tool_search(setup: &ClaudeCode) -> bool {
@@ -199,8 +185,8 @@ fn is_wide_anyway(setup: &ClaudeCode, id: &str) -> bool {
 }
 
 /// A positive count from a variable.
-fn size(setup: &ClaudeCode, text: &str) -> Option<u64> {
-    let text = text.trim().to_ascii_lowercase().replace(['_', ','], "");
+fn size(setup: &ClaudeCode, variable: &str) -> Option<u64> {
+    let text = setup.variable(variable)?.trim().to_ascii_lowercase().replace(['_', ','], "");
     let scaled = |suffix, factor| Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * factor);
     let with_suffix =
         scaled('k', 1e3).or(scaled('m', 1e6)).filter(|_| setup.rule(&rules::READS_SIZE_SUFFIX));

@@ -28,7 +28,7 @@ pub struct Denial {
 }
 
 impl Denial {
-    pub fn reason(&self) -> String {
+    fn reason(&self) -> String {
         format!("it is denied by the rule {} in the {} settings", self.rule, self.label)
     }
 }
@@ -56,16 +56,12 @@ impl Denials {
                     (tool, Some(_)) if tool.starts_with("mcp__") => {}
                     (tool, None | Some("" | "*")) => {
                         // `mcp__NAME` stands for every tool of that server too.
-                        let server = tool.strip_prefix("mcp__").filter(|name| {
+                        let is_server = tool.strip_prefix("mcp__").is_some_and(|name| {
                             !name.contains("__") && !name.contains('*') && !name.ends_with('_')
                         });
-                        for pattern in [tool.to_owned()]
-                            .into_iter()
-                            .chain(server.map(|_| format!("{tool}__*")))
-                        {
-                            patterns.push(pattern);
-                            all.of_tools.push(denial());
-                        }
+                        patterns.push(tool.to_owned());
+                        patterns.extend(is_server.then(|| format!("{tool}__*")));
+                        all.of_tools.resize_with(patterns.len(), denial);
                     }
                     ("Agent", Some(name)) => {
                         _ = all.of_agents.entry(name.to_owned()).or_insert_with(denial)
@@ -80,11 +76,6 @@ impl Denials {
     /// The rule that removes a whole tool, built in or from a server.
     pub fn tool(&self, name: &str) -> Option<&Denial> {
         self.of_tools.get(self.patterns.first_fit(name)?)
-    }
-
-    /// The rule that removes an agent from the listing.
-    pub fn agent(&self, name: &str) -> Option<&Denial> {
-        self.tool("Agent").or_else(|| self.of_agents.get(name))
     }
 }
 
@@ -106,7 +97,7 @@ impl ClaudeCode {
             let agent = self.main_agent().filter(|agent| !agent.may_use(tool))?;
             Some(format!("{} does not have the tool {tool}", agent.title()))
         };
-        let denied = self.denials.tool(tool).map(|denial| denial.reason());
+        let denied = self.denials.tool(tool).map(Denial::reason);
         denied.or_else(by_agent).or_else(|| self.mode.why_removed(tool))
     }
 
@@ -116,7 +107,7 @@ impl ClaudeCode {
             let main = self.main_agent().filter(|main| !main.may_start(agent))?;
             Some(format!("{} may not start it", main.title()))
         };
-        let denied = self.denials.agent(agent).map(|denial| denial.reason());
-        denied.or_else(by_main).or_else(|| self.mode.why_removed("Agent"))
+        let denied = self.denials.tool("Agent").or_else(|| self.denials.of_agents.get(agent));
+        denied.map(Denial::reason).or_else(by_main).or_else(|| self.mode.why_removed("Agent"))
     }
 }

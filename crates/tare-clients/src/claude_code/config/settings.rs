@@ -1,6 +1,6 @@
 //! Reads one of Claude Code's JSON files, and knows when the client ignores it.
 
-use serde_json::Value;
+use serde_json::Value::{self, Null};
 use tare_setup::Context;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::fingerprint::fingerprint;
@@ -24,16 +24,15 @@ pub enum FileRole {
 pub fn read(cx: &Context, role: FileRole, file: ClientFile) -> Layer {
     let is_tried = file.scope == Scope::Given;
     let (mut state, value) = match file.reach.json(&file.path) {
-        Loaded::Absent if is_tried => (
-            ReadState::Closed(cx.file_warning(&file.path, "this file no longer exists")),
-            Value::Null,
-        ),
-        Loaded::Absent => (ReadState::Absent, Value::Null),
-        Loaded::Unreadable(warning) => (ReadState::Closed(warning), Value::Null),
+        Loaded::Absent if is_tried => {
+            (ReadState::Closed(cx.file_warning(&file.path, "this file no longer exists")), Null)
+        }
+        Loaded::Absent => (ReadState::Absent, Null),
+        Loaded::Unreadable(warning) => (ReadState::Closed(warning), Null),
         Loaded::Broken(mut warning) => {
             warning.message += ", so Claude Code ignores all of it";
             warning.ignored = role == FileRole::Settings;
-            (ReadState::Ignored(warning), Value::Null)
+            (ReadState::Ignored(warning), Null)
         }
         Loaded::Read(json) => judge(cx, role, &file, json),
     };
@@ -55,8 +54,7 @@ fn judge(cx: &Context, role: FileRole, file: &ClientFile, json: Json) -> (ReadSt
             *name = Value::Array(vec![name.take()]);
         }
     }
-    let ignored =
-        |why: String| (ReadState::Ignored(cx.file_warning(&file.path, &why)), Value::Null);
+    let ignored = |why: String| (ReadState::Ignored(cx.file_warning(&file.path, &why)), Null);
     let is_checked = role == FileRole::Settings && file.scope != Scope::Managed;
     match (role, quirk, first_fault(&value).filter(|_| is_checked)) {
         (FileRole::State, Some(quirk), _) => {
@@ -72,11 +70,10 @@ fn judge(cx: &Context, role: FileRole, file: &ClientFile, json: Json) -> (ReadSt
                  may accept the value, so the file is counted, and the total is a lower bound",
                 fault.words
             );
+            let settle = "correct the value, or measure a real request with --probe";
             let warning = Warning {
                 subject: Some(format!("settings:{}", cx.portable_name(&file.path))),
-                settle: Some(
-                    "correct the value, or measure a real request with --probe".to_owned(),
-                ),
+                settle: Some(settle.to_owned()),
                 fingerprint: Some(fingerprint([fault.words])),
                 ..cx.file_warning(&file.path, &why).making_a_floor()
             };
@@ -92,8 +89,6 @@ fn judge(cx: &Context, role: FileRole, file: &ClientFile, json: Json) -> (ReadSt
 /// Whether the release may be newer than our checks. Where it is not known, only a new word in a
 /// list of choices is that likely.
 fn may_be_accepted(cx: &Context, fault: &Fault) -> bool {
-    cx.version
-        .as_deref()
-        .and_then(Version::parse)
-        .map_or(fault.is_unknown_word, |release| release > NEWEST)
+    let release = cx.version.as_deref().and_then(Version::parse);
+    release.map_or(fault.is_unknown_word, |release| release > NEWEST)
 }

@@ -1,6 +1,6 @@
 //! The two modes in which Claude Code starts without the user's additions.
 
-use super::{ClaudeCode, is_truthy};
+use super::ClaudeCode;
 
 pub const SIMPLE: &str = "CLAUDE_CODE_SIMPLE";
 pub const SAFE: &str = "CLAUDE_CODE_SAFE_MODE";
@@ -18,8 +18,7 @@ pub enum Startup {
 
 impl Startup {
     pub fn of(setup: &ClaudeCode) -> Self {
-        let is_on = |name| setup.early_variable(name).is_some_and(|value| is_truthy(&value));
-        match (is_on(SIMPLE), is_on(SAFE)) {
+        match (setup.is_on_early(SIMPLE), setup.is_on_early(SAFE)) {
             (true, _) => Self::Simple,
             (false, true) => Self::Safe,
             (false, false) => Self::Usual,

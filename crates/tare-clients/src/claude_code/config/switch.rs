@@ -1,8 +1,9 @@
 //! A setting or a variable that turns one feature of the client on or off.
 
 use self::Switch::{Setting, UsersVariable, Variable, VariableOff, VariableSet};
-use super::{ClaudeCode, is_truthy};
+use super::ClaudeCode;
 
+#[derive(Clone, Copy)]
 pub enum Switch {
     /// A setting that has this value.
     Setting(&'static str, bool),
@@ -16,19 +17,16 @@ pub enum Switch {
     VariableSet(&'static str),
 }
 
-impl Switch {
-    /// The setting or variable in words, if the user has it so.
-    pub fn reason(&self, setup: &ClaudeCode) -> Option<String> {
-        match *self {
-            Setting(key, value) => (*setup.setting(&format!("/{key}"))? == value)
+impl ClaudeCode {
+    /// In words, the first of these settings and variables that the user has so.
+    pub fn first_of(&self, switches: &[Switch]) -> Option<String> {
+        switches.iter().find_map(|switch| match *switch {
+            Setting(key, value) => (self.settings.get(&format!("/{key}")) == value)
                 .then(|| format!("the setting {key} is {value}")),
-            Variable(name) => setup.is_on(name).then(|| format!("{name} is on")),
-            UsersVariable(name) => setup
-                .early_variable(name)
-                .is_some_and(|value| is_truthy(&value))
-                .then(|| format!("{name} is on")),
-            VariableSet(name) => setup.variable(name).map(|_| format!("{name} is set")),
-            VariableOff(name) => (!setup.switch(name)?).then(|| format!("{name} is off")),
-        }
+            Variable(name) => self.is_on(name).then(|| format!("{name} is on")),
+            UsersVariable(name) => self.is_on_early(name).then(|| format!("{name} is on")),
+            VariableSet(name) => self.variable(name).map(|_| format!("{name} is set")),
+            VariableOff(name) => (!self.switch(name)?).then(|| format!("{name} is off")),
+        })
     }
 }

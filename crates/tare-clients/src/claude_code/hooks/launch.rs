@@ -1,6 +1,7 @@
 //! How Claude Code starts a hook: its command, its environment and its input.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -36,15 +37,20 @@ pub fn of(
         None
     };
     if let Some(why) = refusal {
-        cx.warn(
-            cx.warning(format!("the hook {name} was not run, so it is counted as a range: {why}")),
-        );
+        let message = format!("the hook {name} was not run, so it is counted as a range: {why}");
+        cx.warn(cx.warning(message));
         return None;
     }
-    let folders = folders(setup, hook, permit);
+    // A hook can name these as `${NAME}`.
+    let mut folders = vec![("CLAUDE_PROJECT_DIR", cx.project.clone())];
+    if let Some(plugin) = hook.source.plugin {
+        let data = plugin.data_folder(setup).filter(|folder| folder.is_dir());
+        folders.push(("CLAUDE_PLUGIN_ROOT", plugin.root.path.clone()));
+        folders.push(("CLAUDE_PLUGIN_DATA", data.unwrap_or_else(|| permit.scratch.to_owned())));
+    }
     let filled = |text: &str| {
-        let fill = |text: String, (name, path): &(&str, String)| {
-            text.replace(&format!("${{{name}}}"), path)
+        let fill = |text: String, (name, path): &(&str, PathBuf)| {
+            text.replace(&format!("${{{name}}}"), &path.to_string_lossy())
         };
         folders.iter().fold(text.to_owned(), fill)
     };
@@ -79,22 +85,6 @@ pub fn of(
 /// `approved` may rest on a `--trust` that only the stream tells of, which is not enough to run on.
 fn is_tried(hook: &Definition) -> bool {
     hook.source.file.scope == Scope::Given || hook.source.plugin.is_some_and(|it| it.is_tried)
-}
-
-/// The folders that a hook can name as `${NAME}`.
-fn folders(
-    setup: &ClaudeCode,
-    hook: &Definition,
-    permit: &HookPermit,
-) -> Vec<(&'static str, String)> {
-    let mut folders = vec![("CLAUDE_PROJECT_DIR", setup.cx.project.display().to_string())];
-    if let Some(plugin) = hook.source.plugin {
-        let data = plugin.data_folder(setup).filter(|folder| folder.is_dir());
-        let data = data.unwrap_or_else(|| permit.scratch.to_owned());
-        folders.push(("CLAUDE_PLUGIN_ROOT", plugin.root.path.display().to_string()));
-        folders.push(("CLAUDE_PLUGIN_DATA", data.display().to_string()));
-    }
-    folders
 }
 
 /// What the settings and `--set` add. A variable such as PATH decides which code runs, so those of

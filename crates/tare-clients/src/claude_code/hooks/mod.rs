@@ -82,8 +82,8 @@ fn definitions<'a>(
     setup: &'a ClaudeCode,
     source: &'a HookTable<'a>,
 ) -> impl Iterator<Item = Definition<'a>> {
-    let (events, started) = match setup.main_agent().filter(|it| it.subagent.is_some()) {
-        Some(subagent) => (&[SUBAGENT_START][..], subagent.name.as_str()),
+    let (events, started) = match setup.subagent() {
+        Some((subagent, _)) => (&[SUBAGENT_START][..], subagent.name.as_str()),
         None => (&EVENTS[..], "startup"),
     };
     events.iter().flat_map(move |&event| {
@@ -135,9 +135,7 @@ impl Definition<'_> {
         let parts = self.identity().into_iter().chain(named.values().cloned());
         Item {
             unseen_chars: Some(output::most_chars(self.event)),
-            fingerprint: Some(fingerprint(
-                parts.chain(used.map(|(_, value)| js::to_string(value))),
-            )),
+            fingerprint: Some(fingerprint(parts.chain(used.map(|it| js::to_string(it.1))))),
             ..self.source.file.injected(&setup.cx, "hook", &name, String::new())
         }
     }

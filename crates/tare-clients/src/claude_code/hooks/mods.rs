@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
-use tare_setup::files::fingerprint::fingerprint;
 use tare_setup::files::values::string_or_strings;
-use tare_stream::Warning;
 
 use super::sources;
 use crate::claude_code::config::ClaudeCode;
@@ -41,10 +39,9 @@ pub fn warn(setup: &ClaudeCode) {
         let root = &plugin.root;
         let (files, _) = cx.catching_warnings(|| root.reach.files_below(cx, &root.path, ""));
         let is_code = |file: &&PathBuf| {
+            let below = file.strip_prefix(&root.path).unwrap_or(file);
             file.extension().is_some_and(|ending| SCRIPT_ENDINGS.iter().any(|it| ending == *it))
-                && !file
-                    .strip_prefix(&root.path)
-                    .is_ok_and(|it| it.iter().any(|it| it == "node_modules"))
+                && below.iter().all(|folder| folder != "node_modules")
         };
         let code = files.iter().filter(is_code).filter_map(|file| root.reach.text(file).quietly());
         let code = Vec::from_iter(code.map(|file| file.text));
@@ -53,14 +50,10 @@ pub fn warn(setup: &ClaudeCode) {
         }
     }
     for (id, modules) in mods {
-        let warning = cx.not_measured(
-            format!("mod:{id}"),
-            format!(
-                "the plugin {id} has code that runs inside Claude Code and can add to the \
-                 request; what it adds is not counted"
-            ),
-            "measure a real request with --probe",
+        let message = format!(
+            "the plugin {id} has code that runs inside Claude Code and can add to the request; \
+             what it adds is not counted"
         );
-        cx.warn(Warning { fingerprint: Some(fingerprint(modules)), ..warning });
+        setup.warn_uncounted(format!("mod:{id}"), message, &modules);
     }
 }

@@ -89,12 +89,9 @@ fn capped(setup: &ClaudeCode, text: &str) -> (String, Option<Shortening>) {
 /// A path of the form that the client uses. Under `--project-only` it is the same on any machine.
 fn saved_file(setup: &ClaudeCode) -> String {
     let project = match &setup.config_dir {
-        Some(own) => {
-            let name = folder_name(&setup.cx.project);
-            own.join("projects").join(name).display().to_string()
-        }
-        None => "/home/name/.claude/projects/-home-name-project".to_owned(),
+        Some(own) => own.join("projects").join(folder_name(&setup.cx.project)),
+        None => "/home/name/.claude/projects/-home-name-project".into(),
     };
-    let id = SOME_ID.replace('-', "");
+    let (project, id) = (project.display(), SOME_ID.replace('-', ""));
     format!("{project}/{SOME_ID}/tool-results/hook-{SOME_ID}-{id}-stdout.txt")
 }

@@ -62,15 +62,16 @@ fn of_plugin<'a>(setup: &ClaudeCode, plugin: &'a Plugin) -> Vec<HookTable<'a>> {
 /// Why the client runs no hook from this source, if it does not.
 pub fn why_off(setup: &ClaudeCode, source: &HookTable) -> Option<String> {
     let is_managed = source.file.scope == Scope::Managed;
-    let by_organisation = |key| setup.managed_setting(key).is_some_and(|switch| switch == true);
-    let by_anyone = setup.setting("/disableAllHooks").is_some_and(|switch| switch == true);
+    let by_organisation = |key| setup.managed_setting(key) == true;
+    let enabled = setup.managed_setting("enabledPlugins");
+    let is_theirs = source.plugin.is_some_and(|plugin| enabled[&plugin.id] == true);
     let why = match setup.mode {
         Startup::Simple => return setup.mode.reason(),
         _ if by_organisation("disableAllHooks") => "disableAllHooks is set",
         _ if is_managed => return None,
         Startup::Safe => return setup.mode.reason(),
-        _ if by_anyone => "disableAllHooks is set",
-        _ if by_organisation("allowManagedHooksOnly") && !is_from_organisation(setup, source) => {
+        _ if setup.settings.get("/disableAllHooks") == true => "disableAllHooks is set",
+        _ if by_organisation("allowManagedHooksOnly") && !is_theirs => {
             "the managed settings allow only their own hooks"
         }
         _ if source.plugin.is_none() && setup.takes_only_plugins_for("hooks") => {
@@ -79,9 +80,4 @@ pub fn why_off(setup: &ClaudeCode, source: &HookTable) -> Option<String> {
         Startup::Usual => return None,
     };
     Some(why.to_owned())
-}
-
-fn is_from_organisation(setup: &ClaudeCode, source: &HookTable) -> bool {
-    let enabled = setup.managed_setting("enabledPlugins");
-    source.plugin.zip(enabled).is_some_and(|(plugin, enabled)| enabled[&plugin.id] == true)
 }

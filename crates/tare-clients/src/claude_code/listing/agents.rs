@@ -21,9 +21,7 @@ const FOLDER: &str = "agents";
 pub fn list(setup: &ClaudeCode) -> Vec<Item> {
     let mut items = Vec::from_iter(find(setup).into_iter().map(|(item, _)| item));
     for item in &mut items {
-        if let Some(why) = setup.why_unlisted(&item.name) {
-            item.exclude(why);
-        }
+        setup.why_unlisted(&item.name).into_iter().for_each(|why| item.exclude(why));
     }
     items.sort_by(|a, b| a.name.cmp(&b.name));
     items
@@ -43,7 +41,7 @@ pub fn find(setup: &ClaudeCode) -> Vec<(Item, Page)> {
         .chain(setup.plugins().iter().map(ContentFolder::of_plugin));
     let (mut found, mut names) = (Vec::new(), Names::default());
     for place in strongest_first {
-        let mut files = place.markdown_files_of(&setup.cx, FOLDER, FOLDER);
+        let mut files = place.markdown_files_of(&setup.cx, FOLDER);
         // Outside a plugin, of two with one name the later path wins, compared as text.
         if place.plugin.is_none() {
             files.sort_by(|a, b| b.0.as_os_str().cmp(a.0.as_os_str()));
@@ -65,13 +63,11 @@ fn item(setup: &ClaudeCode, place: &ContentFolder, folders: Vec<String>, page: &
     let name = page.text("name").unwrap_or_else(|| stem(&page.file.path).to_owned());
     let (name, description) = match place.plugin {
         Some(plugin) => {
-            let description = ["description", "when_to_use", "when-to-use"]
-                .iter()
-                .find_map(|key| page.scalar(key));
-            let name = [vec![plugin.name.clone()], folders, vec![name]].concat().join(":");
+            let keys = ["description", "when_to_use", "when-to-use"];
+            let name = place.prefix() + &[folders, vec![name]].concat().join(":");
             let escapes = setup.rule(&ESCAPES_INSTRUCTIONS);
-            let description = description
-                .map(|text| if escapes { escaped_but_for_examples(&text) } else { text });
+            let clean = |text: String| if escapes { escaped_but_for_examples(&text) } else { text };
+            let description = keys.iter().find_map(|key| page.scalar(key)).map(clean);
             (name, Ok(description.unwrap_or_else(|| format!("Agent from {} plugin", plugin.name))))
         }
         None if is_vendored && setup.rule(&SKIPS_NODE_MODULES) => {
@@ -84,10 +80,8 @@ fn item(setup: &ClaudeCode, place: &ContentFolder, folders: Vec<String>, page: &
         Ok(description) => {
             item.description_chars = Some(utf16_len(&description));
             item.set_on_use(Trigger::Call, page.body.trim());
-            item.set_upfront(format!(
-                "- {name}: {description} (Tools: {})",
-                tools(setup, &page.fields)
-            ));
+            let tools = tools(setup, &page.fields);
+            item.set_upfront(format!("- {name}: {description} (Tools: {tools})"));
         }
         Err(why) => item.exclude(why),
     }
@@ -96,9 +90,8 @@ fn item(setup: &ClaudeCode, place: &ContentFolder, folders: Vec<String>, page: &
 
 /// Outside a plugin the client fills in nothing, and skips a file that lacks anything.
 fn own_description(setup: &ClaudeCode, page: &Page) -> Result<String, &'static str> {
-    let field = |key| page.fields[key].as_str().filter(|text: &&str| !text.is_empty());
     let has_bad_hooks = !page.fields["hooks"].is_null() && !page.fields["hooks"].is_object();
-    match (page.parsed, field("name"), field("description")) {
+    match (page.parsed, page.field("name"), page.field("description")) {
         _ if page.encoding == Encoding::Utf16 => Err("the file is UTF-16; save it as UTF-8"),
         (Parsed::Absent, ..) => {
             Err("it has no front matter: the first line must be ---, and another must follow")
@@ -143,16 +136,14 @@ impl ToolLists {
 }
 
 fn tools(setup: &ClaudeCode, fields: &Value) -> String {
-    let ToolLists { mut allowed, denied } = ToolLists::of(setup, fields);
-    if allowed.is_empty() {
-        return if denied.is_empty() {
-            "All tools".to_owned()
-        } else {
-            format!("All tools except {}", denied.join(", "))
-        };
+    let ToolLists { allowed, denied } = ToolLists::of(setup, fields);
+    let left = Vec::from_iter(allowed.iter().filter(|tool| !denied.contains(tool)).cloned());
+    match (&allowed[..], &denied[..]) {
+        ([], []) => "All tools".to_owned(),
+        ([], _) => format!("All tools except {}", denied.join(", ")),
+        _ if left.is_empty() => "None".to_owned(),
+        _ => left.join(", "),
     }
-    allowed.retain(|tool| !denied.contains(tool));
-    if allowed.is_empty() { "None".to_owned() } else { allowed.join(", ") }
 }
 
 /// Names are parted by commas or spaces, except within parentheses. `None` is every tool.

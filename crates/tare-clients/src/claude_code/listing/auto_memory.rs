@@ -27,7 +27,7 @@ pub fn is_on(setup: &ClaudeCode) -> bool {
     // The variable beats the setting, even when it is switched off.
     let is_off = setup
         .switch("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
-        .unwrap_or_else(|| setup.setting("/autoMemoryEnabled").is_some_and(|on| on == false));
+        .unwrap_or_else(|| setup.settings.get("/autoMemoryEnabled") == false);
     setup.mode == Startup::Usual && !is_off
 }
 
@@ -42,7 +42,9 @@ pub fn folder(setup: &ClaudeCode) -> Option<PathBuf> {
     let home = setup.cx.home.as_ref()?;
     let moved = chosen(setup)
         .map(|(folder, _)| folder.strip_prefix("~/").map_or(folder.into(), |rest| home.join(rest)));
-    moved.filter(|folder| folder.is_absolute()).or_else(|| usual_folder(setup))
+    let projects = setup.config_dir.as_ref()?.join("projects");
+    let usual = projects.join(folder_name(&setup.project_key)).join("memory");
+    Some(moved.filter(|folder| folder.is_absolute()).unwrap_or(usual))
 }
 
 pub fn item(setup: &ClaudeCode) -> Option<Item> {
@@ -50,12 +52,11 @@ pub fn item(setup: &ClaudeCode) -> Option<Item> {
     let path = folder(setup)?.join("MEMORY.md");
     let by_repository = chosen(setup)
         .is_some_and(|(folder, layer)| layer.is_in_repository() && !folder.starts_with('.'));
-    let owner = if by_repository {
-        setup.in_project(&cx.project, "")
-    } else {
-        ClientFile::own(cx, Scope::User, path.clone())
+    let file = match by_repository {
+        true => setup.in_project(&cx.project, "").at(path),
+        false => ClientFile::own(cx, Scope::User, path),
     };
-    let page = read_page(setup, ClientFile { scope: Scope::Local, ..owner.at(path) })?;
+    let page = read_page(setup, ClientFile { scope: Scope::Local, ..file })?;
 
     let (mut text, cut) = shortened(setup, js::trim(&markdown::without_comments(&page.body)));
     let mut item = Item { cut, ..page.file.item(cx, ItemKind::Memory, "auto memory") };
@@ -64,22 +65,14 @@ pub fn item(setup: &ClaudeCode) -> Option<Item> {
     } else if !is_on(setup) || setup.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
         item.exclude("auto memory is turned off");
     } else if setup.rule(&QUOTES_AUTO_MEMORY) {
-        let quote = |line: &str| {
-            format!(
-                "\n> {}",
-                line.strip_prefix("> WARNING:")
-                    .map_or(line.to_owned(), |rest| format!("WARNING:{rest}"))
-            )
+        let quote = |line: &str| match line.starts_with("> WARNING:") {
+            true => format!("\n{line}"),
+            false => format!("\n> {line}"),
         };
         text = format!("{QUOTING_NOTE}\n{}", text.split('\n').map(quote).collect::<String>());
     }
     item.set_upfront(text);
     Some(item)
-}
-
-fn usual_folder(setup: &ClaudeCode) -> Option<PathBuf> {
-    let name = folder_name(&setup.project_key);
-    Some(setup.config_dir.as_ref()?.join("projects").join(name).join("memory"))
 }
 
 /// A length as the client writes it in its notes.
@@ -91,17 +84,12 @@ pub fn kilobytes(chars: usize) -> String {
 pub fn shortened(setup: &ClaudeCode, text: &str) -> (String, Option<Shortening>) {
     let lines: Vec<&str> = text.split('\n').collect();
     let chars = utf16_len(text);
+    let (size, limit) = (kilobytes(chars), kilobytes(MOST_CHARS));
     let excess = match (lines.len() > MOST_LINES, chars > MOST_CHARS) {
         (false, false) => return (text.to_owned(), None),
         (true, false) => format!("{} lines (limit: {MOST_LINES})", lines.len()),
-        (false, true) => {
-            format!(
-                "{} (limit: {}) — index entries are too long",
-                kilobytes(chars),
-                kilobytes(MOST_CHARS)
-            )
-        }
-        (true, true) => format!("{} lines and {}", lines.len(), kilobytes(chars)),
+        (false, true) => format!("{size} (limit: {limit}) — index entries are too long"),
+        (true, true) => format!("{} lines and {size}", lines.len()),
     };
     let first_lines = lines[..lines.len().min(MOST_LINES)].join("\n");
     let mut kept = &*first_lines;
@@ -114,11 +102,8 @@ pub fn shortened(setup: &ClaudeCode, text: &str) -> (String, Option<Shortening>)
         _ if !setup.rule(&LOCATES_MEMORY_CUT) => String::new(),
         Some(next) if kept.len() >= lines[0].len() => {
             let (all, next) = (lines.len(), cut(js::trim(next), 80, 79, "…").0);
-            format!(
-                ": {} of {all} lines were cut off, starting at line {} (\"{next}\")",
-                all - lines_kept,
-                lines_kept + 1
-            )
+            let (lost, first) = (all - lines_kept, lines_kept + 1);
+            format!(": {lost} of {all} lines were cut off, starting at line {first} (\"{next}\")")
         }
         _ => format!(": everything after the first {MOST_CHARS} characters of line 1 was cut off"),
     };

@@ -5,9 +5,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::fingerprint::fingerprint;
 use tare_setup::listing::page::Page;
-use tare_stream::{Item, Scope, Warning, js};
+use tare_stream::{Item, Scope, js};
 
 use super::agents::{self, ToolLists};
 use super::auto_memory;
@@ -48,7 +47,7 @@ impl MainAgent {
     fn of_settings(setup: &ClaudeCode) -> Option<Self> {
         let (wanted, origin) = chosen(setup)?;
         let Some((name, mut page)) = take_agent(setup, &wanted) else {
-            setup.cx.warn(missing(setup, &wanted, &origin));
+            warn_of_missing(setup, &wanted, &origin);
             return None;
         };
         page.file.origin = Some(origin);
@@ -75,11 +74,8 @@ impl MainAgent {
 
     /// What a message calls it.
     pub fn title(&self) -> String {
-        format!(
-            "the {} {}",
-            if self.subagent.is_some() { "subagent" } else { "main agent" },
-            self.name
-        )
+        let role = if self.subagent.is_some() { "subagent" } else { "main agent" };
+        format!("the {role} {}", self.name)
     }
 
     /// Whether it has a tool, built in or from a server.
@@ -126,35 +122,23 @@ impl MainAgent {
 
     /// Its body and its notes, and then a subagent's skills or a main agent's first prompt.
     pub fn items(&self, setup: &ClaudeCode) -> Vec<Item> {
-        let (cx, file) = (&setup.cx, &self.page.file);
-        let mut body = js::trim(&self.page.body).to_owned();
-        if let Some(plugin) = setup.plugins().iter().find(|it| Some(&it.id) == file.plugin.as_ref())
-        {
-            body = plugin.with_folders(setup, &body);
-        }
-        let mut items = Vec::new();
-        if self.replaces_prompt() {
-            items.push(file.injected(cx, "agent-body", &self.name, body));
-        }
-        items.extend(self.notes(setup));
+        let (cx, file, name) = (&setup.cx, &self.page.file, &self.name);
+        let body = js::trim(&self.page.body);
+        let body = setup.plugin_of(file).map_or(body.to_owned(), |it| it.with_folders(setup, body));
+        let body = self.replaces_prompt().then(|| file.injected(cx, "agent-body", name, body));
+        let mut items = Vec::from_iter(body.into_iter().chain(self.notes(setup)));
+        let prompt = self.page.scalar("initialPrompt").filter(|_| file.plugin.is_none());
         if self.subagent.is_some() {
             items.extend(subagent::preloaded_skills(setup, self));
-        } else if let Some(prompt) =
-            self.page.scalar("initialPrompt").filter(|_| file.plugin.is_none())
-        {
+        } else if let Some(prompt) = prompt {
             if prompt.starts_with('/') || prompt.split_whitespace().any(|it| it.starts_with('@')) {
-                let warning = cx.not_measured(
-                    format!("agent-prompt:{}", self.name),
-                    format!(
-                        "the initialPrompt of the main agent {} names a command or a file, whose \
-                         text is not counted",
-                        self.name
-                    ),
-                    "measure a real request with --probe",
+                let message = format!(
+                    "the initialPrompt of the main agent {name} names a command or a file, whose \
+                     text is not counted"
                 );
-                cx.warn(Warning { fingerprint: Some(fingerprint([&prompt])), ..warning });
+                setup.warn_uncounted(format!("agent-prompt:{name}"), message, &[&prompt]);
             }
-            items.push(file.injected(cx, "agent-prompt", &self.name, prompt));
+            items.push(file.injected(cx, "agent-prompt", name, prompt));
         }
         items
     }
@@ -165,14 +149,12 @@ impl MainAgent {
         let in_project = |folder| setup.in_project(&cx.project, folder);
         let folder = match self.page.field("memory").filter(|_| self.has_memory)? {
             "project" => in_project(".claude/agent-memory"),
-            "local" => {
-                ClientFile { scope: Scope::Local, ..in_project(".claude/agent-memory-local") }
-            }
+            "local" => in_project(".claude/agent-memory-local"),
             _ => ClientFile::own(cx, Scope::User, setup.config_dir.as_ref()?.join("agent-memory")),
         };
         let mut file = folder.join(&self.name.replace(':', "-")).join("MEMORY.md");
-        if file.scope == Scope::Local {
-            file = file.personal(&setup.cx)?;
+        if self.page.fields["memory"] == "local" {
+            file = file.personal(cx)?;
         }
         file.origin = Some(format!("`memory` in {}", cx.portable_name(&self.page.file.path)));
         let notes = file.reach.text(&file.path).ok(cx)?.text;
@@ -192,12 +174,15 @@ pub fn loaded_agents(setup: &ClaudeCode) -> Vec<(Item, Page)> {
 /// The full name and the file of one of them. A plugin's may be named without its plugin.
 pub fn take_agent(setup: &ClaudeCode, wanted: &str) -> Option<(String, Page)> {
     let mut all = loaded_agents(setup);
-    let is_short_for = |name: &str| name.strip_suffix(wanted).is_some_and(|it| it.ends_with(':'));
-    let by_short_name = || all.iter().position(|(item, _)| is_short_for(&item.name));
+    let by_short_name = || all.iter().position(|(item, _)| is_short_for(wanted, item));
     let exact = all.iter().position(|(item, _)| item.name == wanted);
     let at = exact.or_else(|| by_short_name().filter(|_| !BUILT_IN.contains(&wanted)))?;
     let (item, page) = all.swap_remove(at);
     Some((item.name, page))
+}
+
+pub fn is_short_for(name: &str, of_plugin: &Item) -> bool {
+    of_plugin.name.strip_suffix(name).is_some_and(|prefix| prefix.ends_with(':'))
 }
 
 /// The name that is asked for, and by what. A plugin's choice gives way to any file of settings.
@@ -212,16 +197,13 @@ fn chosen(setup: &ClaudeCode) -> Option<(String, String)> {
     Some(choice).filter(|(name, _)| !name.is_empty())
 }
 
-fn missing(setup: &ClaudeCode, name: &str, origin: &str) -> Warning {
-    if !BUILT_IN.contains(&name) {
-        return setup.cx.warning(format!(
-            "{origin} names the agent {name}, which was not found; the usual prompt is counted"
-        ));
+fn warn_of_missing(setup: &ClaudeCode, name: &str, origin: &str) {
+    if BUILT_IN.contains(&name) {
+        let why =
+            format!("{origin} names the built-in agent {name}, whose prompt is not on record");
+        return setup.warn_uncounted(format!("agent:{name}"), why, &[name]);
     }
-    let warning = setup.cx.not_measured(
-        format!("agent:{name}"),
-        format!("{origin} names the built-in agent {name}, whose prompt is not on record"),
-        "measure a real request with --probe",
-    );
-    Warning { fingerprint: Some(fingerprint([name])), ..warning }
+    setup.cx.warn(setup.cx.warning(format!(
+        "{origin} names the agent {name}, which was not found; the usual prompt is counted"
+    )));
 }

@@ -26,6 +26,13 @@ const TEXT_ENDINGS: &str = "adoc asciidoc astro bash bat c cc cfg cjs clj cljc c
     pl pm properties proto ps1 pug py pyi pyw r rake rb rs rst sass sbt scala scss sh sql svelte swift tex text toml ts \
     tsx txt vue xml yaml yml zsh";
 
+const NO_AGENTS_MD: &str = "this release does not read AGENTS.md; import it with @AGENTS.md";
+const BESIDE_CLAUDE_MD: &str =
+    "AGENTS.md is read only where there is no CLAUDE.md; import it with @AGENTS.md";
+const LINKED_OUT: &str = "it is a link that leads out of the project, and that is not approved";
+const IMPORTED_FROM_OUTSIDE: &str =
+    "it is imported from outside the project, and that is not approved in Claude Code";
+
 /// How a file came to be loaded. Its imports inherit this.
 #[derive(Clone)]
 struct Route {
@@ -46,19 +53,11 @@ struct Loader<'a> {
 
 pub fn list(setup: &ClaudeCode) -> Vec<Item> {
     let cx = &setup.cx;
-    let globs = setup
-        .settings
-        .strings("/claudeMdExcludes")
-        .filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok());
-    let excludes = GlobSet::new(globs).unwrap_or_default();
-    let mut loader = Loader {
-        setup,
-        excludes,
-        read_rules: ReadRules::of(setup),
-        seen: HashSet::new(),
-        items: IndexMap::new(),
-        is_below: false,
-    };
+    let glob = |glob| GlobBuilder::new(glob).literal_separator(true).build().ok();
+    let globs = setup.settings.strings("/claudeMdExcludes").filter_map(glob);
+    let (excludes, read_rules) = (GlobSet::new(globs).unwrap_or_default(), ReadRules::of(setup));
+    let (seen, items) = Default::default();
+    let mut loader = Loader { setup, excludes, read_rules, seen, items, is_below: false };
     let own = |scope| Route { owner: ClientFile::own(cx, scope, PathBuf::new()), is_rule: false };
     if let Some(folder) = &cx.managed_dir {
         loader.managed_text();
@@ -70,13 +69,11 @@ pub fn list(setup: &ClaudeCode) -> Vec<Item> {
         loader.rules(&folder.join("rules"), own(Scope::User));
     }
     loader.project();
+    let mut items = Vec::from_iter(loader.items.into_values());
     if setup.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
-        loader
-            .items
-            .values_mut()
-            .for_each(|item| item.exclude("CLAUDE_CODE_DISABLE_CLAUDE_MDS is set"));
+        items.iter_mut().for_each(|item| item.exclude("CLAUDE_CODE_DISABLE_CLAUDE_MDS is set"));
     }
-    loader.items.into_values().collect()
+    items
 }
 
 impl Loader<'_> {
@@ -124,43 +121,42 @@ impl Loader<'_> {
                     self.load(&owner.path.clone(), &Route { owner, is_rule: false }, 0);
             }
         }
-        for (folder, name) in folders
-            .iter()
-            .filter(|folder| !is_duplicate(folder))
-            .flat_map(|folder| ["AGENTS.md", ".claude/AGENTS.md"].map(|name| (folder, name)))
-        {
-            let (path, route) = (folder.join(name), route(folder));
-            if !setup.rule(&READS_AGENTS_MD) {
-                self.skip(
-                    &path,
-                    &route,
-                    "this release does not read AGENTS.md; import it with @AGENTS.md",
-                );
-            } else if has_claude_md && !reads_both(setup) {
-                self.skip(
-                    &path,
-                    &route,
-                    "AGENTS.md is read only where there is no CLAUDE.md; import it with @AGENTS.md",
-                );
-            } else {
-                self.load(&path, &route, 0);
+        let why_not = self.why_no_agents_md(has_claude_md);
+        for folder in folders.iter().filter(|folder| !is_duplicate(folder)) {
+            for path in ["AGENTS.md", ".claude/AGENTS.md"].map(|name| folder.join(name)) {
+                match why_not {
+                    Some(why) => self.skip(&path, &route(folder), why),
+                    None => _ = self.load(&path, &route(folder), 0),
+                }
             }
         }
-        let reads_agents_md = setup.rule(&READS_AGENTS_MD) && (!has_claude_md || reads_both(setup));
-        setup.cx.reading_for_later(|| self.subfolders(&route(&setup.cx.project), reads_agents_md));
+        setup.cx.reading_for_later(|| self.subfolders(&route(&setup.cx.project), has_claude_md));
     }
 
-    fn subfolders(&mut self, route: &Route, reads_agents_md: bool) {
+    fn why_no_agents_md(&self, has_claude_md: bool) -> Option<&'static str> {
+        // The user can ask for both files. A repository cannot.
+        let mut own = self.setup.settings.strongest_first().filter(|it| !it.is_in_repository());
+        let pointer = "/pluginConfigs/agents-md@builtin/options/instructionFiles";
+        let choice = own.find_map(|layer| layer.value.pointer(pointer));
+        let gives_way = has_claude_md && choice.is_none_or(|it| it != "claude-md-and-agents-md");
+        if self.setup.rule(&READS_AGENTS_MD) {
+            gives_way.then_some(BESIDE_CLAUDE_MD)
+        } else {
+            Some(NO_AGENTS_MD)
+        }
+    }
+
+    fn subfolders(&mut self, route: &Route, has_claude_md_above: bool) {
         self.is_below = true;
         let names =
             ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules", "AGENTS.md"];
         for folder in self.setup.cx.subfolders_with(&names) {
-            let mut has_claude_md = false;
+            let mut has_claude_md = has_claude_md_above;
             for name in &names[..3] {
                 has_claude_md |= self.load(&folder.join(name), route, 0);
             }
             self.rules(&folder.join(".claude/rules"), route.clone());
-            if reads_agents_md && (!has_claude_md || reads_both(self.setup)) {
+            if self.why_no_agents_md(has_claude_md).is_none() {
                 self.load(&folder.join("AGENTS.md"), route, 0);
             }
         }
@@ -173,11 +169,7 @@ impl Loader<'_> {
             let Ok(real) = resolved(&file) else { continue };
             let is_linked = real_folder.join(file.strip_prefix(folder).unwrap_or(&file)) != real;
             if is_linked && !self.may_reach(&real, &route) {
-                self.skip(
-                    &file,
-                    &route,
-                    "it is a link that leads out of the project, and that is not approved",
-                );
+                self.skip(&file, &route, LINKED_OUT);
             } else {
                 self.load(if is_linked { &real } else { &file }, &route, 0);
             }
@@ -186,26 +178,19 @@ impl Loader<'_> {
 
     /// Loads a file and then its imports. Says whether the file itself is sent, now or later.
     fn load(&mut self, path: &Path, route: &Route, level: usize) -> bool {
-        let Some(real) =
-            route.owner.reach.locate(path).ok(&self.setup.cx).filter(|real| !real.is_dir())
-        else {
-            return false;
-        };
-        if route.owner.scope != Scope::Managed && self.excludes.is_match(path) {
-            self.skip(path, route, "it matches claudeMdExcludes");
-            return false;
-        }
+        let real = route.owner.reach.locate(path).ok(&self.setup.cx);
+        let Some(real) = real.filter(|real| !real.is_dir()) else { return false };
+        let is_excluded = route.owner.scope != Scope::Managed && self.excludes.is_match(path);
         let is_projects = matches!(route.owner.scope, Scope::Project | Scope::Local);
-        if let Some(why) = self.read_rules.why_hidden(path).filter(|_| is_projects) {
-            self.skip(path, route, &why);
+        let denied = self.read_rules.why_hidden(path).filter(|_| is_projects);
+        if let Some(why) =
+            is_excluded.then_some("it matches claudeMdExcludes").or(denied.as_deref())
+        {
+            self.skip(path, route, why);
             return false;
         }
-        if !self.seen.insert(real.clone()) {
-            return false;
-        }
-        let Some(page) = read_page(self.setup, route.owner.at(path.to_owned())) else {
-            return false;
-        };
+        let read = || read_page(self.setup, route.owner.at(path.to_owned()));
+        let Some(page) = self.seen.insert(real.clone()).then(read).flatten() else { return false };
         let text = markdown::without_comments(&page.body);
         let mut item = self.item(path, route);
         if !self.is_below {
@@ -245,11 +230,7 @@ impl Loader<'_> {
         } else if !is_text(path) {
             self.skip(path, route, "only text files are imported");
         } else if !self.may_reach(&real, route) {
-            self.skip(
-                path,
-                route,
-                "it is imported from outside the project, and that is not approved in Claude Code",
-            );
+            self.skip(path, route, IMPORTED_FROM_OUTSIDE);
         } else {
             self.load(path, route, level);
         }
@@ -258,22 +239,21 @@ impl Loader<'_> {
     /// The paths that an `@` mention may stand for, if it looks like a path.
     fn targets(&self, mention: &str, importer: &Path) -> Vec<PathBuf> {
         let mention = mention.split('#').next().unwrap_or_default();
-        let resolve = |mention: &str| {
-            let path = match mention.strip_prefix("~/") {
-                Some(rest) => self.setup.cx.home.as_ref()?.join(rest),
-                None if mention
-                    .starts_with(|c: char| c.is_ascii_alphanumeric() || "._-/".contains(c)) =>
-                {
-                    importer.parent()?.join(mention)
-                }
-                None => return None,
-            };
-            Some(without_dots(&path))
+        let starts_path = |c: char| c.is_ascii_alphanumeric() || "._-/".contains(c);
+        let resolve = |mention: &str| match mention.strip_prefix("~/") {
+            Some(rest) => Some(self.setup.cx.home.as_ref()?.join(rest)),
+            None => {
+                Some(importer.parent()?.join(mention)).filter(|_| mention.starts_with(starts_path))
+            }
         };
-        let before_punctuation =
-            Some(mention.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']))
-                .filter(|_| self.setup.rule(&IMPORTS_BEFORE_PUNCTUATION));
-        [mention].into_iter().chain(before_punctuation).filter_map(resolve).collect()
+        let bare = mention.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
+        let bare = Some(bare).filter(|_| self.setup.rule(&IMPORTS_BEFORE_PUNCTUATION));
+        [mention]
+            .into_iter()
+            .chain(bare)
+            .filter_map(resolve)
+            .map(|path| without_dots(&path))
+            .collect()
     }
 
     /// A mention that leads to no file is a name such as `@ada`, unless it leads into a submodule.
@@ -321,12 +301,4 @@ fn is_text(path: &Path) -> bool {
         TEXT_ENDINGS.split(' ').any(|known| ending.eq_ignore_ascii_case(known))
     };
     path.extension().is_none_or(is_known)
-}
-
-/// Whether the user asked for AGENTS.md beside CLAUDE.md. A repository cannot ask for that.
-fn reads_both(setup: &ClaudeCode) -> bool {
-    let mut own = setup.settings.strongest_first().filter(|layer| !layer.is_in_repository());
-    let pointer = "/pluginConfigs/agents-md@builtin/options/instructionFiles";
-    own.find_map(|layer| layer.value.pointer(pointer))
-        .is_some_and(|it| it == "claude-md-and-agents-md")
 }

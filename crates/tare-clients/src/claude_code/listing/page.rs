@@ -22,15 +22,19 @@ pub struct ContentFolder<'a> {
 }
 
 impl<'a> ContentFolder<'a> {
+    pub fn of(folder: ClientFile) -> Self {
+        Self { folder, plugin: None }
+    }
+
     pub fn managed(setup: &ClaudeCode) -> Option<Self> {
         let folder = setup.cx.managed_dir.as_ref()?.join(".claude");
-        Some(Self { folder: ClientFile::own(&setup.cx, Scope::Managed, folder), plugin: None })
+        Some(Self::of(ClientFile::own(&setup.cx, Scope::Managed, folder)))
     }
 
     /// The user's, unless the organisation shuts out what its folder `sort` holds.
     pub fn user(setup: &ClaudeCode, sort: &str) -> Option<Self> {
         let folder = setup.config_dir.clone().filter(|_| !is_shut_out(setup, sort))?;
-        Some(Self { folder: ClientFile::own(&setup.cx, Scope::User, folder), plugin: None })
+        Some(Self::of(ClientFile::own(&setup.cx, Scope::User, folder)))
     }
 
     /// The same for the project's. A git worktree that has no folder `sort` uses the main checkout's.
@@ -38,12 +42,8 @@ impl<'a> ContentFolder<'a> {
         let mut folders = Self::of_working_tree(setup);
         let has_own = setup.cx.root().join(".claude").join(sort).exists();
         folders.extend(setup.main_checkout().filter(|_| !has_own).map(|main| {
-            let origin =
-                Some(format!("the main checkout, since this worktree has no .claude/{sort}"));
-            Self {
-                folder: ClientFile { origin, ..setup.in_project(main, ".claude") },
-                plugin: None,
-            }
+            let origin = format!("the main checkout, since this worktree has no .claude/{sort}");
+            Self::of(ClientFile { origin: Some(origin), ..setup.in_project(main, ".claude") })
         }));
         folders.retain(|_| !is_shut_out(setup, sort));
         folders
@@ -56,26 +56,27 @@ impl<'a> ContentFolder<'a> {
         let folders = cx
             .folders_upward()
             .take_while(|at| at.starts_with(top) && Some(*at) != cx.home.as_deref());
-        folders.map(|at| Self { folder: setup.in_project(at, ".claude"), plugin: None }).collect()
+        folders.map(|at| Self::of(setup.in_project(at, ".claude"))).collect()
     }
 
     pub fn of_plugin(plugin: &'a Plugin) -> Self {
         Self { folder: plugin.root.clone(), plugin: Some(plugin) }
     }
 
-    /// Its folder `sort`, or the paths that a plugin's manifest has under `key`.
-    pub fn paths_of(&self, key: &str, sort: &str) -> Vec<PathBuf> {
+    /// What comes before the names of its agents, skills and styles.
+    pub fn prefix(&self) -> String {
+        self.plugin.map(|plugin| format!("{}:", plugin.name)).unwrap_or_default()
+    }
+
+    /// Its folder `sort`, or the paths that a plugin's manifest has in its place.
+    pub fn paths_of(&self, sort: &str) -> Vec<PathBuf> {
+        let key = if sort == "output-styles" { "outputStyles" } else { sort };
         self.plugin.map_or_else(|| vec![self.folder.path.join(sort)], |it| it.paths(key, sort))
     }
 
     /// [`Self::markdown_files`] for each of [`Self::paths_of`].
-    pub fn markdown_files_of(
-        &self,
-        cx: &Context,
-        key: &str,
-        sort: &str,
-    ) -> Vec<(PathBuf, Vec<String>)> {
-        self.paths_of(key, sort).iter().flat_map(|path| self.markdown_files(cx, path)).collect()
+    pub fn markdown_files_of(&self, cx: &Context, sort: &str) -> Vec<(PathBuf, Vec<String>)> {
+        self.paths_of(sort).iter().flat_map(|path| self.markdown_files(cx, path)).collect()
     }
 
     /// The Markdown files that `path` is or holds, each with the folders that lead to it.
@@ -85,12 +86,8 @@ impl<'a> ContentFolder<'a> {
         }
         let with_folders = |file: PathBuf| {
             let below = file.parent().and_then(|folder| folder.strip_prefix(path).ok());
-            let folders = below
-                .into_iter()
-                .flatten()
-                .map(|name| name.to_string_lossy().into_owned())
-                .collect();
-            (file, folders)
+            let folders = below.into_iter().flatten().map(|it| it.to_string_lossy().into_owned());
+            (file.clone(), folders.collect())
         };
         self.folder.reach.files_below(cx, path, ".md").into_iter().map(with_folders).collect()
     }

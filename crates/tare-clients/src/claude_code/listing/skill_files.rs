@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tare_cli::files::real_path;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::places::{file_name, is_there, stem, way_down};
+use tare_setup::files::values::members;
 use tare_setup::listing::IN_SUBFOLDER;
 use tare_setup::listing::page::Page;
 use tare_stream::{Item, ItemKind, Scope, Trigger, js};
@@ -19,7 +20,7 @@ use crate::claude_code::texts::{cut, identifier};
 const SKILL_FILE: &str = "SKILL.md";
 /// The folder among the user's skills that holds the account's, and how their names start.
 const SYNCED: &str = "synced";
-const ACCOUNT_PREFIX: &str = "anthropic-skills";
+const ACCOUNT_PREFIX: &str = "anthropic-skills:";
 
 /// A skill or a command, before the listing's rules are applied to it.
 pub struct Skill {
@@ -81,23 +82,14 @@ impl SkillFinder<'_> {
         };
         let folder =
             own.folder.path.join("skills").join(SYNCED).join(format!("{organisation}_{user}"));
-        let place = ContentFolder {
-            folder: ClientFile { scope: Scope::Account, ..own.folder },
-            plugin: None,
-        };
+        let place = ContentFolder::of(ClientFile { scope: Scope::Account, ..own.folder });
         // The settings that a project shares have no say.
         let mut layers =
             setup.settings.strongest_first().filter(|it| it.file.scope != Scope::Project);
         let is_off = layers.any(|layer| layer.value["syncClaudeAiSkills"] == false);
         for child in place.folder.reach.children(&setup.cx, &folder) {
             let Some(page) = self.read(&place, &child.join(SKILL_FILE)) else { continue };
-            self.add(
-                &place,
-                SkillForm::Skill,
-                &[ACCOUNT_PREFIX.to_owned()],
-                file_name(&child),
-                &page,
-            );
+            self.add(&place, SkillForm::Skill, ACCOUNT_PREFIX, file_name(&child), &page);
             if let Some(skill) = self.found.last_mut().filter(|_| is_off) {
                 skill.item.exclude("the setting syncClaudeAiSkills is false");
             }
@@ -109,12 +101,9 @@ impl SkillFinder<'_> {
         let (setup, cx) = (self.setup, &self.setup.cx);
         let folders = cx.subfolders_with(&[".claude/skills"]).into_iter();
         for folder in folders.filter(|_| !setup.takes_only_plugins_for("skills")) {
-            let (first, own) =
-                (self.found.len(), setup.in_project(&cx.project, "").at(folder.join(".claude")));
-            self.skills_in(
-                &ContentFolder { folder: own, plugin: None },
-                &folder.join(".claude/skills"),
-            );
+            let own = setup.in_project(&cx.project, "").at(folder.join(".claude"));
+            let first = self.found.len();
+            self.skills_in(&ContentFolder::of(own), &folder.join(".claude/skills"));
             for skill in &mut self.found[first..] {
                 skill.item.name = format!("{}:{}", way_down(&cx.project, &folder), skill.item.name);
                 skill.item.exclude_until_used(IN_SUBFOLDER);
@@ -131,7 +120,7 @@ impl SkillFinder<'_> {
             } else if let Some(page) = self.read(place, &file) {
                 let name =
                     if place.plugin.is_some() { identifier(&name, '-') } else { name.into_owned() };
-                self.add(place, SkillForm::Skill, &[], &name, &page);
+                self.add(place, SkillForm::Skill, "", &name, &page);
             }
         }
     }
@@ -151,11 +140,12 @@ impl SkillFinder<'_> {
                 item.exclude(
                     "a skill must be at skills/NAME/SKILL.md, at that depth and in those capitals",
                 );
+                let (alias, description, when_to_use) = Default::default();
                 self.found.push(Skill {
                     item,
-                    alias: None,
-                    description: String::new(),
-                    when_to_use: None,
+                    alias,
+                    description,
+                    when_to_use,
                     is_verbatim: false,
                 });
             }
@@ -164,11 +154,8 @@ impl SkillFinder<'_> {
 
     fn commands_in(&mut self, place: &ContentFolder, path: &Path) {
         let files = place.markdown_files(&self.setup.cx, path);
-        let skill_folders: HashSet<_> = files
-            .iter()
-            .filter(|(file, _)| is_skill_file(file))
-            .map(|(file, _)| file.parent())
-            .collect();
+        let skill_files = files.iter().map(|(file, _)| file).filter(|file| is_skill_file(file));
+        let skill_folders: HashSet<_> = skill_files.map(|file| file.parent()).collect();
         for (file, folders) in &files {
             // A folder with a skill file is one command, and its other files are that command's own.
             let (name, folders) = match folders.split_last() {
@@ -177,17 +164,18 @@ impl SkillFinder<'_> {
                 _ => (stem(file).to_owned(), &folders[..]),
             };
             if let Some(page) = self.read(place, file) {
-                self.add(place, SkillForm::Command, folders, &name, &page);
+                let folders = String::from_iter(folders.iter().map(|folder| format!("{folder}:")));
+                self.add(place, SkillForm::Command, &folders, &name, &page);
             }
         }
     }
 
     fn plugin_commands(&mut self, plugin: &Plugin) {
         let place = ContentFolder::of_plugin(plugin);
-        for path in plugin.paths("commands", "commands") {
+        for path in place.paths_of("commands") {
             self.commands_in(&place, &path);
         }
-        for (name, command) in plugin.named_commands() {
+        for (name, command) in members(&plugin.manifest["commands"]) {
             let file = command["source"].as_str().and_then(|path| plugin.inside(path));
             let page = match &file {
                 Some(file) => read_page(self.setup, place.folder.at(file.to_owned())),
@@ -199,7 +187,7 @@ impl SkillFinder<'_> {
             if let Some(description) = command.get("description") {
                 page.fields["description"] = description.clone();
             }
-            self.add(&place, SkillForm::Command, &[], name, &page);
+            self.add(&place, SkillForm::Command, "", name, &page);
         }
     }
 
@@ -211,7 +199,7 @@ impl SkillFinder<'_> {
                 self.skills_in(&place, &folder);
             } else if let Some(page) = self.read(&place, &file) {
                 let name = page.text("name").unwrap_or_else(|| stem(&folder).to_owned());
-                self.add(&place, SkillForm::Skill, &[], &identifier(&name, '-'), &page);
+                self.add(&place, SkillForm::Skill, "", &identifier(&name, '-'), &page);
             }
         }
     }
@@ -222,21 +210,16 @@ impl SkillFinder<'_> {
         is_new.then(|| read_page(self.setup, place.folder.at(file.to_owned())))?
     }
 
+    /// `group` comes between a plugin's name and the skill's own.
     fn add(
         &mut self,
         place: &ContentFolder,
         form: SkillForm,
-        folders: &[String],
+        group: &str,
         name: &str,
         page: &Page,
     ) {
-        let prefix: String = place
-            .plugin
-            .map(|plugin| &plugin.name)
-            .into_iter()
-            .chain(folders)
-            .map(|part| format!("{part}:"))
-            .collect();
+        let prefix = place.prefix() + group;
         let mut item = page.file.item(&self.setup.cx, ItemKind::Skill, &format!("{prefix}{name}"));
         item.set_on_use(Trigger::Call, js::trim(&page.body));
         let when_to_use = page.text("when_to_use");
@@ -253,16 +236,14 @@ impl SkillFinder<'_> {
             None if form == SkillForm::Skill && is_conditional(page) => item.exclude_until_used(
                 "it has `paths`, so it is listed only once such a file is touched",
             ),
-            None if form == SkillForm::Skill && name == SYNCED && folders.is_empty() => {
+            None if form == SkillForm::Skill && name == SYNCED && group.is_empty() => {
                 item.exclude("the folder name `synced` is reserved")
             }
             _ => {}
         }
         let has_alias = form == SkillForm::Skill || place.plugin.is_some();
-        let alias = page
-            .text("name")
-            .filter(|_| has_alias)
-            .map(|alias| format!("{prefix}{}", alias.strip_prefix(&prefix).unwrap_or(&alias)));
+        let in_full = |it: String| format!("{prefix}{}", it.strip_prefix(&prefix).unwrap_or(&it));
+        let alias = page.text("name").filter(|_| has_alias).map(in_full);
         let description = stated.unwrap_or_else(|| first_line(&page.body, form));
         self.found.push(Skill { item, alias, description, when_to_use, is_verbatim: false });
     }

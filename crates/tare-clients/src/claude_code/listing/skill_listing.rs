@@ -57,11 +57,7 @@ pub fn list(setup: &ClaudeCode, skills: Vec<Skill>) -> Vec<Item> {
         };
         let alias = skill.alias.take().filter(shows);
         lines.push(match state {
-            Some("name-only") => ListedSkill {
-                head: format!("- {}", skill.item.name),
-                item: skill.item,
-                description: None,
-            },
+            Some("name-only") => ListedSkill::new(skill.item, None, None),
             _ => full_line(setup, skill, alias),
         });
     }
@@ -80,8 +76,7 @@ pub fn override_of<'s>(setup: &'s ClaudeCode, name: &str) -> Option<&'s str> {
 }
 
 pub fn most_chars(setup: &ClaudeCode) -> usize {
-    let stated = setup.setting("/skillListingMaxDescChars").and_then(|most| most.as_u64());
-    stated.unwrap_or(DEFAULT_MOST_CHARS) as usize
+    setup.settings.get("/skillListingMaxDescChars").as_u64().unwrap_or(DEFAULT_MOST_CHARS) as usize
 }
 
 fn full_line(setup: &ClaudeCode, skill: Skill, alias: Option<String>) -> ListedSkill {
@@ -95,12 +90,7 @@ fn full_line(setup: &ClaudeCode, skill: Skill, alias: Option<String>) -> ListedS
         // The client cuts a surrogate pair in two, and sends the half as this.
         description.insert(description.len() - "…".len(), '\u{fffd}');
     }
-    let alias = alias.map(|alias| format!(" ({alias})")).unwrap_or_default();
-    ListedSkill {
-        head: format!("- {}{alias}", skill.item.name),
-        item: Item { cut, ..skill.item },
-        description: Some(description),
-    }
+    ListedSkill::new(Item { cut, ..skill.item }, alias, Some(description))
 }
 
 /// Every name is listed. Descriptions are added while they fit, the most used first.
@@ -147,10 +137,7 @@ pub fn budget(setup: &ClaudeCode) -> usize {
     if let Some(chars @ 1..) = stated {
         return chars as usize;
     }
-    let share = setup
-        .setting("/skillListingBudgetFraction")
-        .and_then(|share| share.as_f64())
-        .unwrap_or(DEFAULT_SHARE);
+    let share = setup.settings.get("/skillListingBudgetFraction").as_f64().unwrap_or(DEFAULT_SHARE);
     let chars_per_token = chars_per_token(setup.cx.model.as_deref());
     (setup.cx.context_window.unwrap_or_default() as f64 * chars_per_token * share) as usize
 }
@@ -173,12 +160,15 @@ fn usage_scores(setup: &ClaudeCode, lines: &[ListedSkill]) -> Vec<f64> {
 }
 
 impl ListedSkill {
+    fn new(item: Item, alias: Option<String>, description: Option<String>) -> Self {
+        let alias = alias.map(|alias| format!(" ({alias})")).unwrap_or_default();
+        Self { head: format!("- {}{alias}", item.name), item, description }
+    }
+
     fn into_item(mut self) -> Item {
-        let text = match self.description {
-            Some(description) => format!("{}: {description}", self.head),
-            None => self.head,
-        };
-        self.item.set_upfront(text);
+        self.item.set_upfront(
+            Vec::from_iter([self.head].into_iter().chain(self.description)).join(": "),
+        );
         self.item
     }
 }

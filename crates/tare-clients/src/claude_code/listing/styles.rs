@@ -14,9 +14,8 @@ pub const BUILT_IN: [&str; 4] = ["Concise", "Explanatory", "Learning", "Proactiv
 
 pub struct Style {
     pub name: String,
-    pub is_built_in: bool,
     pub keeps_coding_instructions: bool,
-    /// What a style from a file adds.
+    /// What it adds, unless it is one of the client's own.
     pub item: Option<Item>,
 }
 
@@ -39,10 +38,8 @@ impl Style {
             return Some(Self::of(setup, name, page, origin));
         }
         if let Some(name) = BUILT_IN.into_iter().find(|name| name.eq_ignore_ascii_case(wanted)) {
-            let name = name.to_owned();
             return Some(Self {
-                name,
-                is_built_in: true,
+                name: name.to_owned(),
                 keeps_coding_instructions: true,
                 item: None,
             });
@@ -61,7 +58,6 @@ impl Style {
         let text = format!("# Output Style: {name}\n{}", js::trim(&page.body));
         Self {
             name: name.to_owned(),
-            is_built_in: false,
             keeps_coding_instructions: is_on(page, "keep-coding-instructions"),
             item: Some(Item { origin, ..page.file.injected(&setup.cx, "style", name, text) }),
         }
@@ -81,11 +77,10 @@ fn from_files(setup: &ClaudeCode) -> Vec<(String, Page)> {
         .chain(setup.plugins().iter().map(ContentFolder::of_plugin));
     let mut styles = Vec::new();
     for place in places {
-        let prefix = place.plugin.map(|plugin| format!("{}:", plugin.name)).unwrap_or_default();
-        for (file, _) in place.markdown_files_of(&setup.cx, "outputStyles", FOLDER) {
+        for (file, _) in place.markdown_files_of(&setup.cx, FOLDER) {
             let Some(page) = read_page(setup, place.folder.at(file)) else { continue };
             let name = page.text("name").unwrap_or_else(|| stem(&page.file.path).to_owned());
-            styles.push((format!("{prefix}{name}"), page));
+            styles.push((place.prefix() + &name, page));
         }
     }
     styles

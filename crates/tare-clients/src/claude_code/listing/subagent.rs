@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 use tare_cli::wording::nearest;
 use tare_setup::files::client_file::ClientFile;
 use tare_setup::files::fingerprint::fingerprint;
-use tare_setup::files::front_matter::Parsed;
+use tare_setup::files::front_matter::{Document, Parsed};
 use tare_setup::files::values::{members, one_or_many, string_or_strings};
 use tare_setup::listing::page::Page;
 use tare_stream::text::Encoding;
 use tare_stream::{Item, ItemKind, Scope, Warning};
 
-use super::main_agent::{BUILT_IN, MainAgent, loaded_agents, take_agent};
+use super::main_agent::{BUILT_IN, MainAgent, is_short_for, loaded_agents, take_agent};
 use super::skill_files;
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::own::quoted::absolute;
@@ -83,13 +83,7 @@ fn built_in(setup: &ClaudeCode, name: &str) -> Option<Page> {
         _ => return None,
     };
     let file = ClientFile::own(&setup.cx, Scope::User, name.into());
-    Some(Page {
-        file,
-        fields,
-        parsed: Parsed::Absent,
-        body: String::new(),
-        encoding: Encoding::Utf8,
-    })
+    Some(Page::new(file, Document { fields, parsed: Parsed::Absent, body: "" }, Encoding::Utf8))
 }
 
 fn is_true(field: &Value) -> bool {
@@ -119,7 +113,7 @@ pub fn check(setup: &ClaudeCode) -> anyhow::Result<()> {
 
 /// The subagent's model, unless it is the main conversation's.
 pub fn model(setup: &ClaudeCode) -> Option<String> {
-    let agent = setup.main_agent().filter(|agent| agent.subagent.is_some())?;
+    let (agent, _) = setup.subagent()?;
     let for_all = setup.variable("CLAUDE_CODE_SUBAGENT_MODEL");
     let forced = for_all.clone().filter(|_| setup.is_on("CLAUDE_CODE_SUBAGENT_MODEL_FORCE"));
     let chosen = forced.or(agent.page.scalar("model")).or(for_all);
@@ -128,8 +122,9 @@ pub fn model(setup: &ClaudeCode) -> Option<String> {
 
 /// Leaves out the instruction files, for a subagent that goes without them.
 pub fn withhold_files(setup: &ClaudeCode, items: &mut [Item]) {
-    let omits = |agent: &&MainAgent| is_true(&agent.page.fields["omitClaudeMd"]);
-    if let Some(agent) = setup.main_agent().filter(|agent| agent.subagent.is_some()).filter(omits) {
+    if let Some((agent, _)) =
+        setup.subagent().filter(|it| is_true(&it.0.page.fields["omitClaudeMd"]))
+    {
         for file in items.iter_mut().filter(|it| it.kind == ItemKind::Memory && !it.is_excluded()) {
             file.exclude(format!("{} is sent no instruction files", agent.title()));
         }
@@ -147,10 +142,9 @@ pub fn preloaded_skills(setup: &ClaudeCode, agent: &MainAgent) -> Vec<Item> {
     // The listing warns of what is wrong with the skills' files.
     let (skills, _) = cx.catching_warnings(|| skill_files::find(setup));
     let preload = |name: &str| {
-        let is_short_for = |full: &str| full.strip_suffix(name).is_some_and(|it| it.ends_with(':'));
         let items = || skills.iter().map(|skill| &skill.item);
         let exact = items().find(|it| it.name == name);
-        let Some(skill) = exact.or_else(|| items().find(|it| is_short_for(&it.name))) else {
+        let Some(skill) = exact.or_else(|| items().find(|it| is_short_for(name, it))) else {
             warn_if_built_in(setup, agent, name);
             return None;
         };
@@ -172,12 +166,10 @@ pub fn preloaded_skills(setup: &ClaudeCode, agent: &MainAgent) -> Vec<Item> {
 
 fn warn_if_built_in(setup: &ClaudeCode, agent: &MainAgent, skill: &str) {
     if crate::claude_code::own::skill_names(setup).any(|name| name == skill) {
+        let agent = agent.title();
         let warning = setup.cx.not_measured(
             format!("agent-skill:{skill}"),
-            format!(
-                "{} loads the built-in skill {skill}, whose size is not on record",
-                agent.title()
-            ),
+            format!("{agent} loads the built-in skill {skill}, whose size is not on record"),
             "give one of its requests, saved by a proxy, to request-split",
         );
         setup.cx.warn(Warning { fingerprint: Some(fingerprint([skill])), ..warning });

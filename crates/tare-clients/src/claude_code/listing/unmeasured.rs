@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use tare_setup::Context;
-use tare_setup::files::fingerprint::fingerprint;
-use tare_stream::{Warning, js};
+use tare_stream::js;
 
 use crate::claude_code::config::ClaudeCode;
 
@@ -28,12 +27,9 @@ fn of_extra_body(setup: &ClaudeCode) {
     let Some(text) = setup.variable(EXTRA_BODY) else { return };
     let body = js::parse(&text).unwrap_or_default();
     if let Some(key) = ["system", "tools", "messages"].iter().find(|key| body.get(key).is_some()) {
-        let warning = setup.cx.not_measured(
-            format!("env:{EXTRA_BODY}"),
-            format!("{EXTRA_BODY} replaces `{key}` in each request, and that is not counted"),
-            "measure a real request with --probe",
-        );
-        setup.cx.warn(Warning { fingerprint: Some(fingerprint([text])), ..warning });
+        let message =
+            format!("{EXTRA_BODY} replaces `{key}` in each request, and that is not counted");
+        setup.warn_uncounted(format!("env:{EXTRA_BODY}"), message, &[text]);
     }
 }
 

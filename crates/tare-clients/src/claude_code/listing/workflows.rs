@@ -18,15 +18,12 @@ const FOLDER: &str = "workflows";
 
 /// The setting or variable that turns workflows off, if one does.
 pub fn why_off(setup: &ClaudeCode) -> Option<String> {
-    [Variable(SWITCH), Setting("enableWorkflows", false), Setting("disableWorkflows", true)]
-        .iter()
-        .find_map(|switch| switch.reason(setup))
-        .or_else(|| {
-            let asks = [Variable("CLAUDE_CODE_WORKFLOWS"), Setting("enableWorkflows", true)];
-            let is_asked_for = asks.iter().any(|switch| switch.reason(setup).is_some());
-            (subscription(setup) == Some("pro") && !is_asked_for)
-                .then(|| "the Pro plan has no workflows unless enableWorkflows is true".to_owned())
-        })
+    let off =
+        [Variable(SWITCH), Setting("enableWorkflows", false), Setting("disableWorkflows", true)];
+    let on = [Variable("CLAUDE_CODE_WORKFLOWS"), Setting("enableWorkflows", true)];
+    let by_plan = subscription(setup) == Some("pro") && setup.first_of(&on).is_none();
+    let why = "the Pro plan has no workflows unless enableWorkflows is true";
+    setup.first_of(&off).or(by_plan.then(|| why.to_owned()))
 }
 
 /// In the order of the listing: the plugins', then the others by name.
@@ -41,7 +38,7 @@ pub fn find(setup: &ClaudeCode) -> Vec<Skill> {
             true => vec![path],
             false => place.folder.reach.children(&setup.cx, &path),
         };
-        let files = place.paths_of(FOLDER, FOLDER).into_iter().flat_map(scripts);
+        let files = place.paths_of(FOLDER).into_iter().flat_map(scripts);
         let files = files.filter(|file| file.extension().is_some_and(|ending| ending == "js"));
         found.extend(files.filter_map(|file| read(setup, &place, &file)));
     }
@@ -53,8 +50,7 @@ fn read(setup: &ClaudeCode, place: &ContentFolder, file: &Path) -> Option<Skill>
     let script = place.folder.reach.text(file).ok(&setup.cx)?;
     let meta = meta(&script.text).unwrap_or_default();
     let text = |key| meta[key].as_str().filter(|text: &&str| !text.is_empty()).map(str::to_owned);
-    let prefix = place.plugin.map(|plugin| format!("{}:", plugin.name)).unwrap_or_default();
-    let name = prefix + &text("name").unwrap_or_else(|| stem(file).to_owned());
+    let name = place.prefix() + &text("name").unwrap_or_else(|| stem(file).to_owned());
     let mut item = place.folder.at(file.to_owned()).item(&setup.cx, ItemKind::Skill, &name);
     if text("name").and(text("description")).is_none() {
         item.exclude(
@@ -64,13 +60,8 @@ fn read(setup: &ClaudeCode, place: &ContentFolder, file: &Path) -> Option<Skill>
     } else if why_off(setup).is_some() {
         item.exclude("workflows are turned off");
     }
-    Some(Skill {
-        item,
-        alias: None,
-        description: text("description").unwrap_or_default(),
-        when_to_use: text("whenToUse"),
-        is_verbatim: place.plugin.is_none(),
-    })
+    let (description, when_to_use) = (text("description").unwrap_or_default(), text("whenToUse"));
+    Some(Skill { item, alias: None, description, when_to_use, is_verbatim: place.plugin.is_none() })
 }
 
 fn meta(text: &str) -> Option<Value> {

@@ -4,13 +4,13 @@
 //! Of a key or a token we ask only whether one is set. Stored credentials are never read.
 
 use crate::claude_code::config::ClaudeCode;
-use crate::claude_code::config::model::is_behind_gateway;
 use crate::claude_code::config::switch::Switch::{self, Variable, VariableOff, VariableSet};
-use crate::claude_code::servers::posture::PROVIDERS;
 use crate::claude_code::servers::tool_search::NO_BETAS;
 
+const PROVIDERS: [&str; 3] =
+    ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
 const ARTIFACT: &str = "CLAUDE_CODE_ARTIFACT";
-const NO_EXTRA_TRAFFIC: Switch = VariableSet("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC");
+pub const NO_EXTRA_TRAFFIC: Switch = VariableSet("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC");
 
 /// A program that runs the client without a terminal, and is sent more than `claude -p` is.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,14 +27,6 @@ impl App {
             "claude-desktop" => Some(Self::Desktop),
             "claude-code-github-action" => Some(Self::GitHubAction),
             _ => None,
-        }
-    }
-
-    pub fn fact(self) -> &'static str {
-        match self {
-            Self::VsCode => "vscode",
-            Self::Desktop => "desktop",
-            Self::GitHubAction => "github-action",
         }
     }
 }
@@ -89,8 +81,8 @@ pub fn why_no_artifact(setup: &ClaudeCode) -> Option<String> {
         [Variable("CLAUDE_CODE_DISABLE_ARTIFACT"), VariableOff(ARTIFACT), NO_EXTRA_TRAFFIC];
     let is_for_a_program = App::of(setup).map_or(setup.cx.headless, |app| app == App::GitHubAction);
     in_settings
-        .or_else(|| switches.iter().find_map(|switch| switch.reason(setup)))
-        .or_else(|| cloud(setup).map(|name| format!("{name} is on")))
+        .or_else(|| setup.first_of(&switches))
+        .or_else(|| setup.first_of(&PROVIDERS.map(Variable)))
         .or_else(|| (is_for_a_program && !setup.is_on(ARTIFACT)).then(|| "a headless run".into()))
 }
 
@@ -103,8 +95,7 @@ pub fn why_no_feature_flags(setup: &ClaudeCode) -> Option<String> {
         Variable("DISABLE_GROWTHBOOK"),
         Variable("CLAUDE_CODE_DISABLE_FEATURE_FLAGS"),
     ];
-    let in_cloud = || cloud(setup).map(|name| format!("{name} is on"));
-    switches.iter().find_map(|switch| switch.reason(setup)).or_else(in_cloud)
+    setup.first_of(&switches).or_else(|| setup.first_of(&PROVIDERS.map(Variable)))
 }
 
 /// Whether the model is told how to ask an advisor. Anthropic switches that on from afar, and the
@@ -116,25 +107,4 @@ pub fn has_advisor(setup: &ClaudeCode) -> bool {
     let is_off = setup.is_on("CLAUDE_CODE_DISABLE_ADVISOR_TOOL") || setup.is_on(NO_BETAS);
     let is_chosen = setup.setting("/advisorModel").is_some_and(|model| model != "");
     is_chosen && is_offered && !is_off && cloud(setup).is_none()
-}
-
-/// The facts of the table that follow from all this, each with its reason if it takes anything away.
-pub fn facts(setup: &ClaudeCode) -> impl Iterator<Item = (&'static str, Option<String>)> {
-    let unless = |holds: bool, why: &str| holds.then(|| why.to_owned());
-    let removing = [
-        ("no-artifact", why_no_artifact(setup)),
-        ("no-feature-flags", why_no_feature_flags(setup)),
-        ("no-extra-traffic", NO_EXTRA_TRAFFIC.reason(setup)),
-        ("no-account", unless(!is_signed_in(setup), "it comes with a claude.ai account")),
-        ("gateway", unless(is_behind_gateway(setup), "requests go through a gateway")),
-    ];
-    let others = [
-        App::of(setup).map(App::fact),
-        cloud(setup).map(|_| "cloud"),
-        has_advisor(setup).then_some("advisor"),
-        (subscription(setup) == Some("pro")).then_some("pro-plan"),
-        (subscription(setup) == Some("enterprise")).then_some("enterprise-plan"),
-    ];
-    let removing = removing.into_iter().filter(|(_, why)| why.is_some());
-    removing.chain(others.into_iter().flatten().map(|fact| (fact, None)))
 }

@@ -2,18 +2,18 @@
 
 use std::collections::HashSet;
 
-use tare_setup::own_load::Recording;
+use tare_setup::own_load::{Facts as _, Recording};
 use tare_setup::release::Version;
 use tare_stream::amount::Amount;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind, Shortening};
 
 use super::facts::{Facts, NO_LISTING_ROOM};
-use super::sizes;
-use super::{is, is_of};
+use super::{is, is_of, sizes};
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::listing::skill_listing::{self, columns, override_of, why_hidden};
 use crate::claude_code::releases::{BUILT_IN_SKILL_CHARS, SKILL_LINE_FEEDS};
+use crate::claude_code::servers::policy::account_server_off;
 
 /// The table has no text to cut, so a cut description is counted in proportion, within this many
 /// percent.
@@ -30,36 +30,64 @@ pub fn why_tool_is_missing(setup: &ClaudeCode, tool: &str) -> Option<String> {
     })
 }
 
-/// Leaves out what is denied, hidden or replaced by the user's own, and shortens skills.
-pub fn apply_rules(setup: &ClaudeCode, items: &mut [Item], listed: &[Item]) {
-    let users = |kind| -> HashSet<&str> {
-        let sent = listed.iter().filter(|item| item.kind == kind && !item.is_excluded());
-        sent.map(|item| item.name.as_str()).collect()
-    };
-    let (agents, skills) = (users(ItemKind::Agent), users(ItemKind::Skill));
-    for item in items {
-        let why = match item.of.as_deref() {
-            Some("tool") => why_tool_is_missing(setup, &item.name),
-            Some("agent") => why_agent_is_missing(setup, &item.name, &agents),
-            Some("skill") => why_skill_is_missing(setup, &item.name, &skills),
+/// The table's items for the facts. What is denied, hidden or replaced by the user's own is
+/// excluded, and skills are shortened.
+pub fn sent(
+    setup: &ClaudeCode,
+    recording: &Recording,
+    facts: &Facts,
+    listed: &[Item],
+) -> Vec<Item> {
+    let mut items = recording.items(setup.cx.client.id, facts);
+    // Monitor goes with Bash, unless the main agent asks for it.
+    let wanted = setup.main_agent().and_then(|agent| agent.tools.as_ref());
+    if wanted.is_some_and(|it| it.contains("Monitor")) && setup.denials.tool("Bash").is_none() {
+        let is_monitor = |item: &Item| is(item, "tool", "Monitor");
+        let holds = |fact: &str| fact != "no-Bash" && facts.holds(fact);
+        items.retain(|item| !is_monitor(item));
+        items.extend(
+            recording.recorded_items(setup.cx.client.id, holds).into_iter().filter(is_monitor),
+        );
+    }
+    let sent = listed.iter().filter(|item| !item.is_excluded());
+    let users: HashSet<_> = sent.map(|item| (item.kind, &*item.name)).collect();
+    for item in &mut items {
+        let replaced = match item.of.as_deref() {
+            Some("agent") if users.contains(&(ItemKind::Agent, &item.name)) => Some("an agent"),
+            Some("skill") if users.contains(&(ItemKind::Skill, &item.name)) => Some("a skill"),
             _ => None,
         };
-        match why {
+        match why_missing(setup, item).or(replaced.map(|it| format!("{it} of yours has its name")))
+        {
             Some(why) => item.exclude(why),
             None if is_of(item, "skill") => shorten(setup, item),
             None => {}
         }
     }
+    items
 }
 
-fn why_agent_is_missing(setup: &ClaudeCode, name: &str, users: &HashSet<&str>) -> Option<String> {
-    let replaced = || users.contains(name).then(|| "an agent of yours has its name".to_owned());
-    setup.why_unlisted(name).or_else(replaced)
+fn why_missing(setup: &ClaudeCode, item: &Item) -> Option<String> {
+    match item.of.as_deref()? {
+        "tool" => why_tool_is_missing(setup, &item.name),
+        "agent" => setup.why_unlisted(&item.name),
+        "skill" => why_hidden(setup, override_of(setup, &item.name)),
+        _ => None,
+    }
 }
 
-fn why_skill_is_missing(setup: &ClaudeCode, name: &str, users: &HashSet<&str>) -> Option<String> {
-    let replaced = || users.contains(name).then(|| "a skill of yours has its name".to_owned());
-    why_hidden(setup, override_of(setup, name)).or_else(replaced)
+/// The same for an item that only a transcript shows, of which the table has no conditions.
+pub fn why_learned_is_missing(setup: &ClaudeCode, item: &Item) -> Option<String> {
+    let fact = |name| Facts::of(setup).why_removed(name);
+    match (item.server.as_deref(), item.of.as_deref()) {
+        (Some("claude-artifacts"), _) if let Some(why) = fact("no-artifact") => Some(why),
+        (Some(server), _) => account_server_off(setup, server).map(str::to_owned).or_else(|| {
+            setup.why_removed(item.sent_name.as_ref().filter(|_| item.kind == ItemKind::Tool)?)
+        }),
+        (None, Some("agent")) => why_missing(setup, item).or_else(|| fact("no-built-in-agents")),
+        (None, Some("skill")) => why_missing(setup, item).or_else(|| fact("no-bundled-skills")),
+        (None, _) => why_missing(setup, item),
+    }
 }
 
 fn shorten(setup: &ClaudeCode, skill: &mut Item) {
@@ -121,7 +149,7 @@ pub fn skill_names(setup: &ClaudeCode) -> impl Iterator<Item = &'static str> {
 pub fn skill_chars(setup: &ClaudeCode, users: &HashSet<&str>) -> usize {
     let recording = super::recording(setup);
     let mut skills = squeezed_skills(setup, &recording, &Facts::of(setup));
-    skills.retain(|skill| why_skill_is_missing(setup, &skill.name, users).is_none());
+    skills.retain(|skill| why_missing(setup, skill).is_none() && !users.contains(&*skill.name));
     skills.iter_mut().for_each(|skill| shorten(setup, skill));
     let chars: usize = skills.iter().map(|skill| room_taken(setup, skill)).sum();
     // For the releases between the recorded ones, only the length of the whole listing is known.

@@ -7,12 +7,14 @@ use std::collections::HashMap;
 use serde_json::Value;
 use tare_setup::files::settings::Layer;
 use tare_setup::files::values::strings;
+use tare_setup::own_load;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind};
 
-use super::connection::{self, App};
+use super::connection::{self, App, NO_EXTRA_TRAFFIC, subscription};
 use super::entries::why_tool_is_missing;
 use crate::claude_code::config::ClaudeCode;
+use crate::claude_code::config::model::is_behind_gateway;
 use crate::claude_code::config::startup::Startup;
 use crate::claude_code::config::switch::Switch::{
     self, Setting, UsersVariable, Variable, VariableOff, VariableSet,
@@ -39,6 +41,7 @@ const SWITCHES: &[(&str, Switch)] = &[
     ("no-bundled-skills", Variable("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS")),
     ("no-cron", Variable("CLAUDE_CODE_DISABLE_CRON")),
     ("no-explore-and-plan", Variable("CLAUDE_CODE_DISABLE_EXPLORE_PLAN_AGENTS")),
+    ("no-extra-traffic", NO_EXTRA_TRAFFIC),
     ("no-forks", VariableOff("CLAUDE_CODE_FORK_SUBAGENT")),
     ("no-git-instructions", Setting("includeGitInstructions", false)),
     ("no-git-instructions", Variable(NO_GIT)),
@@ -63,66 +66,56 @@ pub struct Facts<'a> {
 impl<'a> Facts<'a> {
     /// The facts that the settings alone decide. Whether tools are deferred is left to `search`.
     pub fn of(setup: &'a ClaudeCode) -> Self {
-        let mut facts = Self { setup, holding: HashMap::new() };
+        let facts = Self { setup, holding: HashMap::new() };
         // This mode has a small load of its own, which no other setting adds to.
         if setup.mode == Startup::Simple {
-            facts.remove("simple-mode", "CLAUDE_CODE_SIMPLE is on");
-            return facts;
+            return facts.removing([("simple-mode", setup.mode.reason())]);
         }
-        for (fact, switch) in SWITCHES {
-            if let Some(why) = switch.reason(setup) {
-                facts.holding.insert((*fact).to_owned(), fact.starts_with("no-").then_some(why));
-            }
-        }
-        facts.holding.extend(connection::facts(setup).map(|(fact, why)| (fact.to_owned(), why)));
+        let by_switch = SWITCHES.iter().map(|(fact, switch)| (*fact, setup.first_of(&[*switch])));
         // The variable beats the setting, even when it is switched off.
-        if setup.switch(NO_GIT) == Some(false) {
-            facts.holding.remove("no-git-instructions");
-        }
-        if setup.mode == Startup::Safe {
-            facts.remove("safe-mode", "CLAUDE_CODE_SAFE_MODE is on");
-        }
-        if let Some(why) = workflows::why_off(setup) {
-            facts.remove("no-workflows", &why);
-        }
-        if !auto_memory::is_on(setup) {
-            facts.remove("no-memory", "auto memory is turned off");
-        }
-        if has_no_attribution(setup) {
-            facts.remove("no-attribution", "attribution is turned off");
-        }
-        // The Workflow tool then carries the whole guide, which costs more than all the skills.
-        let guide = skill_listing::override_of(setup, "workflow-authoring");
-        if let Some(why) = skill_listing::why_hidden(setup, guide) {
-            facts.remove("no-workflow-guide", &why);
-        }
-        facts.add_style_and_main_agent();
-        if let Some(mode) = permission_mode(setup) {
-            facts.add_if(true, mode);
-        }
-        facts.add_if(true, "tool-search");
-        facts.add_if(language(setup).is_some(), "language");
-        facts.add_if(auto_mode_rules(setup).next().is_some(), "deny-rules");
-        facts.add_if(setup.cx.repository().is_some(), "git");
-        facts.add_if(setup.main_checkout().is_some(), "worktree");
-        facts.add_if(has_sandbox(setup), "sandbox");
-        facts.add_if(setup.plugins().iter().any(Plugin::has_language_server), "language-server");
+        let keeps_git = setup.switch(NO_GIT) == Some(false);
+        let by_switch = by_switch.filter(|(fact, _)| !keeps_git || *fact != "no-git-instructions");
+        let (removing, adding): (Vec<_>, Vec<_>) =
+            by_switch.partition(|it| it.0.starts_with("no-"));
+        let mut facts = facts.removing(removing).removing(removals(setup));
+        let adding = adding.into_iter().map(|(fact, why)| (fact, why.is_some()));
+        facts = facts
+            .with(adding)
+            .with(additions(setup))
+            .with(permission_mode(setup).map(|it| (it, true)));
+        let own_style = setup.output_style().filter(|style| style.item.is_none());
+        let own_style = own_style.map(|style| format!("style-{}", style.name.to_lowercase()));
+        let own_agent = setup.subagent().filter(|(_, subagent)| subagent.is_built_in);
+        let own_agent = own_agent.map(|(agent, _)| format!("subagent-{}", agent.name));
+        facts.holding.extend(own_style.into_iter().chain(own_agent).map(|fact| (fact, None)));
         facts
     }
 
     /// Adds the facts that bring the client's headings.
-    pub fn with_users_items(mut self, setup: &ClaudeCode, listed: &[Item]) -> Self {
-        for item in listed.iter().filter(|item| !item.is_excluded()) {
-            let fact = match item.kind {
-                ItemKind::Memory if item.name == AUTO_MEMORY => "memory-file",
-                ItemKind::Memory => "instruction-files",
-                ItemKind::Injected if super::is_of(item, "hook") => "hook",
-                _ => continue,
-            };
-            self.add_if(true, fact);
-        }
-        self.add_if(setup.cx.offered.instructions > 0, "server-instructions");
-        self.add_if(setup.cx.offered.resources, "resources");
+    pub fn with_users_items(self, listed: &[Item]) -> Self {
+        let sent = || listed.iter().filter(|item| !item.is_excluded());
+        let files = || sent().filter(|item| item.kind == ItemKind::Memory);
+        let offered = &self.setup.cx.offered;
+        self.with([
+            ("memory-file", files().any(|file| file.name == AUTO_MEMORY)),
+            ("instruction-files", files().any(|file| file.name != AUTO_MEMORY)),
+            ("hook", sent().any(Item::is_hook)),
+            ("server-instructions", offered.instructions > 0),
+            ("resources", offered.resources),
+        ])
+    }
+
+    /// Adds those of these facts that hold.
+    pub fn with(mut self, facts: impl IntoIterator<Item = (&'static str, bool)>) -> Self {
+        let holding = facts.into_iter().filter(|(_, holds)| *holds);
+        self.holding.extend(holding.map(|(fact, _)| (fact.to_owned(), None)));
+        self
+    }
+
+    /// Adds those of these facts that have a reason to take something away.
+    fn removing(mut self, facts: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Self {
+        let holding = facts.into_iter().filter(|(_, why)| why.is_some());
+        self.holding.extend(holding.map(|(fact, why)| (fact.to_owned(), why)));
         self
     }
 
@@ -130,58 +123,74 @@ impl<'a> Facts<'a> {
     pub fn is_set(&self, fact: &str) -> bool {
         self.holding.contains_key(fact)
     }
+}
 
-    pub fn holds(&self, fact: &str) -> bool {
+impl own_load::Facts for Facts<'_> {
+    fn holds(&self, fact: &str) -> bool {
         self.is_set(fact) || self.why_removed(fact).is_some()
     }
 
-    /// For a fact that holds and takes something away, why it holds.
-    pub fn why_removed(&self, fact: &str) -> Option<String> {
+    fn why_removed(&self, fact: &str) -> Option<String> {
         self.holding.get(fact).cloned().unwrap_or_else(|| {
             let tool = fact.strip_prefix("no-").filter(|it| it.starts_with(char::is_uppercase))?;
             why_tool_is_missing(self.setup, tool)
         })
     }
+}
 
-    fn add_if(&mut self, holds: bool, fact: &str) {
-        if holds {
-            self.holding.insert(fact.to_owned(), None);
-        }
-    }
+/// The facts that take something away, each with its reason if it holds.
+fn removals(setup: &ClaudeCode) -> Vec<(&'static str, Option<String>)> {
+    let when = |holds: bool, why: &str| holds.then(|| why.to_owned());
+    let style = setup.output_style().filter(|style| !style.keeps_coding_instructions);
+    let agent = setup.main_agent().filter(|it| it.subagent.is_none() && it.replaces_prompt());
+    // The Workflow tool then carries the whole guide, which costs more than all the skills.
+    let guide = skill_listing::override_of(setup, "workflow-authoring");
+    vec![
+        ("safe-mode", setup.mode.reason()),
+        ("no-artifact", connection::why_no_artifact(setup)),
+        ("no-feature-flags", connection::why_no_feature_flags(setup)),
+        ("no-account", when(!connection::is_signed_in(setup), "it comes with a claude.ai account")),
+        ("gateway", when(is_behind_gateway(setup), "requests go through a gateway")),
+        ("no-workflows", workflows::why_off(setup)),
+        ("no-workflow-guide", skill_listing::why_hidden(setup, guide)),
+        ("no-memory", when(!auto_memory::is_on(setup), "auto memory is turned off")),
+        ("no-attribution", when(has_no_attribution(setup), "attribution is turned off")),
+        ("own-style", style.map(|style| format!("the output style {} replaces it", style.name))),
+        ("main-agent", agent.map(|agent| format!("{} replaces it", agent.title()))),
+        ("subagent", when(setup.subagent().is_some(), "a subagent is not sent it")),
+    ]
+}
 
-    fn remove(&mut self, fact: &str, why: &str) {
-        self.holding.insert(fact.to_owned(), Some(why.to_owned()));
-    }
-
-    fn add_style_and_main_agent(&mut self) {
-        match self.setup.output_style() {
-            Some(style) if style.is_built_in => {
-                self.add_if(true, &format!("style-{}", style.name.to_lowercase()));
-            }
-            Some(style) if style.keeps_coding_instructions => self.add_if(true, "own-coding-style"),
-            Some(style) => {
-                self.remove("own-style", &format!("the output style {} replaces it", style.name));
-            }
-            None => {}
-        }
-        let Some(agent) = self.setup.main_agent() else { return };
-        match &agent.subagent {
-            Some(subagent) => {
-                self.remove("subagent", "a subagent is not sent it");
-                self.add_if(subagent.is_built_in, &format!("subagent-{}", agent.name));
-                self.add_if(subagent.has_no_tools, "subagent-without-tools");
-            }
-            None if agent.replaces_prompt() => {
-                self.remove("main-agent", &format!("{} replaces it", agent.title()));
-            }
-            None => return,
-        }
-        self.add_if(agent.has_memory, "agent-memory");
-    }
+/// The other facts, and whether each holds.
+fn additions(setup: &ClaudeCode) -> Vec<(&'static str, bool)> {
+    let (app, style) = (App::of(setup), setup.output_style());
+    let agent = setup.main_agent().filter(|it| it.subagent.is_some() || it.replaces_prompt());
+    vec![
+        ("vscode", app == Some(App::VsCode)),
+        ("desktop", app == Some(App::Desktop)),
+        ("github-action", app == Some(App::GitHubAction)),
+        ("cloud", connection::cloud(setup).is_some()),
+        ("advisor", connection::has_advisor(setup)),
+        ("pro-plan", subscription(setup) == Some("pro")),
+        ("enterprise-plan", subscription(setup) == Some("enterprise")),
+        (
+            "own-coding-style",
+            style.is_some_and(|it| it.item.is_some() && it.keeps_coding_instructions),
+        ),
+        ("subagent-without-tools", setup.subagent().is_some_and(|(_, it)| it.has_no_tools)),
+        ("agent-memory", agent.is_some_and(|agent| agent.has_memory)),
+        ("tool-search", true),
+        ("language", language(setup).is_some()),
+        ("deny-rules", auto_mode_rules(setup).next().is_some()),
+        ("git", setup.cx.repository().is_some()),
+        ("worktree", setup.main_checkout().is_some()),
+        ("sandbox", has_sandbox(setup)),
+        ("language-server", setup.plugins().iter().any(Plugin::has_language_server)),
+    ]
 }
 
 pub fn language(setup: &ClaudeCode) -> Option<&str> {
-    let name = setup.setting("/language").and_then(Value::as_str);
+    let name = setup.settings.get("/language").as_str();
     name.filter(|name| (1..=MOST_LANGUAGE_CHARS).contains(&utf16_len(name)))
 }
 
@@ -220,8 +229,8 @@ fn has_no_attribution(setup: &ClaudeCode) -> bool {
         Some(Value::Bool(wanted)) => !wanted,
         Some(_) => ["/attribution/commit", "/attribution/pr"]
             .iter()
-            .all(|line| setup.setting(line).is_some_and(|text| text == "")),
-        None => setup.setting("/includeCoAuthoredBy").is_some_and(|wanted| wanted == false),
+            .all(|line| setup.settings.get(line) == ""),
+        None => setup.settings.get("/includeCoAuthoredBy") == false,
     }
 }
 
@@ -229,7 +238,7 @@ fn has_no_attribution(setup: &ClaudeCode) -> bool {
 fn permission_mode(setup: &ClaudeCode) -> Option<&'static str> {
     let is_auto_off = ["/disableAutoMode", "/permissions/disableAutoMode"]
         .iter()
-        .any(|key| setup.setting(key).is_some_and(|value| value == "disable"));
+        .any(|key| setup.settings.get(key) == "disable");
     match setup.stated_mode() {
         Some("plan") => Some("plan-mode"),
         Some("bypassPermissions") => Some("bypass-mode"),
@@ -246,7 +255,7 @@ fn has_sandbox(setup: &ClaudeCode) -> bool {
         folders.map(|folder| folder.join(program)).any(|path| path.exists())
     };
     let needs_programs = cfg!(target_os = "linux") && !setup.cx.project_only;
-    setup.setting("/sandbox/enabled").is_some_and(|on| on == true)
+    setup.settings.get("/sandbox/enabled") == true
         && (!needs_programs || ["bwrap", "socat"].into_iter().all(is_installed))
 }
 

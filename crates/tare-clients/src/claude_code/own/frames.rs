@@ -5,8 +5,7 @@ use tare_stream::{Item, ItemKind, Scope};
 
 use super::facts::AUTO_MEMORY;
 use super::quoted::{NOMINAL_ROOT, paths_and_names};
-use super::sizes;
-use super::{is, is_of, search};
+use super::{is, is_of, search, sizes};
 use crate::claude_code::config::ClaudeCode;
 
 /// The sandbox's description lists folders and hosts, so it varies by about this many percent.
@@ -58,15 +57,14 @@ pub fn complete(setup: &ClaudeCode, items: &mut Vec<Item>, listed: &[Item]) {
 }
 
 fn only_reads(setup: &ClaudeCode) -> bool {
-    setup.main_agent().is_some_and(|agent| {
-        agent.subagent.as_ref().is_some_and(|it| it.is_built_in)
-            && ["Explore", "Plan"].contains(&agent.name.as_str())
-    })
+    setup
+        .subagent()
+        .is_some_and(|(agent, it)| it.is_built_in && matches!(&*agent.name, "Explore" | "Plan"))
 }
 
 /// A hook that was not run may print nothing, and then has no words around it either.
 fn repeat_for_each_hook(frame: &mut Item, listed: &[&Item]) {
-    let hooks = || listed.iter().filter(|it| it.kind == ItemKind::Injected && is_of(it, "hook"));
+    let hooks = || listed.iter().filter(|it| it.is_hook());
     let has_text = |hook: &Item| hook.text.get("upfront").is_some_and(|text| !text.is_empty());
     let seen = hooks().filter(|hook| has_text(hook)).count() as u64;
     let most = hooks().filter(|it| has_text(it) || it.unseen_chars.is_some()).count() as u64;

@@ -9,17 +9,17 @@ pub mod connection;
 mod entries;
 mod facts;
 mod frames;
-mod learned;
 pub mod quoted;
 mod search;
 mod sizes;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use tare_stream::Item;
 
 pub use self::entries::{skill_chars, skill_names};
-use tare_setup::own_load::{self, Drift, RecordedRow, Recording, Recordings};
+use tare_setup::own_load::{self, Drift, Learning, RecordedRow, Recording, Recordings};
 
 use self::facts::Facts;
 pub use self::search::{deferrable_tokens, place};
@@ -55,10 +55,8 @@ const SHORT_PROMPT: &str = "CLAUDE_CODE_SIMPLE_SYSTEM_PROMPT";
 
 pub fn items(setup: &ClaudeCode, listed: &[Item]) -> Vec<Item> {
     let mut recording = recording(setup);
-    let facts = Facts::of(setup).with_users_items(setup, listed);
-    let mut items = recording.items(setup.cx.client.id, &facts);
-    keep_monitor(setup, &recording, |fact| facts.holds(fact), &mut items);
-    entries::apply_rules(setup, &mut items, listed);
+    let facts = Facts::of(setup).with_users_items(listed);
+    let mut items = entries::sent(setup, &recording, &facts, listed);
     entries::fit_skills(setup, &recording, &facts, &mut items, listed);
     search::leave_out_if_unused(setup, &mut items);
     frames::complete(setup, &mut items, listed);
@@ -116,47 +114,33 @@ fn recording(setup: &ClaudeCode) -> Recording {
     swapped
 }
 
-/// The items that are sent, given which facts hold.
-fn brought_by(
-    setup: &ClaudeCode,
-    recording: &Recording,
-    holds: impl Fn(&str) -> bool,
-) -> Vec<Item> {
-    let mut items = recording.recorded_items(setup.cx.client.id, &holds);
-    keep_monitor(setup, recording, holds, &mut items);
-    items
-}
-
-/// Monitor goes with Bash, unless the main agent asks for it.
-fn keep_monitor(
-    setup: &ClaudeCode,
-    recording: &Recording,
-    holds: impl Fn(&str) -> bool,
-    items: &mut Vec<Item>,
-) {
-    let wanted = setup.main_agent().and_then(|agent| agent.tools.as_ref());
-    if wanted.is_some_and(|it| it.contains("Monitor")) && setup.denials.tool("Bash").is_none() {
-        let is_monitor = |item: &Item| is(item, "tool", "Monitor");
-        let holds = |fact: &str| fact != "no-Bash" && holds(fact);
-        items.retain(|item| !is_monitor(item));
-        let with_bash = recording.recorded_items(setup.cx.client.id, holds);
-        items.extend(with_bash.into_iter().filter(is_monitor));
-    }
-}
-
 /// What the search tool adds while tools are deferred, in Claude tokens.
 pub fn search_tool_tokens(setup: &ClaudeCode) -> Option<u64> {
     let items = recording(setup).recorded_items(setup.cx.client.id, |it| it == "tool-search");
     items.iter().find(|item| is(item, "tool", "ToolSearch")).map(|it| sizes::upfront(it, "claude"))
 }
 
-impl own_load::Facts for Facts<'_> {
-    fn holds(&self, fact: &str) -> bool {
-        Facts::holds(self, fact)
+impl Learning for ClaudeCode {
+    fn recording(&self) -> Recording {
+        recording(self)
     }
 
-    fn why_removed(&self, fact: &str) -> Option<String> {
-        Facts::why_removed(self, fact)
+    fn facts<'a>(&'a self, listed: &'a [Item]) -> Box<dyn own_load::Facts + 'a> {
+        Box::new(Facts::of(self).with_users_items(listed))
+    }
+
+    fn settings_files(&self) -> Vec<PathBuf> {
+        let project = self.cx.project.join(".claude");
+        let users = self.config_dir.iter().map(|folder| folder.join("settings.json"));
+        users.chain(["settings.json", "settings.local.json"].map(|it| project.join(it))).collect()
+    }
+
+    fn has_deny_rules(&self) -> bool {
+        true
+    }
+
+    fn why_left_out(&self, item: &Item) -> Option<String> {
+        self.mode.reason().or_else(|| entries::why_learned_is_missing(self, item))
     }
 }
 

@@ -40,8 +40,9 @@ pub fn paths_and_names(setup: &ClaudeCode, items: &[Item]) -> String {
         lines.push(style.name.clone());
     }
     if setup.stated_mode() == Some("plan") {
-        let folder = setup.setting("/plansDirectory").and_then(Value::as_str);
-        lines.extend(folder.map(|folder| absolute(setup, folder)));
+        lines.extend(
+            setup.settings.get("/plansDirectory").as_str().map(|folder| absolute(setup, folder)),
+        );
     }
     if sends("prompt", "attribution") {
         let stated = ["/attribution/commit", "/attribution/pr"].map(|line| setup.setting(line));
@@ -89,17 +90,16 @@ fn sandbox_lists(setup: &ClaudeCode) -> [String; 4] {
         subjects.map(|it| it.trim_start_matches("domain:").trim_end_matches("/**").to_owned())
     };
     let hosts = setup.settings.strings("/sandbox/network/deniedDomains").map(str::to_owned);
+    let unreadable =
+        subjects("/permissions/deny", "Read").chain(paths("/sandbox/filesystem/denyRead"));
+    let writable =
+        subjects("/permissions/allow", "Edit").chain(paths("/sandbox/filesystem/allowWrite"));
+    let hosts = subjects("/permissions/deny", "WebFetch").chain(hosts);
     [
-        list(
-            subjects("/permissions/deny", "Read").chain(paths("/sandbox/filesystem/denyRead")),
-            42,
-        ),
+        list(unreadable, 42),
         list(paths("/sandbox/filesystem/allowRead"), 50),
-        list(
-            subjects("/permissions/allow", "Edit").chain(paths("/sandbox/filesystem/allowWrite")),
-            38,
-        ),
-        list(subjects("/permissions/deny", "WebFetch").chain(hosts), 50),
+        list(writable, 38),
+        list(hosts, 50),
     ]
 }
 

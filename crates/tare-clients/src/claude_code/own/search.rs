@@ -34,11 +34,10 @@ pub fn deferrable(items: &[Item]) -> impl Iterator<Item = &Item> {
 /// The Claude tokens of the client's deferrable tools. At most, a server has resources, which
 /// brings three more.
 pub fn deferrable_tokens(setup: &ClaudeCode) -> Range {
-    let (recording, facts) = (super::recording(setup), Facts::of(setup));
+    let recording = super::recording(setup);
     let [least, most] = [false, true].map(|has_resources| {
-        let holds = |fact: &str| facts.holds(fact) || (has_resources && fact == "resources");
-        let mut items = super::brought_by(setup, &recording, holds);
-        entries::apply_rules(setup, &mut items, &[]);
+        let facts = Facts::of(setup).with([("resources", has_resources)]);
+        let items = entries::sent(setup, &recording, &facts, &[]);
         deferrable(&items).map(|tool| sizes::upfront(tool, "claude")).sum::<u64>()
     });
     let margin = recording.margin().max(POOL_MARGIN);

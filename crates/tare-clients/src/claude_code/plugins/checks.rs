@@ -9,10 +9,10 @@ use tare_setup::files::values::one_or_many;
 
 use super::Plugin;
 
-type ManifestCheck = fn(&Value) -> bool;
+pub type ValueCheck = fn(&Value) -> bool;
 
 /// The keys of a manifest that were seen to spoil it, and what each must be.
-const CHECKS: [(&str, ManifestCheck, &str); 13] = [
+const CHECKS: [(&str, ValueCheck, &str); 13] = [
     ("version", Value::is_string, "a string"),
     ("agents", |it| are_all(it, |path| is_path_to(path, ".md")), "paths such as ./agents/a.md"),
     ("commands", are_commands, "paths that start with ./, or an object of commands"),
@@ -35,7 +35,7 @@ const COMPONENTS: [&str; 6] = ["agents", "commands", "hooks", "outputStyles", "s
 
 /// What is wrong with a manifest, together with its entry in the marketplace.
 pub fn fault(manifest: &Value, listed: &Value) -> Option<String> {
-    let fails = |(key, check, _): &&(&str, ManifestCheck, &str)| match manifest.get(key) {
+    let fails = |(key, check, _): &&(&str, ValueCheck, &str)| match manifest.get(key) {
         Some(value) => !check(value),
         None => *key == "name",
     };

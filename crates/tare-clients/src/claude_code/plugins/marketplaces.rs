@@ -161,14 +161,8 @@ impl<'a> Marketplaces<'a> {
         let entries = entries.filter_map(|it| Some((it["name"].as_str()?.to_owned(), it.clone())));
         let folder = folder_of(&file.path);
         let folder = if folder.ends_with(".claude-plugin") { folder_of(folder) } else { folder };
-        Ok(Marketplace {
-            folder: file.at(folder.to_owned()),
-            is_in_place,
-            plugin_root: catalogue["metadata"]["pluginRoot"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
-            entries: entries.collect(),
-        })
+        let plugin_root = catalogue["metadata"]["pluginRoot"].as_str().unwrap_or_default().into();
+        let (folder, entries) = (file.at(folder.to_owned()), entries.collect());
+        Ok(Marketplace { folder, is_in_place, plugin_root, entries })
     }
 }

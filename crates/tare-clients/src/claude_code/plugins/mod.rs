@@ -40,13 +40,6 @@ pub struct Plugin {
     pub listed: Value,
 }
 
-pub enum ServerSource<'a> {
-    File(PathBuf),
-    Inline(&'a Value),
-    /// A packed server, which the client downloads or unpacks.
-    Bundle,
-}
-
 pub fn plugins_folder(setup: &ClaudeCode) -> Option<PathBuf> {
     let moved = setup.cx.client_variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").map(PathBuf::from);
     moved.or_else(|| Some(setup.config_dir.as_ref()?.join("plugins")))
@@ -92,9 +85,8 @@ impl Plugin {
 
     /// The plugins without which it does not load.
     pub fn dependencies(&self) -> impl Iterator<Item = Dependency<'_>> {
-        one_or_many(&self.manifest["dependencies"])
-            .iter()
-            .filter_map(|it| Dependency::read(self, it))
+        let entries = one_or_many(&self.manifest["dependencies"]);
+        entries.iter().filter_map(|it| Dependency::read(self, it))
     }
 
     pub fn has_language_server(&self) -> bool {
@@ -121,61 +113,27 @@ impl Plugin {
         stays.then(|| self.root.path.join(path).components().collect())
     }
 
-    fn named<'a>(&'a self, list: &'a Value) -> impl Iterator<Item = PathBuf> {
-        one_or_many(list).iter().filter_map(|path| self.inside(path.as_str()?))
+    /// The paths that its manifest, and its entry in the marketplace, have under a key.
+    fn named(&self, key: &str) -> impl Iterator<Item = PathBuf> {
+        self.declared(key).flat_map(one_or_many).filter_map(|path| self.inside(path.as_str()?))
     }
 
     /// Where its files of one sort are. The paths under `key` in the manifest replace `folder`.
     pub fn paths(&self, key: &str, folder: &str) -> Vec<PathBuf> {
         let usual = self.manifest.get(key).is_none().then(|| self.root.path.join(folder));
-        usual
-            .into_iter()
-            .chain(self.named(&self.manifest[key]))
-            .chain(self.named(&self.listed[key]))
-            .collect()
-    }
-
-    /// Commands that the manifest defines by name.
-    pub fn named_commands(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.manifest["commands"].as_object().into_iter().flatten()
+        usual.into_iter().chain(self.named(key)).collect()
     }
 
     /// Each is a skill's folder or a folder of them. Named paths add to the usual one, except
     /// where several plugins share the marketplace's own folder.
     pub fn skill_paths(&self) -> Vec<PathBuf> {
-        let named: Vec<_> = self
-            .named(&self.manifest["skills"])
-            .chain(self.named(&self.listed["skills"]))
-            .collect();
         let is_shared = self.listed["source"] == "./" && self.listed.get("skills").is_some();
         let usual =
             Some(self.root.path.join("skills")).filter(|folder| !is_shared && folder.is_dir());
-        match usual {
-            None if named.is_empty()
-                && self.market() != AMONG_SKILLS
-                && self.root.path.join("SKILL.md").is_file() =>
-            {
-                vec![self.root.path.clone()]
-            }
-            usual => usual.into_iter().chain(named).collect(),
-        }
-    }
-
-    /// Where its servers are configured, the weakest first.
-    pub fn server_sources(&self) -> Vec<ServerSource<'_>> {
-        let owner = if self.manifest.is_null() { &self.listed } else { &self.manifest };
-        let named =
-            one_or_many(&owner["mcpServers"]).iter().filter_map(|source| match source.as_str() {
-                Some(path) if path.ends_with(".mcpb") || path.ends_with(".dxt") => {
-                    Some(ServerSource::Bundle)
-                }
-                Some(path) => self
-                    .inside(path)
-                    .filter(|file| *file != self.root.path.join(".mcp.json"))
-                    .map(ServerSource::File),
-                None => Some(ServerSource::Inline(source)),
-            });
-        [ServerSource::File(self.root.path.join(".mcp.json"))].into_iter().chain(named).collect()
+        let paths = Vec::from_iter(usual.into_iter().chain(self.named("skills")));
+        let is_one_skill =
+            self.market() != AMONG_SKILLS && self.root.path.join("SKILL.md").is_file();
+        if paths.is_empty() && is_one_skill { vec![self.root.path.clone()] } else { paths }
     }
 
     /// Where the client lets it keep files.

@@ -9,20 +9,13 @@ use crate::claude_code::config::{ClaudeCode, model};
 
 /// Marks our request among the frames of a saved session.
 const REQUEST_PREFIX: &str = "context-tare-";
-const ARGS: [&str; 7] = [
-    "-p",
-    "--verbose",
-    "--input-format",
-    "stream-json",
-    "--output-format",
-    "stream-json",
-    "--no-session-persistence",
-];
+const ARGS: &str =
+    "-p --verbose --input-format stream-json --output-format stream-json --no-session-persistence";
 
 impl Askable for ClaudeCode {
     fn question(&self) -> Question {
         let cx = &self.cx;
-        let mut args = ARGS.map(str::to_owned).to_vec();
+        let mut args = Vec::from_iter(ARGS.split(' ').map(str::to_owned));
         args.extend(steering_args(self, json!({})));
         let request = json!({"subtype": "get_context_usage", "detail": "summary"});
         // Without this it answers before its servers have connected.
@@ -47,26 +40,18 @@ impl Askable for ClaudeCode {
             Some(usage[list].as_array()?.iter().filter_map(|item| text(&item[key])).collect())
         };
         let tool = |tool: &Value| {
-            Some((
-                text(&tool["name"])?,
-                AnsweredTool {
-                    server: text(&tool["serverName"]),
-                    pinned: tool["isLoaded"].as_bool(),
-                },
-            ))
+            let (server, pinned) = (text(&tool["serverName"]), tool["isLoaded"].as_bool());
+            Some((text(&tool["name"])?, AnsweredTool { server, pinned }))
         };
+        let (search, tools) = (&usage["toolSearch"], usage["mcpTools"].as_array());
         Some(Answer {
             model: text(&usage["model"]),
             auto_compact_window: count(&usage["maxTokens"]),
             auto_compact_threshold: count(&usage["autoCompactThreshold"]).filter(|_| compacts),
-            defers: usage["toolSearch"]["enabled"]
-                .as_bool()
-                .or_else(|| defers_by_categories(usage)),
-            by_threshold: usage["toolSearch"]["mode"].as_str().map(|mode| mode == "tst-auto"),
+            defers: search["enabled"].as_bool().or_else(|| defers_by_categories(usage)),
+            by_threshold: search["mode"].as_str().map(|mode| mode == "tst-auto"),
             own_cost: own_cost(usage),
-            tools: usage["mcpTools"]
-                .as_array()
-                .map(|tools| tools.iter().filter_map(tool).collect()),
+            tools: tools.map(|tools| tools.iter().filter_map(tool).collect()),
             agents: texts("agents", "agentType"),
             skills: usage["skills"]["skillFrontmatter"].as_array().map(|skills| {
                 let own = skills.iter().filter(|skill| !is_built_in(skill));
@@ -118,9 +103,7 @@ fn count(value: &Value) -> Option<u64> {
 }
 
 fn category(usage: &Value, name: &str) -> Option<u64> {
-    count(
-        &usage["categories"].as_array()?.iter().find(|category| category["name"] == name)?["tokens"],
-    )
+    count(&usage["categories"].as_array()?.iter().find(|it| it["name"] == name)?["tokens"])
 }
 
 /// Older releases do not say. They leave out a category that they could not count.

@@ -1,7 +1,7 @@
 //! One server's entry as Claude Code reads it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value};
 use tare_setup::files::client_file::ClientFile;
@@ -13,53 +13,40 @@ use tare_setup::{Disposition, HeadersHelper, Launch, Program, ServerEntry};
 use tare_stream::{Scope, js};
 
 use crate::claude_code::config::ClaudeCode;
-use crate::claude_code::plugins::{FOLDER_VARIABLES, Plugin};
+use crate::claude_code::plugins::{FOLDER_VARIABLES, Plugin, checks::ValueCheck};
 
 /// Names that the client keeps for servers of its own.
 const RESERVED: [&str; 5] =
     ["workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser"];
 
-/// Where some entries were read.
-pub struct Provenance<'a> {
-    pub scope: Scope,
-    pub path: &'a Path,
-    pub plugin: Option<&'a Plugin>,
-    /// Why the client ignores the whole file, if it does.
-    pub ignored: Option<String>,
-}
+/// The keys of an entry that the client checks.
+const CHECKS: [(&str, ValueCheck); 7] = [
+    ("args", Value::is_array),
+    ("command", Value::is_string),
+    ("env", Value::is_object),
+    ("headers", Value::is_object),
+    ("timeout", Value::is_number),
+    ("alwaysLoad", Value::is_boolean),
+    ("type", |kind| ["stdio", "http", "streamable-http", "sse", "ws"].iter().any(|it| kind == it)),
+];
 
-pub fn read_all(setup: &ClaudeCode, from: &Provenance, table: &Value) -> Vec<ServerEntry> {
+/// The servers in a table of `file`, which may be a plugin's.
+pub fn read_all(setup: &ClaudeCode, file: &ClientFile, table: &Value) -> Vec<ServerEntry> {
     let cx = &setup.cx;
-    let Some(table) = table.as_object() else {
-        if !table.is_null() {
-            setup.cx.warn(
-                cx.file_warning(from.path, "`mcpServers` must be an object").making_a_floor(),
-            );
-        }
-        return Vec::new();
-    };
-    let env = settings_env(setup, from);
-    let mut entries = Vec::new();
-    for (name, value) in table {
-        let (entry, notes) = read(setup, from, &env, name, value);
-        setup.cx.warn_all(notes.iter().map(|note| cx.entry_warning(from.path, &entry.name, note)));
-        entries.push(entry);
+    if !table.is_object() && !table.is_null() {
+        cx.warn(cx.file_warning(&file.path, "`mcpServers` must be an object").making_a_floor());
     }
-    entries
+    members(table).map(|(name, value)| read(setup, file, name, value)).collect()
 }
 
-fn read(
-    setup: &ClaudeCode,
-    from: &Provenance,
-    env: &BTreeMap<String, String>,
-    name: &str,
-    value: &Value,
-) -> (ServerEntry, Vec<String>) {
+fn read(setup: &ClaudeCode, from: &ClientFile, name: &str, value: &Value) -> ServerEntry {
+    let (cx, plugin) = (&setup.cx, setup.plugin_of(from));
+    let env = &settings_env(setup, from.scope, plugin);
     let settings = value.as_object().cloned().unwrap_or_default();
     let is_for_this_project = matches!(from.scope, Scope::Project | Scope::Local | Scope::Given);
     let trusted = is_for_this_project || setup.recorded_trust;
     let lookup = |name: &str| {
-        let of_plugin = from.plugin.and_then(|plugin| plugin.variable(setup, name));
+        let of_plugin = plugin.and_then(|plugin| plugin.variable(setup, name));
         of_plugin
             .or_else(|| env.get(name).cloned())
             .or_else(|| setup.cx.variable(name).map(str::to_owned))
@@ -71,12 +58,10 @@ fn read(
         lookup: Some(&lookup),
     };
     // The client approves servers one by one, so that is ruled on once all are read.
-    let file = ClientFile {
-        plugin: from.plugin.map(|plugin| plugin.id.clone()),
-        ..ClientFile::own(&setup.cx, from.scope, from.path.to_owned())
-    };
+    let file = ClientFile::own(cx, from.scope, from.path.clone());
+    let file = ClientFile { plugin: from.plugin.clone(), ..file };
     let EntryReading { entry, not_strings, mut notes } =
-        Draft::new(name, file, settings.clone().into()).read(&setup.cx, &dialect);
+        Draft::new(name, file, settings.clone().into()).read(cx, &dialect);
     let fault = fault(name, &settings, not_strings.first());
     let plan = match entry.plan {
         Disposition::Start(Launch::Stdio(program)) if needs_the_project(setup, &program) => {
@@ -84,12 +69,16 @@ fn read(
                 "it names a file of this project, which is not trusted; pass --trust".to_owned(),
             )
         }
-        Disposition::Start(launch) => Disposition::Start(completed(
-            launch,
-            &settings,
-            env,
-            setup.cx.safe_working_dir(trusted),
-        )),
+        Disposition::Start(Launch::Stdio(mut program)) => {
+            program.env = env.clone().into_iter().chain(program.env).collect();
+            Disposition::Start(Launch::Stdio(program))
+        }
+        Disposition::Start(Launch::Remote(mut remote)) => {
+            let (script, cwd) = (value["headersHelper"].as_str(), cx.safe_working_dir(trusted));
+            remote.headers_helper =
+                script.map(|script| HeadersHelper { script: script.into(), env: env.clone(), cwd });
+            Disposition::Start(Launch::Remote(remote))
+        }
         plan => plan,
     };
 
@@ -99,70 +88,28 @@ fn read(
         notes.push("Claude Code ignores `disabled`; turn it off with /mcp".to_owned());
     }
     if settings.contains_key("cwd") {
-        notes.push(
-            "it is measured in its `cwd`, but Claude Code starts it in the project".to_owned(),
-        );
+        notes.push("it is measured in its `cwd`, but Claude Code starts it in the project".into());
     }
-    let name =
-        from.plugin.map_or(name.to_owned(), |plugin| format!("plugin:{}:{name}", plugin.name));
-    let entry = ServerEntry {
-        name,
-        plan,
-        // Whoever names a file wants it counted, and has the warning.
-        skipped: from.ignored.clone().or(fault).filter(|_| from.scope != Scope::Given),
-        ..entry
-    };
-    (entry, notes)
+    let name = plugin.map_or(name.to_owned(), |plugin| format!("plugin:{}:{name}", plugin.name));
+    cx.warn_all(notes.iter().map(|note| cx.entry_warning(&from.path, &name, note)));
+    // Whoever names a file wants it counted, and has the warning.
+    ServerEntry { name, plan, skipped: fault.filter(|_| from.scope != Scope::Given), ..entry }
 }
 
 /// Why the client would skip an entry that we can read.
 fn fault(name: &str, entry: &Map<String, Value>, not_a_string: Option<&String>) -> Option<String> {
-    let has_wrong =
-        |key: &str, check: fn(&Value) -> bool| entry.get(key).is_some_and(|value| !check(value));
-    let wrong_key = [
-        ("args", Value::is_array as fn(&Value) -> bool),
-        ("command", Value::is_string),
-        ("env", Value::is_object),
-        ("headers", Value::is_object),
-        ("timeout", Value::is_number),
-        ("alwaysLoad", Value::is_boolean),
-        ("type", |kind| {
-            ["stdio", "http", "streamable-http", "sse", "ws"].iter().any(|known| kind == known)
-        }),
-    ]
-    .into_iter()
-    .find(|(key, check)| has_wrong(key, *check));
+    let wrong_key = CHECKS.iter().find(|(key, fits)| entry.get(*key).is_some_and(|it| !fits(it)));
     match (not_a_string, wrong_key) {
         _ if RESERVED.contains(&name) => Some("the name is reserved".to_owned()),
         (Some(key), _) => Some(format!("`{key}` is not a string")),
         (_, Some((key, _))) => Some(format!("`{key}` is not valid")),
-        _ if entry.contains_key("url")
-            && !entry.contains_key("type")
-            && !entry.contains_key("command") =>
+        _ if ["url", "type", "command"].map(|key| entry.contains_key(key))
+            == [true, false, false] =>
         {
             Some("it has a `url` and no `type`".to_owned())
         }
         _ => None,
     }
-}
-
-fn completed(
-    mut launch: Launch,
-    entry: &Map<String, Value>,
-    env: &BTreeMap<String, String>,
-    cwd: PathBuf,
-) -> Launch {
-    match &mut launch {
-        Launch::Stdio(program) => {
-            program.env = env.clone().into_iter().chain(std::mem::take(&mut program.env)).collect()
-        }
-        Launch::Remote(remote) => {
-            let script = entry.get("headersHelper").and_then(Value::as_str).map(str::to_owned);
-            remote.headers_helper =
-                script.map(|script| HeadersHelper { script, env: env.clone(), cwd });
-        }
-    }
-    launch
 }
 
 /// Whether a server that is kept out of the project would find another file elsewhere, or none.
@@ -178,8 +125,12 @@ fn needs_the_project(setup: &ClaudeCode, program: &Program) -> bool {
 
 /// What the settings add to a server's environment. A repository could use PATH or NODE_OPTIONS
 /// to get its own code run, so until it is trusted its files count only for its own servers.
-fn settings_env(setup: &ClaudeCode, from: &Provenance) -> BTreeMap<String, String> {
-    let (plugin, takes_all) = (from.plugin, setup.is_trusted() || from.scope == Scope::Project);
+fn settings_env(
+    setup: &ClaudeCode,
+    scope: Scope,
+    plugin: Option<&Plugin>,
+) -> BTreeMap<String, String> {
+    let takes_all = setup.is_trusted() || scope == Scope::Project;
     let layers = setup.env_layers().rev().filter(|layer| takes_all || !layer.is_in_repository());
     let layers =
         layers.filter(|layer| !layer.is_tried() || !setup.cx.paths_from_stream || setup.cx.trust);

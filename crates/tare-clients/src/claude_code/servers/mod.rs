@@ -9,7 +9,7 @@ pub mod schema_flatten;
 pub mod tool_search;
 pub mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -20,11 +20,11 @@ use tare_setup::files::values::one_or_many;
 use tare_setup::{Disposition, Launch, ServerEntry};
 use tare_stream::{Scope, Warning};
 
-use self::entry::{Provenance, read_all};
+use self::entry::read_all;
 use self::policy::{is_approved, is_in_project_file, is_rejected, turned_off};
 use super::config::ClaudeCode;
 use super::own::connection::App;
-use super::plugins::{Plugin, ServerSource};
+use super::plugins::Plugin;
 use crate::claude_desktop;
 
 const UNAPPROVED: &str = "it comes with the project and is not approved, so it was not started; approve it in Claude Code, \
@@ -48,12 +48,12 @@ pub fn configured(setup: &ClaudeCode) -> Vec<ServerEntry> {
     for mut entry in by_name.into_values() {
         let twin =
             entries.iter().find(|other| entry.plugin.is_some() && is_same_server(other, &entry));
-        let twin = twin.map(|twin| as_twin_of(&twin.name));
+        // `tare-plan` knows a twin by these words.
+        let twin = twin.map(|twin| format!("it is the same server as {}", twin.name));
         let is_in_question =
             is_in_project_file(&entry) && !matches!(entry.plan, Disposition::Disabled(_));
-        if let Some(why) =
-            setup.mode.reason().or(turned_off(setup, &entry).map(str::to_owned)).or(twin)
-        {
+        let by_policy = turned_off(setup, &entry).map(str::to_owned);
+        if let Some(why) = setup.mode.reason().or(by_policy).or(twin) {
             entry.plan = Disposition::Disabled(why);
         } else if is_in_question && !is_approved(setup, &entry.name) {
             entry.plan = Disposition::Unapproved(UNAPPROVED.to_owned());
@@ -70,49 +70,33 @@ pub fn configured(setup: &ClaudeCode) -> Vec<ServerEntry> {
 }
 
 pub fn in_named_file(setup: &ClaudeCode, file: &Path) -> Vec<ServerEntry> {
-    let loaded = setup.cx.own_files().named_json(file);
-    let from = Provenance { scope: Scope::Given, path: file, plugin: None, ignored: None };
-    in_file(setup, from, loaded)
+    let file = ClientFile::own(&setup.cx, Scope::Given, file.to_owned());
+    in_file(setup, &file, file.reach.named_json(&file.path))
 }
 
 fn strongest_first(setup: &ClaudeCode) -> Vec<ServerEntry> {
     let cx = &setup.cx;
-    let from = |scope, path| Provenance { scope, path, plugin: None, ignored: None };
-    if let Some(file) = cx
-        .managed_dir
-        .as_ref()
-        .map(|folder| folder.join("managed-mcp.json"))
-        .filter(|file| file.exists())
-    {
-        setup.cx.warn(cx.file_warning(
-            &file,
-            "while this file exists, Claude Code starts only the servers in it",
-        ));
-        return in_file(
-            setup,
-            Provenance { path: &file, ..from(Scope::Managed, Path::new("")) },
-            cx.own_files().json(&file),
-        );
+    let all_in = |file: ClientFile| in_file(setup, &file, file.reach.json(&file.path));
+    let managed = cx.managed_dir.as_ref().map(|folder| folder.join("managed-mcp.json"));
+    if let Some(path) = managed.filter(|path| path.exists()) {
+        let note = "while this file exists, Claude Code starts only the servers in it";
+        cx.warn(cx.file_warning(&path, note));
+        return all_in(ClientFile::own(cx, Scope::Managed, path));
     }
-    let state_file = setup.state_file.as_ref().map(|layer| &*layer.file.path);
-    let in_state = |scope, place: &Value| match state_file {
-        Some(path) => read_all(setup, &from(scope, path), &place["mcpServers"]),
-        None => Vec::new(),
+    let in_state = |scope, place: &Value| {
+        let file = setup.state_file.as_ref().map(|it| ClientFile { scope, ..it.file.clone() });
+        file.map(|file| read_all(setup, &file, &place["mcpServers"])).unwrap_or_default()
     };
     let mut entries = of_main_agent(setup);
     entries.extend(in_state(Scope::Local, setup.project_state()));
-    for folder in cx.folders_upward() {
-        let path = folder.join(".mcp.json");
-        let from = Provenance { scope: Scope::Project, path: &path, plugin: None, ignored: None };
-        entries.extend(in_file(setup, from, setup.in_project(folder, "").reach.json(&path)));
-    }
+    entries.extend(cx.folders_upward().flat_map(|at| all_in(setup.in_project(at, ".mcp.json"))));
     entries.extend(in_state(Scope::User, setup.state()));
     // In the desktop app the client is given the app's own servers too.
     if App::of(setup) == Some(App::Desktop) {
-        for path in places::existing(cx, claude_desktop::FILES).iter().take(1) {
-            let servers = cx.own_files().json(path).ok(cx).map(|json| Value::from(json.object));
-            let from = Provenance { scope: Scope::User, path, plugin: None, ignored: None };
-            entries.extend(read_all(setup, &from, &servers.unwrap_or_default()["mcpServers"]));
+        for path in places::existing(cx, claude_desktop::FILES).into_iter().take(1) {
+            let json = cx.own_files().json(&path).ok(cx).map(|json| Value::from(json.object));
+            let file = ClientFile::own(cx, Scope::User, path);
+            entries.extend(read_all(setup, &file, &json.unwrap_or_default()["mcpServers"]));
         }
     }
     entries.retain(|_| !setup.takes_only_plugins_for("mcp"));
@@ -124,10 +108,9 @@ fn strongest_first(setup: &ClaudeCode) -> Vec<ServerEntry> {
 fn of_main_agent(setup: &ClaudeCode) -> Vec<ServerEntry> {
     let Some(agent) = setup.main_agent() else { return Vec::new() };
     let file = &agent.page.file;
-    let from = Provenance { scope: file.scope, path: &file.path, plugin: None, ignored: None };
     let tables =
         one_or_many(agent.addition(setup, "mcpServers")).iter().filter(|it| it.is_object());
-    let entries = tables.flat_map(|table| read_all(setup, &from, table));
+    let entries = tables.flat_map(|table| read_all(setup, file, table));
     unless_approved(file, entries.collect())
 }
 
@@ -138,59 +121,50 @@ fn unless_approved(file: &ClientFile, mut entries: Vec<ServerEntry>) -> Vec<Serv
     entries
 }
 
+/// Of a plugin's sources the last is the strongest, and its `.mcp.json` comes first.
 fn of_plugin(setup: &ClaudeCode, plugin: &Plugin) -> Vec<ServerEntry> {
+    let (cx, id, usual) = (&setup.cx, &plugin.id, plugin.root.path.join(".mcp.json"));
+    let all_in = |path: PathBuf| {
+        in_file(setup, &plugin.root.at(path.clone()), plugin.root.reach.json(&path))
+    };
+    let owner = if plugin.manifest.is_null() { &plugin.listed } else { &plugin.manifest };
     let mut entries = Vec::new();
-    // Of a plugin's sources the last is the strongest.
-    for source in plugin.server_sources().into_iter().rev() {
-        let from =
-            |path| Provenance { scope: Scope::Plugin, path, plugin: Some(plugin), ignored: None };
-        entries.extend(match &source {
-            ServerSource::Inline(table) => read_all(setup, &from(&plugin.root.path), table),
-            ServerSource::File(path) => in_file(setup, from(path), plugin.root.reach.json(path)),
-            ServerSource::Bundle => {
-                let warning = setup.cx.not_measured(
-                    format!("bundle:{}", plugin.id),
-                    format!(
-                        "the plugin {} has a server in a bundle, which cannot be measured",
-                        plugin.id
-                    ),
+    for source in one_or_many(&owner["mcpServers"]).iter().rev() {
+        match source.as_str() {
+            Some(path) if path.ends_with(".mcpb") || path.ends_with(".dxt") => {
+                cx.warn(cx.not_measured(
+                    format!("bundle:{id}"),
+                    format!("the plugin {id} has a server in a bundle, which cannot be measured"),
                     "unpack the bundle, and name its command in the plugin's .mcp.json",
-                );
-                setup.cx.warn(warning);
-                Vec::new()
+                ))
             }
-        });
+            Some(path) => entries
+                .extend(plugin.inside(path).into_iter().filter(|it| *it != usual).flat_map(all_in)),
+            None => entries.extend(read_all(setup, &plugin.root, source)),
+        }
     }
+    entries.extend(all_in(usual));
     unless_approved(&plugin.root, entries)
 }
 
-fn in_file(setup: &ClaudeCode, mut from: Provenance, loaded: Loaded<Json>) -> Vec<ServerEntry> {
-    let Some(json) = loaded.ok(&setup.cx) else { return Vec::new() };
-    from.ignored = json
-        .quirk()
-        .map(|quirk| format!("this file has {quirk}, so Claude Code ignores all of it"));
-    setup.cx.warn_all(from.ignored.iter().map(|why| setup.cx.file_warning(from.path, why)));
+fn in_file(setup: &ClaudeCode, file: &ClientFile, loaded: Loaded<Json>) -> Vec<ServerEntry> {
+    let (cx, is_named) = (&setup.cx, file.scope == Scope::Given);
+    let Some(json) = loaded.ok(cx) else { return Vec::new() };
+    let ignored =
+        json.quirk().map(|it| format!("this file has {it}, so Claude Code ignores all of it"));
+    cx.warn_all(ignored.iter().map(|why| cx.file_warning(&file.path, why)));
+    let is_bare = file.plugin.is_some() || json.object.is_empty();
     let document = Value::Object(json.object);
-    let table = match document.get("mcpServers") {
-        Some(table) => table,
-        None if from.plugin.is_some() => &document,
-        None if document.as_object().is_some_and(|keys| keys.is_empty()) => &document,
-        None => {
-            let warning = setup.cx.file_warning(
-                from.path,
-                "it has no `mcpServers`, so Claude Code finds no server in it",
-            );
-            setup.cx.warn(Warning { floor: from.scope == Scope::Given, ..warning });
-            &Value::Null
-        }
+    let Some(table) = document.get("mcpServers").or(is_bare.then_some(&document)) else {
+        let note = "it has no `mcpServers`, so Claude Code finds no server in it";
+        cx.warn(Warning { floor: is_named, ..cx.file_warning(&file.path, note) });
+        return Vec::new();
     };
-    read_all(setup, &from, table)
-}
-
-/// Why a plugin's server is not started while this other one is.
-/// `tare-plan` knows a twin by these words.
-fn as_twin_of(name: &str) -> String {
-    format!("it is the same server as {name}")
+    let mut entries = read_all(setup, file, table);
+    for entry in entries.iter_mut().filter(|_| ignored.is_some() && !is_named) {
+        entry.skipped.clone_from(&ignored);
+    }
+    entries
 }
 
 /// A plugin's server gives way to one with the same command or address.

@@ -20,15 +20,12 @@ const PAYS_IN_FULL_IF: [&str; 3] = [
     "a remote feature flag or a policy that is not in a file turns tool search off",
 ];
 
-pub const PROVIDERS: [&str; 3] =
-    ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
-
 pub fn resolve(setup: &ClaudeCode, strict: bool) -> Posture {
     let cx = &setup.cx;
     let decision = decide(setup, strict);
-    setup.cx.warn_all(decision.surprise.map(|surprise| cx.warning(surprise)));
-    let provider = PROVIDERS.into_iter().find(|name| setup.is_on(name));
-    setup.cx.warn_all(provider.map(|name| {
+    cx.warn_all(decision.surprise.map(|surprise| cx.warning(surprise)));
+    let provider = own::connection::cloud(setup);
+    cx.warn_all(provider.map(|name| {
         cx.warning(format!(
             "{name} is set, and that provider was not observed: its default model and window \
                  may differ; give --model, or check with deferral-resolve --ask"
@@ -41,6 +38,8 @@ pub fn resolve(setup: &ClaudeCode, strict: bool) -> Posture {
     };
     let (auto_compact_window, auto_compact_threshold) = compaction(setup);
     let has_threshold = decision.mode == Mode::Threshold;
+    let gateway = is_behind_gateway(setup)
+        .then_some("the gateway at ANTHROPIC_BASE_URL does not accept deferred tools");
     let plain = posture(cx, decision.mode, basis, decision.reason);
     Posture {
         blockers: crate::claude_code::levers::blockers(setup, &decision.setting),
@@ -52,7 +51,7 @@ pub fn resolve(setup: &ClaudeCode, strict: bool) -> Posture {
         pool_discount: has_threshold.then_some(POOL_DISCOUNT),
         deferral_cost: own::search_tool_tokens(setup),
         sources: env_lookup::sources(setup, &VARIABLES),
-        pays_in_full_if: pays_in_full_if(setup),
+        pays_in_full_if: gateway.into_iter().chain(PAYS_IN_FULL_IF).map(str::to_owned).collect(),
         ..plain
     }
 }
@@ -78,10 +77,4 @@ pub fn place(setup: &ClaudeCode, mode: Mode, item: &Item) -> Placement {
 fn pins_itself(tool: &Item) -> bool {
     let definition = tool.definition.as_ref().and_then(|raw| js::parse(raw.get()).ok());
     definition.is_some_and(|tool| tool["_meta"][PIN] == true)
-}
-
-fn pays_in_full_if(setup: &ClaudeCode) -> Vec<String> {
-    let gateway = is_behind_gateway(setup)
-        .then_some("the gateway at ANTHROPIC_BASE_URL does not accept deferred tools");
-    gateway.into_iter().chain(PAYS_IN_FULL_IF).map(str::to_owned).collect()
 }

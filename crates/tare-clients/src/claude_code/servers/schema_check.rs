@@ -6,12 +6,16 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
+use tare_setup::files::values::members;
 use tare_setup::servers::schema_subset::TYPES;
+
+const HOLD_ONE_SCHEMA: &str = "items contains additionalProperties propertyNames if then else not \
+    unevaluatedItems unevaluatedProperties contentSchema";
 
 /// What is wrong with a schema, to follow "its schema".
 pub fn fault(schema: &Value) -> Option<String> {
-    let mut keys = schema["properties"].as_object().into_iter().flat_map(|all| all.keys());
-    if let Some(key) = keys.find(|key| !is_property_key(key)) {
+    let mut keys = members(&schema["properties"]);
+    if let Some((key, _)) = keys.find(|(key, _)| !is_property_key(key)) {
         return Some(format!("has a property named {key:?}"));
     }
     // A schema that names an older draft is not held to this one.
@@ -38,17 +42,7 @@ fn bad_keyword(schema: &Value) -> Option<&str> {
 /// The schemas that a keyword holds; `None` if its value cannot hold any.
 fn subschemas<'a>(keyword: &str, value: &'a Value) -> Option<Vec<&'a Value>> {
     Some(match keyword {
-        "items"
-        | "contains"
-        | "additionalProperties"
-        | "propertyNames"
-        | "if"
-        | "then"
-        | "else"
-        | "not"
-        | "unevaluatedItems"
-        | "unevaluatedProperties"
-        | "contentSchema" => vec![value],
+        _ if HOLD_ONE_SCHEMA.split(' ').any(|it| it == keyword) => vec![value],
         "allOf" | "anyOf" | "oneOf" | "prefixItems" => {
             value.as_array().filter(|list| !list.is_empty())?.iter().collect()
         }

@@ -59,21 +59,19 @@ fn properties_of(branch: &Value) -> impl Iterator<Item = (&String, &Value)> {
     branch["properties"].as_object().into_iter().flat_map(js::entries)
 }
 
+fn usable_properties(branch: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    properties_of(branch).filter(|(name, property)| property.is_object() && is_property_key(name))
+}
+
 /// The root's own properties stand. Alternatives that differ become an `anyOf` of their own,
 /// strings first.
 fn merged_properties(root: &Value, alternatives: &[&Value], all: &[&Value]) -> Map<String, Value> {
-    let usable =
-        |(name, property): &(&String, &Value)| property.is_object() && is_property_key(name);
     let mut forms: IndexMap<&String, IndexMap<String, &Value>> = IndexMap::new();
-    for (name, property) in
-        alternatives.iter().flat_map(|branch| properties_of(branch)).filter(usable)
-    {
+    for (name, property) in alternatives.iter().flat_map(|branch| usable_properties(branch)) {
         forms.entry(name).or_default().entry(js::stringify(property)).or_insert(property);
     }
-    let mut merged: Map<_, _> = properties_of(root)
-        .filter(usable)
-        .map(|(name, form)| (name.clone(), form.clone()))
-        .collect();
+    let mut merged =
+        Map::from_iter(usable_properties(root).map(|(name, it)| (name.clone(), it.clone())));
     for (name, forms) in forms {
         let mut forms: Vec<_> = forms.into_values().collect();
         forms.sort_by_key(|form| form["type"] != "string");
@@ -82,7 +80,7 @@ fn merged_properties(root: &Value, alternatives: &[&Value], all: &[&Value]) -> M
             _ => json!({"anyOf": forms}),
         });
     }
-    for (name, property) in all.iter().flat_map(|branch| properties_of(branch)).filter(usable) {
+    for (name, property) in all.iter().flat_map(|branch| usable_properties(branch)) {
         merged.entry(name).or_insert_with(|| property.clone());
     }
     merged

@@ -3,7 +3,7 @@
 use tare_setup::files::settings::ReadState;
 use tare_stream::{Basis, Doubt, Mode, Setting};
 
-use crate::claude_code::config::env_lookup::{Resolved, look_up, place};
+use crate::claude_code::config::env_lookup::{Resolved, look_up, named, place};
 use crate::claude_code::config::model::{is_gateway, leading_integer, supports_tool_search};
 use crate::claude_code::config::startup::SIMPLE;
 use crate::claude_code::config::{ClaudeCode, is_falsy, is_truthy};
@@ -29,26 +29,25 @@ pub struct Decision {
 }
 
 impl Decision {
-    fn new(mode: Mode, setting: &Setting, reason: String) -> Self {
-        let setting = setting.clone();
+    fn new(mode: Mode, setting: Setting, reason: String) -> Self {
         Self {
             mode,
-            threshold_share: None,
             setting,
             reason,
             basis: Basis::Observed,
+            threshold_share: None,
             surprise: None,
         }
     }
 
     fn by(mode: Mode, setting: &Setting) -> Self {
-        Self::new(mode, setting, describe(setting))
+        Self::new(mode, setting.clone(), describe(setting))
     }
 }
 
 pub fn decide(setup: &ClaudeCode, strict: bool) -> Decision {
     let [search, no_betas, base_url] = VARIABLES.map(|name| look_up(setup, name, strict));
-    let stated = match &search {
+    let mut stated = match &search {
         Resolved::Set(value, setting) => Some(interpret(value, setting, strict)),
         Resolved::Unset | Resolved::Unknown(_) => None,
     };
@@ -56,31 +55,28 @@ pub fn decide(setup: &ClaudeCode, strict: bool) -> Decision {
         if value == "force" && setting.source.as_deref() == Some("managed"));
 
     // Any one cause of loading up front is enough, so each is tried before any doubt.
-    match (&no_betas, stated) {
-        (Resolved::Set(value, setting), _) if is_truthy(value) && !is_forced => {
-            Decision::by(Mode::LoadsUpfront, setting)
-        }
-        (_, Some(stated)) if stated.mode == Mode::LoadsUpfront => stated,
-        (_, stated) => {
-            let gateway_matters = stated.is_none() && !setup.rule(&DEFERS_BEHIND_GATEWAY);
-            let by_gateway = match (&search, &base_url) {
-                (Resolved::Unset, Resolved::Set(url, setting))
-                    if gateway_matters && is_gateway(url) =>
-                {
-                    let basis = releases::basis(&DEFERS_BEHIND_GATEWAY, setup.version);
-                    Some(Decision { basis, ..Decision::by(Mode::LoadsUpfront, setting) })
-                }
-                _ => None,
-            };
-            let could_decide =
-                [Some(&search), Some(&no_betas), gateway_matters.then_some(&base_url)];
-            without_search_tool(setup)
-                .or(by_gateway)
-                .or_else(|| unresolved(setup, could_decide.into_iter().flatten()))
-                .or(stated)
-                .unwrap_or_else(|| by_default(&base_url))
-        }
+    if let Resolved::Set(value, setting) = &no_betas
+        && is_truthy(value)
+        && !is_forced
+    {
+        return Decision::by(Mode::LoadsUpfront, setting);
     }
+    if let Some(stated) = stated.take_if(|stated| stated.mode == Mode::LoadsUpfront) {
+        return stated;
+    }
+    let gateway = match &base_url {
+        Resolved::Set(url, setting) if is_gateway(url) => Some(setting),
+        _ => None,
+    };
+    let gateway_matters = stated.is_none() && !setup.rule(&DEFERS_BEHIND_GATEWAY);
+    let basis = releases::basis(&DEFERS_BEHIND_GATEWAY, setup.version);
+    let by_gateway = gateway.filter(|_| gateway_matters && matches!(search, Resolved::Unset));
+    let could_decide = [&search, &no_betas].into_iter().chain(gateway_matters.then_some(&base_url));
+    without_search_tool(setup)
+        .or(by_gateway.map(|it| Decision { basis, ..Decision::by(Mode::LoadsUpfront, it) }))
+        .or_else(|| unresolved(setup, could_decide))
+        .or(stated)
+        .unwrap_or_else(|| by_default(gateway.is_some()))
 }
 
 fn interpret(value: &str, setting: &Setting, strict: bool) -> Decision {
@@ -91,7 +87,7 @@ fn interpret(value: &str, setting: &Setting, strict: bool) -> Decision {
     if strict && !is_plain {
         let reason =
             format!("{}, which is not true, false, auto or auto:0 to auto:100", describe(setting));
-        return Decision::new(Mode::SettingUnrecognized, setting, reason);
+        return Decision::new(Mode::SettingUnrecognized, setting.clone(), reason);
     }
     let is_off = is_falsy(value);
     let percent = match number {
@@ -121,33 +117,26 @@ fn whole_number(text: &str) -> Option<i64> {
 
 /// Deferred tools are found through the ToolSearch tool, so without it nothing is deferred.
 pub fn without_search_tool(setup: &ClaudeCode) -> Option<Decision> {
-    let setting = match setup.denials.tool("ToolSearch") {
-        Some(denial) => Setting {
-            value: Some(denial.rule.to_owned()),
-            ..place("permissions.deny", denial.label, &denial.path)
-        },
-        None if let Some(reason) = setup.why_removed("ToolSearch") => {
-            let agent = setup.main_agent();
-            let setting = Setting {
-                variable: Some(agent.map_or(SIMPLE, |_| "agent").to_owned()),
-                value: agent.map(|agent| agent.name.clone()),
-                path: agent.map(|agent| agent.page.file.path.display().to_string()),
-                ..Setting::default()
-            };
-            return Some(Decision::new(Mode::LoadsUpfront, &setting, reason));
+    if let Some(denial) = setup.denials.tool("ToolSearch") {
+        let rule = place("permissions.deny", denial.label, &denial.path);
+        return Some(Decision::by(
+            Mode::LoadsUpfront,
+            &Setting { value: Some(denial.rule.clone()), ..rule },
+        ));
+    }
+    let (setting, reason) = match (setup.why_removed("ToolSearch"), setup.main_agent()) {
+        (Some(reason), Some(agent)) => {
+            let path = Some(agent.page.file.path.display().to_string());
+            (Setting { value: Some(agent.name.clone()), path, ..named("agent") }, reason)
         }
-        None if supports_tool_search(setup) => return None,
-        None => {
-            let setting = Setting {
-                variable: Some("model".to_owned()),
-                value: setup.cx.model.clone(),
-                ..Setting::default()
-            };
-            let reason = format!("the model {} has no tool search", setting.value.as_deref()?);
-            return Some(Decision::new(Mode::LoadsUpfront, &setting, reason));
+        (Some(reason), None) => (named(SIMPLE), reason),
+        (None, _) => {
+            let model = setup.cx.model.clone().filter(|_| !supports_tool_search(setup))?;
+            let reason = format!("the model {model} has no tool search");
+            (Setting { value: Some(model), ..named("model") }, reason)
         }
     };
-    Some(Decision::by(Mode::LoadsUpfront, &setting))
+    Some(Decision::new(Mode::LoadsUpfront, setting, reason))
 }
 
 fn unresolved<'l>(
@@ -172,19 +161,15 @@ fn unresolved<'l>(
         Doubt::SourceUnreadable => format!("{file} cannot be read, and may set {name}"),
         Doubt::ValueUnreadable => format!("{name} in {file} is not a string"),
     };
-    Some(Decision {
-        basis: Basis::NoRecord,
-        ..Decision::new(Mode::SettingUnresolved, &setting, reason)
-    })
+    let decision = Decision::new(Mode::SettingUnresolved, setting, reason);
+    Some(Decision { basis: Basis::NoRecord, ..decision })
 }
 
-fn by_default(base_url: &Resolved) -> Decision {
+fn by_default(is_behind_gateway: bool) -> Decision {
     let setting = Setting { source: Some("default".to_owned()), ..Setting::default() };
-    let mut reason = format!("{SEARCH} is not set, so the default stands");
-    if base_url.value().is_some_and(is_gateway) {
-        reason += ", which this release keeps behind a gateway";
-    }
-    Decision::new(Mode::DefersAll, &setting, reason)
+    let remark = if is_behind_gateway { ", which this release keeps behind a gateway" } else { "" };
+    let reason = format!("{SEARCH} is not set, so the default stands{remark}");
+    Decision::new(Mode::DefersAll, setting, reason)
 }
 
 fn describe(setting: &Setting) -> String {

@@ -1,6 +1,5 @@
 //! A server's tools and instructions as Claude Code sends them.
 
-use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use serde_json::Value;
@@ -22,30 +21,20 @@ const MOST_NAME_CHARS: usize = 128;
 pub const CAP: &str = "CLAUDE_CODE_MAX_MCP_DESCRIPTION_LENGTH";
 const CUT_MARK: &str = "… [truncated]";
 
-pub struct ToolPresenter<'a> {
-    pub setup: &'a ClaudeCode,
-}
-
-impl ToolPresenter<'_> {
-    pub fn present(
-        &self,
-        entry: &ServerEntry,
-        served: &Served,
-        names_sent: &mut HashSet<String>,
-    ) -> Vec<Item> {
-        let forgives = self.setup.rule(&rules::FORGIVES_BAD_TOOLS);
+impl ClaudeCode {
+    pub fn server_items(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let forgives = self.rule(&rules::FORGIVES_BAD_TOOLS);
         let spoiler = served.tools.iter().find(|tool| !forgives && !is_well_formed(&tool.value));
         let mut items = Vec::new();
         for tool in &served.tools {
             let mut item = self.tool(entry, tool);
-            if let Some(spoiler) = spoiler {
+            if let Some(ServedTool { name: spoiler, .. }) = spoiler {
                 item.exclude(format!(
-                    "this release refuses the whole list, since {} is malformed",
-                    spoiler.name
+                    "this release refuses the whole list, since {spoiler} is malformed"
                 ));
             }
             let counts = !item.is_excluded() && entry.skipped.is_none();
-            if counts && !names_sent.insert(item.sent_name.clone().unwrap_or_default()) {
+            if counts && !self.tools_sent.insert(item.sent_name.clone().unwrap_or_default()) {
                 item.exclude("an earlier tool has the same name");
             }
             items.push(item);
@@ -59,63 +48,44 @@ impl ToolPresenter<'_> {
 
     fn tool(&self, entry: &ServerEntry, served: &ServedTool) -> Item {
         let tool = normalised(&served.value);
-        let name = format!(
-            "mcp__{}__{}",
-            server_part(&entry.name),
-            identifier(tool["name"].as_str().unwrap_or_default(), '_')
-        );
+        let own_name = identifier(tool["name"].as_str().unwrap_or_default(), '_');
+        let name = format!("mcp__{}__{own_name}", server_part(&entry.name));
         let mut description = tool["description"].as_str().unwrap_or_default().to_owned();
         let mut schema = self.in_sent_order(&tool["inputSchema"]);
         let dropped = self.rewrite(&tool, &mut description, &mut schema).err();
         let (description, cut) = self.capped(&description);
-        let mut item = tool_item(&self.setup.cx, entry, served, &name, &description, &schema);
+        let mut item = tool_item(&self.cx, entry, served, &name, &description, &schema);
         item.cut = cut;
+        let may_unpin = entry.plugin.is_some() && self.rule(&rules::PLUGIN_TOOL_CAN_UNPIN);
         item.pinned = match entry.policy.pinned {
-            Some(true)
-                if entry.plugin.is_some() && self.setup.rule(&rules::PLUGIN_TOOL_CAN_UNPIN) =>
-            {
-                tool["_meta"][PIN] != false
-            }
-            Some(true) => true,
-            Some(false) if self.setup.rule(&rules::SERVER_CAN_UNPIN) => false,
+            Some(true) => !(may_unpin && tool["_meta"][PIN] == false),
+            Some(false) if self.rule(&rules::SERVER_CAN_UNPIN) => false,
             _ => tool["_meta"][PIN] == true,
         };
         if let Some(why) = dropped {
             item.exclude(why);
-        } else if name.len() > MOST_NAME_CHARS && self.setup.rule(&rules::DROPS_LONG_NAMES) {
+        } else if name.len() > MOST_NAME_CHARS && self.rule(&rules::DROPS_LONG_NAMES) {
             item.exclude(format!("its full name is longer than {MOST_NAME_CHARS} characters"));
         }
         item
     }
 
     /// Makes the tool acceptable to the API, or says why the client drops it.
-    fn rewrite(
-        &self,
-        tool: &Value,
-        description: &mut String,
-        schema: &mut Value,
-    ) -> Result<(), String> {
+    fn rewrite(&self, tool: &Value, text: &mut String, schema: &mut Value) -> Result<(), String> {
         if schema["type"] != "object" {
-            return Err(
-                "its input schema is missing, or does not have the type `object`".to_owned()
-            );
+            return Err("its input schema is missing, or does not have the type `object`".into());
         }
-        if self.setup.rule(&rules::DROPS_APP_TOOLS) && is_for_apps_only(tool) {
+        if self.rule(&rules::DROPS_APP_TOOLS) && is_for_apps_only(tool) {
             return Err("it is visible only to an app".to_owned());
         }
         if schema_flatten::is_needed(schema) {
-            let flat =
-                schema_flatten::flatten(schema).filter(|_| self.setup.rule(&rules::FLATTENS_ROOT));
+            let flat = schema_flatten::flatten(schema).filter(|_| self.rule(&rules::FLATTENS_ROOT));
             let (flat, sentence) =
                 flat.ok_or("its schema has anyOf, oneOf or allOf at the root")?;
             *schema = flat;
-            *description = if description.is_empty() {
-                sentence
-            } else {
-                format!("{sentence}\n\n{description}")
-            };
+            *text = if text.is_empty() { sentence } else { format!("{sentence}\n\n{text}") };
         }
-        match schema_check::fault(schema).filter(|_| self.setup.rule(&rules::CHECKS_SCHEMAS)) {
+        match schema_check::fault(schema).filter(|_| self.rule(&rules::CHECKS_SCHEMAS)) {
             Some(fault) => Err(format!("its schema {fault}, which the API would refuse")),
             None => Ok(()),
         }
@@ -123,7 +93,7 @@ impl ToolPresenter<'_> {
 
     fn in_sent_order(&self, schema: &Value) -> Value {
         let mut ordered = sdk_ordered(schema);
-        if self.setup.rule(&rules::FORGIVES_BAD_TOOLS) {
+        if self.rule(&rules::FORGIVES_BAD_TOOLS) {
             ordered.retain(|_, value| !value.is_null());
         }
         if schema.is_object() { ordered.into() } else { Value::Null }
@@ -133,16 +103,16 @@ impl ToolPresenter<'_> {
         let (text, cut) =
             self.capped(served.instructions.as_deref().filter(|text| !text.is_empty())?);
         let mut block = format!("## {}\n{text}", entry.name);
-        if self.setup.rule(&rules::ESCAPES_INSTRUCTIONS) {
+        if self.rule(&rules::ESCAPES_INSTRUCTIONS) {
             block = escaped_instructions(&block);
         }
-        Some(Item { cut, ..instructions_item(&self.setup.cx, entry, block.trim_end_matches('\n')) })
+        Some(Item { cut, ..instructions_item(&self.cx, entry, block.trim_end_matches('\n')) })
     }
 
     fn capped(&self, text: &str) -> (String, Option<Shortening>) {
-        let stated = self.setup.variable(CAP).filter(|_| self.setup.rule(&rules::TAKES_TEXT_CAP));
+        let stated = self.variable(CAP).filter(|_| self.rule(&rules::TAKES_TEXT_CAP));
         let stated = stated.and_then(|digits| digits.parse::<NonZeroUsize>().ok());
-        let cap = stated.map_or(self.setup.rule(&rules::TEXT_CAP), NonZeroUsize::get);
+        let cap = stated.map_or(self.rule(&rules::TEXT_CAP), NonZeroUsize::get);
         cut(text, cap, cap, CUT_MARK)
     }
 }
