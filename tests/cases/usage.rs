@@ -127,10 +127,13 @@ fn without_all_the_transcripts_there_is_no_count_of_requests() {
     assert_eq!(outcome.all("usage").len(), 0);
     assert!(outcome.warning("pipe.jsonl")["floor"].is_null());
 
-    scratch.shell("cd ~/.claude/projects/p && rm pipe.jsonl && iconv -t UTF-16 s.jsonl > t.jsonl");
+    scratch.shell("cd ~/.claude/projects/p && rm pipe.jsonl && gzip -n < s.jsonl > t.jsonl");
     let outcome = list(&scratch);
     assert_eq!(outcome.all("usage").len(), 0);
-    outcome.warning("t.jsonl: cannot be read: it is not UTF-8");
+    outcome.warning("t.jsonl: cannot be read: it is not text");
+
+    scratch.shell("cd ~/.claude/projects/p && iconv -t UTF-16 s.jsonl > t.jsonl && rm s.jsonl");
+    assert_eq!(counts(&list(&scratch)), [("requests".to_owned(), 1)].into());
 }
 
 fn dated(id: &str, day: &str, session: &str, content: Value) -> Value {

@@ -93,8 +93,7 @@ pub fn write(
     }
 
     live.iter().flatten().for_each(|it| accounts[it.row].change(clock, it.tokens, -1));
-    let output =
-        Row { label: Label::new(Cause::Output, "", ""), opening: false, basis: Sizing::Billed };
+    let output = Row { label: Label::of(Cause::Output), opening: false, basis: Sizing::Billed };
     let total = Clock { dollars: written_dollars, ..clock };
     let output = (output, Account { tokens: written as i64, total, ..Account::default() });
     for (row, Account { tokens, carried, total, .. }) in

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use tare_setup::transcript::{self, Bill, Depth, Event, Line, LineEnd, Lines, Stamp, is_name};
+use tare_setup::transcript::{self, Bill, Depth, Event, Lines, Stamp, name};
 use tare_stream::{Conversation, Rate, Warning};
 
 use crate::sizing::{Following, Sized, Sizer, key};
@@ -88,27 +88,17 @@ impl Reading<'_, '_> {
     fn file(&mut self, path: &Path, most_turns: usize) -> io::Result<()> {
         let (file, id) = (transcript::open(path)?, self.source.client.id());
         let mut reader = (self.source.transcripts().reader)(path, Depth::All);
-        let (mut lines, mut is_growing) = (Lines::new(&file)?, false);
-        while let Some(Line { bytes, end, .. }) = lines.next_line()? {
-            if bytes.is_empty()
-                || reader.read(bytes, &mut |at, event| self.take(path, at, event)).is_ok()
-            {
-                if self.open.get("").is_some_and(|main| main.billed_answers() >= most_turns) {
-                    break;
-                }
-            } else if end == LineEnd::EndOfFile && !bytes.iter().any(u8::is_ascii_control) {
-                is_growing = true;
-            } else {
-                lines.note_damage();
-            }
-        }
-        if let Some((line, damage)) = lines.damage() {
+        let mut lines = Lines::new(&file)?;
+        while self.open.get("").is_none_or(|main| main.billed_answers() < most_turns)
+            && lines.read(&mut *reader, &mut |at, event| self.take(path, at, event))?
+        {}
+        if let Some(damage) = lines.damage().in_words() {
             let warning =
                 Warning::in_file(id, path, &format!("{damage}, so a request may be missing"));
-            let (line, subject) = (Some(line), Some("transcript".to_owned()));
+            let (line, subject) = (Some(lines.damage().first), Some("transcript".to_owned()));
             self.session.warnings.push(Warning { line, subject, ..warning.making_a_floor() });
         }
-        if is_growing {
+        if lines.damage().is_growing {
             let message =
                 "the last line is not whole, and is left out; the client may still be writing it";
             self.session.warnings.push(Warning::in_file(id, path, message));
@@ -117,7 +107,6 @@ impl Reading<'_, '_> {
     }
 
     fn take(&mut self, path: &Path, at: &Stamp, event: Event) {
-        let name = |text: Option<&str>| text.filter(|it| is_name(it)).map(str::to_owned);
         if let (Event::Line, Some(date)) = (&event, at.date) {
             date.clone_into(&mut self.date);
             let open = self.session.totals.iter_mut().rev().take_while(|it| it.before.is_none());

@@ -39,13 +39,11 @@ impl Source {
         while last.is_none() && length / 16 < size.max(1 << 14) {
             let mut reader = (self.transcripts().reader)(path, Depth::Uses);
             lines.seek(size.saturating_sub(length))?;
-            while let Some(line) = lines.next_line()? {
-                _ = reader.read(line.bytes, &mut |at, event| {
-                    if let Event::Answer(_) = event {
-                        last = last.max(at.date.and_then(Day::of_time));
-                    }
-                });
-            }
+            while lines.read(&mut *reader, &mut |at, event| {
+                if let Event::Answer(_) = event {
+                    last = last.max(at.date.and_then(Day::of_time));
+                }
+            })? {}
             length *= 16;
         }
         Ok(last)

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use anyhow::Result;
-use tare_setup::transcript::{Answer, Bill, Event, Part, Stamp, is_name};
+use tare_setup::transcript::{Answer, Bill, Event, Part, Stamp, name};
 use tare_stream::{Cause, Conversation, Rate};
 
 use super::*;
@@ -36,8 +36,10 @@ impl Following {
             // A later copy of an answer may have the whole of its bill.
             Event::Answer(answer) => self.answer(at, answer, earlier, sizer)?,
             _ if self.is_repeat => {}
-            Event::Wrote { text, is_json } => {
-                self.open.iter_mut().for_each(|open| open.wrote.push((text.to_owned(), is_json)));
+            Event::Wrote { text, is_call } => {
+                if let Some(open) = &mut self.open {
+                    open.wrote.push((text.into_owned(), is_call));
+                }
             }
             Event::Thought(most) => {
                 self.open.iter_mut().for_each(|open| *open.thought.get_or_insert(0) += most);
@@ -100,7 +102,6 @@ impl Following {
         earlier: &[Sized],
         sizer: &mut Sizer,
     ) -> Result<()> {
-        let name = |text: Option<&str>| text.filter(|it| is_name(it)).map(str::to_owned);
         answer.passes.retain(|pass| pass.billed() > 0);
         let goes_on = self.open.as_ref().is_some_and(|open| match &open.request.id {
             Some(id) => answer.id == Some(id),

@@ -2,7 +2,6 @@
 
 use std::mem::take;
 
-use serde_json::Value;
 use tare_stream::{Cause, Unit};
 use tare_tokens::models::{self, Model, Shape};
 
@@ -60,12 +59,9 @@ impl Following {
         let mut row = billed(Label::new(Cause::Model, "", "answers"));
         if !is_whole || open.thought.is_some() && bill.thinking == 0 && open.passes.len() == 1 {
             let mut counted = 0;
-            for (text, is_json) in &open.wrote {
-                counted += match is_json {
-                    true => sizer.counter.tokens(&values_in(text), self.scale())?,
-                    false => sizer.counter.tokens(text, self.scale())?,
-                } as i64;
-                self.frames += if *is_json && !is_whole { CALL_FRAME } else { 0 };
+            for (text, is_call) in &open.wrote {
+                counted += sizer.counter.tokens(text, self.scale())? as i64;
+                self.frames += if *is_call && !is_whole { CALL_FRAME } else { 0 };
             }
             if counted < output && open.thought.is_some() || counted > output && !is_whole {
                 (seen, row.basis) = (counted, self.basis(model, sizer));
@@ -267,7 +263,7 @@ impl Following {
         let mut left = bill - self.sum;
         if is_base && !self.has_head || is_first && self.lacks_start {
             let label = match is_base {
-                true => Label::new(Cause::Fixed, "", ""),
+                true => Label::of(Cause::Fixed),
                 false => Label::new(Cause::Unexplained, "", "before the transcript"),
             };
             unsized_things.push((label.sized(Size::Unknown { likely: 0, most: u64::MAX }), place));
@@ -295,7 +291,7 @@ impl Following {
         self.framing += framing;
         let label = Label::new(Cause::Client, "api", "framing");
         self.enter(self.row(label, place, Sizing::Billed), framing, place, None);
-        self.enter(billed(Label::new(Cause::Unexplained, "", "")), left - framing, place, None);
+        self.enter(billed(Label::of(Cause::Unexplained)), left - framing, place, None);
         self.sized.requests.push(request);
         self.is_opening = false;
     }
@@ -303,14 +299,4 @@ impl Following {
 
 fn billed(label: Label) -> Row {
     Row { label, opening: false, basis: Sizing::Billed }
-}
-
-/// The model writes each argument of a call as plain text, without JSON's escapes.
-fn values_in(json: &str) -> String {
-    let Ok(Value::Object(arguments)) = serde_json::from_str(json) else { return json.to_owned() };
-    let line = |(name, value): (String, Value)| match value {
-        Value::String(text) => format!("{name} {text}\n"),
-        other => format!("{name} {other}\n"),
-    };
-    arguments.into_iter().map(line).collect()
 }

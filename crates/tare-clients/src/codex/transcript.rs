@@ -4,24 +4,21 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::LazyLock;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
-use tare_request::{Request, SentRequest, label, one_or_many};
+use serde_json::json;
+use tare_request::{Request, SentRequest, label};
 use tare_setup::Context;
 use tare_setup::files::places;
 use tare_setup::request::OwnParts;
-use tare_setup::transcript::loose::{self, Loose};
 use tare_setup::transcript::*;
-use tare_stream::{Api, Cause, InputTokens, ItemKind, Rate, js};
+use tare_stream::{Api, Cause, InputTokens, ItemKind, Rate};
 
 pub const TRANSCRIPTS: Transcripts = Transcripts {
     recognises: |start| {
-        let is_meta = |line| {
-            js::parse(line)
-                .is_ok_and(|it| it["payload"].is_object() && it["type"] == "session_meta")
-        };
-        start.lines().any(|line| line.contains("session_meta") && is_meta(line))
+        start.lines().any(|line| {
+            let mut places = Vec::new();
+            let entry = Json::parse(line.trim().as_bytes(), &mut places).unwrap_or_default();
+            entry.text_of("type") == Some("session_meta") && entry.get("payload").object().is_some()
+        })
     },
     folders,
     project_folders: folders,
@@ -41,72 +38,6 @@ static OWN: LazyLock<OwnParts> = LazyLock::new(|| OwnParts::of(&super::CODEX));
 fn folders(cx: &Context) -> Vec<std::path::PathBuf> {
     let places = ["$CODEX_HOME/sessions", "$CODEX_HOME/archived_sessions"];
     places.iter().filter_map(|place| places::resolve(cx, place)).collect()
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Entry<'a> {
-    #[serde(rename = "type", borrow)]
-    kind: Loose<'a>,
-    timestamp: Loose<'a>,
-    payload: Loose<'a, Payload<'a>>,
-}
-
-/// The fields that we read of a line's payload, and of the objects in it.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Payload<'a> {
-    #[serde(rename = "type", borrow)]
-    kind: Loose<'a>,
-    id: Loose<'a>,
-    session_id: Loose<'a>,
-    forked_from_id: Loose<'a>,
-    cwd: Loose<'a>,
-    cli_version: Loose<'a>,
-    source: Option<&'a RawValue>,
-    base_instructions: Loose<'a, Self>,
-    model: Loose<'a>,
-    service_tier: Loose<'a>,
-    thread_settings: Loose<'a, Self>,
-
-    role: Loose<'a>,
-    #[serde(alias = "output")]
-    content: Loose<'a, Self>,
-    text: Loose<'a>,
-    #[serde(rename = "internal_chat_message_metadata_passthrough")]
-    labels: Loose<'a, Self>,
-    content_item_kinds: Loose<'a>,
-    encrypted_content: Option<&'a RawValue>,
-    name: Loose<'a>,
-    namespace: Loose<'a>,
-    #[serde(alias = "input")]
-    arguments: Loose<'a>,
-    call_id: Loose<'a>,
-    tools: Option<&'a RawValue>,
-    replacement_history: Loose<'a, Self>,
-    message: Loose<'a>,
-    #[serde(alias = "invocation")]
-    item: Loose<'a, Self>,
-    server: Loose<'a>,
-    tool: Loose<'a>,
-    command: Loose<'a>,
-
-    response_id: Loose<'a>,
-    #[serde(alias = "last_token_usage")]
-    usage: Loose<'a, Reported>,
-    total_token_usage: Option<&'a RawValue>,
-    info: Loose<'a, Self>,
-}
-
-/// The input includes what was cached, and the output the reasoning.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Reported {
-    input_tokens: u32,
-    cached_input_tokens: u32,
-    cache_write_input_tokens: u32,
-    output_tokens: u32,
-    reasoning_output_tokens: u32,
 }
 
 #[derive(Default)]
@@ -146,10 +77,8 @@ struct State {
 }
 
 impl Reader for Events {
-    fn read(&mut self, line: &[u8], take: &mut Take) -> Result<(), Damaged> {
-        let mut spare = String::new();
-        let entry: Entry = loose::parse(line, &mut spare)?;
-        let Some((kind, payload)) = entry.kind.text().zip(entry.payload.one()) else {
+    fn read(&mut self, entry: Json, take: &mut Take) -> Result<(), Damaged> {
+        let Some((kind, payload)) = entry.text_of("type").zip(entry.get("payload").object()) else {
             return Ok(());
         };
         if kind == "session_meta" {
@@ -161,109 +90,112 @@ impl Reader for Events {
         let at = Stamp {
             session: session.id.as_deref(),
             agent: session.agent.as_ref().map(|(id, role)| (&**id, &**role)),
-            date: entry.timestamp.text(),
+            date: entry.text_of("timestamp"),
             version: session.version.as_deref(),
             folder: session.folder.as_deref(),
             headless: session.headless,
             ..Stamp::default()
         };
         take(&at, Event::Line);
-        self.state.entry(kind, payload, &mut |event| take(&at, event));
-        Ok(())
+        self.state.entry(kind, payload, &mut |event| take(&at, event)).ok_or(Damaged)
     }
 }
 
 impl Session {
-    fn of(meta: &Payload) -> Self {
-        let owned = |text: &Loose| text.text().map(str::to_owned);
-        let source = meta.source.and_then(|it| js::parse(it.get()).ok()).unwrap_or_default();
-        let agent = source.get("subagent").map(|agent| {
-            let role = agent["thread_spawn"]["agent_role"].as_str().or(agent.as_str());
-            let role = role.or(agent["other"].as_str()).filter(|it| is_name(it));
-            (owned(&meta.id).unwrap_or_default(), role.unwrap_or("default").to_owned())
-        });
-        let parent = source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
+    fn of(meta: Json) -> Self {
+        let (owned, source) = (|key| meta.text_of(key).map(str::to_owned), meta.get("source"));
+        let subagent = source.get("subagent");
+        let spawn = subagent.get("thread_spawn");
+        let role =
+            name(spawn.text_of("agent_role").or(subagent.text()).or(subagent.text_of("other")));
+        let agent = (owned("id").unwrap_or_default(), role.unwrap_or("default".to_owned()));
         Self {
-            id: owned(&meta.session_id).or(parent.map(str::to_owned)).or(owned(&meta.id)),
-            agent,
-            folder: owned(&meta.cwd),
-            version: owned(&meta.cli_version),
-            headless: source.as_str().map(|source| source != "cli"),
+            id: owned("session_id").or(name(spawn.text_of("parent_thread_id"))).or(owned("id")),
+            agent: subagent.exists().then_some(agent),
+            folder: owned("cwd"),
+            version: owned("cli_version"),
+            headless: source.text().map(|source| source != "cli"),
         }
     }
 }
 
 impl State {
-    fn entry(&mut self, kind: &str, payload: &Payload, take: &mut dyn FnMut(Event)) {
-        let settings = payload.thread_settings.one().unwrap_or(payload);
-        if ["turn_context", "token_usage_record"].contains(&kind)
-            || payload.thread_settings.one().is_some()
+    /// `None` if its figures are no counts of tokens.
+    fn entry(&mut self, kind: &str, payload: Json, take: &mut dyn FnMut(Event)) -> Option<()> {
+        let has_settings = ["turn_context", "token_usage_record"].contains(&kind);
+        if let Some(settings) =
+            payload.get("thread_settings").object().or(has_settings.then_some(payload))
         {
-            let model = settings.model.text().filter(|it| is_name(it)).map(str::to_owned);
-            self.rate.model = model.or(self.rate.model.take());
-            if kind == "event_msg" || settings.service_tier.text().is_some() {
-                self.rate.fast = matches!(settings.service_tier.text(), Some("priority" | "fast"));
+            self.rate.model = name(settings.text_of("model")).or(self.rate.model.take());
+            let tier = settings.text_of("service_tier");
+            if kind == "event_msg" || tier.is_some() {
+                self.rate.fast = matches!(tier, Some("priority" | "fast"));
             }
         }
         match kind {
             "session_meta" => {
-                self.root =
-                    payload.forked_from_id.text().or(payload.id.text()).unwrap_or("").into();
-                let prompt = payload.base_instructions.one().and_then(|it| it.text.text());
+                self.root = payload
+                    .text_of("forked_from_id")
+                    .or(payload.text_of("id"))
+                    .unwrap_or("")
+                    .into();
+                let prompt = payload.get("base_instructions").text_of("text");
                 self.prompt = self.prompt.take().or(prompt.map(str::to_owned));
             }
             "response_item" => self.item(payload, take),
             "token_usage_record" => {
                 self.has_records = true;
-                self.bill(payload.response_id.text(), payload, take);
+                self.bill(payload.text_of("response_id"), payload.get("usage"), take)?;
             }
             "compacted" => {
                 take(Event::Compacted { kept: Vec::new() });
                 (self.has_begun, self.is_answering) = (false, false);
-                let items = payload.replacement_history.all().iter().filter_map(Loose::one);
-                let summary = payload.message.text().filter(|it| !it.is_empty());
-                let is_summary = |item: &&Payload| item.texts().any(|it| Some(it) == summary);
+                let items = payload.get("replacement_history").all().filter_map(Json::object);
+                let summary = payload.text_of("message").filter(|it| !it.is_empty());
+                let is_summary = |item: &Json| texts(*item).any(|it| Some(it) == summary);
                 items.filter(|item| !is_summary(item)).for_each(|item| self.item(item, take));
-                let label = Label::new(Cause::Summary, "", "");
-                summary.into_iter().for_each(|it| take(Event::Sent(label.clone().text(it))));
+                summary
+                    .into_iter()
+                    .for_each(|it| take(Event::Sent(Label::of(Cause::Summary).text(it))));
             }
-            "event_msg" => self.event(payload, take),
+            "event_msg" => self.event(payload, take)?,
             _ => {}
         }
+        Some(())
     }
 
-    fn event(&mut self, event: &Payload, take: &mut dyn FnMut(Event)) {
-        let item = event.item.one().unwrap_or(event);
-        if let Some(info) = event.info.one().filter(|_| !self.has_records) {
+    fn event(&mut self, event: Json, take: &mut dyn FnMut(Event)) -> Option<()> {
+        let item = event.get("item").object().or(event.get("invocation").object()).unwrap_or(event);
+        if let Some(info) = event.get("info").object().filter(|_| !self.has_records) {
             // The event is repeated, and only the running total tells one request from the next.
-            let total = info.total_token_usage.and_then(|it| js::parse(it.get()).ok());
-            let id = total
-                .map(|it| format!("{}/{}", self.root, it["total_tokens"].as_u64().unwrap_or(0)));
+            let total = info.get("total_token_usage").get("total_tokens").number();
+            let id = total.map(|total| format!("{}/{total}", self.root));
             if id.is_none() || id != self.counted {
-                self.bill(id.as_deref(), info, take);
+                self.bill(id.as_deref(), info.get("last_token_usage"), take)?;
             }
             self.counted = id;
-        } else if let Some((server, tool)) = item.server.text().zip(item.tool.text()) {
+        } else if let Some((server, tool)) = item.text_of("server").zip(item.text_of("tool")) {
             self.in_script.push(result(&format!("mcp__{server}__{tool}"), None));
-        } else if let Some(command) = item.command.texts().last() {
+        } else if let Some(command) = item.get("command").texts().last() {
             self.in_script.push(result("exec", program(command)));
         }
+        Some(())
     }
 
-    fn bill(&mut self, id: Option<&str>, holder: &Payload, take: &mut dyn FnMut(Event)) {
-        let Some(usage) = holder.usage.one().filter(|it| it.input_tokens > 0) else { return };
-        let read = usage.cached_input_tokens.min(usage.input_tokens);
-        let written = usage.cache_write_input_tokens.min(usage.input_tokens - read);
-        let input = InputTokens {
-            uncached: (usage.input_tokens - read - written).into(),
-            cache_read: read.into(),
-            cache_write: written.into(),
-            cache_write_1h: 0,
-        };
-        let [output, thinking] =
-            [usage.output_tokens, usage.reasoning_output_tokens].map(u64::from);
-        take(self.answer(id, vec![Bill { input, output, thinking: thinking.min(output) }]));
-        self.is_answering = false;
+    /// The input includes what was cached, and the output the reasoning.
+    fn bill(&mut self, id: Option<&str>, usage: Json, take: &mut dyn FnMut(Event)) -> Option<()> {
+        let tokens = |key| usage.get(key).tokens();
+        let (all, output) = (tokens("input_tokens")?, tokens("output_tokens")?);
+        let cache_read = tokens("cached_input_tokens")?.min(all);
+        let cache_write = tokens("cache_write_input_tokens")?.min(all - cache_read);
+        let uncached = all - cache_read - cache_write;
+        let input = InputTokens { uncached, cache_read, cache_write, cache_write_1h: 0 };
+        let thinking = tokens("reasoning_output_tokens")?.min(output);
+        if all > 0 {
+            take(self.answer(id, vec![Bill { input, output, thinking }]));
+            self.is_answering = false;
+        }
+        Some(())
     }
 
     fn answer<'a>(&self, id: Option<&'a str>, passes: Vec<Bill>) -> Event<'a> {
@@ -276,8 +208,8 @@ impl State {
         })
     }
 
-    fn item(&mut self, item: &Payload, take: &mut dyn FnMut(Event)) {
-        let kind = item.kind.text().unwrap_or("message");
+    fn item(&mut self, item: Json, take: &mut dyn FnMut(Event)) {
+        let kind = item.text_of("type").unwrap_or("message");
         if !std::mem::replace(&mut self.has_begun, true) {
             if kind == "additional_tools" {
                 return take(Event::Head { parts: tools(item).collect(), is_late: false });
@@ -285,14 +217,17 @@ impl State {
             self.prompt.iter().flat_map(|it| own_text(it)).for_each(|it| take(Event::Sent(it)));
         }
         let is_call = kind.ends_with("_call");
-        if is_call || kind == "reasoning" || item.role.text() == Some("assistant") {
+        if is_call || kind == "reasoning" || item.text_of("role") == Some("assistant") {
             if !std::mem::replace(&mut self.is_answering, true) {
                 take(self.answer(None, Vec::new()));
             }
-            let texts = item.texts().chain(item.name.text()).chain(item.arguments.text());
-            texts.for_each(|text| take(Event::Wrote { text, is_json: false }));
-            if let Some(hidden) = item.encrypted_content {
-                take(Event::Thought(hidden.get().len() as u64 / 2));
+            let call =
+                ["name", "arguments", "input"].into_iter().filter_map(|key| item.text_of(key));
+            texts(item)
+                .chain(call)
+                .for_each(|it| take(Event::Wrote { text: it.into(), is_call: false }));
+            if let Some(hidden) = hidden_bytes(item) {
+                take(Event::Thought(hidden / 2));
             }
             return self.call(item);
         }
@@ -302,14 +237,14 @@ impl State {
                 send(Label { cause: Cause::Loaded, ..part.label }.sized(part.size));
             }),
             "compaction" | "compaction_summary" => {
-                send(Label::new(Cause::Summary, "", "").sized(Size::at_most(200_000)));
+                send(Label::of(Cause::Summary).sized(Size::at_most(200_000)));
             }
             "message" => {
                 self.is_answering = false;
                 message(item).into_iter().for_each(send);
             }
             _ => {
-                let call = item.call_id.text();
+                let call = item.text_of("call_id");
                 let called = call.and_then(|it| self.calls.remove(it));
                 let mut label = called.unwrap_or_else(|| result(kind, None));
                 // A script's result is that of the one thing that it called, if there is only one.
@@ -319,38 +254,50 @@ impl State {
                 }
                 self.in_script.clear();
                 label.call = call.map(str::to_owned);
-                item.content.all().iter().for_each(|it| send(label.clone().sized(size(it))));
+                blocks(item).for_each(|it| send(label.clone().sized(size(it))));
             }
         }
     }
 
-    fn call(&mut self, item: &Payload) {
-        let Some((id, name)) = item.call_id.text().zip(item.name.text()) else { return };
-        let name = match item.namespace.text().filter(|it| it.starts_with("mcp__")) {
+    fn call(&mut self, item: Json) {
+        let Some((id, name)) = item.text_of("call_id").zip(item.text_of("name")) else { return };
+        let name = match item.text_of("namespace").filter(|it| it.starts_with("mcp__")) {
             Some(server) => format!("{}__{name}", server.trim_end_matches('_')),
             None => name.to_owned(),
         };
-        let arguments = item.arguments.text().and_then(|it| js::parse(it).ok()).unwrap_or_default();
-        let command = one_or_many(arguments.get("cmd").unwrap_or(&arguments["command"]));
-        // In a list, the shell comes first and its script last.
-        let is_script = command.len() == 3
-            && command[1].as_str().is_some_and(|it| it.starts_with('-') && it.ends_with('c'));
-        let command = command.get(if is_script { 2 } else { 0 }).and_then(Value::as_str);
+        let (arguments, mut places) = (item.text_of("arguments").unwrap_or_default(), Vec::new());
+        let arguments = Json::parse(arguments.trim().as_bytes(), &mut places).unwrap_or_default();
+        let words = Vec::from_iter(
+            ["cmd", "command"].into_iter().flat_map(|key| arguments.get(key).texts()),
+        );
+        let command = match words[..] {
+            [_shell, flags, script] if flags.starts_with('-') && flags.ends_with('c') => {
+                Some(script)
+            }
+            _ => words.first().copied(),
+        };
         self.calls.insert(id.to_owned(), result(&name, command.and_then(program)));
     }
 }
 
-impl Payload<'_> {
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        self.content.all().iter().filter_map(|it| it.text().or_else(|| it.one()?.text.text()))
-    }
+/// The blocks of a message or of a result.
+fn blocks(item: Json<'_>) -> impl Iterator<Item = Json<'_>> {
+    item.get("content").all().chain(item.get("output").all())
 }
 
-fn size(block: &Loose<Payload>) -> Size {
-    let hidden = block.one().and_then(|it| it.encrypted_content);
-    match block.text().or_else(|| block.one()?.text.text()) {
+fn texts(item: Json<'_>) -> impl Iterator<Item = &str> {
+    blocks(item).filter_map(Json::block_text)
+}
+
+fn hidden_bytes(item: Json) -> Option<u64> {
+    let hidden = item.get("encrypted_content");
+    hidden.exists().then(|| hidden.bytes().len() as u64)
+}
+
+fn size(block: Json) -> Size {
+    match block.block_text() {
         Some(text) => Size::Text(text.to_owned()),
-        None => hidden.map_or(Size::IMAGE, |it| Size::at_most(it.get().len() as u64)),
+        None => hidden_bytes(block).map_or(Size::IMAGE, Size::at_most),
     }
 }
 
@@ -359,8 +306,8 @@ fn result(tool: &str, detail: Option<String>) -> Label {
     Label { detail, server, ..Label::new(Cause::Result, "", tool) }
 }
 
-fn tools(item: &Payload) -> impl Iterator<Item = Part> {
-    let tools = item.tools.and_then(|it| tare_request::parse(it.get()).ok());
+fn tools(item: Json) -> impl Iterator<Item = Part> {
+    let tools = item.get("tools").value();
     let request = Request::read(&json!({"model": "", "input": [], "tools": tools}), "");
     let items = request.into_iter().flat_map(|it| OWN.cut(it));
     items.map(|mut item| {
@@ -382,10 +329,11 @@ fn own_text(text: &str) -> impl Iterator<Item = Part> {
 }
 
 /// The parts of a message from the user or the client.
-fn message(item: &Payload) -> Vec<Part> {
-    let mut kinds = item.labels.one().into_iter().flat_map(|it| it.content_item_kinds.texts());
+fn message(item: Json) -> Vec<Part> {
+    let labels = item.get("internal_chat_message_metadata_passthrough");
+    let mut kinds = labels.get("content_item_kinds").texts();
     let mut parts = Vec::new();
-    for block in item.content.all() {
+    for block in blocks(item) {
         let (kind, size) = (kinds.next().unwrap_or_default(), size(block));
         let text = if let Size::Text(text) = &size { &**text } else { "" };
         let skill = text.strip_prefix("<skill>\n<name>").and_then(|it| it.split_once('<'));
@@ -397,7 +345,7 @@ fn message(item: &Payload) -> Vec<Part> {
             "<user_instructions>",
         ];
         let is_own =
-            item.role.text() != Some("user") || starts.iter().any(|it| text.starts_with(it));
+            item.text_of("role") != Some("user") || starts.iter().any(|it| text.starts_with(it));
         if let Some((name, _)) = skill {
             parts.push(Label::new(Cause::Loaded, "skill", name).sized(size));
         } else if let Some((_, tool)) = RESULTS.iter().find(|(start, _)| text.starts_with(start)) {
@@ -412,7 +360,7 @@ fn message(item: &Payload) -> Vec<Part> {
                 false => parts.push(Label::new(Cause::Client, "reminder", kind).sized(size)),
             }
         } else {
-            parts.push(Label::new(Cause::Typed, "", "").sized(size));
+            parts.push(Label::of(Cause::Typed).sized(size));
         }
     }
     parts
@@ -422,20 +370,18 @@ fn message(item: &Payload) -> Vec<Part> {
 fn first_request(lines: &mut Lines) -> io::Result<Option<SentRequest>> {
     let (mut events, mut input, mut is_sent) = (Events::default(), Vec::new(), false);
     let (mut billed, mut date) = (None, None);
-    while let (None, Some(Line { bytes, end, .. })) = (billed, lines.next_line()?) {
-        let read = events.read(bytes, &mut |at, event| {
+    while let (None, Some(Line { bytes, json, .. })) = (billed, lines.next_line()?) {
+        let entry = json.unwrap_or_default();
+        let read = events.read(entry, &mut |at, event| {
             if let Event::Answer(answer) = event {
                 (is_sent, billed) = (true, answer.passes.first().map(Bill::billed));
                 date = date.take().or(at.date.and_then(label));
             }
         });
-        if read.is_err() && !bytes.is_empty() {
+        if read.is_err() || json.is_none() && !bytes.is_empty() {
             lines.note_damage();
-        } else if !is_sent && end != LineEnd::Cut {
-            let mut entry =
-                tare_request::parse(&String::from_utf8_lossy(bytes)).unwrap_or_default();
-            let is_item = entry["type"] == "response_item";
-            input.extend(entry.get_mut("payload").filter(|_| is_item).map(Value::take));
+        } else if !is_sent && entry.text_of("type") == Some("response_item") {
+            input.push(entry.get("payload").value());
         }
     }
     // The items are written just before the request is sent, even if no answer comes.

@@ -1,20 +1,24 @@
 //! What a transcript records, in the same terms for every client.
 
+use std::borrow::Cow;
+
 use tare_stream::{Cause, InputTokens, Item, ItemKind, Owner, Rate, Scope, Used};
+
+use super::Json;
 
 /// Turns the lines of one file into events. It is given them in order, and may remember them.
 pub trait Reader {
     /// Gives the events of one line to `take`.
-    fn read(&mut self, line: &[u8], take: &mut Take) -> Result<(), Damaged>;
+    fn read(&mut self, line: Json, take: &mut Take) -> Result<(), Damaged>;
 }
 
 /// What is given each event, with its line's stamp.
 pub type Take<'t> = dyn FnMut(&Stamp, Event) + 't;
 
-/// A line that is not the JSON that the client writes.
+/// A line that lacks what the client always writes.
 pub struct Damaged;
 
-/// Which events a reader must give. It may skip the lines that have none of them.
+/// Which events a reader must give. It may skip the work that only others need.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// [`Event::Answer`] and [`Event::Used`].
@@ -51,8 +55,8 @@ pub enum Event<'a> {
     Line,
     /// The model answered. An answer of several lines has this event for each.
     Answer(Answer<'a>),
-    /// Something that the model wrote in that answer: text, or a call's input as JSON.
-    Wrote { text: &'a str, is_json: bool },
+    /// Something that the model wrote in that answer. With `is_call`, the API frames it as a call.
+    Wrote { text: Cow<'a, str>, is_call: bool },
     /// The model thought in that answer, for at most this many tokens.
     Thought(u64),
     /// A tool, an agent, a skill or a server was called on. `id` tells one use from another.
@@ -168,8 +172,13 @@ impl Size {
 impl Label {
     /// `of` and `name` may be empty.
     pub fn new(cause: Cause, of: &str, name: &str) -> Self {
-        let [of, name] = [of, name].map(|it| is_name(it).then(|| it.to_owned()));
+        let [of, name] = [of, name].map(|it| self::name(Some(it)));
         Self { cause, of, name, detail: None, server: None, plugin: None, scope: None, call: None }
+    }
+
+    /// One that has only a cause.
+    pub fn of(cause: Cause) -> Self {
+        Self::new(cause, "", "")
     }
 
     /// A part of this size.
@@ -205,6 +214,11 @@ impl Part {
 /// Anything longer, or of several lines, is not a name and may be somebody's words.
 pub fn is_name(text: &str) -> bool {
     (1..=256).contains(&text.len()) && !text.contains('\n')
+}
+
+/// A copy of the text, if it [`is_name`].
+pub fn name(text: Option<&str>) -> Option<String> {
+    text.filter(|it| is_name(it)).map(str::to_owned)
 }
 
 /// The program that a shell command starts with, after any `cd` and variables. All else in a

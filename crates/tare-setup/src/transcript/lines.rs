@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 
-use serde_json::Value;
+use super::json::{Json, Place};
+use super::{Reader, Take};
 
 /// Small enough to stay in the processor's cache while its lines are searched.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -17,14 +18,36 @@ pub struct Lines<'f> {
     end: u64,
     /// How many lines have been given.
     number: usize,
-    /// The number of the first line that could not be read, and how many there were.
-    damaged: Option<(usize, usize)>,
+    damage: Damage,
     /// Where the next line starts.
     at: u64,
     /// How much of the buffer the last line still takes up.
     lent: usize,
     /// The last line, if it crossed the end of the buffer. No other is copied.
     copied: Vec<u8>,
+    places: Vec<Place>,
+}
+
+/// The lines that could not be read.
+#[derive(Clone, Copy, Default)]
+pub struct Damage {
+    /// How many there were.
+    pub lines: usize,
+    /// How many of them were only too long.
+    pub too_long: usize,
+    /// The number of the first.
+    pub first: usize,
+    /// Whether the file ends in a part of a line, which is not among them.
+    pub is_growing: bool,
+}
+
+impl Damage {
+    /// Words that name the first, if there is any.
+    pub fn in_words(self) -> Option<String> {
+        let others =
+            if self.lines > 1 { format!(" (nor can {} more)", self.lines - 1) } else { "".into() };
+        (self.lines > 0).then(|| format!("line {} cannot be read{others}", self.first))
+    }
 }
 
 /// One line of a file.
@@ -33,6 +56,8 @@ pub struct Line<'l> {
     pub at: u64,
     /// Without white space at its ends, or a byte order mark.
     pub bytes: &'l [u8],
+    /// Those bytes, if they are a JSON object.
+    pub json: Option<Json<'l>>,
     /// How it ends.
     pub end: LineEnd,
 }
@@ -53,7 +78,8 @@ impl<'f> Lines<'f> {
     pub fn new(mut file: &'f File) -> io::Result<Self> {
         file.rewind()?;
         let file = BufReader::with_capacity(BUFFER_BYTES, file);
-        Ok(Self { file, end: u64::MAX, number: 0, damaged: None, at: 0, lent: 0, copied: vec![] })
+        let (number, damage, at, lent, copied, places) = Default::default();
+        Ok(Self { file, end: u64::MAX, number, damage, at, lent, copied, places })
     }
 
     /// Reads only the lines that start within this many bytes.
@@ -63,14 +89,30 @@ impl<'f> Lines<'f> {
 
     /// Notes that the line that was given last cannot be read.
     pub fn note_damage(&mut self) {
-        self.damaged.get_or_insert((self.number, 0)).1 += 1;
+        if self.damage.lines == 0 {
+            self.damage.first = self.number;
+        }
+        self.damage.lines += 1;
     }
 
-    /// The number of the first line that could not be read, and words that say so.
-    pub fn damage(&self) -> Option<(usize, String)> {
-        let (first, count) = self.damaged?;
-        let others = if count > 1 { format!(" (nor can {} more)", count - 1) } else { "".into() };
-        Some((first, format!("line {first} cannot be read{others}")))
+    /// What could not be read so far.
+    pub fn damage(&self) -> Damage {
+        self.damage
+    }
+
+    /// Gives the events of the next line to `take`, and says whether there was a line.
+    pub fn read(&mut self, reader: &mut dyn Reader, take: &mut Take) -> io::Result<bool> {
+        let Some(Line { bytes, json, end, .. }) = self.next_line()? else { return Ok(false) };
+        if bytes.is_empty() || json.is_some_and(|json| reader.read(json, take).is_ok()) {
+            return Ok(true);
+        }
+        if end == LineEnd::EndOfFile && !bytes.iter().any(u8::is_ascii_control) {
+            self.damage.is_growing = true;
+        } else {
+            self.damage.too_long += usize::from(end == LineEnd::Cut);
+            self.note_damage();
+        }
+        Ok(true)
     }
 
     /// Goes to a place in the file, which may be within a line.
@@ -98,7 +140,8 @@ impl<'f> Lines<'f> {
             }
         };
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
-        Ok((self.at > at && at < self.end).then_some(Line { at, bytes, end }))
+        let json = Json::parse(bytes, &mut self.places);
+        Ok((self.at > at && at < self.end).then_some(Line { at, bytes, json, end }))
     }
 
     fn copy_line(&mut self) -> io::Result<LineEnd> {
@@ -115,11 +158,10 @@ impl<'f> Lines<'f> {
         }
     }
 
-    /// The line that starts at `at`, or null if it is not JSON.
-    pub fn value_at(&mut self, at: u64) -> io::Result<Value> {
+    /// The line that starts at `at`, which has no members if it is not JSON.
+    pub fn json_at(&mut self, at: u64) -> io::Result<Json<'_>> {
         self.seek(at)?;
-        let parse = |line: Line| tare_request::parse(&String::from_utf8_lossy(line.bytes)).ok();
-        Ok(self.next_line()?.and_then(parse).unwrap_or_default())
+        Ok(self.next_line()?.and_then(|line| line.json).unwrap_or_default())
     }
 }
 
@@ -135,7 +177,7 @@ mod tests {
         let lengths = [0, 1, 70, BUFFER_BYTES - 1, BUFFER_BYTES, 2 * BUFFER_BYTES + 1];
         let line = |_| random.alphabetic().to_string().repeat(lengths[random.usize(..6)]);
         let mut texts = Vec::from_iter((0..40).map(line));
-        texts.extend(["x".repeat(LONGEST + 5), "[7]".to_owned()]);
+        texts.extend(["x".repeat(LONGEST + 5), r#"{"a":7}"#.to_owned()]);
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(texts.join("\n").as_bytes()).unwrap();
 
@@ -148,7 +190,7 @@ mod tests {
             at += text.len() as u64 + 1;
         }
         assert!(lines.next_line().unwrap().is_none());
-        assert_eq!(lines.value_at(0).unwrap(), Value::Null);
-        assert_eq!(lines.value_at(at - 4).unwrap(), serde_json::json!([7]));
+        assert!(!lines.json_at(0).unwrap().exists());
+        assert_eq!(lines.json_at(at - 8).unwrap().get("a").number(), Some(7));
     }
 }

@@ -5,8 +5,8 @@
 //! the client puts one request together again.
 
 mod event;
+mod json;
 mod lines;
-pub mod loose;
 
 use std::cmp::Reverse;
 use std::fs::File;
@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail};
 pub use event::*;
-pub use lines::{Line, LineEnd, Lines};
+pub use json::Json;
+pub use lines::{Damage, Line, LineEnd, Lines};
 use tare_cli::os;
 use tare_request::SentRequest;
 use tare_stream::text::{self, Encoding};
@@ -75,16 +76,11 @@ impl Transcripts {
     pub fn origin(&self, path: &Path) -> Origin {
         let mut origin = Origin::default();
         let mut read = || -> io::Result<()> {
-            let (file, mut reader) = (open(path)?, (self.reader)(path, Depth::All));
+            let (file, mut reader) = (open(path)?, (self.reader)(path, Depth::Uses));
             let mut lines = Lines::new(&file)?.up_to(OPENING_BYTES);
-            while let (None, Some(line)) = (&origin.folder, lines.next_line()?) {
-                _ = reader.read(line.bytes, &mut |at, _| {
-                    let [folder, version, date] =
-                        [at.folder, at.version, at.date].map(|it| it.map(str::to_owned));
-                    let (folder, is_subagent) = (folder.map(PathBuf::from), at.agent.is_some());
-                    origin = Origin { folder, version, date, headless: at.headless, is_subagent };
-                });
-            }
+            while origin.folder.is_none()
+                && lines.read(&mut *reader, &mut |at, _| origin = Origin::of(at))?
+            {}
             Ok(())
         };
         // A file that cannot be read has no origin, and whoever reads the rest of it says why.
@@ -106,6 +102,14 @@ pub struct Origin {
     pub headless: Option<bool>,
     /// Whether it is a subagent's conversation.
     pub is_subagent: bool,
+}
+
+impl Origin {
+    fn of(at: &Stamp) -> Self {
+        let [version, date] = [at.version, at.date].map(|it| it.map(str::to_owned));
+        let (folder, is_subagent) = (at.folder.map(PathBuf::from), at.agent.is_some());
+        Self { folder, version, date, headless: at.headless, is_subagent }
+    }
 }
 
 /// The transcripts of the project's sessions, newest first. Each is opened only when it is next.
@@ -186,7 +190,7 @@ fn request_in(
     let all = client.transcripts().with_context(|| not_read(client))?;
     let sent = (all.request)(lines).with_context(|| format!("cannot read {name}"))?;
     let mut sent = sent.map(|sent| SentRequest { path: Some(name.to_owned()), ..sent });
-    let Some((line, damage)) = lines.damage() else { return Ok(sent) };
+    let Some(damage) = lines.damage().in_words() else { return Ok(sent) };
     // An older session must not pass for the newest, so this is an error.
     let Some(damaged) = &mut sent else {
         bail!(
@@ -197,7 +201,7 @@ fn request_in(
     let message = format!("{name}: {damage}, so a part of the request may be missing");
     damaged.note_gap("transcript", &message, ANOTHER_SOURCE);
     if let Some(gap) = damaged.gaps.last_mut() {
-        (gap.path, gap.line) = (Some(name.to_owned()), Some(line));
+        (gap.path, gap.line) = (Some(name.to_owned()), Some(lines.damage().first));
     }
     Ok(sent)
 }

@@ -6,13 +6,12 @@ use std::io;
 use std::path::Path;
 
 use indexmap::IndexSet;
-use tare_cli::os;
 use tare_stream::{History, InputTokens, Rate, RatedRequests, Usage, Used, Warning};
 
 use super::distinct::{Distinct, Figures};
 use super::{Day, Period};
 use crate::Context;
-use crate::transcript::{Damaged, Depth, Event, Line, LineEnd, Lines, Stamp, Transcripts, is_name};
+use crate::transcript::{self, Depth, Event, Lines, Stamp, Transcripts, is_name};
 
 /// The first of an event's figures, unless that is an index into `called`.
 const REQUEST: u64 = u64::MAX;
@@ -72,30 +71,24 @@ struct UsageTally {
 
 impl UsageTally {
     /// Gives the number of damaged lines.
-    fn read(&mut self, transcripts: &Transcripts, path: &Path) -> io::Result<u64> {
-        let file = os::open_without_waiting(path)?;
-        if !file.metadata()?.is_file() {
+    fn read(&mut self, transcripts: &Transcripts, path: &Path) -> io::Result<usize> {
+        if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
+        let (file, mut reader) = (transcript::open(path)?, (transcripts.reader)(path, Depth::Uses));
+        let (mut lines, mut has_any) = (Lines::new(&file)?, false);
         self.file = self.hasher.hash_one(path);
-        let (mut lines, mut reader) = (Lines::new(&file)?, (transcripts.reader)(path, Depth::Uses));
-        let (mut sound, mut damaged) = (0_u64, 0);
-        while let Some(Line { bytes, end, .. }) = lines.next_line()? {
-            // A line that is too long is a tool's result: no answer of a model comes near the limit.
-            if bytes.is_empty() || end == LineEnd::Cut {
-                continue;
+        while lines.read(&mut *reader, &mut |at, event| {
+            has_any = true;
+            self.add(at, event);
+        })? {}
+        // A line that is too long is a tool's result: no answer of a model comes near the limit.
+        match lines.damage().lines - lines.damage().too_long {
+            1.. if !has_any => {
+                Err(io::Error::other("it is not text with one JSON object on each line"))
             }
-            match reader.read(bytes, &mut |at, event| self.add(at, event)) {
-                Ok(()) => sound += 1,
-                Err(Damaged) if end == LineEnd::LineFeed => damaged += 1,
-                // The client is still writing the last line, unless this is no text at all.
-                Err(Damaged) => damaged += u64::from(bytes.iter().any(u8::is_ascii_control)),
-            }
+            damaged => Ok(damaged),
         }
-        if sound == 0 && damaged > 0 {
-            return Err(io::Error::other("it is not UTF-8 with one JSON object on each line"));
-        }
-        Ok(damaged)
     }
 
     fn add(&mut self, at: &Stamp, event: Event) {

@@ -3,10 +3,8 @@
 use std::io;
 
 use indexmap::IndexMap;
-use serde_json::Value;
-use tare_request::{HookRun, Request, one_or_many};
-use tare_setup::files::values::string_or_strings;
-use tare_setup::transcript::Lines;
+use tare_request::{HookRun, Request};
+use tare_setup::transcript::{Json, Lines};
 use tare_stream::{Item, ItemKind, Load, Scope, Status};
 
 use crate::claude_code::hooks::EVENTS;
@@ -32,8 +30,10 @@ const FIXED: [&str; 6] = [
     "output_style_instructions",
 ];
 
-/// Whether an attachment of this type is worth reading for a request's items.
-pub fn holds_items(kind: &str, hook_event: Option<&str>) -> bool {
+/// Whether an attachment is worth reading for a request's items.
+pub fn holds_items(attachment: Json) -> bool {
+    let (kind, hook_event) =
+        (attachment.text_of("type").unwrap_or_default(), attachment.text_of("hookEvent"));
     let is_hook = ["hook_success", "hook_additional_context"].contains(&kind);
     FIXED.contains(&kind) || is_hook && hook_event.is_some_and(|it| EVENTS.contains(&it))
 }
@@ -54,7 +54,7 @@ impl Attachments {
     pub fn read(lines: &mut Lines, places: impl Iterator<Item = u64>) -> io::Result<Self> {
         let mut all = Self::default();
         for at in places {
-            let attachment = &lines.value_at(at)?["attachment"];
+            let attachment = lines.json_at(at)?.get("attachment");
             all.items
                 .extend(items(attachment).into_iter().map(|it| ((it.kind, it.name.clone()), it)));
             all.note_servers(attachment);
@@ -72,35 +72,35 @@ impl Attachments {
         })
     }
 
-    fn note_servers(&mut self, attachment: &Value) {
-        if ABSENT.iter().all(|(key, _)| attachment.get(key).is_none()) {
+    fn note_servers(&mut self, attachment: Json) {
+        if ABSENT.iter().all(|(key, _)| !attachment.get(key).exists()) {
             return;
         }
-        let of_list = |(key, status): &(&str, Status)| {
-            let status = *status;
-            let servers = attachment[key].as_array().into_iter().flatten();
-            servers.filter_map(move |it| {
-                Some((it.get("name").unwrap_or(it).as_str()?.to_owned(), status))
-            })
+        let of_list = |(key, status): (&str, Status)| {
+            let names = attachment.get(key).all().filter_map(|it| it.text().or(it.text_of("name")));
+            names.map(move |name| (name.to_owned(), status))
         };
-        self.absent_servers = Some(ABSENT.iter().flat_map(of_list).collect());
+        self.absent_servers = Some(ABSENT.into_iter().flat_map(of_list).collect());
     }
 
     /// A hook is known by its command, so that only the first of its runs is kept.
-    fn add_hook(&mut self, attachment: &Value) {
-        let Some(event) = attachment["hookEvent"].as_str() else { return };
-        if let Some(command) = attachment["command"].as_str()
+    fn add_hook(&mut self, attachment: Json) {
+        let Some(event) = attachment.text_of("hookEvent") else { return };
+        if let Some(command) = attachment.text_of("command")
             && self.hooks.len() < MOST_HOOKS
             && !self.hooks.iter().any(|it| it.event == event && it.command == command)
         {
-            let stdout = attachment["stdout"].as_str().unwrap_or_default().to_owned();
+            let stdout = attachment.text_of("stdout").unwrap_or_default().to_owned();
             self.hooks.push(HookRun { event: event.into(), command: command.into(), stdout });
         }
-        let what =
-            if attachment["type"] == "hook_success" { "success" } else { "additional context" };
-        let heading = format!("{} hook {what}: ", attachment["hookName"].as_str().unwrap_or(event));
-        for (place, text) in string_or_strings(&attachment["content"]).enumerate() {
-            let hook = format!("{} {place}", attachment["command"]);
+        let what = if attachment.text_of("type") == Some("hook_success") {
+            "success"
+        } else {
+            "additional context"
+        };
+        let heading = format!("{} hook {what}: ", attachment.text_of("hookName").unwrap_or(event));
+        for (place, text) in attachment.get("content").texts().enumerate() {
+            let hook = format!("{} {place}", attachment.get("command").source());
             let heard = self.heard.entry(event.to_owned()).or_default();
             if !text.is_empty() && heard.len() < MOST_HOOKS && !heard.contains(&hook) {
                 heard.push(hook);
@@ -126,42 +126,39 @@ fn item(kind: ItemKind, of: &str, name: &str, text: &str) -> Item {
 }
 
 /// The items in one attachment, apart from hooks, in the order in which they are sent.
-pub fn items(attachment: &Value) -> Vec<Item> {
-    let pairs = |names, texts| {
-        string_or_strings(&attachment[names]).zip(string_or_strings(&attachment[texts]))
-    };
+pub fn items(attachment: Json) -> Vec<Item> {
+    let pairs = |names, texts| attachment.get(names).texts().zip(attachment.get(texts).texts());
     let lines = |names, texts, kind| {
         let entry = |(name, text): (&str, &str)| item(kind, "", name, text.trim_end_matches('\n'));
         Vec::from_iter(pairs(names, texts).map(entry))
     };
-    match attachment["type"].as_str().unwrap_or_default() {
+    match attachment.text_of("type").unwrap_or_default() {
         "deferred_tools_delta" => lines("addedNames", "addedLines", ItemKind::Tool),
         "mcp_instructions_delta" => lines("addedNames", "addedBlocks", ItemKind::Instructions),
         "agent_listing_delta" => {
             Vec::from_iter(pairs("addedTypes", "addedLines").map(|(name, line)| {
-                match string_or_strings(&attachment["builtInTypes"]).any(|it| it == name) {
+                match attachment.get("builtInTypes").texts().any(|it| it == name) {
                     true => item(ItemKind::Builtin, "agent", name, line),
                     false => item(ItemKind::Agent, "", name, line),
                 }
             }))
         }
         "skill_listing" => skills(attachment),
-        "instructions" => {
-            Vec::from_iter(one_or_many(&attachment["files"]).iter().filter_map(|file| {
-                let scope = match file["type"].as_str() {
-                    Some("User") => Scope::User,
-                    Some("Project") => Scope::Project,
-                    Some("Managed") => Scope::Managed,
-                    _ => Scope::Local,
-                };
-                let item =
-                    item(ItemKind::Memory, "", file["path"].as_str()?, file["content"].as_str()?);
-                Some(Item { scope: Some(scope), ..item })
-            }))
-        }
+        "instructions" => Vec::from_iter(attachment.get("files").all().filter_map(|file| {
+            let scope = match file.text_of("type") {
+                Some("User") => Scope::User,
+                Some("Project") => Scope::Project,
+                Some("Managed") => Scope::Managed,
+                _ => Scope::Local,
+            };
+            let item = item(ItemKind::Memory, "", file.text_of("path")?, file.text_of("content")?);
+            Some(Item { scope: Some(scope), ..item })
+        })),
         "output_style_instructions" => {
-            let style =
-                attachment["style"]["name"].as_str().zip(attachment["style"]["prompt"].as_str());
+            let style = attachment
+                .get("style")
+                .text_of("name")
+                .zip(attachment.get("style").text_of("prompt"));
             let sent = |(name, text)| {
                 item(ItemKind::Injected, "style", name, &format!("{STYLE}{name}\n{text}"))
             };
@@ -172,9 +169,9 @@ pub fn items(attachment: &Value) -> Vec<Item> {
 }
 
 /// The listing is one text, and the names show where each of its entries starts.
-fn skills(attachment: &Value) -> Vec<Item> {
-    let listing = attachment["content"].as_str().unwrap_or_default();
-    let mut names = string_or_strings(&attachment["names"]).peekable();
+fn skills(attachment: Json) -> Vec<Item> {
+    let listing = attachment.text_of("content").unwrap_or_default();
+    let mut names = attachment.get("names").texts().peekable();
     let has_names = names.peek().is_some();
     let (mut starts, mut at) = (Vec::new(), 0);
     for line in listing.split('\n') {
@@ -191,13 +188,10 @@ fn skills(attachment: &Value) -> Vec<Item> {
 }
 
 /// The system prompt in a snapshot, and its tools if it has them.
-pub fn snapshot(snapshot: &Value) -> (Vec<String>, Option<Vec<&Value>>) {
-    let parts = string_or_strings(&snapshot["systemPrompt"]);
+pub fn snapshot(snapshot: Json<'_>) -> (Vec<String>, Option<Vec<Json<'_>>>) {
+    let parts = snapshot.get("systemPrompt").texts();
     let prompt = Vec::from_iter(parts.filter(|it| !it.starts_with("__SYSTEM_PROMPT"))).join("\n\n");
-    let system = string_or_strings(&snapshot["cliPrefix"]).map(str::to_owned).chain([prompt]);
-    let tools = snapshot["tools"].as_array();
-    (
-        system.collect(),
-        tools.map(|all| all.iter().map(|it| it.get("schema").unwrap_or(it)).collect()),
-    )
+    let system = snapshot.get("cliPrefix").texts().map(str::to_owned).chain([prompt]);
+    let tools = snapshot.get("tools").all().map(|it| it.get("schema").object().unwrap_or(it));
+    (system.collect(), snapshot.get("tools").is_list().then(|| tools.collect()))
 }

@@ -4,12 +4,9 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use tare_setup::transcript::{Line, LineEnd, Lines, loose};
+use tare_setup::transcript::{Json, Line, LineEnd, Lines};
 
-use super::attachments;
-use super::line::Entry;
+use super::{attachments, line};
 
 /// An id or a hash, shortened so that a million of them take little memory.
 pub type ShortId = u64;
@@ -63,16 +60,6 @@ pub struct Index {
     compactions: Vec<u64>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Attachment {
-    #[serde(rename = "type")]
-    kind: String,
-    hook_event: Option<String>,
-    pending_mcp_servers: Option<Vec<IgnoredAny>>,
-    tools: Option<IgnoredAny>,
-}
-
 impl Index {
     pub fn of(lines: &mut Lines) -> io::Result<Self> {
         let mut index = Self::default();
@@ -120,22 +107,21 @@ impl Index {
             let start = String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(500)]);
             return start.replace(' ', "").contains(r#""type":"user""#).then_some(());
         }
-        let (at, mut spare) = (line.at, String::new());
-        let entry: Entry = loose::parse(line.bytes, &mut spare).ok()?;
-        let (is_main, owned) = (entry.is_main(), |text: Option<&str>| text.map(str::to_owned));
+        let (at, entry) = (line.at, line.json?);
+        let (is_main, owned) = (line::is_main(entry), |key| entry.text_of(key).map(str::to_owned));
         if self.folder.is_none() {
-            self.folder = owned(entry.cwd.text());
-            self.lacks_start = entry.parent_uuid.text().is_some();
+            self.folder = owned("cwd");
+            self.lacks_start = entry.text_of("parentUuid").is_some();
         }
-        self.entry_point = owned(entry.entrypoint.text()).or(self.entry_point.take());
-        self.agent = owned(entry.agent_setting.text()).or(self.agent.take());
-        match entry.kind.text()? {
-            "api-request-shape" => _ = self.shapes.insert(key(entry.shape_hash.text()?), at),
-            "api-request-blob" => self.blobs.push((key(entry.hash.text()?), at)),
+        self.entry_point = owned("entrypoint").or(self.entry_point.take());
+        self.agent = owned("agentSetting").or(self.agent.take());
+        match entry.text_of("type")? {
+            "api-request-shape" => _ = self.shapes.insert(key(entry.text_of("shapeHash")?), at),
+            "api-request-blob" => self.blobs.push((key(entry.text_of("hash")?), at)),
             "api-request" => {
-                let id = key(entry.tail.and(entry.id.text())?);
-                let is_main = is_main && !entry.query_source.text()?.starts_with("agent:");
-                let is_main = is_main && entry.is_in_conversation();
+                let id = key(entry.text_of("id").filter(|_| entry.get("tail").exists())?);
+                let is_main = is_main && !entry.text_of("querySource")?.starts_with("agent:");
+                let is_main = is_main && line::is_in_conversation(entry);
                 self.requests.push((id, at));
                 let sent = LoggedRequest { id, ..self.sent(at, is_main) };
                 let earlier = self.open[usize::from(is_main)].replace(sent);
@@ -144,16 +130,14 @@ impl Index {
             "user" => self.said.push(at),
             "assistant" => {
                 self.said.push(at);
-                if let Some(answer) = entry.message.one()?.answer() {
+                if let Some(answer) = line::answer(entry).ok()? {
                     let billed = answer.passes.first().map(|it| it.billed()).filter(|it| *it > 0);
-                    let id = entry.request_ref.text().map_or(0, key);
+                    let id = entry.text_of("requestRef").map_or(0, key);
                     self.add_answer(LoggedRequest { billed, id, ..self.sent(at, is_main) });
                 }
             }
-            "attachment" if is_main => {
-                self.add_attachment(at, &serde_json::from_str(entry.attachment?.get()).ok()?);
-            }
-            "system" if is_main && entry.subtype.text() == Some("compact_boundary") => {
+            "attachment" if is_main => self.add_attachment(at, entry.get("attachment").object()?),
+            "system" if is_main && entry.text_of("subtype") == Some("compact_boundary") => {
                 self.compactions.push(at);
             }
             _ => {}
@@ -183,13 +167,14 @@ impl Index {
         }
     }
 
-    fn add_attachment(&mut self, at: u64, attachment: &Attachment) {
-        if let Some(pending) = &attachment.pending_mcp_servers {
-            self.is_connecting = !pending.is_empty();
+    fn add_attachment(&mut self, at: u64, attachment: Json) {
+        let pending = attachment.get("pendingMcpServers");
+        if pending.exists() {
+            self.is_connecting = pending.all().next().is_some();
         }
-        if attachment.kind == "prompt_snapshot" {
-            self.snapshot = self.snapshot.or(attachment.tools.map(|_| at));
-        } else if attachments::holds_items(&attachment.kind, attachment.hook_event.as_deref()) {
+        if attachment.text_of("type") == Some("prompt_snapshot") {
+            self.snapshot = self.snapshot.or(attachment.get("tools").exists().then_some(at));
+        } else if attachments::holds_items(attachment) {
             self.attachments.push(at);
         }
     }

@@ -35,10 +35,8 @@ pub fn of(lines: &mut Lines, index: &Index, at: u64) -> io::Result<Rebuilt> {
         hashes.iter().map(|it| (*it, None)).collect();
     for (hash, message) in &mut wanted {
         if let Some(at) = index.blob(*hash) {
-            let blob = lines.value_at(at)?;
-            *message = Some(&blob["message"])
-                .filter(|it| !it["content"].is_null())
-                .map(anthropic::message);
+            let blob = lines.json_at(at)?.get("message");
+            *message = blob.get("content").exists().then(|| anthropic::message(&blob.value()));
         }
     }
     let earlier = &index.said[..index.said.partition_point(|said| *said < at)];
@@ -60,16 +58,16 @@ pub fn of(lines: &mut Lines, index: &Index, at: u64) -> io::Result<Rebuilt> {
 fn hashes(lines: &mut Lines, index: &Index, mut at: u64) -> io::Result<(Vec<ShortId>, bool)> {
     let (mut backwards, mut needed) = (Vec::new(), None);
     let is_whole = loop {
-        let request = lines.value_at(at)?;
+        let request = lines.json_at(at)?;
         // Without this number, nothing says how many messages come before the tail.
-        let Some(keep) = request["keep"].as_u64() else { break false };
+        let Some(keep) = request.get("keep").number() else { break false };
         let keep = keep as usize;
-        let tail = request["tail"].as_array().map_or(&[][..], Vec::as_slice);
+        let tail = Vec::from_iter(request.get("tail").all());
         let wanted = needed.map_or(tail.len(), |needed: usize| needed.saturating_sub(keep));
         let Some(tail) = tail.get(..wanted) else { break false };
-        backwards.extend(tail.iter().rev().map(|hash| key(hash.as_str().unwrap_or_default())));
+        backwards.extend(tail.iter().rev().map(|hash| key(hash.text().unwrap_or_default())));
         needed = Some(needed.map_or(keep, |needed| needed.min(keep)));
-        let base = request["base"].as_str().and_then(|id| index.request(id));
+        let base = request.text_of("base").and_then(|id| index.request(id));
         match base.filter(|base| *base < at) {
             _ if backwards.len() > MOST_MESSAGES => break false,
             _ if needed == Some(0) => break true,
@@ -116,13 +114,13 @@ fn make_the_rest(
             exchange.close(&mut offer);
             (end, unplaced) = (at, Vec::new());
         }
-        let mut entry = lines.value_at(at)?;
-        let blocks = match entry.pointer_mut("/message/content").map(Value::take) {
-            Some(Value::Array(blocks)) => blocks,
-            Some(Value::String(text)) => vec![json!({"type": "text", "text": text})],
+        let entry = lines.json_at(at)?;
+        let blocks = match entry.get("message").get("content").value() {
+            Value::Array(blocks) => blocks,
+            Value::String(text) => vec![json!({"type": "text", "text": text})],
             _ => continue,
         };
-        if entry["type"] == "user" {
+        if entry.text_of("type") == Some("user") {
             // After a compaction, or at the start, no answer comes before the user's lines.
             unplaced.push(blocks);
             let is_done = offer("user", &unplaced[unplaced.len() - 1..])
@@ -132,7 +130,7 @@ fn make_the_rest(
             }
             continue;
         }
-        let id = Some(entry["message"]["id"].clone());
+        let id = Some(entry.get("message").get("id").value());
         if id != exchange.id {
             if exchange.close(&mut offer) {
                 return Ok(());

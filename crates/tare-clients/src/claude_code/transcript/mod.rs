@@ -1,7 +1,8 @@
 //! Claude Code's transcripts, whose format is not documented.
 //!
-//! `line` parses a line. `events` turns the lines into events, and `parts` names the cause of each
-//! text in them. `request` puts one request together again.
+//! `events` turns the lines into events, and `parts` names the cause of each text in them. `request`
+//! puts one request together again, from an `index` of the lines and their `messages`. Both read
+//! bills with `line`, and the user's items with `attachments`.
 
 mod attachments;
 mod events;
@@ -17,8 +18,7 @@ use tare_cli::files::real_path;
 use tare_request::log;
 use tare_setup::Context;
 use tare_setup::servers::tools::filled;
-use tare_setup::transcript::Transcripts;
-use tare_stream::js;
+use tare_setup::transcript::{Json, Transcripts};
 
 use super::config::user_paths;
 
@@ -39,10 +39,11 @@ pub const TRANSCRIPTS: Transcripts = Transcripts {
 
 fn recognises(start: &str) -> bool {
     let is_entry = |line: &str| {
-        let entry = js::parse(line).unwrap_or_default();
+        let mut places = Vec::new();
+        let entry = Json::parse(line.trim().as_bytes(), &mut places).unwrap_or_default();
+        let has_any = |keys: &[&str]| entry.members().any(|(key, _)| keys.contains(&key));
         let ids = ["sessionId", "parentUuid", "leafUuid", "requestRef", "shapeHash"];
-        let is_a_log = log::WRAPPERS.iter().any(|key| entry.get(key).is_some());
-        entry["type"].is_string() && ids.iter().any(|key| entry.get(key).is_some()) && !is_a_log
+        entry.text_of("type").is_some() && has_any(&ids) && !has_any(&log::WRAPPERS)
     };
     start.lines().any(|line| line.starts_with(r#"{"parentUuid":"#) || is_entry(line))
 }

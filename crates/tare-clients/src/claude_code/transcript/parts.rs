@@ -2,18 +2,12 @@
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
-use tare_request::{Request, one_or_many};
-use tare_setup::files::values::string_or_strings;
+use tare_request::Request;
 use tare_setup::request::OwnParts;
-use tare_setup::transcript::loose::Loose;
-use tare_setup::transcript::{Event, Label, Part, Size};
+use tare_setup::transcript::{Event, Json, Label, Part, Size};
 use tare_stream::{Api, Cause, Scope};
 
 use super::attachments;
-use super::line::{Block, Entry};
 use crate::claude_code::CLAUDE_CODE;
 use crate::claude_code::request::{is_of_account, unwrapped};
 use crate::claude_code::servers::tools::server_part;
@@ -67,13 +61,14 @@ fn sourced(mut label: Label) -> Label {
 }
 
 /// Whose a text in a message of the user's is. `skill` is one that was just called for.
-pub fn speaker(entry: &Entry, text: &str, skill: Option<&str>) -> Label {
+pub fn speaker(entry: Json, text: &str, skill: Option<&str>) -> Label {
     let folder = text.strip_prefix("Base directory for this skill: ");
     let folder = folder.and_then(|it| it.lines().next()?.rsplit(['/', '\\']).next());
-    let is_meta = entry.is_meta == Some(true);
+    // The client wrote it in the user's name.
+    let is_meta = entry.get("isMeta").is_true();
     let starts = |starts: &[&str]| starts.iter().any(|it| text.starts_with(it));
-    if entry.is_compact_summary == Some(true) {
-        Label::new(Cause::Summary, "", "")
+    if entry.get("isCompactSummary").is_true() {
+        Label::of(Cause::Summary)
     } else if starts(&["<task-notification>"]) {
         result(if text.contains("<summary>Background command") { "Bash" } else { "Agent" })
     } else if starts(&["<bash-stdout>"]) {
@@ -87,21 +82,21 @@ pub fn speaker(entry: &Entry, text: &str, skill: Option<&str>) -> Label {
     } else if is_meta {
         reminder("other")
     } else {
-        Label::new(Cause::Typed, "", "")
+        Label::of(Cause::Typed)
     }
 }
 
 /// Sends the blocks of a message or a result.
-pub fn of_content(content: &Loose<Block>, label: &Label, take: &mut dyn FnMut(Event)) {
+pub fn of_content(content: Json, label: &Label, take: &mut dyn FnMut(Event)) {
     for block in content.all() {
-        let text = block.text().or_else(|| block.one()?.text.text());
-        let kind = block.one().and_then(|it| it.kind.text());
-        take(Event::Sent(match (text, kind, block.one().and_then(|it| it.name.text())) {
-            (Some(text), ..) => label.clone().text(text),
-            (_, Some("tool_reference"), Some(name)) => loads(name),
-            (_, Some("image"), _) => label.clone().sized(Size::IMAGE),
-            _ => label.clone().sized(Size::Unknown { likely: 3_000, most: 500_000 }),
-        }));
+        take(Event::Sent(
+            match (block.block_text(), block.text_of("type"), block.text_of("tool_name")) {
+                (Some(text), ..) => label.clone().text(text),
+                (_, Some("tool_reference"), Some(name)) => loads(name),
+                (_, Some("image"), _) => label.clone().sized(Size::IMAGE),
+                _ => label.clone().sized(Size::Unknown { likely: 3_000, most: 500_000 }),
+            },
+        ));
     }
 }
 
@@ -109,9 +104,10 @@ fn loads(tool: &str) -> Part {
     loaded("tool", tool).sized(Size::Loads(tool.to_owned()))
 }
 
-fn tool(name: &str, size: Size) -> Part {
+fn loaded_up_front(tool: Json) -> Option<Part> {
+    let name = tool.text_of("name").filter(|_| !tool.get("defer_loading").is_true())?;
     let cause = if name.starts_with("mcp__") { Cause::Added } else { Cause::Client };
-    sourced(Label::new(cause, "tool", name)).sized(size)
+    Some(sourced(Label::new(cause, "tool", name)).sized(Size::Tool(tool.source().into())))
 }
 
 fn prompt(system: Vec<String>) -> impl Iterator<Item = Part> {
@@ -120,31 +116,15 @@ fn prompt(system: Vec<String>) -> impl Iterator<Item = Part> {
 }
 
 /// Sends the tools and the system prompt. `agent` is the name and the text of the user's subagent.
-pub fn of_shape(json: &str, agent: Option<(&str, &str)>, take: &mut dyn FnMut(Event)) {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Shape<'a> {
-        #[serde(borrow)]
-        system: Loose<'a, Block<'a>>,
-        tools: Vec<&'a RawValue>,
+pub fn of_shape(shape: Json, agent: Option<(&str, &str)>, take: &mut dyn FnMut(Event)) {
+    for tool in shape.get("tools").all().filter(|it| it.get("defer_loading").is_true()) {
+        take(Event::Defined {
+            name: tool.text_of("name").unwrap_or_default(),
+            json: &tool.source(),
+        });
     }
-    #[derive(Deserialize)]
-    struct Tool {
-        name: String,
-        defer_loading: Option<bool>,
-    }
-    let Ok(shape) = serde_json::from_str::<Shape>(json) else { return };
-    let mut parts = Vec::new();
-    for json in shape.tools.iter().map(|it| it.get()) {
-        match serde_json::from_str(json) {
-            Ok(Tool { name, defer_loading: Some(true) }) => {
-                take(Event::Defined { name: &name, json })
-            }
-            Ok(Tool { name, .. }) => parts.push(tool(&name, Size::Tool(json.to_owned()))),
-            Err(_) => {}
-        }
-    }
-    let texts = shape.system.all().iter().filter_map(|it| it.text().or(it.one()?.text.text()));
+    let mut parts = Vec::from_iter(shape.get("tools").all().filter_map(loaded_up_front));
+    let texts = shape.get("system").all().filter_map(Json::block_text);
     let mut system = Vec::from_iter(texts.map(str::to_owned));
     if let Some((name, own)) = agent
         && let Some(text) = system.iter_mut().find(|text| text.contains(own))
@@ -157,25 +137,19 @@ pub fn of_shape(json: &str, agent: Option<(&str, &str)>, take: &mut dyn FnMut(Ev
 }
 
 /// Releases without shapes record the tools and the prompt only after the first request.
-pub fn of_snapshot(snapshot: &Value, take: &mut dyn FnMut(Event)) {
+pub fn of_snapshot(snapshot: Json, take: &mut dyn FnMut(Event)) {
     let (system, Some(tools)) = attachments::snapshot(snapshot) else { return };
-    let loaded = tools.iter().filter(|it| it["defer_loading"] != true);
-    let tools =
-        loaded.filter_map(|it| Some(tool(it["name"].as_str()?, Size::Tool(it.to_string()))));
+    let tools = tools.into_iter().filter_map(loaded_up_front);
     take(Event::Head { parts: tools.chain(prompt(system)).collect(), is_late: true });
 }
 
 /// Sends an attachment. `rendered` is what was sent for it, if this release records that.
-pub fn of_attachment(
-    attachment: &Value,
-    rendered: Option<&Loose<Block>>,
-    take: &mut dyn FnMut(Event),
-) {
-    let kind = attachment["type"].as_str().unwrap_or_default();
+pub fn of_attachment(attachment: Json, rendered: Option<Json>, take: &mut dyn FnMut(Event)) {
+    let kind = attachment.text_of("type").unwrap_or_default();
     let mut parts = held_by(kind, attachment);
     let wording = match kind {
         _ if SHOWN.contains(&kind) => {
-            let path = ["filename", "path"].iter().find_map(|key| attachment[key].as_str());
+            let path = ["filename", "path"].iter().find_map(|key| attachment.text_of(key));
             loaded("file", path.unwrap_or(kind))
         }
         "session_context" => Label::new(Cause::Client, "prompt", "git-status"),
@@ -187,16 +161,15 @@ pub fn of_attachment(
     let Some(rendered) = rendered else {
         // Most hooks say nothing to the model.
         if !(parts.is_empty() && kind.starts_with("hook_")) {
-            let shown =
-                if wording.cause == Cause::Loaded { attachment.to_string().len() } else { 0 };
+            let shown = if wording.cause == Cause::Loaded { attachment.bytes().len() } else { 0 };
             let (likely, most) = (shown as u64 / 4, LONGEST_WORDING + shown as u64);
             parts.push(wording.sized(Size::Unknown { likely, most }));
         }
         return parts.into_iter().for_each(send);
     };
     let (mut words, mut others) = (String::new(), 0);
-    for block in rendered.all().iter().filter_map(Loose::one).flat_map(|it| it.content.all()) {
-        match block.text().or_else(|| block.one()?.text.text()) {
+    for block in rendered.all().flat_map(|it| it.get("content").all()) {
+        match block.block_text() {
             Some(text) => words += unwrapped(text).unwrap_or(text),
             None => others += 1,
         }
@@ -221,34 +194,34 @@ pub fn of_attachment(
 }
 
 /// The texts in an attachment that are not the client's wording, in the order of their sending.
-fn held_by(kind: &str, attachment: &Value) -> Vec<Part> {
-    let text = |value: &Value| value.as_str().unwrap_or_default().trim().to_owned();
-    let event = attachment["hookEvent"].as_str().unwrap_or_default();
+fn held_by(kind: &str, attachment: Json) -> Vec<Part> {
+    let text = |value: Json| value.text().unwrap_or_default().trim().to_owned();
+    let event = attachment.text_of("hookEvent").unwrap_or_default();
     match kind {
         "hook_success" if !["SessionStart", "UserPromptSubmit"].contains(&event) => Vec::new(),
         "hook_success" | "hook_additional_context" => {
-            let texts = string_or_strings(&attachment["content"]).filter(|it| !it.is_empty());
+            let texts = attachment.get("content").texts().filter(|it| !it.is_empty());
             texts.map(|it| Label::new(Cause::Added, "hook", event).text(it.trim())).collect()
         }
         "nested_memory" => {
-            let label = loaded("memory", &text(&attachment["path"]));
-            vec![label.text(text(&attachment["content"]["content"]))]
+            let label = loaded("memory", &text(attachment.get("path")));
+            vec![label.text(text(attachment.get("content").get("content")))]
         }
         "invoked_skills" => {
-            Vec::from_iter(one_or_many(&attachment["skills"]).iter().map(|skill| {
+            Vec::from_iter(attachment.get("skills").all().map(|skill| {
                 // The note that ends a shortened skill is sent in other words.
-                let body = text(&skill["content"]);
-                loaded("skill", &text(&skill["name"]))
+                let body = text(skill.get("content"));
+                loaded("skill", &text(skill.get("name")))
                     .text(body.split("\n\n[... ").next().unwrap_or(""))
             }))
         }
         "queued_command" => {
-            let prompts = one_or_many(&attachment["prompt"]).iter();
-            let prompts = prompts.map(|it| text(it.get("text").unwrap_or(it)));
-            prompts.map(|it| speaker(&Entry::default(), &it, None).text(it)).collect()
+            let prompts =
+                attachment.get("prompt").all().map(|it| it.block_text().unwrap_or_default().trim());
+            prompts.map(|it| speaker(Json::default(), it, None).text(it)).collect()
         }
         _ => {
-            let surfaced = Vec::from_iter(string_or_strings(&attachment["surfacedNames"]));
+            let surfaced = Vec::from_iter(attachment.get("surfacedNames").texts());
             // The client's own skills end their list.
             let mut own_skills = false;
             let items = attachments::items(attachment).into_iter().map(Part::of_item);
@@ -260,7 +233,7 @@ fn held_by(kind: &str, attachment: &Value) -> Vec<Part> {
                 let is_own = match of {
                     "tool" => !name.starts_with("mcp__"),
                     "skill" => own_skills && !name.contains(':'),
-                    _ => attachment.get("builtInTypes").is_none() && OWN.has(of, name),
+                    _ => !attachment.get("builtInTypes").exists() && OWN.has(of, name),
                 };
                 label.cause = if is_own { Cause::Client } else { label.cause };
                 sourced(label).sized(size)

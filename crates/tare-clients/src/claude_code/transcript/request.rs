@@ -10,7 +10,7 @@ use std::io;
 
 use serde_json::{Value, json};
 use tare_request::{Block, Message, Request, Role, SentRequest, anthropic, label};
-use tare_setup::transcript::{ANOTHER_SOURCE, Depth, Event, Lines, Size};
+use tare_setup::transcript::{ANOTHER_SOURCE, Depth, Event, Json, Lines, Size};
 use tare_stream::Cause;
 
 use super::attachments::{self, Attachments};
@@ -36,11 +36,13 @@ pub fn find(lines: &mut Lines) -> io::Result<Option<SentRequest>> {
 
 /// A request that the transcript has in full.
 fn whole(lines: &mut Lines, index: &Index, sent: &LoggedRequest) -> io::Result<SentRequest> {
-    let entry = lines.value_at(sent.at)?;
-    let shape_at = entry["shapeHash"].as_str().and_then(|hash| index.shape(hash));
-    let shape = shape_at.map(|at| lines.value_at(at)).transpose()?.unwrap_or_default();
-    let mut body = entry["params"].as_object().cloned().unwrap_or_default();
-    body.extend(shape["shape"].as_object().cloned().unwrap_or_default());
+    let entry = lines.json_at(sent.at)?;
+    let mut body = entry.get("params").value().as_object().cloned().unwrap_or_default();
+    if let Some(at) = entry.text_of("shapeHash").and_then(|hash| index.shape(hash))
+        && let Value::Object(shape) = lines.json_at(at)?.get("shape").value()
+    {
+        body.extend(shape);
+    }
     let body = Value::Object(body);
     let found = messages::of(lines, index, sent.at)?;
     let attachments = Attachments::read(lines, index.attachments_before(sent.at))?;
@@ -48,7 +50,7 @@ fn whole(lines: &mut Lines, index: &Index, sent: &LoggedRequest) -> io::Result<S
     let model = body["model"].as_str().map(str::to_owned);
     let request = Request { model, messages: found.messages, ..anthropic::read(&body) };
     let lacks_notes = found.lacks_opening || found.lacks_some && !attachments.are_in(&request);
-    let mut recorded = described(request, sent, &entry, attachments);
+    let mut recorded = described(request, sent, lines.json_at(sent.at)?, attachments);
     if recorded.request.system.is_empty() || !body["tools"].is_array() {
         let message = "the transcript lacks the request's system prompt or its tools";
         recorded.note_gap("prompt", message, ANOTHER_SOURCE);
@@ -72,19 +74,21 @@ fn first_in_part(
     index: &Index,
     answer: &LoggedRequest,
 ) -> io::Result<SentRequest> {
-    let entry = lines.value_at(answer.at)?;
     let attachments = Attachments::read(lines, index.attachments_before(answer.at))?;
-    let snapshot = index.snapshot.map(|at| lines.value_at(at)).transpose()?.unwrap_or_default();
-    let (system, tools) = attachments::snapshot(&snapshot["attachment"]);
+    let said = said_before(lines, answer.at)?;
+    let snapshot = index.snapshot.map(|at| lines.json_at(at)).transpose()?.unwrap_or_default();
+    let (system, tools) = attachments::snapshot(snapshot.get("attachment"));
+    let tools = tools.map(|all| Value::from_iter(all.into_iter().map(Json::value)));
+    let entry = lines.json_at(answer.at)?;
     let request = Request {
-        model: entry["message"]["model"].as_str().map(str::to_owned),
-        messages: vec![Message::turn(Role::User, said_before(lines, answer.at)?)],
+        model: entry.get("message").text_of("model").map(str::to_owned),
+        messages: vec![Message::turn(Role::User, said)],
         ..anthropic::read(&json!({"system": tools.as_ref().map(|_| system), "tools": tools}))
     };
     let mut recorded = SentRequest {
         lacks_notes: true,
         is_partial: true,
-        ..described(request, answer, &entry, attachments)
+        ..described(request, answer, entry, attachments)
     };
     if index.lacks_start {
         // The bill then has an unknown amount of conversation in it.
@@ -99,7 +103,7 @@ fn said_before(lines: &mut Lines, end: u64) -> io::Result<Vec<Block>> {
     lines.seek(0)?;
     while let Some(line) = lines.next_line()?.filter(|line| line.at < end) {
         // The first pass has already noted any damage.
-        _ = reader.read(line.bytes, &mut |_, event| match event {
+        _ = reader.read(line.json.unwrap_or_default(), &mut |_, event| match event {
             Event::Sent(part) => match (part.size, part.label.cause) {
                 (_, Cause::Added) => {}
                 (_, Cause::Client) if part.label.name.as_deref() != Some("command") => {}
@@ -108,7 +112,7 @@ fn said_before(lines: &mut Lines, end: u64) -> io::Result<Vec<Block>> {
                 (_, Cause::Typed) => said.push(Block::Opaque("image")),
                 _ => said.push(Block::Opaque("file")),
             },
-            Event::Wrote { text, .. } => said.push(Block::Text(text.to_owned())),
+            Event::Wrote { text, .. } => said.push(Block::Text(text.into())),
             Event::Compacted { .. } => said.clear(),
             _ => {}
         });
@@ -119,10 +123,10 @@ fn said_before(lines: &mut Lines, end: u64) -> io::Result<Vec<Block>> {
 fn described(
     request: Request,
     sent: &LoggedRequest,
-    entry: &Value,
+    entry: Json,
     held: Attachments,
 ) -> SentRequest {
-    let field = |key| entry[key].as_str().and_then(label);
+    let field = |key| entry.text_of(key).and_then(label);
     SentRequest {
         session: field("sessionId"),
         date: field("timestamp"),

@@ -1,0 +1,298 @@
+//! The one parser of a transcript's line.
+//!
+//! Most of a transcript is long strings that we never read, such as a client's own copy of each
+//! result. So this only notes where each value stands, and decodes a string when it is asked for.
+//! That takes a third of the time in which `serde_json` or `simd-json` get to the end of a line.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use memchr::{memchr, memchr2};
+use serde_json::Value;
+
+/// A line past either limit is not read, so that none can use up the memory or the stack.
+const MOST_VALUES: usize = 1 << 20;
+const DEEPEST: usize = 500;
+
+/// A value in a line. One that is missing has no members and no text, so look-ups can be chained.
+#[derive(Clone, Copy, Default)]
+pub struct Json<'a> {
+    line: &'a [u8],
+    /// Its own, and then those of all that is inside it.
+    places: &'a [Place],
+}
+
+/// Where one value stands in its line.
+pub struct Place {
+    /// Its key without the quotes, if it is in an object.
+    key: Range<u32>,
+    value: Range<u32>,
+    /// How many values it is made of, itself included.
+    size: u32,
+    decoded: OnceCell<Box<str>>,
+}
+
+impl<'a> Json<'a> {
+    /// `None` unless `line` is one object. `places` is room to work in.
+    pub fn parse(line: &'a [u8], places: &'a mut Vec<Place>) -> Option<Self> {
+        places.clear();
+        let mut parser = Parser { line, at: 0, places };
+        parser.value(0..0, 0)?;
+        (parser.at == line.len() && line.starts_with(b"{")).then_some(Self { line, places })
+    }
+
+    /// The member of an object.
+    pub fn get(self, key: &str) -> Self {
+        self.inside().find(|it| it.part(&it.places[0].key) == key.as_bytes()).unwrap_or_default()
+    }
+
+    /// The member of an object, if it is a string.
+    pub fn text_of(self, key: &str) -> Option<&'a str> {
+        self.get(key).text()
+    }
+
+    /// The keys and the members of an object.
+    pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.inside().map(|it| (str::from_utf8(it.part(&it.places[0].key)).unwrap_or_default(), it))
+    }
+
+    /// The members of a list. A lone value is a list of one, and null a list of none.
+    pub fn all(self) -> impl Iterator<Item = Self> {
+        let rest = self.places.get(usize::from(self.is_list())..).filter(|_| self.exists());
+        Self::each_in(self.line, rest.unwrap_or_default())
+    }
+
+    /// The strings that it is or holds.
+    pub fn texts(self) -> impl Iterator<Item = &'a str> {
+        self.all().filter_map(Self::text)
+    }
+
+    /// The string, if it is one.
+    pub fn text(self) -> Option<&'a str> {
+        let [b'"', inside @ .., _] = self.bytes() else { return None };
+        let plain = memchr(b'\\', inside).is_none().then(|| str::from_utf8(inside).ok()).flatten();
+        plain.or_else(|| Some(self.places[0].decoded.get_or_init(|| decode(inside))))
+    }
+
+    /// The text of a block of a message, which is a string or has one as `text`.
+    pub fn block_text(self) -> Option<&'a str> {
+        self.text().or_else(|| self.text_of("text"))
+    }
+
+    /// The number, if it is a whole one that is not negative.
+    pub fn number(self) -> Option<u64> {
+        str::from_utf8(self.bytes()).ok()?.parse().ok()
+    }
+
+    /// A count of one request's tokens, or 0 if it is missing. `None` if it is no such count. None
+    /// comes near the limit, and so no sum of them can overflow.
+    pub fn tokens(self) -> Option<u64> {
+        if self.exists() { self.number().filter(|it| *it <= u32::MAX.into()) } else { Some(0) }
+    }
+
+    /// Whether it is there, and is not null.
+    pub fn exists(self) -> bool {
+        !matches!(self.bytes(), b"" | b"null")
+    }
+
+    /// Whether it is `true`.
+    pub fn is_true(self) -> bool {
+        self.bytes() == b"true"
+    }
+
+    /// Whether it is a list.
+    pub fn is_list(self) -> bool {
+        self.bytes().starts_with(b"[")
+    }
+
+    /// Itself, if it is an object.
+    pub fn object(self) -> Option<Self> {
+        self.bytes().starts_with(b"{").then_some(self)
+    }
+
+    /// As it is written in the line.
+    pub fn bytes(self) -> &'a [u8] {
+        self.places.first().map_or(&[], |place| self.part(&place.value))
+    }
+
+    /// The same, as text.
+    pub fn source(self) -> Cow<'a, str> {
+        let bytes = self.bytes();
+        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    }
+
+    /// A copy that outlives the line. It is null if it is past the limits of a request.
+    pub fn value(self) -> Value {
+        tare_request::parse(&self.source()).unwrap_or_default()
+    }
+
+    fn part(self, range: &Range<u32>) -> &'a [u8] {
+        &self.line[range.start as usize..range.end as usize]
+    }
+
+    fn inside(self) -> impl Iterator<Item = Self> {
+        Self::each_in(self.line, self.places.get(1..).unwrap_or_default())
+    }
+
+    fn each_in(line: &'a [u8], mut rest: &'a [Place]) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let size = rest.first()?.size as usize;
+            Some(Self { line, places: rest.split_off(..size)? })
+        })
+    }
+}
+
+struct Parser<'p> {
+    line: &'p [u8],
+    at: usize,
+    places: &'p mut Vec<Place>,
+}
+
+impl Parser<'_> {
+    fn value(&mut self, key: Range<u32>, depth: usize) -> Option<()> {
+        let (first, index) = (self.next_byte()?, self.places.len());
+        let start = self.at - 1;
+        (index < MOST_VALUES && depth < DEEPEST).then_some(())?;
+        self.places.push(Place { key, value: 0..0, size: 0, decoded: OnceCell::new() });
+        match first {
+            b'"' => self.end_string()?,
+            b'{' => self.end_members(b'}', depth)?,
+            b'[' => self.end_members(b']', depth)?,
+            _ => {
+                let is_of_word = |it: &&u8| it.is_ascii_alphanumeric() || b"+-.".contains(it);
+                self.at += self.line[self.at..].iter().take_while(is_of_word).count();
+                let word = &self.line[start..self.at];
+                matches!(word, b"true" | b"false" | b"null" | [b'-' | b'0'..=b'9', ..])
+                    .then_some(())?
+            }
+        }
+        let size = (self.places.len() - index) as u32;
+        let place = &mut self.places[index];
+        (place.value, place.size) = (start as u32..self.at as u32, size);
+        Some(())
+    }
+
+    fn end_members(&mut self, close: u8, depth: usize) -> Option<()> {
+        if self.next_byte()? == close {
+            return Some(());
+        }
+        self.at -= 1;
+        loop {
+            let key = if close == b'}' { self.key()? } else { 0..0 };
+            self.value(key, depth + 1)?;
+            match self.next_byte()? {
+                b',' => {}
+                other => return (other == close).then_some(()),
+            }
+        }
+    }
+
+    fn key(&mut self) -> Option<Range<u32>> {
+        self.next_byte().filter(|it| *it == b'"')?;
+        let start = self.at as u32;
+        self.end_string()?;
+        let key = start..self.at as u32 - 1;
+        (self.next_byte()? == b':').then_some(key)
+    }
+
+    fn end_string(&mut self) -> Option<()> {
+        loop {
+            // A crash leaves zeros in place of what was lost, which may have been several lines.
+            let end = self.at + memchr2(b'"', 0, &self.line[self.at..])?;
+            (self.line[end] == b'"').then_some(())?;
+            self.at = end + 1;
+            if self.line[..end].iter().rev().take_while(|it| **it == b'\\').count() % 2 == 0 {
+                return Some(());
+            }
+        }
+    }
+
+    /// Takes the next byte that is not white space.
+    fn next_byte(&mut self) -> Option<u8> {
+        loop {
+            let byte = *self.line.get(self.at)?;
+            self.at += 1;
+            if !byte.is_ascii_whitespace() {
+                return Some(byte);
+            }
+        }
+    }
+}
+
+/// The text between a string's quotes. What is no character becomes U+FFFD, such as the half of
+/// one that a client leaves when it cuts a text short.
+fn decode(mut rest: &[u8]) -> Box<str> {
+    let mut text = Vec::with_capacity(rest.len());
+    while let Some(at) = memchr(b'\\', rest) {
+        text.extend_from_slice(&rest[..at]);
+        rest = &rest[at..];
+        let before = rest.len();
+        let units = std::iter::from_fn(|| {
+            let ([b'\\', b'u', digits @ ..], after) = rest.split_first_chunk::<6>()? else {
+                return None;
+            };
+            let unit = u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
+            rest = after;
+            Some(unit)
+        });
+        for character in char::decode_utf16(units) {
+            text.extend(character.unwrap_or('\u{FFFD}').encode_utf8(&mut [0; 4]).bytes());
+        }
+        if rest.len() == before {
+            text.push(match rest[1] {
+                b'n' => b'\n',
+                b't' => b'\t',
+                b'r' => b'\r',
+                b'b' => 8,
+                b'f' => 12,
+                itself => itself,
+            });
+            rest = &rest[2..];
+        }
+    }
+    text.extend_from_slice(rest);
+    String::from_utf8(text)
+        .map_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into(), Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn rebuilt(json: Json) -> Value {
+        match json.text() {
+            Some(text) => text.into(),
+            None if json.is_list() => json.all().map(rebuilt).collect(),
+            None if json.object().is_some() => {
+                json.members().map(|(key, it)| (key, rebuilt(it))).collect()
+            }
+            None => json.value(),
+        }
+    }
+
+    #[test]
+    fn a_line_reads_as_with_serde_json_and_no_part_of_it_passes_for_a_whole() {
+        let (mut random, mut places) = (fastrand::Rng::with_seed(1), Vec::new());
+        for _ in 0..300 {
+            let mut text = || {
+                String::from_iter((0..12).filter_map(|_| {
+                    random.choice(Vec::from_iter("a\\\"\n\t\u{8}\u{c}\r\0{,:é😀u".chars()))
+                }))
+            };
+            let value =
+                json!({"a": [text(), {"b": text(), "c": []}, null, -1.5e30], "d": {}, "e": true});
+            for line in [value.to_string(), format!("{value:#}").replace('😀', r"\ud83d\ude00")] {
+                assert_eq!(rebuilt(Json::parse(line.as_bytes(), &mut places).unwrap()), value);
+                let start = &line.as_bytes()[..random.usize(1..line.len())];
+                assert!(Json::parse(start, &mut places).is_none());
+                assert!(Json::parse(&[start, line.as_bytes()].concat(), &mut places).is_none());
+            }
+        }
+        let half = Json::parse(br#"{"a":"x\ud83d\n"}"#, &mut places).unwrap();
+        assert_eq!(half.text_of("a"), Some("x\u{FFFD}\n"));
+        assert!(Json::parse(b"{\"a\":\"x\0\0y\"}", &mut places).is_none());
+    }
+}
