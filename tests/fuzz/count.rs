@@ -8,7 +8,7 @@ use tare_tokens::{Ctok, O200k, Wheel, estimate, models::Tokenizer};
 static CLAUDE: LazyLock<Mutex<[(Tokenizer, Ctok); 2]>> = LazyLock::new(|| {
     let path = std::env::var_os("TARE_VOCAB").expect("TARE_VOCAB names the ctok wheel");
     let wheel = Wheel::open(path.as_ref()).unwrap();
-    let load = |tokenizer| (tokenizer, Ctok::load(&wheel, tokenizer, None).unwrap());
+    let load = |tokenizer| (tokenizer, Ctok::load(&wheel, tokenizer, None));
     Mutex::new([Tokenizer::Older, Tokenizer::Newer].map(load))
 });
 

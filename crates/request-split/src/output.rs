@@ -82,11 +82,11 @@ impl StreamOutput<'_> {
         let deferred = deferred.filter_map(|it| it.item.server.clone()).collect();
         notes.extend(items.find_loaded(&cut.rest.request)?);
         let matches = items.take_matches(&mut cut.pieces);
-        let messages = counting.messages(&cut.rest.request)?;
-        let unsplit = counting.unsplit(&mut cut, &messages)?;
+        let messages = counting.messages(&cut.rest.request);
+        let unsplit = counting.unsplit(&mut cut, &messages);
         unsplit.iter().try_for_each(|item| out.write(item))?;
         for (piece, matched) in cut.pieces.into_iter().zip(matches) {
-            let item = counting.writable(piece)?;
+            let item = counting.writable(piece);
             match matched {
                 Some(record) => out.write(&merge::overlaid(record, &item)?)?,
                 None => out.write(&Item { unpredicted: is_merged, ..item })?,

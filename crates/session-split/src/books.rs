@@ -6,7 +6,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use tare_setup::Day;
 use tare_setup::transcript::{Bill, Label};
-use tare_stream::{Cause, Conversation, InputTokens, Rate, Sizing, Spend, Warning};
+use tare_stream::{Cause, Conversation, InputTokens, Rate, Spend, Warning};
 use tare_tokens::models::Claude;
 use tare_tokens::models::prices::Price;
 
@@ -30,12 +30,8 @@ pub struct Books {
 /// The figures of some requests: uncached, read, written, written for an hour, and output.
 type Figures = [i64; 5];
 
-/// A request that is known one by one, and is a part of the client's totals.
-struct Known {
-    date: Option<String>,
-    model: String,
-    bill: Bill,
-}
+/// A request that is known one by one, and is a part of the client's totals. It starts with its date.
+type Known = (Option<String>, Rate, Bill);
 
 impl Books {
     pub fn new(first_day: Option<Day>) -> Self {
@@ -98,12 +94,7 @@ impl Books {
         });
         let mut known = Vec::new();
         let mut note = |date: &Option<String>, rate: &Rate, bill| {
-            let known_one = || Known {
-                date: date.clone(),
-                model: rate.model.clone().unwrap_or_default(),
-                bill,
-            };
-            known.extend((!totals.is_empty()).then(known_one));
+            known.extend((!totals.is_empty()).then(|| (date.clone(), rate.clone(), bill)));
         };
         for sized in conversations {
             let mut prices = Vec::new();
@@ -120,21 +111,18 @@ impl Books {
         }
         sides.retain(|side| side.id.is_none_or(|id| self.entered.insert(id)));
         sides.iter().for_each(|side| note(&side.date, &side.rate, side.bill));
-        let one_by_one = sides.len();
         sides.extend(self.unrecorded(totals, known, is_fork));
 
         let mut spends: IndexMap<(String, Option<String>), Spend> = IndexMap::new();
-        for (index, SideRequest { date, name, rate, bill, .. }) in sides.into_iter().enumerate() {
+        for SideRequest { date, name, rate, bill, is_sum, .. } in sides {
             let Some(main) = main.as_ref().filter(|_| self.is_in_period(&date)) else { continue };
-            let is_one = index < one_by_one;
             let price =
-                self.price(&rate).map(|it| it.for_request(if is_one { bill.billed() } else { 0 }));
+                self.price(&rate).map(|it| it.for_request(if is_sum { 0 } else { bill.billed() }));
             let label = Label { detail: rate.model.clone(), ..Label::new(Cause::Side, "", &name) };
-            let new =
-                || charging::spend(main, Row { label, opening: false, basis: Sizing::Billed });
+            let new = || charging::spend(main, Row::billed(label));
             let spend = spends.entry((name, rate.model)).or_insert_with(new);
             spend.carried += bill.billed() as i64;
-            (spend.tokens, spend.requests) = (spend.carried, spend.requests + u64::from(is_one));
+            (spend.tokens, spend.requests) = (spend.carried, spend.requests + u64::from(!is_sum));
             let dollars = price.map(|it| it.of_input(bill.input) + it.of_output(bill.output));
             spend.dollars =
                 dollars.map(|it| charging::rounded(it + spend.dollars.unwrap_or_default()));
@@ -152,10 +140,10 @@ impl Books {
     ) -> Vec<SideRequest> {
         let mut found = Vec::new();
         for (index, total) in totals.into_iter().enumerate() {
-            let is_within = |it: &mut Known| total.before.is_none() || it.date < total.before;
+            let is_within = |(date, ..): &mut Known| total.before.is_none() || *date < total.before;
             let run = Vec::from_iter(known.extract_if(.., is_within));
             // The count goes on from where it stood when the run began, also in a fork.
-            let began = run.iter().map(|it| &it.date).min().unwrap_or(&total.after);
+            let began = run.iter().map(|(date, ..)| date).min().unwrap_or(&total.after);
             let earlier = self.totals.entry(total.since).or_default();
             let start = earlier.iter().rfind(|it| index > 0 || it.after <= *began);
             let mut rest: BTreeMap<String, Figures> = BTreeMap::new();
@@ -170,7 +158,8 @@ impl Books {
             };
             total.by_model.iter().for_each(|(model, bill)| add(model, bill, 1));
             start.iter().flat_map(|it| &it.by_model).for_each(|(model, bill)| add(model, bill, -1));
-            run.iter().for_each(|it| add(&it.model, &it.bill, -1));
+            run.iter()
+                .for_each(|(_, rate, bill)| add(rate.model.as_deref().unwrap_or(""), bill, -1));
             // What one name for a model falls short by, another has in excess.
             let mut short: Figures =
                 std::array::from_fn(|at| rest.values().map(|it| (-it[at]).max(0)).sum());
@@ -180,23 +169,12 @@ impl Books {
                     short[at] -= covered;
                     (figures[at] - covered).max(0) as u64
                 });
-                let input = InputTokens {
-                    uncached,
-                    cache_read,
-                    cache_write,
-                    cache_write_1h: hour.min(cache_write),
-                };
-                let (bill, rate) = (
-                    Bill { input, output, thinking: 0 },
-                    Rate { model: Some(model), ..Rate::default() },
-                );
-                let side = SideRequest {
-                    id: None,
-                    date: total.after.clone(),
-                    name: "other".into(),
-                    rate,
-                    bill,
-                };
+                let cache_write_1h = hour.min(cache_write);
+                let input = InputTokens { uncached, cache_read, cache_write, cache_write_1h };
+                let bill = Bill { input, output, thinking: 0 };
+                let rate = Rate { model: Some(model), ..Rate::default() };
+                let (date, name) = (total.after.clone(), "other".into());
+                let side = SideRequest { id: None, date, name, rate, bill, is_sum: true };
                 found.extend((bill.billed() > 0).then_some(side));
             }
             earlier.push(total);

@@ -7,7 +7,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use tare_setup::transcript::Label;
-use tare_stream::{CacheMiss, Cause, Conversation, InputTokens, Sizing, Spend, Turn};
+use tare_stream::{CacheMiss, Cause, Conversation, InputTokens, Spend, Turn};
 use tare_tokens::models::prices::Price;
 
 use crate::sizing::{Place, Request, Row, Sized, Thing};
@@ -93,9 +93,11 @@ pub fn write(
     }
 
     live.iter().flatten().for_each(|it| accounts[it.row].change(clock, it.tokens, -1));
-    let output = Row { label: Label::of(Cause::Output), opening: false, basis: Sizing::Billed };
     let total = Clock { dollars: written_dollars, ..clock };
-    let output = (output, Account { tokens: written as i64, total, ..Account::default() });
+    let output = (
+        Row::billed(Label::of(Cause::Output)),
+        Account { tokens: written as i64, total, ..Account::default() },
+    );
     for (row, Account { tokens, carried, total, .. }) in
         rows.into_iter().zip(accounts).chain([output])
     {

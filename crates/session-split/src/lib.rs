@@ -12,15 +12,12 @@ mod session;
 mod sizing;
 mod sources;
 
-use std::collections::VecDeque;
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Mutex, mpsc};
-use std::thread;
 
 pub use flags::{COMMAND, Flags};
 use tare_cli::flags::Args;
-use tare_cli::{Env, Exit, Filter};
+use tare_cli::{Env, Exit, Filter, parallel};
 use tare_clients::{ClientFlags, Options};
 use tare_setup::Client;
 use tare_stream::{Spend, Stdin, Turn, Warning, Writer};
@@ -28,11 +25,7 @@ use tare_tokens::{CountFlags, Counter};
 
 use crate::books::Books;
 use crate::session::Session;
-use crate::sizing::Sizer;
 use crate::sources::Source;
-
-/// How many sessions may be read ahead of the one whose turn it is, which may be a long one.
-const AHEAD: usize = 64;
 
 /// The filter, for its own `main`.
 pub static FILTER: Filter = Filter { command: &COMMAND, run };
@@ -82,35 +75,16 @@ pub fn split(
     let first_day = sources::keep_period(&mut sources, flags.period);
     let (mut done, all) = (0, sources.iter().map(|source| source.bytes).sum());
     let mut books = Books::new(first_day);
-
-    let (ask, asked) = mpsc::channel::<(&Source, mpsc::SyncSender<_>)>();
-    let asked = Mutex::new(asked);
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(sources.len()) {
-            let (asked, counter) = (&asked, counter.twin());
-            scope.spawn(move || {
-                let (mut counter, mut tools) = (counter, Default::default());
-                let mut sizer = Sizer { counter: &mut counter, tools: &mut tools };
-                while let Some((source, answer)) = asked.lock().ok().and_then(|it| it.recv().ok()) {
-                    _ = answer.send(Session::read(source, usize::MAX, &mut sizer));
-                }
-            });
-        }
-        // When this ends, so does each thread, as soon as nothing is left to ask for.
-        let mut answers = sources.iter().map(move |source| {
-            let (answer, awaited) = mpsc::sync_channel(1);
-            _ = ask.send((source, answer));
-            (source, awaited)
-        });
-        let mut waiting = VecDeque::from_iter(answers.by_ref().take(AHEAD));
-        while let Some((source, awaited)) = waiting.pop_front() {
-            waiting.extend(answers.next());
-            books.add(awaited.recv()??, sink)?;
-            done += source.bytes;
-            sink(Found::Progress { done, all })?;
-        }
-        books.close(sink)
-    })
+    let new_worker = || {
+        let mut counter = counter.twin();
+        move |source: &Source| Session::read(source, usize::MAX, &mut counter)
+    };
+    parallel::in_order(&sources, new_worker, |source, session| {
+        books.add(session, sink)?;
+        done += source.bytes;
+        sink(Found::Progress { done, all })
+    })?;
+    books.close(sink)
 }
 
 /// The first request of the session in one transcript, and what it carried. No more of the file is
@@ -122,8 +96,7 @@ pub fn start(
     counter: &mut Counter,
 ) -> Option<(Turn, Vec<Spend>)> {
     let source = Source::new(client, vec![path.to_owned()]);
-    let mut sizer = Sizer { counter, tools: &mut Default::default() };
-    let session = Session::read(&source, 1, &mut sizer).ok()?;
+    let session = Session::read(&source, 1, counter);
     let (mut first, mut spends, mut books) = (None, Vec::new(), Books::new(None));
     let has_start = session.conversations.first().is_some_and(|main| !main.lacks_start);
     let is_sound = has_start && session.warnings.iter().all(|it| !it.floor) && !session.is_fork();

@@ -6,8 +6,9 @@ use std::path::Path;
 use indexmap::IndexMap;
 use tare_setup::transcript::{self, Bill, Depth, Event, Lines, Stamp, name};
 use tare_stream::{Conversation, Rate, Warning};
+use tare_tokens::Counter;
 
-use crate::sizing::{Following, Sized, Sizer, key};
+use crate::sizing::{Following, Sized, key};
 use crate::sources::Source;
 
 /// All that is kept of a session: names and numbers.
@@ -26,6 +27,8 @@ pub struct SideRequest {
     pub name: String,
     pub rate: Rate,
     pub bill: Bill,
+    /// Whether it is a sum of requests whose number is not known.
+    pub is_sum: bool,
 }
 
 /// The client's own sum of a session's requests, which it writes when it exits.
@@ -38,22 +41,21 @@ pub struct Totals {
     pub by_model: Vec<(String, Bill)>,
 }
 
-struct Reading<'r, 's> {
+struct Reading<'r> {
     source: &'r Source,
-    sizer: &'r mut Sizer<'s>,
+    counter: &'r mut Counter,
     session: Session,
     /// The conversations of the file, by the subagent's id.
     open: IndexMap<String, Following>,
     /// The date of the file's latest line.
     date: String,
-    failure: Option<anyhow::Error>,
 }
 
 impl Session {
     /// Reads until the main conversation has had `most_turns`.
-    pub fn read(source: &Source, most_turns: usize, sizer: &mut Sizer) -> anyhow::Result<Self> {
-        let (session, open, date, failure) = Default::default();
-        let mut reading = Reading { source, sizer, session, open, date, failure };
+    pub fn read(source: &Source, most_turns: usize, counter: &mut Counter) -> Self {
+        let (session, open, date) = Default::default();
+        let mut reading = Reading { source, counter, session, open, date };
         let mut wrapped = Vec::new();
         for (index, path) in source.files.iter().enumerate() {
             if let Err(error) = reading.file(path, most_turns) {
@@ -61,12 +63,11 @@ impl Session {
                     Warning::in_file(source.client.id(), path, &format!("cannot be read: {error}"));
                 reading.session.warnings.push(warning.making_a_floor());
             }
-            reading.failure.take().map_or(Ok(()), Err)?;
             for (agent, following) in std::mem::take(&mut reading.open) {
                 let is_wrapped = index == 0 && !agent.is_empty();
                 let list =
                     if is_wrapped { &mut wrapped } else { &mut reading.session.conversations };
-                list.push(following.finish(reading.sizer)?);
+                list.push(following.finish(reading.counter));
             }
         }
         reading.session.conversations.append(&mut wrapped);
@@ -74,7 +75,7 @@ impl Session {
         if let [main, others @ ..] = &mut reading.session.conversations[..] {
             others.iter_mut().for_each(|it| it.of.project.clone_from(&main.of.project));
         }
-        Ok(reading.session)
+        reading.session
     }
 
     /// Whether it goes on from a copy of another session.
@@ -84,7 +85,7 @@ impl Session {
     }
 }
 
-impl Reading<'_, '_> {
+impl Reading<'_> {
     fn file(&mut self, path: &Path, most_turns: usize) -> io::Result<()> {
         let (file, id) = (transcript::open(path)?, self.source.client.id());
         let mut reader = (self.source.transcripts().reader)(path, Depth::All);
@@ -112,16 +113,16 @@ impl Reading<'_, '_> {
             let open = self.session.totals.iter_mut().rev().take_while(|it| it.before.is_none());
             open.filter(|_| path == self.source.files[0]).for_each(|it| it.before = name(at.date));
         }
-        let result = match event {
-            Event::Used { .. } => return,
+        match event {
+            Event::Used { .. } => {}
             Event::Side { id, name: what, rate, bill } => {
                 let (id, date, name) =
                     (id.map(key), name(at.date), name(Some(what)).unwrap_or_default());
-                return self.session.sides.push(SideRequest { id, date, name, rate, bill });
+                self.session.sides.push(SideRequest { id, date, name, rate, bill, is_sum: false });
             }
             Event::Totals { since, by_model } => {
                 let after = name(Some(&self.date));
-                return self.session.totals.push(Totals { since, after, before: None, by_model });
+                self.session.totals.push(Totals { since, after, before: None, by_model });
             }
             event => {
                 let agent = at.agent.map_or("", |(id, _)| id);
@@ -135,9 +136,8 @@ impl Reading<'_, '_> {
                     let following = Following::new(of);
                     self.open.insert_full(agent.to_owned(), following).0
                 });
-                self.open[index].take(at, event, &self.session.conversations, self.sizer)
+                self.open[index].take(at, event, &self.session.conversations, self.counter)
             }
-        };
-        self.failure = self.failure.take().or(result.err());
+        }
     }
 }

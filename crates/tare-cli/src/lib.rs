@@ -16,6 +16,7 @@ pub mod flags;
 #[cfg(feature = "jq")]
 pub mod jq;
 pub mod os;
+pub mod parallel;
 pub mod temporary;
 pub mod wording;
 

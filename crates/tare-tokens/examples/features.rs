@@ -8,8 +8,8 @@ use tare_tokens::{Ctok, O200k, Wheel, features, models::Tokenizer};
 fn main() -> Result<()> {
     let path = std::env::args_os().nth(1).context("name the ctok wheel")?;
     let wheel = Wheel::open(path.as_ref())?;
-    let mut older = Ctok::load(&wheel, Tokenizer::Older, None)?;
-    let mut newer = Ctok::load(&wheel, Tokenizer::Newer, None)?;
+    let mut older = Ctok::load(&wheel, Tokenizer::Older, None);
+    let mut newer = Ctok::load(&wheel, Tokenizer::Newer, None);
     let mut o200k = O200k::default();
     let mut out = io::BufWriter::new(io::stdout().lock());
     for line in io::stdin().lines() {

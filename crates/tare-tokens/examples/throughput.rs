@@ -21,7 +21,7 @@ fn main() -> Result<()> {
         }
         "claude" => {
             let wheel = env::var_os("TARE_VOCAB").context("TARE_VOCAB is not set")?;
-            let mut claude = Ctok::load(&Wheel::open(wheel.as_ref())?, Tokenizer::Newer, None)?;
+            let mut claude = Ctok::load(&Wheel::open(wheel.as_ref())?, Tokenizer::Newer, None);
             Box::new(move |text| claude.count(text))
         }
         _ => bail!("the engines are o200k, tiktoken-rs and claude"),

@@ -1,16 +1,12 @@
 //! Counts whole files: several at once, and each in parts, so that memory does not grow with it.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
-use std::num::NonZero;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::thread;
 
 use anyhow::{Result, ensure};
 use encoding_rs::UTF_8;
 use tare_cli::files::MAX_FILE_BYTES;
+use tare_cli::parallel;
 use tare_stream::Input;
 use tare_tokens::models::Scale;
 use tare_tokens::{Counter, Tally};
@@ -20,8 +16,6 @@ const BLOCK: usize = 64 << 10;
 /// The estimate's range is narrower for one long text than for its parts, but it takes memory for
 /// each different word.
 const ESTIMATED_PART: usize = 1 << 20;
-/// Each thread has a memo of its own, so more would cost memory and gain little.
-const MOST_THREADS: usize = 8;
 
 /// The counts of one file.
 pub struct FileCounts {
@@ -37,42 +31,13 @@ pub fn count_each(
     scale: Scale,
     mut take: impl FnMut(&Input, Result<FileCounts>) -> Result<()>,
 ) -> Result<()> {
-    // Standard input may be named twice, and then the first has to get all of it.
-    let threads = match inputs.len() > 1 && inputs.iter().all(|it| matches!(it, Input::File(_))) {
-        true => thread::available_parallelism().map_or(1, NonZero::get),
-        false => 1,
+    let new_worker = || {
+        let mut worker = Worker { counter: counter.twin(), scale, bytes: vec![], text: "".into() };
+        move |input: &Input| worker.count(input)
     };
-    let new_worker = || Worker { counter: counter.twin(), scale, bytes: vec![], text: "".into() };
-    if threads == 1 {
-        let mut worker = new_worker();
-        return inputs.iter().try_for_each(|input| take(input, worker.count(input)));
-    }
-    let next = &AtomicUsize::new(0);
-    thread::scope(|scope| {
-        let (sender, results) = mpsc::channel();
-        for _ in 0..threads.min(inputs.len()).min(MOST_THREADS) {
-            let (sender, mut worker) = (sender.clone(), new_worker());
-            scope.spawn(move || {
-                loop {
-                    let at = next.fetch_add(1, Ordering::Relaxed);
-                    let Some(input) = inputs.get(at) else { break };
-                    if sender.send((at, worker.count(input))).is_err() {
-                        break;
-                    }
-                }
-            });
-        }
-        drop(sender);
-        let (mut early, mut due) = (BTreeMap::new(), 0);
-        for (at, result) in results {
-            early.insert(at, result);
-            while let Some(result) = early.remove(&due) {
-                take(&inputs[due], result)?;
-                due += 1;
-            }
-        }
-        Ok(())
-    })
+    // Standard input may be named twice, and then the first has to get all of it.
+    let at_once = if inputs.iter().all(|it| matches!(it, Input::File(_))) { usize::MAX } else { 1 };
+    inputs.chunks(at_once).try_for_each(|some| parallel::in_order(some, new_worker, &mut take))
 }
 
 /// One thread's counter, and the buffers that it uses again for each file.
@@ -105,13 +70,13 @@ impl Worker {
             text.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
             is_damaged |= decoder.decode_to_string(bytes, text, is_last).2;
             if is_last {
-                counter.add_next(&mut tally, before, text, *scale)?;
+                counter.add_next(&mut tally, before, text, *scale);
                 return Ok(FileCounts { tally, is_damaged });
             }
             if let Some(cut) = counter.last_cut(&text[searched..]).filter(|_| searched >= shortest)
             {
                 let part = &text[..searched + cut];
-                counter.add_next(&mut tally, before, part, *scale)?;
+                counter.add_next(&mut tally, before, part, *scale);
                 before = part.chars().next_back();
                 text.drain(..searched + cut);
             }

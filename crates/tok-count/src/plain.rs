@@ -112,7 +112,7 @@ impl<W: Write> Plain<W> {
                         text: keep_text.then(|| [("upfront".to_owned(), text.clone())].into()),
                         tally: Tally::default(),
                     };
-                    counter.add_text(&mut row.tally, "upfront", &text, self.scale)?;
+                    counter.add_text(&mut row.tally, "upfront", &text, self.scale);
                     self.add(row)?;
                 }
                 if values.may_wait() {

@@ -76,10 +76,10 @@ impl StreamCounter {
         for (key, text) in &texts {
             match tool.as_ref().filter(|_| key == "upfront") {
                 Some(tool) => {
-                    self.counter.add_tool(&mut tally, text, tool, scale)?;
-                    self.counter.add_unused(&mut tally, text, scale)?;
+                    self.counter.add_tool(&mut tally, text, tool, scale);
+                    self.counter.add_unused(&mut tally, text, scale);
                 }
-                None => self.counter.add_text(&mut tally, key, text, scale)?,
+                None => self.counter.add_text(&mut tally, key, text, scale),
             }
         }
         separators.into_iter().for_each(|breaks| tally.add_separators(breaks));

@@ -2,9 +2,8 @@
 
 use std::mem::take;
 
-use anyhow::Result;
 use tare_setup::transcript::{Answer, Bill, Event, Part, Stamp, name};
-use tare_stream::{Cause, Conversation, Rate};
+use tare_stream::{Cause, Conversation};
 
 use super::*;
 
@@ -17,24 +16,18 @@ impl Following {
         self.sized.requests.len() + self.open.iter().filter(|it| !it.passes.is_empty()).count()
     }
 
-    pub fn finish(mut self, sizer: &mut Sizer) -> Result<Sized> {
-        self.close(sizer)?;
-        Ok(Sized { lacks_start: self.lacks_start, ..self.sized })
+    pub fn finish(mut self, counter: &mut Counter) -> Sized {
+        self.close(counter);
+        self.sized
     }
 
     /// `earlier` are the session's conversations that have been read, from which this may fork.
-    pub fn take(
-        &mut self,
-        at: &Stamp,
-        event: Event,
-        earlier: &[Sized],
-        sizer: &mut Sizer,
-    ) -> Result<()> {
+    pub fn take(&mut self, at: &Stamp, event: Event, earlier: &[Sized], counter: &mut Counter) {
         let line = self.lines.len() as u32;
         match event {
             Event::Line => self.begin_line(at),
             // A later copy of an answer may have the whole of its bill.
-            Event::Answer(answer) => self.answer(at, answer, earlier, sizer)?,
+            Event::Answer(answer) => self.answer(at, answer, earlier, counter),
             _ if self.is_repeat => {}
             Event::Wrote { text, is_call } => {
                 if let Some(open) = &mut self.open {
@@ -54,20 +47,20 @@ impl Following {
                 self.waiting_bytes += bytes(&part.size);
                 self.waiting.push((part, Place::Line(line)));
                 if self.waiting_bytes > MOST_HELD {
-                    self.close(sizer)?;
+                    self.close(counter);
                     let texts =
                         self.waiting.extract_if(.., |(part, _)| bytes(&part.size) > 0).collect();
-                    self.admit(texts, None, sizer)?;
+                    self.admit(texts, None, counter);
                     self.waiting_bytes = 0;
                 }
             }
             Event::Head { parts, is_late } => {
-                self.close(sizer)?;
-                self.head(parts, is_late, sizer)?;
+                self.close(counter);
+                self.head(parts, is_late, counter);
             }
             Event::Defined { name, json } => _ = self.definitions.insert(name.into(), json.into()),
             Event::Compacted { kept } => {
-                self.close(sizer)?;
+                self.close(counter);
                 let kept =
                     Vec::from_iter(kept.iter().filter_map(|id| self.lines.get(&key(id)).copied()));
                 self.remove(|place, label| {
@@ -78,30 +71,23 @@ impl Following {
                 (self.is_opening, self.framing, self.abandoned) = (true, 0, 0..0);
             }
             Event::Cleared { calls } => {
-                self.close(sizer)?;
+                self.close(counter);
                 self.remove(|_, label| label.call.as_deref().is_some_and(|it| calls.contains(&it)));
             }
             Event::Used { .. } | Event::Side { .. } | Event::Totals { .. } => {}
         }
-        Ok(())
     }
 
     fn begin_line(&mut self, at: &Stamp) {
         if self.sized.of.project.is_none() {
             self.sized.of.project = at.folder.filter(|it| it.len() < 4096).map(str::to_owned);
         }
-        self.lacks_start |= self.lines.is_empty() && at.id.is_some() && at.parent.is_some();
+        self.sized.lacks_start |= self.lines.is_empty() && at.id.is_some() && at.parent.is_some();
         let next = self.lines.len() as u32 + 1;
         self.is_repeat = at.id.is_some_and(|id| *self.lines.entry(key(id)).or_insert(next) != next);
     }
 
-    fn answer(
-        &mut self,
-        at: &Stamp,
-        mut answer: Answer,
-        earlier: &[Sized],
-        sizer: &mut Sizer,
-    ) -> Result<()> {
+    fn answer(&mut self, at: &Stamp, mut answer: Answer, earlier: &[Sized], counter: &mut Counter) {
         answer.passes.retain(|pass| pass.billed() > 0);
         let goes_on = self.open.as_ref().is_some_and(|open| match &open.request.id {
             Some(id) => answer.id == Some(id),
@@ -110,47 +96,35 @@ impl Following {
         if !goes_on {
             if self.is_repeat || answer.id.is_some_and(|id| !self.answers.insert(key(id))) {
                 self.is_repeat = true;
-                return Ok(());
+                return;
             }
-            self.close(sizer)?;
+            self.close(counter);
             if self.sized.requests.is_empty() {
                 self.fork(answer.id, earlier);
             }
             let request = Request {
-                id: None,
                 date: name(at.date),
                 version: name(at.version),
                 headless: at.headless == Some(true),
-                rate: Rate::default(),
-                bill: Bill::default(),
                 is_copy: answer.is_copy,
-                is_opening: self.is_opening,
+                ..Request::default()
             };
             let (line, sent) = (self.lines.len() as u32, take(&mut self.waiting));
-            self.open = Some(Open {
-                request,
-                line,
-                sent,
-                abandoned: take(&mut self.abandoned),
-                passes: vec![],
-                is_final: false,
-                wrote: vec![],
-                thought: None,
-            });
+            let abandoned = take(&mut self.abandoned);
+            self.open = Some(Open { request, line, sent, abandoned, ..Open::default() });
             self.waiting_bytes = 0;
             // A session that was resumed into a new file starts with lines of the old one.
             let of = &mut self.sized.of;
             of.session = name(at.session).unwrap_or(take(&mut of.session));
             of.agent = at.agent.map(|(_, kind)| kind.to_owned());
         }
-        let Some(open) = &mut self.open else { return Ok(()) };
+        let Some(open) = &mut self.open else { return };
         self.answers.extend(answer.id.map(key));
         let size = |passes: &[Bill]| passes.iter().map(|it| it.billed() + it.output).sum::<u64>();
         if size(&answer.passes) >= size(&open.passes) {
             (open.request.id, open.request.rate) = (name(answer.id), answer.rate);
             (open.passes, open.is_final) = (answer.passes, answer.is_final);
         }
-        Ok(())
     }
 
     /// A fork's file starts with the answer that made it, and the fork has all that its request had.
@@ -164,11 +138,11 @@ impl Following {
             let place = if let Place::Line(_) = thing.place { Place::Line(0) } else { thing.place };
             self.enter(parent.rows[thing.row].clone(), thing.tokens, place, None);
         }
-        (self.has_head, self.has_base, self.is_opening, self.lacks_start) =
+        (self.has_head, self.has_base, self.is_opening, self.sized.lacks_start) =
             (true, true, false, false);
     }
 
-    fn head(&mut self, parts: Vec<Part>, is_late: bool, sizer: &mut Sizer) -> Result<()> {
+    fn head(&mut self, parts: Vec<Part>, is_late: bool, counter: &mut Counter) {
         let is_lump = |it: &Thing| {
             it.place == Place::Base && self.sized.rows[it.row].label.cause == Cause::Fixed
         };
@@ -179,7 +153,7 @@ impl Following {
             Some(lump) if is_late && !self.has_head => {
                 let (known, sum, opening) = (self.sized.things.len(), self.sum, self.is_opening);
                 self.is_opening = true;
-                self.admit(parts.collect(), None, sizer)?;
+                self.admit(parts.collect(), None, counter);
                 let from = self.sized.things[lump].from;
                 self.sized.things[known..].iter_mut().for_each(|thing| thing.from = from);
                 self.sized.things[lump].tokens -= self.sum - sum;
@@ -194,6 +168,5 @@ impl Following {
                 self.has_head = true;
             }
         }
-        Ok(())
     }
 }

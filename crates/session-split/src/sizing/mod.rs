@@ -11,7 +11,6 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
 
-use anyhow::Result;
 use indexmap::IndexSet;
 use tare_setup::transcript::{Bill, Label, Part, Size};
 use tare_stream::{Conversation, Rate, Sizing};
@@ -26,12 +25,6 @@ pub fn key(id: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(id)
 }
 
-pub struct Sizer<'s> {
-    pub counter: &'s mut Counter,
-    /// The counts of tools, which are the same in most conversations.
-    pub tools: &'s mut HashMap<u64, u64>,
-}
-
 /// A conversation whose things have their sizes.
 #[derive(Default)]
 pub struct Sized {
@@ -44,7 +37,7 @@ pub struct Sized {
     pub lacks_start: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Request {
     pub id: Option<String>,
     pub date: Option<String>,
@@ -62,6 +55,13 @@ pub struct Row {
     pub label: Label,
     pub opening: bool,
     pub basis: Sizing,
+}
+
+impl Row {
+    /// That of a thing whose size is taken from the bill.
+    pub fn billed(label: Label) -> Self {
+        Self { label, opening: false, basis: Sizing::Billed }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -85,6 +85,7 @@ pub enum Place {
 }
 
 /// An answer whose lines may not all have been read.
+#[derive(Default)]
 struct Open {
     request: Request,
     passes: Vec<Bill>,
@@ -130,22 +131,13 @@ pub struct Following {
     has_head: bool,
     has_base: bool,
     is_opening: bool,
-    /// Whether the file starts in the middle of the conversation.
-    lacks_start: bool,
 }
 
-impl Sizer<'_> {
-    fn count(&mut self, size: &Size, scale: Scale) -> Result<i64> {
-        Ok(match size {
-            Size::Text(text) => self.counter.tokens(text, scale)?,
-            Size::Tool(json) => {
-                let key = key((json, scale.unit.name(), scale.tokenizer as u8));
-                let known = self.tools.get(&key).copied();
-                let tokens = known.map_or_else(|| self.counter.tool_tokens(json, scale), Ok)?;
-                *self.tools.entry(key).or_insert(tokens)
-            }
-            Size::Loads(_) | Size::Unknown { .. } => 0,
-        } as i64)
+fn count(size: &Size, scale: Scale, counter: &mut Counter) -> i64 {
+    match size {
+        Size::Text(text) => counter.tokens(text, scale) as i64,
+        Size::Tool(json) => counter.tool_tokens(json, scale) as i64,
+        Size::Loads(_) | Size::Unknown { .. } => 0,
     }
 }
 

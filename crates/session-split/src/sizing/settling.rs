@@ -19,31 +19,23 @@ const KEPT_RESULTS: usize = 5;
 
 impl Following {
     /// Settles the open answer's request, and lets what the model wrote into the conversation.
-    pub(super) fn close(&mut self, sizer: &mut Sizer) -> Result<()> {
-        let Some(mut open) = self.open.take() else { return Ok(()) };
+    pub(super) fn close(&mut self, counter: &mut Counter) {
+        let Some(mut open) = self.open.take() else { return };
         let model = open.request.rate.model.as_deref();
         if self.sized.requests.last().is_none_or(|last| last.rate.model.as_deref() != model) {
-            self.rescale(self.scale_of(model), &mut open.sent, sizer)?;
+            self.rescale(self.scale_of(model), &mut open.sent, counter);
         }
         let (mut unsized_things, place) =
-            (self.admit(take(&mut open.sent), model, sizer)?, Place::Line(open.line));
+            (self.admit(take(&mut open.sent), model, counter), Place::Line(open.line));
         for (index, &bill) in open.passes.iter().enumerate() {
-            let id = open
-                .request
-                .id
-                .as_ref()
-                .map(|id| if index == 0 { id.clone() } else { format!("{id}/{}", index + 1) });
+            let numbered = |id: String| if index == 0 { id } else { format!("{id}/{}", index + 1) };
+            let id = open.request.id.clone().map(numbered);
             let request = Request { id, bill, is_opening: self.is_opening, ..open.request.clone() };
             self.follow_drops(bill.billed() as i64, take(&mut open.abandoned));
             self.settle(request, take(&mut unsized_things), place);
             // Between two passes stand what the model wrote, and what the provider's tool gave.
             if index + 1 < open.passes.len() {
-                self.enter(
-                    billed(Label::new(Cause::Model, "", "answers")),
-                    bill.output as i64,
-                    place,
-                    None,
-                );
+                self.enter(answers(), bill.output as i64, place, None);
                 let results = |(part, _): &mut (Part, Place)| {
                     part.label.cause == Cause::Result && part.label.call.is_none()
                 };
@@ -56,15 +48,15 @@ impl Following {
         let bill = open.passes.last().copied().unwrap_or_default();
         let (output, mut seen) = (bill.output as i64, (bill.output - bill.thinking) as i64);
         let is_whole = open.is_final && output > 0;
-        let mut row = billed(Label::new(Cause::Model, "", "answers"));
+        let mut row = answers();
         if !is_whole || open.thought.is_some() && bill.thinking == 0 && open.passes.len() == 1 {
             let mut counted = 0;
             for (text, is_call) in &open.wrote {
-                counted += sizer.counter.tokens(text, self.scale())? as i64;
+                counted += counter.tokens(text, self.scale()) as i64;
                 self.frames += if *is_call && !is_whole { CALL_FRAME } else { 0 };
             }
             if counted < output && open.thought.is_some() || counted > output && !is_whole {
-                (seen, row.basis) = (counted, self.basis(model, sizer));
+                (seen, row.basis) = (counted, self.basis(model, counter));
             }
         }
         self.enter(row, seen, place, None);
@@ -73,25 +65,19 @@ impl Following {
             Some(most) if seen > output => {
                 self.waiting.push((thinking.sized(Size::at_most(most)), place))
             }
-            _ => self.enter(billed(thinking), (output - seen).max(0), place, None),
+            _ => self.enter(Row::billed(thinking), (output - seen).max(0), place, None),
         }
-        Ok(())
     }
 
     /// Counts again all that is in the conversation, when the new model has another tokenizer.
-    fn rescale(
-        &mut self,
-        scale: Scale,
-        sent: &mut Vec<(Part, Place)>,
-        sizer: &mut Sizer,
-    ) -> Result<()> {
+    fn rescale(&mut self, scale: Scale, sent: &mut Vec<(Part, Place)>, counter: &mut Counter) {
         if self.scale.replace(scale).is_none_or(|before| before == scale) {
-            return Ok(());
+            return;
         }
         let (mut again, mut sums) = (Vec::new(), [1, 1]);
         for (index, text) in take(&mut self.live) {
             let thing = &mut self.sized.things[index];
-            let tokens = text.as_ref().map(|it| sizer.count(it, scale)).transpose()?;
+            let tokens = text.as_ref().map(|it| count(it, scale, counter));
             sums = tokens.map_or(sums, |tokens| [sums[0] + tokens, sums[1] + thing.tokens]);
             thing.to = self.sized.requests.len();
             again.push((*thing, tokens, text));
@@ -108,7 +94,6 @@ impl Following {
                 sent.push((row.label.sized(Size::Unknown { likely, most }), thing.place));
             }
         }
-        Ok(())
     }
 
     fn scale_of(&self, model: Option<&str>) -> Scale {
@@ -120,12 +105,10 @@ impl Following {
         self.scale.unwrap_or_else(|| self.scale_of(None))
     }
 
-    fn basis(&self, model: Option<&str>, sizer: &Sizer) -> Sizing {
+    fn basis(&self, model: Option<&str>, counter: &Counter) -> Sizing {
         match model.map(Model::named) {
             Some(Some(Model::Gpt(_) | Model::OtherOpenai)) => Sizing::Counted,
-            None | Some(Some(Model::Claude(_))) if !sizer.counter.estimates_claude() => {
-                Sizing::Counted
-            }
+            None | Some(Some(Model::Claude(_))) if !counter.estimates_claude() => Sizing::Counted,
             _ => Sizing::Estimated,
         }
     }
@@ -135,9 +118,9 @@ impl Following {
         &mut self,
         parts: Vec<(Part, Place)>,
         model: Option<&str>,
-        sizer: &mut Sizer,
-    ) -> Result<Vec<(Part, Place)>> {
-        let (basis, mut others, mut last) = (self.basis(model, sizer), Vec::new(), None);
+        counter: &mut Counter,
+    ) -> Vec<(Part, Place)> {
+        let (basis, mut others, mut last) = (self.basis(model, counter), Vec::new(), None);
         for (Part { label, mut size }, place) in parts {
             if let Size::Loads(name) = &size {
                 let unknown = Size::Unknown { likely: 500, most: 30_000 };
@@ -153,11 +136,11 @@ impl Following {
             if let Size::Unknown { .. } = size {
                 others.push((label.sized(size), place));
             } else {
-                let tokens = sizer.count(&size, self.scale())?;
+                let tokens = count(&size, self.scale(), counter);
                 self.enter(self.row(label, place, basis), tokens, place, Some(size));
             }
         }
-        Ok(others)
+        others
     }
 
     fn row(&self, mut label: Label, place: Place, basis: Sizing) -> Row {
@@ -244,7 +227,7 @@ impl Following {
         let (bill, is_first) = (request.bill.billed() as i64, self.sized.requests.is_empty());
         // Without the start, the rest of the bill is the fixed load and the conversation in one. A
         // compaction takes the conversation out, and then the fixed load shows.
-        let is_base = !self.has_base && self.is_opening && !(is_first && self.lacks_start);
+        let is_base = !self.has_base && self.is_opening && !(is_first && self.sized.lacks_start);
         self.has_base |= is_base;
         let place = if is_base { Place::Base } else { place };
         let mut frames = take(&mut self.frames) + TEXT_FRAME;
@@ -261,7 +244,7 @@ impl Following {
             frames += models::overhead(&shape).ends().high as i64;
         }
         let mut left = bill - self.sum;
-        if is_base && !self.has_head || is_first && self.lacks_start {
+        if is_base && !self.has_head || is_first && self.sized.lacks_start {
             let label = match is_base {
                 true => Label::of(Cause::Fixed),
                 false => Label::new(Cause::Unexplained, "", "before the transcript"),
@@ -291,12 +274,12 @@ impl Following {
         self.framing += framing;
         let label = Label::new(Cause::Client, "api", "framing");
         self.enter(self.row(label, place, Sizing::Billed), framing, place, None);
-        self.enter(billed(Label::of(Cause::Unexplained)), left - framing, place, None);
+        self.enter(Row::billed(Label::of(Cause::Unexplained)), left - framing, place, None);
         self.sized.requests.push(request);
         self.is_opening = false;
     }
 }
 
-fn billed(label: Label) -> Row {
-    Row { label, opening: false, basis: Sizing::Billed }
+fn answers() -> Row {
+    Row::billed(Label::new(Cause::Model, "", "answers"))
 }

@@ -1,6 +1,5 @@
 //! Counts the messages of a real request, with the markers that its API puts around them.
 
-use anyhow::Result;
 use serde_json::Value;
 use tare_stream::amount::Amount;
 use tare_stream::{Api, Unit, js};
@@ -32,13 +31,7 @@ pub enum Part<'a> {
 
 impl Counter {
     /// Adds the counts of `part` to those under `upfront`.
-    pub fn add_part(
-        &mut self,
-        tally: &mut Tally,
-        api: Api,
-        model: Option<&str>,
-        part: Part,
-    ) -> Result<()> {
+    pub fn add_part(&mut self, tally: &mut Tally, api: Api, model: Option<&str>, part: Part) {
         let fallback = if api == Api::Anthropic { Unit::Claude } else { Unit::O200k };
         let scale = Scale::of(model, fallback);
         let frames = models::frames(api, model);
@@ -47,24 +40,24 @@ impl Counter {
             Part::Text(text) => return add_text(text),
             Part::Turn => frames.turn,
             Part::Result { name } => {
-                add_text(if frames.names_results { name } else { "" })?;
+                add_text(if frames.names_results { name } else { "" });
                 frames.result
             }
             Part::Call { name, arguments } => {
-                add_text(name)?;
+                add_text(name);
                 let mut frame = frames.call;
                 match frames.argument.map(|each| (each, js::parse(arguments))) {
                     Some((each, Ok(Value::Object(arguments)))) => {
                         for (name, value) in arguments {
-                            add_text(&name)?;
+                            add_text(&name);
                             match value {
-                                Value::String(text) => add_text(&text)?,
-                                other => add_text(&anthropic::spaced_json(&other))?,
+                                Value::String(text) => add_text(&text),
+                                other => add_text(&anthropic::spaced_json(&other)),
                             }
                             frame = frame + each;
                         }
                     }
-                    _ => add_text(arguments)?,
+                    _ => add_text(arguments),
                 }
                 frame
             }
@@ -76,6 +69,5 @@ impl Counter {
             let count = if is_text { Amount::default() } else { Amount::within(tokens, range) };
             self.add(tally, "upfront", unit, scale, count);
         }
-        Ok(())
     }
 }

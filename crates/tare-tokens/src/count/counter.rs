@@ -1,5 +1,7 @@
 //! Counts a text or a tool in every unit that is wanted.
 
+use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -11,7 +13,7 @@ use tare_stream::{Unit, js, text};
 use super::tally::Tally;
 use super::tool::{Schema, ShownTool, anthropic, openai};
 use super::vocabulary::Vocabulary;
-use super::{Ctok, Estimate, O200k, cl100k, estimate};
+use super::{Ctok, O200k, cl100k, estimate};
 use crate::models::{Scale, Tokenizer};
 
 /// The flags of every filter that counts.
@@ -64,6 +66,8 @@ pub struct Counter {
     o200k: O200k,
     /// By tokenizer.
     ctok: [Option<Ctok>; 2],
+    /// The counts of tools, which are the same in most conversations, by a hash of their JSON.
+    tools: HashMap<(u64, &'static str, u8), u64>,
 }
 
 impl Counter {
@@ -78,7 +82,13 @@ impl Counter {
     }
 
     fn new(asked: Vec<Unit>, vocabulary: Option<Vocabulary>) -> Self {
-        Self { asked, vocabulary, o200k: O200k::default(), ctok: [None, None] }
+        Self {
+            asked,
+            vocabulary,
+            o200k: O200k::default(),
+            ctok: [None, None],
+            tools: HashMap::new(),
+        }
     }
 
     /// Another that counts in the same way, for another thread.
@@ -106,69 +116,60 @@ impl Counter {
     }
 
     /// Adds the counts of `text` to those under `key`.
-    pub fn add_text(
-        &mut self,
-        tally: &mut Tally,
-        key: &str,
-        text: &str,
-        scale: Scale,
-    ) -> Result<()> {
+    pub fn add_text(&mut self, tally: &mut Tally, key: &str, text: &str, scale: Scale) {
         for unit in self.units(scale) {
             // Claude is never sent a list as it was served.
             if (key, unit) != ("wire", Unit::Claude) {
-                let count = self.count(unit, text, scale.tokenizer)?;
+                let count = self.count(unit, text, scale.tokenizer);
                 self.add(tally, key, unit, scale, count);
             }
         }
-        Ok(())
     }
 
     /// Adds the counts of a tool that is sent as `text`, and of its parts.
-    pub fn add_tool(
-        &mut self,
-        tally: &mut Tally,
-        text: &str,
-        tool: &ShownTool,
-        scale: Scale,
-    ) -> Result<()> {
+    pub fn add_tool(&mut self, tally: &mut Tally, text: &str, tool: &ShownTool, scale: Scale) {
         let compact = Schema::as_json(tool, js::stringify, ":");
         for unit in self.units(scale) {
             let mut count = |text: &str| self.count(unit, text, scale.tokenizer);
-            let description = count(&tool.description)?;
+            let description = count(&tool.description);
             let (whole, schema) = match unit {
                 Unit::Claude => {
                     let schema = Schema::as_json(tool, anthropic::spaced_json, ": ");
-                    let line = count(&anthropic::line(tool, &schema.whole))?;
+                    let line = count(&anthropic::line(tool, &schema.whole));
                     (line + Amount::exact(anthropic::SEPARATOR_TOKENS), &{ schema })
                 }
                 Unit::Openai => (openai::count(tool, &mut self.o200k), &openai::schema(tool)),
-                _ => (count(text)?, &compact),
+                _ => (count(text), &compact),
             };
             self.add(tally, "upfront", unit, scale, whole);
-            let mut tokens = |text| self.count(unit, text, scale.tokenizer).map(|it| it.value);
+            let mut tokens = |text| self.count(unit, text, scale.tokenizer).value;
             tally.set_split("description", unit, description.value);
-            tally.set_split("schema", unit, tokens(&schema.whole)?);
+            tally.set_split("schema", unit, tokens(&schema.whole));
             for (name, text) in &schema.properties {
-                tally.set_property(name, unit, tokens(text)?);
+                tally.set_property(name, unit, tokens(text));
             }
         }
-        Ok(())
     }
 
     /// The tokens of a text in the model's own unit.
-    pub fn tokens(&mut self, text: &str, scale: Scale) -> Result<u64> {
-        Ok(self.count(scale.unit, text, scale.tokenizer)?.value)
+    pub fn tokens(&mut self, text: &str, scale: Scale) -> u64 {
+        self.count(scale.unit, text, scale.tokenizer).value
     }
 
     /// The same for a tool, as the model is shown it.
-    pub fn tool_tokens(&mut self, json: &str, scale: Scale) -> Result<u64> {
-        match (ShownTool::parse(json), scale.unit) {
-            (Some(tool), Unit::Claude) => {
-                Ok(self.tokens(&tool.for_claude(), scale)? + anthropic::SEPARATOR_TOKENS)
-            }
-            (Some(tool), Unit::Openai) => Ok(openai::count(&tool, &mut self.o200k).value),
-            _ => self.tokens(json, scale),
+    pub fn tool_tokens(&mut self, json: &str, scale: Scale) -> u64 {
+        let key = (self.tools.hasher().hash_one(json), scale.unit.name(), scale.tokenizer as u8);
+        if let Some(known) = self.tools.get(&key) {
+            return *known;
         }
+        let tokens = match (ShownTool::parse(json), scale.unit) {
+            (Some(tool), Unit::Claude) => {
+                self.tokens(&tool.for_claude(), scale) + anthropic::SEPARATOR_TOKENS
+            }
+            (Some(tool), Unit::Openai) => openai::count(&tool, &mut self.o200k).value,
+            _ => self.tokens(json, scale),
+        };
+        *self.tools.entry(key).or_insert(tokens)
     }
 
     /// Adds a count, and names the way in which it was made.
@@ -193,28 +194,25 @@ impl Counter {
         tally.methods.insert(unit.name().to_owned(), method.concat());
     }
 
-    pub(super) fn count(&mut self, unit: Unit, text: &str, tokenizer: Tokenizer) -> Result<Amount> {
-        Ok(Amount::exact(match unit {
+    pub(super) fn count(&mut self, unit: Unit, text: &str, tokenizer: Tokenizer) -> Amount {
+        Amount::exact(match unit {
             Unit::O200k | Unit::Openai => self.o200k.count(text),
             Unit::Cl100k => cl100k(text),
             Unit::Utf16 => text::utf16_len(text) as u64,
             Unit::Bytes => text.len() as u64,
             Unit::Chars4 => unreachable!("the flag table does not offer it"),
-            Unit::Claude => match self.ctok(tokenizer)? {
+            Unit::Claude => match self.ctok(tokenizer) {
                 Some(ctok) => ctok.count(text),
-                None => {
-                    let Estimate { low, tokens, high } = estimate(&mut self.o200k, text, tokenizer);
-                    return Ok(Amount { value: tokens, low, high });
-                }
+                None => return estimate(&mut self.o200k, text, tokenizer),
             },
-        }))
+        })
     }
 
-    fn ctok(&mut self, tokenizer: Tokenizer) -> Result<Option<&mut Ctok>> {
+    fn ctok(&mut self, tokenizer: Tokenizer) -> Option<&mut Ctok> {
         let loaded = &mut self.ctok[tokenizer as usize];
-        if let (None, Some(vocabulary)) = (&loaded, &self.vocabulary) {
-            *loaded = vocabulary.load(tokenizer)?;
+        if loaded.is_none() {
+            *loaded = self.vocabulary.as_ref()?.load(tokenizer);
         }
-        Ok(loaded.as_mut())
+        loaded.as_mut()
     }
 }

@@ -7,17 +7,7 @@ use super::{O200k, o200k};
 use crate::models::Tokenizer;
 use serde::Deserialize;
 use std::{collections::HashMap, sync::LazyLock};
-
-/// A fitted count, with the ends between which the true one is expected.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Estimate {
-    /// The fewest tokens that the text is likely to have.
-    pub low: u64,
-    /// The best guess.
-    pub tokens: u64,
-    /// The most.
-    pub high: u64,
-}
+use tare_stream::amount::Amount;
 
 /// Sorts of o200k piece that Claude prices differently.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,10 +65,10 @@ struct Fit {
 static FITS: LazyLock<[Fit; 2]> =
     LazyLock::new(|| serde_json::from_str(include_str!("estimate.json")).expect("valid weights"));
 
-/// Estimates what [`Ctok::count`](crate::Ctok::count) would give.
-pub fn estimate(o200k: &mut O200k, text: &str, tokenizer: Tokenizer) -> Estimate {
+/// Estimates what [`Ctok::count`](crate::Ctok::count) would give, with the ends between which that is expected.
+pub fn estimate(o200k: &mut O200k, text: &str, tokenizer: Tokenizer) -> Amount {
     if text.is_empty() {
-        return Estimate::default();
+        return Amount::default();
     }
     let features = features(o200k, text);
     let value = |line: &LinearFit| {
@@ -87,9 +77,9 @@ pub fn estimate(o200k: &mut O200k, text: &str, tokenizer: Tokenizer) -> Estimate
     };
     let fit = &FITS[usize::from(tokenizer == Tokenizer::Newer)];
     let tokens = value(&fit.tokens).round().max(1.0) as u64;
-    Estimate {
+    Amount {
         low: tokens.min(value(&fit.low).floor() as u64),
-        tokens,
+        value: tokens,
         high: tokens.max(value(&fit.high).ceil() as u64),
     }
 }

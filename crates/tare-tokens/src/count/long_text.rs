@@ -1,6 +1,5 @@
 //! Counts a text that comes in parts, so that it need not be held in memory whole.
 
-use anyhow::Result;
 use tare_stream::Unit;
 use tare_stream::amount::Amount;
 
@@ -23,27 +22,20 @@ impl Counter {
 
     /// Adds the counts of the next part of a text, which was cut at a [`Self::last_cut`].
     /// `before` is the last character of the part before, if there was one.
-    pub fn add_next(
-        &mut self,
-        tally: &mut Tally,
-        before: Option<char>,
-        part: &str,
-        scale: Scale,
-    ) -> Result<()> {
+    pub fn add_next(&mut self, tally: &mut Tally, before: Option<char>, part: &str, scale: Scale) {
         for unit in self.units(scale) {
             let is_exact_claude = unit == Unit::Claude && !self.estimates_claude();
             let mut count = |text: &str| self.count(unit, text, scale.tokenizer);
             let count = match before.filter(|_| is_exact_claude) {
                 // What follows a word is marked differently from the start of a message.
                 Some(last) => {
-                    let joined = count(&format!("{last}{part}"))?.value;
-                    Amount::exact(joined - count(&last.to_string())?.value)
+                    let joined = count(&format!("{last}{part}")).value;
+                    Amount::exact(joined - count(&last.to_string()).value)
                 }
-                None => count(part)?,
+                None => count(part),
             };
             self.add(tally, "upfront", unit, scale, count);
         }
-        Ok(())
     }
 }
 

@@ -17,7 +17,7 @@ pub use cl100k::cl100k;
 pub use claude::{Ctok, Wheel};
 pub use conversation::Part;
 pub use counter::{CountFlags, Counter, FLAGS};
-pub use estimate::{Estimate, Features, estimate, features};
+pub use estimate::{Features, estimate, features};
 pub use o200k::O200k;
 pub use tally::Tally;
 pub use tool::ShownTool;

@@ -52,22 +52,16 @@ impl Vocabulary {
     }
 
     /// The exact counter of a tokenizer. Without one, says once how to get it.
-    pub fn load(&self, tokenizer: Tokenizer) -> anyhow::Result<Option<Ctok>> {
+    pub fn load(&self, tokenizer: Tokenizer) -> Option<Ctok> {
         match self {
-            Self::Found { wheel, cache } => {
-                Ctok::load(wheel, tokenizer, cache.as_deref()).map(Some)
-            }
+            Self::Found { wheel, cache } => Some(Ctok::load(wheel, tokenizer, cache.as_deref())),
             Self::Lacking { why } => {
                 // One process may count many times, on several threads.
                 static SAID: Once = Once::new();
                 SAID.call_once(|| {
-                    let line = format!(
-                        "the claude unit is an estimate ({why}); for the exact count, \
-                         {HOW_TO_FETCH}"
-                    );
-                    complain(&line);
+complain(&format!("the claude unit is an estimate ({why}); for the exact count, {HOW_TO_FETCH}"));
                 });
-                Ok(None)
+                None
             }
         }
     }

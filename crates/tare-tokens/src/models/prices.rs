@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use tare_stream::{Basis, InputTokens, Rate};
+use tare_stream::{InputTokens, Rate};
 
 use super::id::leading_version;
 use super::{Claude, ModelVersion};
@@ -35,8 +35,6 @@ pub struct Price {
     pub fast: f64,
     /// When these held.
     pub date: &'static str,
-    /// `Documented` if they are from the maker's own pages, else `Inferred`.
-    pub basis: Basis,
     /// The relative whose prices stand in, if the model has none on record.
     pub assumed_from: Option<&'static str>,
     long: Option<LongRequest>,
@@ -60,10 +58,7 @@ impl Price {
         let earlier = kin().filter(|row| row.lineage.version <= wanted.version);
         let earlier = earlier.max_by_key(|row| row.lineage.version);
         let row = earlier.or_else(|| kin().min_by_key(|row| row.lineage.version))?;
-        let mut price = row.price;
-        if row.lineage != wanted {
-            price = Self { assumed_from: Some(row.id), basis: Basis::Inferred, ..price };
-        }
+        let price = Self { assumed_from: (row.lineage != wanted).then_some(row.id), ..row.price };
         let region = id.split_once(".anthropic.").and_then(|it| it.0.rsplit(['/', ':']).next());
         let region = REGIONS.iter().find(|it| Some(it.0) == region && wanted.version >= (4, 5));
         let region = region.map_or(1.0, |it| it.1);
@@ -156,7 +151,7 @@ static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| {
 
 fn row(line: &'static str) -> Option<Row> {
     let cells = Vec::from_iter(line.split_whitespace());
-    let [id, figures @ .., date, source] = &cells[..] else { return None };
+    let [id, figures @ .., date, _source] = &cells[..] else { return None };
     let figures: Vec<f64> = figures.iter().map(|it| it.parse().ok()).collect::<Option<_>>()?;
     let [input, cache_read, output, write, fast, over, long_in, long_out] = figures[..] else {
         return None;
@@ -169,7 +164,6 @@ fn row(line: &'static str) -> Option<Row> {
         output,
         fast,
         date,
-        basis: if *source == "maker" { Basis::Documented } else { Basis::Inferred },
         assumed_from: None,
         long: (over > 0.0).then_some(LongRequest {
             over: over as u64,
@@ -227,7 +221,7 @@ mod tests {
             ("gemini-flash-latest", "gemini-3.8-flash"),
         ] {
             let price = Price::of(id).expect(id);
-            assert_eq!((price.assumed_from, price.basis), (Some(relative), Basis::Inferred));
+            assert_eq!(price.assumed_from, Some(relative));
         }
         for id in ["gpt-7-nova", "gpt-oss:120b", "qwen3-coder", "olmo3", "opus", ""] {
             assert_eq!(Price::of(id), None, "{id}");

@@ -26,7 +26,7 @@ fn ctok(version: &str, texts: &[String]) -> Vec<u64> {
 
 fn claude(tokenizer: Tokenizer) -> Ctok {
     let path = env::var_os("TARE_VOCAB").expect("TARE_VOCAB names the ctok wheel");
-    Ctok::load(&Wheel::open(path.as_ref()).unwrap(), tokenizer, None).unwrap()
+    Ctok::load(&Wheel::open(path.as_ref()).unwrap(), tokenizer, None)
 }
 
 fn assert_agrees(texts: &[String]) {

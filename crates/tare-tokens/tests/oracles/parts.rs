@@ -22,16 +22,16 @@ fn assert_parts_add_up(flags: &[&str], model: &str) {
     let mixed = (0..500).map(|_| (0..30).filter_map(|_| rng.choice(few)).collect());
     for text in texts::random(5, 1500).into_iter().chain(mixed) {
         let mut whole = Tally::default();
-        counter.add_text(&mut whole, "upfront", &text, scale).unwrap();
+        counter.add_text(&mut whole, "upfront", &text, scale);
         let (mut parts, mut before, mut start) = (Tally::default(), None, 0);
         for (end, _) in text.char_indices() {
             if let Some(cut) = counter.last_cut(&text[start..end]) {
                 let part = &text[start..start + cut];
-                counter.add_next(&mut parts, before, part, scale).unwrap();
+                counter.add_next(&mut parts, before, part, scale);
                 (before, start, cuts) = (part.chars().next_back(), start + cut, cuts + 1);
             }
         }
-        counter.add_next(&mut parts, before, &text[start..], scale).unwrap();
+        counter.add_next(&mut parts, before, &text[start..], scale);
         assert_eq!(parts.tokens, whole.tokens, "{text:?}");
     }
     assert!(cuts > 500, "{cuts}");

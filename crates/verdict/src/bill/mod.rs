@@ -6,14 +6,12 @@
 mod rate;
 
 use serde::Serialize;
+use tare_ledger::{Ledger, Which, is_tokens};
 use tare_stream::amount::{Amount, difference, scaled};
 use tare_stream::{Range, Unit};
 
 use self::rate::BillTerms;
 pub use self::rate::{TakenFrom, rounded};
-use crate::ledger::book::Ledger;
-use crate::ledger::rows::Which;
-use crate::ledger::units::is_tokens;
 use crate::spend::{OnRecord, Sum};
 
 /// The requests that are priced where neither a flag nor a transcript gives their number.

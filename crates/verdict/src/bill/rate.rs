@@ -1,12 +1,12 @@
 //! What one token of a request costs, from the flags, the price table and the transcripts.
 
 use serde::Serialize;
+use tare_ledger::Account;
 use tare_stream::{Unit, Usage};
 use tare_tokens::models;
 use tare_tokens::models::prices::{Price, US_ONLY};
 
 use super::Tariff;
-use crate::ledger::account::Account;
 
 const HIT_RATE: f64 = 0.75;
 // For a model that is not on record, as multiples of the price of input: a read from the cache,

@@ -1,11 +1,11 @@
 //! The part of a page about money.
 
 use tare_cli::wording::{counted, ends, grouped, with_sign};
+use tare_ledger::noun;
 use tare_stream::amount::Amount;
 
 use super::page::{Note, Tone};
 use crate::bill::{Bill, Payoff, TakenFrom};
-use crate::ledger::units::noun;
 
 /// One sentence on the price, for a reader who asked for no bill.
 pub fn price(bill: &Bill) -> Option<Note> {

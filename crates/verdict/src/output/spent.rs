@@ -8,8 +8,9 @@ use tare_stream::{Cause, Writer, known_client, word};
 
 use super::money::{dollars, percent};
 use super::page::{Note, PagePart, Table, TableLine, Tone, without_empty};
+use super::sections::check_note;
 use super::{Format, Output, csv, html, markdown};
-use crate::gate::check::{self, Check, Outcome};
+use crate::gate::{Check, check};
 use crate::spend::summary::{By, Group, Summary};
 use crate::spend::{Sum, remedies};
 
@@ -38,14 +39,8 @@ pub fn write(
 ) -> anyhow::Result<()> {
     let page = || {
         let mut page = page(summary, top);
-        let note = |(result, line): (Outcome, String)| {
-            let tone = if result == Outcome::Pass { Tone::Good } else { Tone::Bad };
-            Note::new(word(&result).to_uppercase(), tone, line)
-        };
-        page.push(PagePart::Notes(
-            "Checks",
-            check::lines(checks, false).into_iter().map(note).collect(),
-        ));
+        let checks = check::lines(checks, false).into_iter().map(check_note);
+        page.push(PagePart::Notes("Checks", checks.collect()));
         without_empty(page)
     };
     let text = match output.format {
@@ -61,35 +56,19 @@ pub fn write(
 fn sheet(summary: &Summary) -> anyhow::Result<String> {
     let mut sheet = ::csv::Writer::from_writer(Vec::new());
     let groups = summary.groups();
-    let heads: &[&str] = if groups.is_some() {
-        &["by", "name"]
-    } else {
-        &["cause", "name", "server", "plugin", "agent"]
-    };
-    sheet.write_record(heads.iter().chain(&["carried", "dollars", "share"]))?;
-    let mut row = |words: &[Option<&String>], sum: Sum| {
-        let words = words.iter().map(|word| word.map(|it| csv::cell(it)).unwrap_or_default());
+    let heads = if groups.is_some() { "by name" } else { "cause name server plugin agent" };
+    sheet.write_record(heads.split(' ').chain(["carried", "dollars", "share"]))?;
+    let mut row = |sort: String, names: &[&Option<String>], sum: Sum| {
+        let names = names.iter().map(|name| csv::cell(name.as_deref().unwrap_or_default()));
         let dollars = sum.dollars.map(|it| format!("{it:.6}")).unwrap_or_default();
-        sheet.write_record(words.chain([
-            sum.carried.to_string(),
-            dollars,
-            format!("{:.6}", summary.share(sum)),
-        ]))
+        let figures = [sum.carried.to_string(), dollars, format!("{:.6}", summary.share(sum))];
+        sheet.write_record([sort].into_iter().chain(names).chain(figures))
     };
-    for group in groups.iter().flatten() {
-        row(&[Some(&word(&group.by)), Some(&group.name)], group.sum)?;
-    }
     for (it, sum) in summary.things.iter().filter(|_| groups.is_none()) {
-        row(
-            &[
-                Some(&word(&it.cause)),
-                it.name.as_ref(),
-                it.server.as_ref(),
-                it.plugin.as_ref(),
-                it.agent.as_ref(),
-            ],
-            *sum,
-        )?;
+        row(word(&it.cause), &[&it.name, &it.server, &it.plugin, &it.agent], *sum)?;
+    }
+    for group in groups.into_iter().flatten() {
+        row(word(&group.by), &[&Some(group.name)], group.sum)?;
     }
     Ok(String::from_utf8(sheet.into_inner()?)?)
 }
@@ -214,11 +193,7 @@ fn line(summary: &Summary, name: String, size: String, sum: Sum) -> TableLine {
         None => "no price".to_owned(),
     };
     let length = (share * 1e6) as u64;
-    TableLine {
-        cells: [name, size, percent(share), money],
-        tone: Tone::Plain,
-        bar: Some((length, length)),
-    }
+    TableLine { bar: Some((length, length)), ..TableLine::new(name, size, [percent(share), money]) }
 }
 
 /// What was said of all transcripts, such as of prices, and the first few things said of single files.

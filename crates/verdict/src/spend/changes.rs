@@ -6,10 +6,10 @@ use std::io::Write;
 use anyhow::ensure;
 use tare_cli::Env;
 use tare_cli::flags::Args;
+use tare_ledger::Size;
 use tare_stream::{Cause, Move, Mover, Spend, Turn, word};
 
 use super::{is_fixed_load, tokens};
-use crate::ledger::size::Size;
 use crate::output::{Output, moves};
 
 /// The client's own parts that differ between sessions though nothing was changed.

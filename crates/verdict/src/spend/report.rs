@@ -9,13 +9,12 @@ use serde::Serialize;
 use tare_cli::exit::{complain, is_closed_pipe};
 use tare_cli::flags::Args;
 use tare_cli::{Env, Exit};
+use tare_ledger::{Stream, WholeNumber};
 use tare_stream::{Record, Spend, Turn, Warning, Writer, word};
 
 use super::summary::Summary;
 use super::{Spending, rule};
-use crate::gate::check::{self, Outcome};
-use crate::ledger::size::WholeNumber;
-use crate::ledger::stream::Stream;
+use crate::gate::{Outcome, check};
 use crate::output::{Format, Output, spent};
 
 /// The flags of `verdict` that have a meaning for past sessions.

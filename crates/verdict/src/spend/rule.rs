@@ -5,8 +5,8 @@ use tare_stream::{Sizing, Spend, word};
 
 use super::summary::Summary;
 use super::{Sum, rounded};
-use crate::gate::check::{Check, Outcome};
-use crate::gate::rule::worker;
+use crate::gate::rule::decide;
+use crate::gate::{Check, Outcome};
 
 /// The fields that a rule may read here, besides those of a prediction.
 pub const FIELDS: &str = "added agent basis carried cause causes detail dollars fixed loaded output \
@@ -17,31 +17,19 @@ const CAUSES: &str = "client added fixed loaded result typed model summary outpu
 const DOUBT: [f64; 2] = [0.5, 2.0];
 
 pub fn judge(code: &str, summary: &Summary, items: &[Spend]) -> Check {
-    let said = |result, words: &str| {
-        Check::new("--assert", None, result, format!("`{}` {words}", code.trim()))
-    };
-    if summary.total.requests == 0 {
-        return said(Outcome::Unknown, "cannot be judged: there is no billed request");
-    }
+    let unknown = |words: &str| (Outcome::Unknown, format!("`{}` {words}", code.trim()));
     let is_estimated = items.iter().any(|item| item.basis == Sizing::Estimated);
     let scales = [1.0].into_iter().chain(DOUBT.into_iter().filter(|_| is_estimated));
-    let answers = worker::ask(code, scales.map(|scale| view(summary, items, scale)).collect());
-    let gap = summary.warnings.iter().find(|warning| warning.floor);
-    // What is missing could make any other rule true, such as that some tool was called.
-    let is_ceiling = || {
-        worker::ask(code, vec![view(&Summary::default(), &[], 1.0)]).is_ok_and(|it| it == [true])
+    let cases = scales.map(|scale| view(summary, items, scale)).collect();
+    let gap = summary.warnings.iter().find(|it| it.floor).map(|it| it.message.clone());
+    let (empty, doubt) =
+        (view(&Summary::default(), &[], 1.0), "a model's own tokenizer is not installed");
+    let (result, message) = match summary.total.requests {
+        0 => unknown("cannot be judged: there is no billed request"),
+        _ => decide(code, cases, empty, gap, doubt)
+            .unwrap_or_else(|why| unknown(&format!("is broken: {why}"))),
     };
-    match (answers, gap) {
-        (Err(why), _) => said(Outcome::Unknown, &format!("is broken: {why}")),
-        (Ok(answers), gap) if !answers.contains(&true) && (gap.is_none() || is_ceiling()) => {
-            said(Outcome::Fail, "is false")
-        }
-        (_, Some(gap)) => said(Outcome::Unknown, &format!("cannot be judged: {}", gap.message)),
-        (Ok(answers), _) if answers.contains(&false) => {
-            said(Outcome::Unknown, "could go either way: a model's own tokenizer is not installed")
-        }
-        _ => said(Outcome::Pass, "is true"),
-    }
+    Check::new("--assert", None, result, message)
 }
 
 /// What a rule is given, with every estimate multiplied by `scale`. Dollars that lack a part are

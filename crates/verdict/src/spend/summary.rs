@@ -183,19 +183,12 @@ impl Summary {
         total.output = total.output.saturating_add(turn.output);
         total.all += sum;
 
-        let day = day_of(turn.date.as_deref());
-        if let Some(day) = day {
-            if total.first.as_deref().is_none_or(|first| day < first) {
-                total.first = Some(day.to_owned());
-            }
-            if total.last.as_deref() < Some(day) {
-                total.last = Some(day.to_owned());
-            }
-        }
-        let day = day.unwrap_or(NO_DAY);
+        let day = day_of(turn.date.as_deref()).unwrap_or(NO_DAY);
         *self.days.entry(day.to_owned()).or_default() += sum;
         self.sessions.insert(conversation.session.clone(), day.to_owned());
         total.sessions = self.sessions.len() as u64;
+        let days = || self.days.keys().filter(|day| *day != NO_DAY);
+        (total.first, total.last) = (days().next().cloned(), days().next_back().cloned());
         if let Some(agent) = &conversation.agent
             && self.started.insert((conversation.session.clone(), conversation.agent_id.clone()))
         {

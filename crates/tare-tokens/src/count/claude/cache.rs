@@ -9,18 +9,14 @@ use tare_cli::files::{self, Existing};
 const FORMAT: u32 = 1;
 
 /// The table called `name` in `folder`, compiled and saved first if it is missing or damaged.
-pub(super) fn load(
-    folder: &Path,
-    name: &str,
-    compile: impl FnOnce() -> Result<Pieces>,
-) -> Result<Pieces> {
+pub(super) fn load(folder: &Path, name: &str, compile: impl FnOnce() -> Pieces) -> Pieces {
     let name = format!("{name}.table{FORMAT}");
     if let Some(pieces) = read(folder, &name) {
-        return Ok(pieces);
+        return pieces;
     }
-    let pieces = compile()?;
+    let pieces = compile();
     let _ = write(folder, &name, pieces.table());
-    Ok(pieces)
+    pieces
 }
 
 /// Covers the name too, so that one table cannot pass for another.
@@ -52,9 +48,9 @@ mod tests {
         let mut compiled = false;
         let pieces = load(folder, name, || {
             compiled = true;
-            Pieces::compile(vec![name.into()])
+            Pieces::compile(vec![name.into()]).unwrap()
         });
-        assert_eq!(pieces.unwrap().tile(name.as_bytes()), 1);
+        assert_eq!(pieces.tile(name.as_bytes()), 1);
         compiled
     }
 

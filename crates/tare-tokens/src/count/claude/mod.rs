@@ -13,7 +13,6 @@ pub use wheel::Wheel;
 
 use super::{chars::CharTable, memo::Memo};
 use crate::models::Tokenizer;
-use anyhow::Result;
 use pieces::Pieces;
 use runs::Runs;
 use std::collections::HashMap;
@@ -39,15 +38,15 @@ pub struct Ctok {
 
 impl Ctok {
     /// Takes the vocabulary from `wheel`, by way of a compiled copy in the `cache` folder.
-    pub fn load(wheel: &Wheel, tokenizer: Tokenizer, cache: Option<&Path>) -> Result<Self> {
-        let compile = || wheel.compile(tokenizer);
+    pub fn load(wheel: &Wheel, tokenizer: Tokenizer, cache: Option<&Path>) -> Self {
+        let compile = || wheel.compile(tokenizer).expect("the wheel is the pinned one");
         let name = format!("ctok-{}-{tokenizer:?}", &Wheel::SHA256[..16]).to_lowercase();
         let pieces = match cache {
-            Some(folder) => cache::load(folder, &name, compile)?,
-            None => compile()?,
+            Some(folder) => cache::load(folder, &name, compile),
+            None => compile(),
         };
         let (memo, (long_runs, runs)) = (Memo::small(), Default::default());
-        Ok(Self { tokenizer, pieces, memo, long_runs, runs })
+        Self { tokenizer, pieces, memo, long_runs, runs }
     }
 
     /// What `text` costs as a message, less the frame that every message has.

@@ -1,6 +1,5 @@
 //! Definitions in a tool's schema that nothing refers to, and what they cost.
 
-use anyhow::Result;
 use serde_json::{Map, Value};
 use tare_stream::js;
 
@@ -13,18 +12,17 @@ const TABLES: [&str; 2] = ["$defs", "definitions"];
 impl Counter {
     /// Counts the tool that is sent as `text` again without its unused definitions. `tally`, which
     /// has its counts in full, gains their paths and the difference.
-    pub fn add_unused(&mut self, tally: &mut Tally, text: &str, scale: Scale) -> Result<()> {
-        let Some((paths, less)) = without_unused(text) else { return Ok(()) };
+    pub fn add_unused(&mut self, tally: &mut Tally, text: &str, scale: Scale) {
+        let Some((paths, less)) = without_unused(text) else { return };
         let (Some(tool), mut counts) = (ShownTool::parse(&less), Tally::default()) else {
-            return Ok(());
+            return;
         };
-        self.add_tool(&mut counts, &less, &tool, scale)?;
+        self.add_tool(&mut counts, &less, &tool, scale);
         for unit in self.units(scale) {
             let [full, less] = [&*tally, &counts].map(|it| it.tokens["upfront"][unit.name()]);
             tally.set_split("unused", unit, full.saturating_sub(less));
         }
         tally.unused = paths;
-        Ok(())
     }
 }
 
