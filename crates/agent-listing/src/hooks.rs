@@ -27,10 +27,10 @@ impl Hooks<'_> {
         let Some(timeout) = self.timeout.filter(|_| self.options.trusts(setup)) else {
             let items = Vec::from_iter(setup.hooks(None).into_iter().map(|hook| hook.item));
             if self.timeout.is_some() && items.iter().any(|item| !item.is_excluded()) {
-                cx.warn(cx.warning(
+                cx.remark(
                     "no hook was run, because the project is not trusted; give --trust together \
                      with --run-hooks",
-                ));
+                );
             }
             return Ok(items);
         };
@@ -47,10 +47,10 @@ impl Hooks<'_> {
                 match taken {
                     Ok(()) => withhold(&mut item, launch.secrets),
                     // Its stderr is not shown: it has the user's secrets, and we cannot know them.
-                    Err(why) => cx.warn(cx.warning(format!(
+                    Err(why) => cx.remark(format!(
                         "the hook {} is counted as a range, because {why}",
                         item.name
-                    ))),
+                    )),
                 }
             }
             items.push(item);

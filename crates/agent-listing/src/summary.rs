@@ -28,10 +28,10 @@ pub(crate) struct Summary {
 pub(crate) fn warn_if_cut(cx: &Context, item: &Item) {
     let is_sent = item.kind == ItemKind::Memory && (!item.is_excluded() || item.trigger.is_some());
     if let Some(cut) = item.cut.filter(|cut| is_sent && cut.to < cut.from) {
-        cx.warn(cx.warning(format!(
+        cx.remark(format!(
             "{} sends only {} of the {} characters of {}; the other {}% are lost, so shorten the file",
             cx.client.title, grouped(cut.to as u64), grouped(cut.from as u64), item.name, ((cut.from - cut.to) * 100).div_ceil(cut.from)
-        )));
+        ));
     }
 }
 
@@ -53,7 +53,20 @@ pub(crate) fn of_agents(cx: &Context, items: &mut [Item]) -> Option<Summary> {
     let advisory_budget =
         cx.context_window.map(|window| window.saturating_mul(ADVISORY_PERCENT) / 100);
     let over_by = advisory_budget.map(|budget| estimate.saturating_sub(budget));
-    let summary = Summary {
+    let remark = |what: String| cx.remark(what + " (our heuristic, not the client's limit)");
+    if let Some(excess) = over_by.filter(|excess| *excess > 0).map(grouped) {
+        let estimate = grouped(estimate);
+        remark(format!(
+            "agent descriptions come to about {estimate} tokens, {excess} over {ADVISORY_PERCENT}% of the window"
+        ));
+    }
+    if !long_descriptions.is_empty() {
+        let names = some_of(&long_descriptions);
+        remark(format!(
+            "agents with a description over {LONG_DESCRIPTION_CHARS} characters: {names}"
+        ));
+    }
+    Some(Summary {
         client: cx.client.id(),
         of: "agents",
         count,
@@ -64,28 +77,5 @@ pub(crate) fn of_agents(cx: &Context, items: &mut [Item]) -> Option<Summary> {
         over_by,
         long_descriptions,
         basis: "heuristic",
-    };
-    cx.warn_all(
-        summary
-            .remarks()
-            .map(|remark| cx.warning(format!("{remark} (our heuristic, not the client's limit)"))),
-    );
-    Some(summary)
-}
-
-impl Summary {
-    fn remarks(&self) -> impl Iterator<Item = String> {
-        let over = self.over_by.filter(|excess| *excess > 0).map(|excess| {
-            format!(
-                "agent descriptions come to about {} tokens, {} over {ADVISORY_PERCENT}% of the window",
-                grouped(self.estimate),
-                grouped(excess)
-            )
-        });
-        let long = (!self.long_descriptions.is_empty()).then(|| {
-            let names = some_of(&self.long_descriptions);
-            format!("agents with a description over {LONG_DESCRIPTION_CHARS} characters: {names}")
-        });
-        over.into_iter().chain(long)
-    }
+    })
 }

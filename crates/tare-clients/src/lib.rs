@@ -1,6 +1,8 @@
 //! The list of clients, what is known of each, and the flags that choose among them.
 //!
-//! Each client has a file or a folder, and is built from the parts in `tare-setup`. [`Options`]
+//! Each client has a folder, and is built from the parts in `tare-setup`. Its `mod` has its table.
+//! `config`, `servers`, `listing`, `own`, `request` and `probe` each implement one trait, and a
+//! client has those in which it differs from the defaults. [`Options`]
 //! reads the command line and the shell, and opens the clients that they name.
 
 mod claude_code;
@@ -80,7 +82,11 @@ pub fn owner_of(config: &Path) -> &'static Client {
 /// The client that sent a request, or else the unknown one.
 pub fn sender_of(request: &Request) -> &'static Client {
     // Some clients open with the words of an earlier one in the list, to be served as it is.
-    CLIENTS.iter().copied().rfind(|client| client.has_marked(request)).unwrap_or(unknown())
+    CLIENTS
+        .iter()
+        .copied()
+        .rfind(|client| client.sender.layout().has_marked(request))
+        .unwrap_or(unknown())
 }
 
 /// The client whose transcripts start as this text does.
@@ -91,7 +97,6 @@ pub fn keeper_of(start: &str) -> Option<&'static Client> {
 #[cfg(test)]
 mod tests {
     use regex::Regex;
-    use tare_setup::request::cut::Layout;
 
     #[test]
     fn a_streams_reader_knows_each_client_as_it_is() {
@@ -105,10 +110,9 @@ mod tests {
     #[test]
     fn every_table_of_headings_compiles() {
         for client in super::CLIENTS {
-            let Some(Layout::Headings(headings)) = client.requests.map(|own| &own.layout) else {
-                continue;
-            };
-            for pattern in headings.lists.iter().flat_map(|list| [list.whole, list.entry]) {
+            for pattern in
+                client.sender.layout().lists.iter().flat_map(|list| [list.whole, list.entry])
+            {
                 assert!(Regex::new(pattern).is_ok(), "{}: {pattern}", client.id());
             }
         }

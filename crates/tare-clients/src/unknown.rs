@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use serde_json::Value;
-use tare_setup::deferral::posture;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::syntax::Stance;
-use tare_setup::servers::dialect::{Dialect, Form};
-use tare_setup::servers::draft::{Draft, EntryReading};
-use tare_setup::{Client, Context, ServerEntry, Setup, opened};
+use tare_setup::files::{ClientFile, Stance};
+use tare_setup::servers::{Dialect, Draft, EntryReading, Form};
+use tare_setup::{
+    Client, Config, Context, Lists, OwnRules, Probe, ServerEntry, Servers, opened, posture,
+};
 use tare_stream::{Basis, Mode, Posture, Scope, UNKNOWN_CLIENT};
 
 pub(crate) static UNKNOWN: Client =
@@ -20,7 +19,12 @@ const SERVER_KEYS: [&str; 6] =
 
 opened!(Unknown);
 
-impl Setup for Unknown {
+impl Config for Unknown {}
+impl Lists for Unknown {}
+impl OwnRules for Unknown {}
+impl Probe for Unknown {}
+
+impl Servers for Unknown {
     fn deferral(&self) -> Posture {
         let reason = "the client is unknown, so everything is counted as loaded; that is an \
                       assumption, which --client replaces";
@@ -63,16 +67,13 @@ fn read_entry(cx: &Context, path: &Path, name: &str, value: &Value) -> ServerEnt
     }
     let file = ClientFile::own(cx, Scope::Given, path.to_owned());
     let mut draft = Draft::new(name, file, settings.into());
-    if value["disabled"] == true || value["enabled"] == false {
-        draft.disable("its entry turns it off");
-    }
+    draft.disable_if(
+        value["disabled"] == true || value["enabled"] == false,
+        "its entry turns it off",
+    );
     let lookup = |name: &str| cx.variable(name.trim_start_matches("env:")).map(str::to_owned);
-    let dialect = Dialect {
-        forms: &[Form::Braced],
-        numbers: Stance::Accepts,
-        trusted: true,
-        lookup: Some(&lookup),
-    };
+    let (forms, numbers) = (&[Form::Braced], Stance::Accepts);
+    let dialect = Dialect { forms, numbers, trusted: true, lookup: Some(&lookup) };
     let EntryReading { entry, not_strings, notes } = draft.read(cx, &dialect);
     let doubts =
         not_strings.iter().map(|key| format!("`{key}` is not a string, which some clients refuse"));

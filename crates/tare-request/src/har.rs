@@ -63,12 +63,6 @@ struct Frame {
     data: Option<String>,
 }
 
-impl Frame {
-    fn text(&self) -> &str {
-        self.data.as_deref().unwrap_or_default()
-    }
-}
-
 impl Content {
     fn decoded(self) -> Option<Vec<u8>> {
         match self.encoding.as_deref() {
@@ -97,8 +91,8 @@ fn read_exchange(exchange: Exchange, found: &mut dyn FnMut(LogEntry)) {
     let Exchange { started_date_time, request: sent, response, frames } = exchange;
     let url = &sent.url.unwrap_or_default();
     let mut dated = |mut entry: LogEntry| {
-        if let Ok(recorded) = &mut entry {
-            recorded.date = started_date_time.as_deref().and_then(label);
+        if let Ok(sent) = &mut entry {
+            sent.date = started_date_time.as_deref().and_then(label);
         }
         found(entry);
     };
@@ -122,16 +116,19 @@ fn read_exchange(exchange: Exchange, found: &mut dyn FnMut(LogEntry)) {
 /// On a socket, a request may hold only what is new since the answer before it. It is then read
 /// with the input and the output of that answer before its own.
 fn read_socket(frames: &[Frame], url: &str, found: &mut dyn FnMut(LogEntry)) {
+    fn text(frame: &Frame) -> &str {
+        frame.data.as_deref().unwrap_or_default()
+    }
     let (mut last_id, mut so_far) = (Value::Null, Vec::new());
     for round in frames.chunk_by(|_, next| next.r#type != "send") {
         let [sent, received @ ..] = round else { continue };
-        let Ok(Value::Object(mut body)) = limits::parse(sent.text()) else {
+        let Ok(Value::Object(mut body)) = limits::parse(text(sent)) else {
             if is_of_a_model(url) && sent.r#type == "send" {
-                found(Err(Unreadable::of(sent.text())));
+                found(Err(Unreadable::of(text(sent))));
             }
             continue;
         };
-        let events = Vec::from_iter(received.iter().filter_map(|it| limits::parse(it.text()).ok()));
+        let events = Vec::from_iter(received.iter().filter_map(|it| limits::parse(text(it)).ok()));
         if last_id.is_string() && body.get("previous_response_id") == Some(&last_id) {
             body.shift_remove("previous_response_id");
             so_far.extend_from_slice(body.get("input").map_or(&[], one_or_many));

@@ -1,10 +1,12 @@
 //! Requests that were really sent to a model. It knows the APIs, and no client.
 //!
-//! `body` reads each API's format into one [`Request`]. [`log::read`] finds such bodies in
-//! HAR files and proxies' logs, and gives a [`SentRequest`]: the request with what its source says about it.
+//! `body` reads each API's format into one [`Request`]. [`log::read`] finds such bodies in HAR
+//! files and proxies' logs, and gives a [`SentRequest`]: the request with what its source says
+//! about it. [`cut`] parts that into items, at the headings that the caller names.
 
 mod billed;
 mod body;
+pub mod cut;
 mod har;
 mod limits;
 pub mod log;
@@ -17,7 +19,7 @@ use serde_json::Value;
 use tare_stream::{Item, Status, Warning};
 
 /// A request, and what its source says about it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct SentRequest {
     /// The request.
     pub request: Request,
@@ -69,25 +71,7 @@ pub struct HookRun {
 impl SentRequest {
     /// A request of which nothing more is known.
     pub fn new(request: Request) -> Self {
-        Self {
-            request,
-            billed: None,
-            session: None,
-            date: None,
-            version: None,
-            headless: None,
-            path: None,
-            is_side: false,
-            gaps: Vec::new(),
-            is_partial: false,
-            lacks_notes: false,
-            folder: None,
-            entry_point: None,
-            agent: None,
-            hooks: Vec::new(),
-            exact: Vec::new(),
-            absent_servers: None,
-        }
+        Self { request, ..Self::default() }
     }
 
     /// Notes that a part is missing. `subject` names it, and `settle` says how to get it.

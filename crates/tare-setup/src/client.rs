@@ -1,21 +1,15 @@
 //! The table that describes a client.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use tare_stream::{Scope, Unit};
+use tare_request::cut::{Layout, Sender};
+use tare_stream::Unit;
 
-use crate::deferral::Cap;
-use crate::files::client_file::ClientFile;
-use crate::files::places::{self, file_name};
-use crate::files::syntax::Syntax;
-use crate::installed::Installation;
-use crate::own_load::{self, Recordings};
-use crate::request::RequestRules;
-use crate::servers::dialect::Form;
-use crate::servers::patterns::fits;
-use crate::servers::policy::ToolKeys;
-use crate::servers::server_files;
-use crate::{Context, Handshake, Levers};
+use crate::files::{ClientFile, Syntax, file_name};
+use crate::own_load::Recordings;
+use crate::servers::{Form, fits, server_files};
+use crate::transcript::Transcripts;
+use crate::{Cap, Context, Handshake, Installation, Levers, ToolKeys};
 
 /// How one kind of file lists servers.
 #[derive(Clone, Copy)]
@@ -53,30 +47,21 @@ pub enum Location {
 
 impl Location {
     /// The files that it stands for here.
-    pub fn files(self, cx: &Context, trusted: bool) -> Vec<ClientFile> {
-        let in_project = |folder: &Path, name| ClientFile::project(cx, folder, name, trusted);
+    pub fn files(self, cx: &Context) -> Vec<ClientFile> {
         match self {
             Self::Variable(_) => Vec::new(),
             Self::User(places) => {
-                let found = places::existing(cx, places);
-                let Some((used, others)) = found.split_first() else { return Vec::new() };
-                for other in others.iter().filter(|other| *other != used) {
-                    let message =
-                        format!("this file is not counted; {} is used instead", used.display());
-                    cx.warn(cx.file_warning(other, &message));
-                }
-                vec![ClientFile::own(cx, Scope::User, used.clone())]
+                let mut found = cx.files(places).into_iter();
+                let Some(used) = found.next() else { return Vec::new() };
+                let why =
+                    format!("this file is not counted; {} is used instead", used.path.display());
+                let others = found.filter(|other| other.path != used.path);
+                cx.warn_all(others.map(|other| cx.file_warning(&other.path, &why)));
+                vec![used]
             }
-            Self::Managed(name) => {
-                let file =
-                    |folder: &PathBuf| ClientFile::own(cx, Scope::Managed, folder.join(name));
-                cx.managed_dir.iter().map(file).collect()
-            }
-            Self::Project(name) => vec![in_project(&cx.project, name)],
-            Self::Downward(names) => places::folders_down(cx, cx.root())
-                .into_iter()
-                .flat_map(|folder| names.iter().map(move |name| in_project(folder, name)))
-                .collect(),
+            Self::Managed(name) => Vec::from_iter(cx.managed(name)),
+            Self::Project(name) => vec![cx.in_project(name)],
+            Self::Downward(names) => cx.downward(cx.root(), names),
         }
     }
 
@@ -84,11 +69,7 @@ impl Location {
     pub fn is_there(self, cx: &Context) -> bool {
         match self {
             Self::Variable(name) => cx.client_variable(name).is_some(),
-            Self::User(places) => !places::existing(cx, places).is_empty(),
-            _ => self
-                .files(cx, false)
-                .iter()
-                .any(|file| places::is_there(&file.path) && !cx.is_ignored(&file.path)),
+            _ => cx.catching_warnings(|| self.files(cx)).0.iter().any(|file| file.is_there(cx)),
         }
     }
 }
@@ -129,7 +110,7 @@ pub struct Client {
     pub takes_agent: bool,
     /// Whether it can load a plugin from any folder, as `--plugin-dir` asks.
     pub takes_plugin_dirs: bool,
-    /// Whether `files` hold its other settings too, and so show nothing unless they list servers.
+    /// Whether its servers share a file with its settings, so that such a file need list none.
     pub holds_other_settings: bool,
     /// Besides its own files of servers, what shows that it is in use.
     pub signs: &'static [Location],
@@ -147,10 +128,10 @@ pub struct Client {
 
     /// The recordings of its own prompt and tools.
     pub own_load: Option<Recordings>,
-    /// How its settings and the user's items change them.
-    pub own_rules: own_load::OwnRules,
-    /// How its real requests are recognised, cut into items and obtained.
-    pub requests: Option<&'static RequestRules>,
+    /// How its real requests are recognised and cut into items.
+    pub sender: &'static dyn Sender,
+    /// How its past sessions are read, if they can be.
+    pub transcripts: Option<&'static Transcripts>,
     /// Costs that its files do not show.
     pub unseen: &'static [&'static str],
 
@@ -181,8 +162,8 @@ impl Client {
         tool_keys: ToolKeys::NONE,
         cap: None,
         own_load: None,
-        own_rules: own_load::OwnRules::NONE,
-        requests: None,
+        sender: &Layout::UNKNOWN,
+        transcripts: None,
         unseen: &[],
         levers: None,
     };

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use tare_stream::{ClientRecord, Item, ItemKind, Warning};
 
-use crate::files::places::slashed;
-use crate::files::reach::{ConfigCache, Reach};
+use crate::files::reach::ConfigCache;
+use crate::files::{Trust, slashed};
 use crate::{Client, Offered, host_of};
 
 /// All that a client's rules may look at, besides files.
@@ -32,6 +32,8 @@ pub struct Context {
     pub project_only: bool,
     /// Whether the user vouched for the project with `--trust`.
     pub trust: bool,
+    /// What the client has on record about the project, once its settings are read.
+    pub recorded_trust: Trust,
     /// What its servers offer, once `agent-listing` has read that from its input.
     pub offered: Offered,
     /// Which doubts about its own load `agent-listing` has found settled by past sessions.
@@ -139,24 +141,6 @@ impl Context {
             .unwrap_or_else(|| slashed(path))
     }
 
-    /// Reads the user's or the organisation's own files, wherever their links lead.
-    pub fn own_files(&self) -> Reach {
-        Reach::anywhere(self)
-    }
-
-    /// Reads the files of `folder`, which is the project or above it. Unless it is `trusted` by
-    /// the client or by `--trust`, nothing that they link to or import may lie outside it.
-    pub fn project_files(&self, folder: &Path, trusted: bool) -> Reach {
-        let root = self.root();
-        // A repository of dotfiles in the home folder is not the project's own.
-        let holds_home = self.home.as_ref().is_some_and(|home| home.starts_with(root));
-        let top = if folder.starts_with(root) && !holds_home { root } else { folder };
-        match (self.project_only, trusted || self.trust) {
-            (false, true) => self.own_files(),
-            (_, trusted) => Reach::within(self, top, trusted),
-        }
-    }
-
     /// Where the user's own servers start. Launchers such as `npx` and `python -m` prefer code in
     /// the working directory, so an untrusted project must not be that directory.
     pub fn safe_working_dir(&self, trusted: bool) -> PathBuf {
@@ -175,6 +159,11 @@ impl Context {
     /// Keeps a warning for the filter to write.
     pub fn warn(&self, warning: Warning) {
         self.warnings.borrow_mut().push(warning);
+    }
+
+    /// Keeps a warning about this client, which leaves the total as it is.
+    pub fn remark(&self, message: impl Into<String>) {
+        self.warn(self.warning(message));
     }
 
     /// [`Self::warn`] for each of several.

@@ -1,8 +1,9 @@
 //! How a client decides when each item is paid for.
 
-use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, Warning};
+use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, Setting, Warning};
 
 use crate::Context;
+use crate::files::Settings;
 
 const UNKNOWN_OWN_LOAD: &str = "the client's own prompt and tools, whose size is not known";
 
@@ -80,9 +81,14 @@ pub fn posture(cx: &Context, mode: Mode, basis: Basis, reason: impl Into<String>
     }
 }
 
-/// The posture of a client that is not known to defer tools.
-pub fn none_on_record(cx: &Context) -> Posture {
-    let title = cx.client.title();
-    let reason = format!("no deferral on record for {title}, so its tools are counted as loaded");
-    posture(cx, Mode::NoDeferralOnRecord, Basis::NoRecord, reason)
+impl Settings {
+    /// The setting at a JSON pointer, as a posture names the one that decided it.
+    pub fn deciding(&self, pointer: &str) -> Option<Setting> {
+        self.find(pointer).map(|(value, layer)| Setting {
+            variable: Some(pointer[1..].replace('/', ".")),
+            value: Some(value.to_string()),
+            source: Some(layer.label.to_owned()),
+            ..Setting::default()
+        })
+    }
 }

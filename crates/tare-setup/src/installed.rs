@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 
 use tare_cli::files::resolved;
 
-use crate::Context;
-use crate::files::places::{file_name, folder_of};
-use crate::release::Version;
+use crate::files::{file_name, folder_of};
+use crate::{Context, Version};
 
 /// The largest file that is read as a script that starts the real program.
 const SCRIPT_BYTES: u64 = 16 << 10;

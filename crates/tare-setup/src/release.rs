@@ -57,10 +57,10 @@ impl<T> Dated<T> {
         let Some(version) = cx.version.as_ref().filter(|it| **it != observed.to_string()) else {
             return *basis;
         };
-        cx.warn(cx.warning(format!(
+        cx.remark(format!(
             "{} {version} was not observed, so the rules of {observed} are used",
-            cx.client.title()
-        )));
+            cx.client.title
+        ));
         Basis::Inferred
     }
 }

@@ -3,19 +3,24 @@
 use std::path::Path;
 
 use serde_json::Value;
-use tare_stream::{Item, Need, Posture, Usage};
+use tare_stream::{Basis, Item, Mode, Need, Posture, Usage};
 
-use crate::files::client_file::ClientFile;
-use crate::files::settings::{Layer, Settings};
-use crate::files::trust::Trust;
-use crate::hook::{Hook, HookLaunch, HookOutput, HookPermit};
+use crate::files::{ClientFile, Layer, Settings, Trust, read_each};
 use crate::listing::Listing;
-use crate::servers::draft::Draft;
-use crate::servers::present::as_served;
-use crate::servers::server_files;
+use crate::servers::{Draft, server_files};
 use crate::{
-    Askable, Context, Network, Period, Placement, Served, ServerEntry, deferral, own_load,
+    Askable, Context, Hook, HookLaunch, HookOutput, HookPermit, Network, OwnRules, Period,
+    Placement, Probe, Served, ServerEntry, posture,
 };
+
+/// What one client does on one machine.
+///
+/// It is a trait for each of a client's usual files: `config`, `servers`, `listing`, `own` and
+/// `probe`. Each method works from the client's table unless the client overrides it. None starts a
+/// process or writes a file. Warnings gather in the context: see [`Context::take_warnings`].
+pub trait Setup: Config + Servers + Lists + OwnRules + Probe {}
+
+impl<T: Config + Servers + Lists + OwnRules + Probe> Setup for T {}
 
 /// The model that a client would use.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,7 +54,7 @@ macro_rules! opened {
     ($name:ident $({ $($(#[$doc:meta])* $field:ident: $type:ty),* $(,)? })?) => {
         pub struct $name {
             cx: $crate::Context,
-            settings: $crate::files::settings::Settings,
+            settings: $crate::files::Settings,
             $($($(#[$doc])* $field: $type,)*)?
         }
 
@@ -57,7 +62,7 @@ macro_rules! opened {
             fn open(cx: $crate::Context) -> Self {
                 let settings = Default::default();
                 let mut setup = Self { cx, settings, $($($field: Default::default(),)*)? };
-                setup.settings = $crate::Setup::read_settings(&mut setup);
+                setup.settings = $crate::Config::read_settings(&mut setup);
                 setup
             }
 
@@ -69,43 +74,38 @@ macro_rules! opened {
                 &mut self.cx
             }
 
-            fn settings(&self) -> &$crate::files::settings::Settings {
+            fn settings(&self) -> &$crate::files::Settings {
                 &self.settings
             }
         }
     };
 }
 
-/// What one client does on one machine.
-///
-/// Each method works from the client's table unless the client overrides it. None starts a process
-/// or writes a file. Warnings gather in the context: see [`Context::take_warnings`].
-pub trait Setup: Opened {
-    /// Reads its settings, as it is opened. A fault in a file leaves the client's defaults.
-    fn read_settings(&mut self) -> Settings {
+/// Its settings, its trust in the project, and its model.
+pub trait Config: Opened {
+    /// Its files of settings, the weakest first. A fault in one leaves the client's defaults.
+    /// `_own` has the user's and the organisation's settings, or nothing while those are read.
+    fn layers(&self, _own: &Settings) -> Vec<Layer> {
         let cx = self.context();
-        let files = cx.client.settings.iter().flat_map(|at| at.files(cx, false));
         let read = |file: ClientFile| {
             let json = file.reach.json(&file.path).ok(cx)?;
             Some(Layer::new(file, json.object.into()))
         };
-        let mut settings: Settings = files.filter_map(read).collect();
-        let trust = self.reads_project(&settings);
-        if trust != Trust::Given {
-            let (ignored, kept): (Vec<_>, Vec<_>) =
-                settings.weakest_first().cloned().partition(Layer::is_in_repository);
-            trust.warn_of(cx, &ignored);
-            settings = Settings::from_iter(kept);
-        }
-        let own = Settings::from_iter(settings.weakest_first().cloned());
-        settings.lay_tried(cx);
-        if self.trusts(&settings) && !self.trusts(&own) && !cx.trust {
-            let message =
-                "--try is left out, since it would make the project trusted; pass --trust";
-            cx.warn(cx.warning(message).making_a_floor());
-            return own;
-        }
-        settings
+        read_each(cx.client.settings.iter().flat_map(|at| at.files(cx)), read)
+    }
+
+    /// What it has on record about the project, given the user's and the organisation's settings.
+    fn trust_on_record(&self, _own: &Settings) -> Trust {
+        Trust::NotAsked
+    }
+
+    /// Reads its settings, as it is opened. Trust is settled first, since it decides which files
+    /// apply, and neither the project nor a file of `--try` may give it.
+    fn read_settings(&mut self) -> Settings {
+        let (layers, _) = self.context().catching_warnings(|| self.layers(&Settings::default()));
+        let own = layers.into_iter().filter(|layer| !layer.is_in_repository()).collect();
+        self.context_mut().recorded_trust = self.trust_on_record(&own);
+        Settings::applying(self.context(), self.layers(&own))
     }
 
     /// Fails if the command line names something that the set-up does not have.
@@ -113,19 +113,9 @@ pub trait Setup: Opened {
         Ok(())
     }
 
-    /// Whether, with these settings, it has the project on record as trusted.
-    fn trusts(&self, _settings: &Settings) -> bool {
-        false
-    }
-
-    /// Whether it reads the project's own settings, which some clients do only with trust.
-    fn reads_project(&self, _settings: &Settings) -> Trust {
-        Trust::Given
-    }
-
     /// Whether the user has told the client to trust the project. `--trust` plays no part.
     fn has_recorded_trust(&self) -> bool {
-        self.trusts(self.settings())
+        self.context().recorded_trust == Trust::Given
     }
 
     /// The model that its settings or variables name.
@@ -143,7 +133,10 @@ pub trait Setup: Opened {
         let id = asked.map(str::to_owned).or_else(|| self.configured_model());
         ChosenModel { context_window: self.window(id.as_deref()), id }
     }
+}
 
+/// Its MCP servers, and how it sends their tools.
+pub trait Servers: Opened {
     /// Brings a server's entry into the usual shape, and rules on it.
     fn adapt(&self, _draft: &mut Draft) {}
 
@@ -171,9 +164,42 @@ pub trait Setup: Opened {
     /// as `excluded`, then one for any instructions. Servers are given in the order of their
     /// entries and may be remembered, since a name can clash across them.
     fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-        as_served(self.context(), entry, served, str::to_owned)
+        served.as_served(self.context(), entry, str::to_owned)
     }
 
+    /// Whether it defers tools, and why.
+    fn deferral(&self) -> Posture {
+        let cx = self.context();
+        let title = cx.client.title;
+        let reason =
+            format!("no deferral on record for {title}, so its tools are counted as loaded");
+        posture(cx, Mode::NoDeferralOnRecord, Basis::NoRecord, reason)
+    }
+
+    /// [`Self::deferral`], with a warning for each fault in the settings. With `_strict`, only what
+    /// is plainly stated is claimed.
+    fn posture(&self, _strict: bool) -> Posture {
+        let cx = self.context();
+        // Where the settings share a file with the servers, that file's faults are told there.
+        if !cx.client.holds_other_settings {
+            cx.warn_of_settings();
+        }
+        self.deferral()
+    }
+
+    /// Says when an item that is not yet excluded is paid for. Its `text` may have been dropped.
+    fn place(&self, posture: &Posture, item: &Item) -> Placement {
+        Placement::by_mode(posture.mode, item)
+    }
+
+    /// How to ask the client itself, if it can be asked.
+    fn askable(&self) -> Option<&dyn Askable> {
+        None
+    }
+}
+
+/// The user's instruction files, agents, skills and hooks, and how they are used.
+pub trait Lists: Opened {
     /// Adds its instruction files, agents and skills.
     fn list(&self, _listing: &mut Listing) {}
 
@@ -200,11 +226,6 @@ pub trait Setup: Opened {
         Err("it is not known what the client does with its output")
     }
 
-    /// The client's own load, as `builtin` items. `listed` is what [`Self::listing`] gave.
-    fn own_items(&self, listed: &[Item]) -> Vec<Item> {
-        own_load::items(self.context(), self.settings(), listed)
-    }
-
     /// How often its tools, agents and skills were used, by its own transcripts.
     fn usage(&self, _period: Period) -> Vec<Usage> {
         let cx = self.context();
@@ -220,35 +241,5 @@ pub trait Setup: Opened {
     /// Whether a folder of `--plugin-dir` takes the place of a plugin that the settings enable.
     fn has_plugin_in_place_of_enabled(&self) -> bool {
         false
-    }
-
-    /// Whether it defers tools, and why.
-    fn deferral(&self) -> Posture {
-        deferral::none_on_record(self.context())
-    }
-
-    /// [`Self::deferral`], with a warning for each fault in the settings. With `_strict`, only what is plainly stated is claimed.
-    fn posture(&self, _strict: bool) -> Posture {
-        let cx = self.context();
-        // Where the settings share a file with the servers, that file's faults are told there.
-        if !cx.client.holds_other_settings {
-            cx.warn_of_settings();
-        }
-        self.deferral()
-    }
-
-    /// Says when an item that is not yet excluded is paid for. Its `text` may have been dropped.
-    fn place(&self, posture: &Posture, item: &Item) -> Placement {
-        Placement::by_mode(posture.mode, item)
-    }
-
-    /// What lets its transcripts correct [`Self::own_items`], if they can.
-    fn learning(&self) -> Option<&dyn own_load::Learning> {
-        None
-    }
-
-    /// How to ask the client itself, if it can be asked.
-    fn askable(&self) -> Option<&dyn Askable> {
-        None
     }
 }

@@ -23,7 +23,8 @@ use tare_setup::installed::Installation;
 use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
 use tare_setup::servers::policy::ToolKeys;
 use tare_setup::{
-    Askable, ChosenModel, Client, Context, Opened, Period, Placement, Served, ServerEntry, Setup,
+    Askable, ChosenModel, Client, Config, Context, Lists, Opened, OwnRules, Period, Placement,
+    Served, ServerEntry, Servers,
 };
 use tare_stream::{Item, Need, Posture, Unit, Usage};
 
@@ -164,7 +165,8 @@ pub(crate) static CLAUDE_CODE: Client = Client {
         "connectors of the claude.ai account that no recent session shows",
         "what the client's own command line adds",
     ],
-    requests: Some(&request::REQUESTS),
+    sender: &request::Requests,
+    transcripts: Some(&transcript::TRANSCRIPTS),
     levers: Some(levers::LEVERS),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
@@ -188,7 +190,7 @@ impl Opened for ClaudeCode {
     }
 }
 
-impl Setup for ClaudeCode {
+impl Config for ClaudeCode {
     fn check(&self) -> anyhow::Result<()> {
         listing::subagent::check(self)
     }
@@ -200,15 +202,13 @@ impl Setup for ClaudeCode {
     fn model(&self, asked: Option<&str>) -> ChosenModel {
         model::resolve(self, asked)
     }
+}
 
+impl Servers for ClaudeCode {
     fn servers(&self) -> Vec<ServerEntry> {
         self.cx.warn_of_settings();
         self.cx.warn_all(self.plugin_faults.iter().cloned());
         servers::configured(self)
-    }
-
-    fn has_plugin_in_place_of_enabled(&self) -> bool {
-        search::is_given_for_enabled(self)
     }
 
     fn network(&self) -> tare_setup::Network {
@@ -222,6 +222,25 @@ impl Setup for ClaudeCode {
 
     fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
         self.server_items(entry, served)
+    }
+
+    fn posture(&self, strict: bool) -> Posture {
+        self.cx.warn_of_settings();
+        posture::resolve(self, strict)
+    }
+
+    fn place(&self, posture: &Posture, item: &Item) -> Placement {
+        posture::place(self, posture.mode, item)
+    }
+
+    fn askable(&self) -> Option<&dyn Askable> {
+        Some(self)
+    }
+}
+
+impl Lists for ClaudeCode {
+    fn has_plugin_in_place_of_enabled(&self) -> bool {
+        search::is_given_for_enabled(self)
     }
 
     fn listing(&self) -> Vec<Item> {
@@ -255,10 +274,6 @@ impl Setup for ClaudeCode {
         hooks::output::take(self, item, run, earlier)
     }
 
-    fn own_items(&self, listed: &[Item]) -> Vec<Item> {
-        own::items(self, listed)
-    }
-
     fn usage(&self, period: Period) -> Vec<Usage> {
         tare_setup::usage::count(&self.cx, &transcript::TRANSCRIPTS, period)
     }
@@ -266,21 +281,14 @@ impl Setup for ClaudeCode {
     fn needs(&self, items: &[Item], usage: &[Usage], kept: &[Need]) -> Vec<Need> {
         needs::find(self, items, usage, kept)
     }
+}
 
-    fn posture(&self, strict: bool) -> Posture {
-        self.cx.warn_of_settings();
-        posture::resolve(self, strict)
-    }
-
-    fn place(&self, posture: &Posture, item: &Item) -> Placement {
-        posture::place(self, posture.mode, item)
+impl OwnRules for ClaudeCode {
+    fn own_items(&self, listed: &[Item]) -> Vec<Item> {
+        own::items(self, listed)
     }
 
     fn learning(&self) -> Option<&dyn tare_setup::own_load::Learning> {
-        Some(self)
-    }
-
-    fn askable(&self) -> Option<&dyn Askable> {
         Some(self)
     }
 }

@@ -11,7 +11,7 @@ use tare_setup::files::values::members;
 use tare_setup::request::probe::{
     DUMMY_KEY, Destination, PROMPT, Probe, Start, refuse, without_proxy,
 };
-use tare_setup::{Disposition, Setup};
+use tare_setup::{Disposition, Servers};
 use tare_stream::{Scope, js};
 
 use super::config::model::is_behind_gateway;
@@ -21,8 +21,6 @@ use super::own::{UNRECORDED, connection};
 use super::plugins::search;
 use super::servers::context_usage::steering_args;
 use super::servers::tool_search::BASE_URL;
-
-pub const PROBE: Probe = Probe { program: "claude", prepare };
 
 /// Each of these sends requests somewhere else than to the base URL.
 const ROUTES: [&str; 9] = [
@@ -50,79 +48,83 @@ const NOT_FROM_A_REPOSITORY: [&str; 9] = [
     startup::SIMPLE,
 ];
 
-fn prepare(setup: &dyn Setup, listener: &Destination, start: &mut Start) -> anyhow::Result<()> {
-    let (entries, cx) = (setup.servers(), setup.context());
-    let setup = &ClaudeCode::read(cx.clone());
-    refuse_managed_routes(setup)?;
-    let is_gateway = is_behind_gateway(setup);
-    let routes = ROUTES.into_iter().filter(|name| is_set(setup.variable(name).as_deref()));
-    start.overridden.extend(routes.chain(is_gateway.then_some(BASE_URL)).map(str::to_owned));
-    start.takes_tried = true;
-    if cx.agent.is_some() {
-        bail!("--probe measures the main conversation, so it cannot be used with --agent");
-    }
-    let is_headless = connection::has_no_terminal(setup);
-    start.on_terminal = !is_headless;
-    start.starts_over_with = Some("/clear");
-    start.asks_with = &["Enter to confirm", "Press Enter to continue", "Choose the text style"];
+impl Probe for ClaudeCode {
+    fn prepare(&self, listener: &Destination, start: &mut Start) -> anyhow::Result<()> {
+        let (setup, entries, cx) = (self, self.servers(), &self.cx);
+        refuse_managed_routes(setup)?;
+        let is_gateway = is_behind_gateway(setup);
+        let routes = ROUTES.into_iter().filter(|name| is_set(setup.variable(name).as_deref()));
+        start.overridden.extend(routes.chain(is_gateway.then_some(BASE_URL)).map(str::to_owned));
+        start.takes_tried = true;
+        if cx.agent.is_some() {
+            bail!("--probe measures the main conversation, so it cannot be used with --agent");
+        }
+        let is_headless = connection::has_no_terminal(setup);
+        start.on_terminal = !is_headless;
+        start.starts_over_with = Some("/clear");
+        start.asks_with = &["Enter to confirm", "Press Enter to continue", "Choose the text style"];
 
-    let direct = without_proxy(NO_PROXY.iter().find_map(|name| setup.variable(name)).as_deref());
-    // On a terminal or in an app it asks before it uses a new key. A token needs no question.
-    let holder = match connection::is_signed_in(setup) {
-        true => "CLAUDE_CODE_OAUTH_TOKEN",
-        false if cx.headless && connection::App::of(setup).is_none() => "ANTHROPIC_API_KEY",
-        false => "ANTHROPIC_AUTH_TOKEN",
-    };
-    let dummy = |name| (name, if name == holder { DUMMY_KEY } else { "" });
-    let mut env = vec![
-        (BASE_URL, listener.url),
-        dummy("ANTHROPIC_API_KEY"),
-        dummy("ANTHROPIC_AUTH_TOKEN"),
-        dummy("CLAUDE_CODE_OAUTH_TOKEN"),
-        // With these the dummy token stands for the account, and the stored one is not used.
-        ("CLAUDE_CODE_SUBSCRIPTION_TYPE", connection::subscription(setup).unwrap_or("max")),
-        ("CLAUDE_CODE_OAUTH_SCOPES", "user:inference user:profile user:sessions:claude_code"),
-        ("ANTHROPIC_CUSTOM_HEADERS", ""),
-        // Behind a gateway it sends another request, so it is told when the listener is not one.
-        ("_CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL", if is_gateway { "" } else { "1" }),
-        ("CLAUDE_CODE_GZIP_REQUEST_BODIES", "0"),
-        ("CLAUDE_CODE_SKIP_PROMPT_HISTORY", "1"),
-        ("DISABLE_AUTOUPDATER", "1"),
-        ("MCP_CONNECTION_NONBLOCKING", "0"),
-        ("MCP_CONNECT_TIMEOUT_MS", "30000"),
-        ("CLAUDE_CODE_MCP_STARTUP_WAIT_MS", "30000"),
-    ];
-    env.extend(
-        ROUTES.map(|name| (name, "")).into_iter().chain(NO_PROXY.map(|name| (name, &*direct))),
-    );
-    env.iter().for_each(|(name, value)| start.set(name, *value));
-    // In the environment alone, each would lose to the user's settings.
-    let ours = env.into_iter().map(|(name, value)| (name.into(), value.into()));
-    let env: Map<_, _> = repositorys_variables(setup).chain(ours).collect();
-    let mut settings =
-        json!({"env": env, "apiKeyHelper": "", "disableDeepLinkRegistration": "disable"});
+        let direct =
+            without_proxy(NO_PROXY.iter().find_map(|name| setup.variable(name)).as_deref());
+        // On a terminal or in an app it asks before it uses a new key. A token needs no question.
+        let holder = match connection::is_signed_in(setup) {
+            true => "CLAUDE_CODE_OAUTH_TOKEN",
+            false if cx.headless && connection::App::of(setup).is_none() => "ANTHROPIC_API_KEY",
+            false => "ANTHROPIC_AUTH_TOKEN",
+        };
+        let dummy = |name| (name, if name == holder { DUMMY_KEY } else { "" });
+        let mut env = vec![
+            (BASE_URL, listener.url),
+            dummy("ANTHROPIC_API_KEY"),
+            dummy("ANTHROPIC_AUTH_TOKEN"),
+            dummy("CLAUDE_CODE_OAUTH_TOKEN"),
+            // With these the dummy token stands for the account, and the stored one is not used.
+            ("CLAUDE_CODE_SUBSCRIPTION_TYPE", connection::subscription(setup).unwrap_or("max")),
+            ("CLAUDE_CODE_OAUTH_SCOPES", "user:inference user:profile user:sessions:claude_code"),
+            ("ANTHROPIC_CUSTOM_HEADERS", ""),
+            // Behind a gateway it sends another request, so it is told when the listener is not one.
+            ("_CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL", if is_gateway { "" } else { "1" }),
+            ("CLAUDE_CODE_GZIP_REQUEST_BODIES", "0"),
+            ("CLAUDE_CODE_SKIP_PROMPT_HISTORY", "1"),
+            ("DISABLE_AUTOUPDATER", "1"),
+            ("MCP_CONNECTION_NONBLOCKING", "0"),
+            ("MCP_CONNECT_TIMEOUT_MS", "30000"),
+            ("CLAUDE_CODE_MCP_STARTUP_WAIT_MS", "30000"),
+        ];
+        env.extend(
+            ROUTES.map(|name| (name, "")).into_iter().chain(NO_PROXY.map(|name| (name, &*direct))),
+        );
+        env.iter().for_each(|(name, value)| start.set(name, *value));
+        // In the environment alone, each would lose to the user's settings.
+        let ours = env.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let env: Map<_, _> = repositorys_variables(setup).chain(ours).collect();
+        let mut settings =
+            json!({"env": env, "apiKeyHelper": "", "disableDeepLinkRegistration": "disable"});
 
-    if is_headless {
-        start.add_args(&["-p", "--no-session-persistence"]);
-    } else {
-        // These pass over the welcome, and the question that --trust has already answered.
-        start.set("IS_DEMO", "1");
-        start.set("CLAUDE_CODE_SANDBOXED", "1");
+        if is_headless {
+            start.add_args(&["-p", "--no-session-persistence"]);
+        } else {
+            // These pass over the welcome, and the question that --trust has already answered.
+            start.set("IS_DEMO", "1");
+            start.set("CLAUDE_CODE_SANDBOXED", "1");
+        }
+        // A terminal would ask about each unapproved server, and -p would start it without asking.
+        let named = |is_wanted: fn(&Disposition) -> bool| {
+            let some =
+                entries.iter().filter(|it| it.scope == Scope::Project && is_wanted(&it.plan));
+            Value::from_iter(some.map(|entry| entry.name.as_str()))
+        };
+        settings["enabledMcpjsonServers"] =
+            named(|plan| matches!(plan, Disposition::Start(_) | Disposition::Unusable(_)));
+        settings["disabledMcpjsonServers"] =
+            named(|plan| matches!(plan, Disposition::Unapproved(_)));
+        if connection::is_signed_in(setup) {
+            lend_accounts_skills(setup, listener, start);
+        }
+        start.args.extend(steering_args(setup, settings));
+        start.add_args(&["--", PROMPT]);
+        Ok(())
     }
-    // A terminal would ask about each unapproved server, and -p would start it without asking.
-    let named = |is_wanted: fn(&Disposition) -> bool| {
-        let some = entries.iter().filter(|it| it.scope == Scope::Project && is_wanted(&it.plan));
-        Value::from_iter(some.map(|entry| entry.name.as_str()))
-    };
-    settings["enabledMcpjsonServers"] =
-        named(|plan| matches!(plan, Disposition::Start(_) | Disposition::Unusable(_)));
-    settings["disabledMcpjsonServers"] = named(|plan| matches!(plan, Disposition::Unapproved(_)));
-    if connection::is_signed_in(setup) {
-        lend_accounts_skills(setup, listener, start);
-    }
-    start.args.extend(steering_args(setup, settings));
-    start.add_args(&["--", PROMPT]);
-    Ok(())
 }
 
 /// Under the dummy token the client does not list the account's skills. It lists them in the same

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
-use tare_setup::files::settings::Settings;
-use tare_setup::servers::present::{instructions_item, tool_item};
-use tare_setup::servers::tools::{exclude_app_tools, exclude_instructions, keep_last_of_each_name};
-use tare_setup::{Context, Served, ServedTool, ServerEntry};
-use tare_stream::{Item, js};
+use tare_setup::files::{is_list_of, is_table_of};
+use tare_setup::servers::{Draft, Registry, exclude_instructions, instructions_item, tool_item};
+use tare_setup::{Claim, Context, Dated, Served, ServerEntry, Servers, Version, posture};
+use tare_stream::{Basis, Item, Mode, Posture, js};
 
-use super::{DISABLED_TOOLS, NAME_CHARS};
+use super::{Cline, DISABLED_TOOLS};
+
+/// The longest name of a tool, release by release.
+const NAME_CHARS: Dated<usize> = Dated(&[Claim(Version(3, 0, 76), 64, Basis::Observed)]);
 
 /// A key, and whether a value is right for it.
 type KeyCheck = (&'static str, fn(&Value) -> bool);
@@ -25,26 +27,71 @@ const TYPES: &[KeyCheck] =
 /// In this and the next, the first key has to be there.
 const PROGRAM: &[KeyCheck] = &[
     ("command", has_text),
-    ("args", |value| value.as_array().is_some_and(|all| all.iter().all(Value::is_string))),
+    ("args", |value| is_list_of(value, Value::is_string)),
     ("cwd", has_text),
-    ("env", holds_strings),
+    ("env", |value| is_table_of(value, Value::is_string)),
 ];
 const REMOTE: &[KeyCheck] = &[
     ("url", |value| value.as_str().is_some_and(|url| url.contains(':'))),
-    ("headers", holds_strings),
+    ("headers", |value| is_table_of(value, Value::is_string)),
 ];
 
-/// A key that is wrong or missing. The transport may be described in the entry or in `transport`.
-pub(super) fn refused_key(entry: &Value) -> Option<&'static str> {
-    let nested = &entry["transport"];
-    let in_nested = match is_transport(&nested["type"]) {
-        true => in_transport(nested, &nested["type"]),
-        false => Some("transport"),
-    };
-    let kind = entry.get("type").unwrap_or(&entry["transportType"]);
-    let in_flat = broken(entry, TYPES).or_else(|| in_transport(entry, kind));
-    let in_both = if nested.is_null() { in_flat } else { in_flat.and(in_nested) };
-    broken(entry, COMMON).or(in_both)
+impl Servers for Cline {
+    fn adapt(&self, draft: &mut Draft) {
+        draft.disable_by("disabled", true);
+        if let Some(Value::Object(transport)) = draft.take("transport") {
+            transport.into_iter().for_each(|(key, value)| draft.set(&key, value));
+        }
+        if !draft.has("type") {
+            draft.rename("transportType", "type");
+        }
+        if !draft.has("type") && !draft.has("command") && draft.settings["url"].is_string() {
+            draft.set("type", "sse");
+        }
+    }
+
+    /// A key that is wrong or missing. The transport may be described in the entry or in `transport`.
+    fn spoiling_key(&self, entry: &Value) -> Option<&'static str> {
+        let nested = &entry["transport"];
+        let in_nested = match is_transport(&nested["type"]) {
+            true => in_transport(nested, &nested["type"]),
+            false => Some("transport"),
+        };
+        let kind = entry.get("type").unwrap_or(&entry["transportType"]);
+        let in_flat = broken(entry, TYPES).or_else(|| in_transport(entry, kind));
+        let in_both = if nested.is_null() { in_flat } else { in_flat.and(in_nested) };
+        broken(entry, COMMON).or(in_both)
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let (cx, server) = (&self.cx, &entry.name);
+        let disabled: HashSet<&str> = self.settings.strings(DISABLED_TOOLS).collect();
+        let mut items = served.tool_items(entry, |tool| {
+            let name = sent_name(cx, server, &tool.name);
+            let description = match js::trim(tool.description()) {
+                "" => &format!("Execute MCP tool \"{}\" from server \"{server}\".", tool.name),
+                description => description,
+            };
+            let mut schema = tool.schema().as_object().cloned().unwrap_or_default();
+            schema.shift_remove("$schema");
+            if !schema.contains_key("type") {
+                schema.shift_insert(0, "type".to_owned(), "object".into());
+            }
+            let mut item = tool_item(cx, entry, tool, &name, description, &schema.into());
+            item.exclude_if(disabled.contains(&*name), "`disabledTools` lists it");
+            item
+        });
+        served.exclude_app_tools(&mut items);
+        Registry::default().add(entry, &mut items);
+        items.extend(served.instructions.iter().map(|text| instructions_item(cx, entry, text)));
+        exclude_instructions(cx, &mut items);
+        items
+    }
+
+    fn deferral(&self) -> Posture {
+        let basis = NAME_CHARS.basis_here(&self.cx);
+        posture(&self.cx, Mode::LoadsUpfront, basis, "Cline sends every tool in full")
+    }
 }
 
 fn in_transport(fields: &Value, kind: &Value) -> Option<&'static str> {
@@ -71,42 +118,6 @@ fn is_transport(value: &Value) -> bool {
 
 fn has_text(value: &Value) -> bool {
     value.as_str().is_some_and(|text| !text.is_empty())
-}
-
-fn holds_strings(value: &Value) -> bool {
-    value.as_object().is_some_and(|all| all.values().all(Value::is_string))
-}
-
-pub fn present(
-    cx: &Context,
-    settings: &Settings,
-    entry: &ServerEntry,
-    served: &Served,
-) -> Vec<Item> {
-    let disabled: HashSet<&str> = settings.strings(DISABLED_TOOLS).collect();
-    let item = |tool: &ServedTool| {
-        let name = sent_name(cx, &entry.name, &tool.name);
-        let description = match js::trim(tool.description()) {
-            "" => &format!("Execute MCP tool \"{}\" from server \"{}\".", tool.name, entry.name),
-            description => description,
-        };
-        let mut schema = tool.schema().as_object().cloned().unwrap_or_default();
-        schema.shift_remove("$schema");
-        if !schema.contains_key("type") {
-            schema.shift_insert(0, "type".to_owned(), "object".into());
-        }
-        let mut item = tool_item(cx, entry, tool, &name, description, &schema.into());
-        if disabled.contains(&*name) {
-            item.exclude("`disabledTools` lists it");
-        }
-        item
-    };
-    let mut items: Vec<Item> = served.tools.iter().map(item).collect();
-    exclude_app_tools(served, &mut items);
-    keep_last_of_each_name(items.iter_mut());
-    items.extend(served.instructions.iter().map(|text| instructions_item(cx, entry, text)));
-    exclude_instructions(cx, &mut items);
-    items
 }
 
 /// A name that is too long, or has other characters than an API takes, ends in a hash.

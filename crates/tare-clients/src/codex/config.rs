@@ -3,74 +3,68 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use tare_setup::Context;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places::{self, file_name};
-use tare_setup::files::settings::{Layer, Settings};
-use tare_setup::files::syntax::{Stance, Syntax};
-use tare_setup::files::trust::Trust;
-use tare_setup::files::values::{members, strings};
-use tare_setup::release::{Claim, Dated, Version, numbers};
-use tare_stream::{Basis, Scope};
+use tare_setup::files::{
+    ClientFile, Layer, Settings, Syntax, Trust, file_name, members, places, read_each,
+};
+use tare_setup::release::numbers;
+use tare_setup::{Claim, Config, Context, Dated, Version};
+use tare_stream::Basis;
 
 use super::Codex;
 
-impl Codex {
-    pub fn load(&mut self) -> Settings {
+impl Config for Codex {
+    fn layers(&self, own: &Settings) -> Vec<Layer> {
         let cx = &self.cx;
-        let home = places::resolve(cx, HOME);
-        let own = [(Scope::Managed, &cx.managed_dir), (Scope::User, &home)];
-        let mut settings: Settings = own
-            .into_iter()
-            .filter_map(|(scope, folder)| {
-                ClientFile::own(cx, scope, folder.as_ref()?.join("config.toml")).load(cx, SYNTAX)
-            })
-            .collect();
-        let root = match settings.get("/project_root_markers") {
-            Value::Null => cx.root(),
-            markers => places::marked_root(cx, &Vec::from_iter(strings(Some(markers)))),
-        };
-        let recorded_trust = recorded_trust(cx, &settings, root);
-        let trust = Trust::new(cx, recorded_trust);
-        let folders =
-            Vec::from_iter(places::folders_down(cx, root).into_iter().map(Path::to_owned));
-        let mut ignored = Vec::new();
-        for folder in &folders {
-            let file = ClientFile::project(cx, folder, ".codex/config.toml", trust == Trust::Given);
-            if file.path.parent() != home.as_deref() {
-                let layer = file.load(cx, SYNTAX);
-                if trust == Trust::Given {
-                    settings.extend(layer);
-                } else {
-                    ignored.extend(layer);
-                }
-            }
-        }
-        trust.warn_of(cx, &ignored);
-        settings.lay_tried(cx);
-        (self.ignored, self.folders, self.home) = (ignored, folders, home);
-        (self.trust, self.recorded_trust) = (trust, recorded_trust);
-        settings
+        let files =
+            cx.managed("config.toml").into_iter().chain(cx.of_user("$CODEX_HOME/config.toml"));
+        let projects = cx.downward(root(cx, own), &[".codex/config.toml"]);
+        read_each(files.chain(projects), |file| file.load(cx, SYNTAX))
     }
 
+    /// Trust is recorded for the folder itself or its root, and is not inherited from further up.
+    fn trust_on_record(&self, own: &Settings) -> Trust {
+        let (cx, projects) = (&self.cx, own.merged("/projects"));
+        let level = |folder: &Path| projects[folder.to_str()?]["trust_level"].as_str();
+        let recorded = [&cx.project, root(cx, own), cx.root()].into_iter().find_map(level);
+        Trust::answered(recorded.map(|level| level == "trusted"))
+    }
+
+    fn configured_model(&self) -> Option<String> {
+        let default = RELEASES.here(&self.cx).models[0].id;
+        Some(self.settings.get("/model").as_str().unwrap_or(default).to_owned())
+    }
+
+    fn window(&self, model: Option<&str>) -> Option<u64> {
+        let listed = RELEASES.here(&self.cx).row_of(model).map(|model| model.window);
+        self.settings.get("/model_context_window").as_u64().or(listed)
+    }
+}
+
+/// The top of the project, which only the user and the organisation can move.
+fn root<'a>(cx: &'a Context, settings: &Settings) -> &'a Path {
+    let mut own = settings.strongest_first().filter(|it| !it.is_in_repository() && !it.is_tried());
+    let markers = own.find_map(|layer| layer.value.get("project_root_markers"));
+    places::marked_root(cx, markers.unwrap_or(&Value::Null))
+}
+
+impl Codex {
     /// `name` in each folder of the project, from the root down.
     pub fn in_project(&self, name: &str) -> Vec<ClientFile> {
-        let cx = &self.cx;
-        let trusted = self.trust == Trust::Given;
-        self.folders.iter().map(|folder| ClientFile::project(cx, folder, name, trusted)).collect()
+        self.cx.downward(root(&self.cx, &self.settings), &[name])
+    }
+
+    /// The catalogue's row for its model.
+    pub fn listed_model(&self) -> Option<&'static CatalogueRow> {
+        RELEASES.here(&self.cx).row_of(self.cx.model.as_deref())
     }
 
     /// The plugins that are installed and enabled.
     pub fn plugins(&self) -> Vec<CodexPlugin> {
         let cx = &self.cx;
-        let Some(home) =
-            self.home.as_ref().filter(|_| *self.settings.get("/features/plugins") != false)
-        else {
-            return Vec::new();
-        };
+        let home = places::resolve(cx, HOME).filter(|_| !self.settings.is_off("/features/plugins"));
         let load = |id: &str| {
             let (name, market) = id.rsplit_once('@')?;
-            let market = home.join("plugins/cache").join(market);
+            let market = home.as_ref()?.join("plugins/cache").join(market);
             let mut versions = cx.own_files().children(cx, &market.join(name));
             versions.retain(|version| version.is_dir());
             let rank =
@@ -81,10 +75,7 @@ impl Codex {
             Some(CodexPlugin { name: name.to_owned(), market, folder, manifest })
         };
         let table = self.settings.merged("/plugins");
-        members(&table)
-            .filter(|(_, keys)| keys["enabled"] != false)
-            .filter_map(|(id, _)| load(id))
-            .collect()
+        members(&table).filter(|it| it.1["enabled"] != false).filter_map(|it| load(it.0)).collect()
     }
 }
 
@@ -104,48 +95,12 @@ impl CodexPlugin {
     }
 }
 
-/// Trust is recorded for the folder itself or its root, and is not inherited from further up.
-pub fn recorded_trust(cx: &Context, own: &Settings, root: &Path) -> Option<bool> {
-    let projects = own.merged("/projects");
-    let level = |folder: &Path| projects[folder.to_str()?]["trust_level"].as_str();
-    let recorded = [&cx.project, root, cx.root()].into_iter().find_map(level);
-    recorded.map(|level| level == "trusted")
-}
-
 pub const HOME: &str = "$CODEX_HOME";
-
-/// Any of these shows that the client is in use.
-pub const SIGNS: [&str; 3] =
-    ["$CODEX_HOME/config.toml", "$CODEX_HOME/AGENTS.md", "$CODEX_HOME/sessions"];
 
 /// Where a plugin describes itself.
 pub const MANIFESTS: [&str; 2] = [".codex-plugin/plugin.json", ".claude-plugin/plugin.json"];
 
-pub const SYNTAX: Syntax = Syntax {
-    toml: true,
-    byte_order_mark: Stance::Accepts,
-    utf16: Stance::Refuses,
-    numbers: Stance::Refuses,
-    ..Syntax::JSONC
-};
-
-/// All that a server gets of the shell on Unix, besides its `env_vars`. The certificate settings
-/// were not observed; they let a launcher work behind a proxy and change no list.
-pub const INHERITED: &[&str] = &[
-    "HOME",
-    "LANG",
-    "LC_ALL",
-    "LOGNAME",
-    "PATH",
-    "SHELL",
-    "TERM",
-    "TMPDIR",
-    "TZ",
-    "USER",
-    "__CF_USER_TEXT_ENCODING",
-    "NODE_EXTRA_CA_CERTS",
-    "SSL_CERT_FILE",
-];
+pub const SYNTAX: Syntax = Syntax { toml: true, ..Syntax::STRICT_JSONC };
 
 /// A model in the client's bundled catalogue. Each of them has tool search.
 pub struct CatalogueRow {
@@ -217,13 +172,10 @@ pub const RELEASES: Dated<Rules> = Dated(&[Claim(
     Basis::Observed,
 )]);
 
-pub fn rules(cx: &Context) -> &'static Rules {
-    RELEASES.here(cx)
-}
-
-/// The catalogue's row for a model, whose id may start with its provider.
-pub fn listed(cx: &Context, id: Option<&str>) -> Option<&'static CatalogueRow> {
-    let id = id?;
-    let id = id.split_once('/').map_or(id, |(_, bare)| bare);
-    rules(cx).models.iter().find(|model| id.starts_with(model.id))
+impl Rules {
+    /// The catalogue's row for a model, whose id may start with its provider.
+    pub fn row_of(&self, id: Option<&str>) -> Option<&'static CatalogueRow> {
+        let id = id?.split_once('/').map_or(id?, |(_, bare)| bare);
+        self.models.iter().find(|model| id.starts_with(model.id))
+    }
 }

@@ -2,56 +2,98 @@
 
 use std::collections::BTreeSet;
 
-use tare_setup::Context;
-use tare_setup::files::places;
-use tare_setup::files::settings::Settings;
+use tare_setup::files::{Settings, Trust, places};
 use tare_setup::listing::sent_path;
 use tare_setup::own_load::{
-    self, Drift, Facts, Learning, OwnRules, Recording, Recordings, Scene, remove,
+    ClientFacts, Drift, Facts, Learning, OfferedServer, Recording, Recordings, Scene, remove,
 };
-use tare_setup::release::{Claim, Dated, Version};
+use tare_setup::{Claim, Config, Context, Dated, OwnRules, Version};
 use tare_stream::{Basis, Item, ItemKind, Scope};
 
 use super::Codex;
-use super::config::{HOME, recorded_trust};
+use super::config::{HOME, RELEASES};
 
-pub const TABLE: Recordings = Recordings::new(include_str!("own.tsv"))
-    .drifting(&[Drift("0.172.0", "0.177.3", 15), Drift("0.163.0", "0.177.3", 15)]);
+pub const TABLE: Recordings = Recordings {
+    drift: &[Drift("0.172.0", "0.177.3", 15), Drift("0.163.0", "0.177.3", 15)],
+    // It sends these as messages of their own, whatever the prompt is.
+    beside_the_prompt: &[
+        "skills-instructions",
+        "permissions-instructions",
+        "collaboration-mode",
+        "multi-agent-role",
+        "multi-agent-mode",
+        "environment-context",
+    ],
+    unrecorded: &["/profile", "/approval_policy", "/model_provider", "/model_catalog_json"],
+    ..Recordings::new(include_str!("own.tsv"))
+};
 
 const NO_OWN_SKILLS: &str = "skills.bundled.enabled=false";
 const NO_SKILLS: &str = "skills.include_instructions=false";
 
-/// The texts that it sends as messages of their own, whatever the prompt is.
-const BESIDE_THE_PROMPT: [&str; 6] = [
-    "skills-instructions",
-    "permissions-instructions",
-    "collaboration-mode",
-    "multi-agent-role",
-    "multi-agent-mode",
-    "environment-context",
-];
+impl OwnRules for Codex {
+    fn recorded_as<'m>(&self, model: &'m str) -> &'m str {
+        let row = RELEASES.0.iter().find_map(|release| release.1.row_of(Some(model)));
+        row.map_or("other", |row| row.id)
+    }
 
-pub const RULES: OwnRules = OwnRules {
-    recorded_as: |model| {
-        let catalogue = super::config::RELEASES.0.iter().flat_map(|release| release.1.models);
-        let bare = model.split_once('/').map_or(model, |(_, bare)| bare);
-        catalogue.map(|row| row.id).find(|id| bare.starts_with(id)).unwrap_or("other")
-    },
-    holds,
-    around_server: |_, _| "\n".to_owned(),
-    complete,
-    beside_the_prompt: &BESIDE_THE_PROMPT,
-    unrecorded: &["/profile", "/approval_policy", "/model_provider", "/model_catalog_json"],
-    ..OwnRules::NONE
-};
+    fn holds(&self, scene: &Scene, fact: &str) -> bool {
+        let (cx, settings) = (&self.cx, &self.settings);
+        let is_memories = |item: &Item| item.origin.as_deref() == Some("`features.memories`");
+        match fact {
+            "signed in" => is_signed_in(cx, settings),
+            "memories" => scene.sent(ItemKind::Memory).any(is_memories),
+            // The words around the list stay for the user's skills, and `complete` removes its own.
+            NO_OWN_SKILLS if scene.holds("skills") => false,
+            "features.omit_skill_descriptions=false" => {
+                let has_no_list = self.holds(scene, NO_OWN_SKILLS) || scene.holds(NO_SKILLS);
+                describes_skills(cx, settings) && !has_no_list
+            }
+            // It writes only in a trusted folder. On a terminal it asks for trust before it starts.
+            // `--trust` leaves its record as it is, and decides only where there is none to read.
+            r#"sandbox_mode="read-only""# if settings.get("/sandbox_mode").is_null() => {
+                match self.trust_on_record(settings) {
+                    Trust::Undecided => cx.headless && !(cx.project_only && cx.trust),
+                    trust => trust == Trust::Refused,
+                }
+            }
+            _ => scene.holds(fact),
+        }
+    }
+
+    fn around_server(&self, _: &str, _: &OfferedServer) -> String {
+        "\n".to_owned()
+    }
+
+    fn complete(&self, scene: &mut Scene, items: &mut Vec<Item>) {
+        if self.settings.get("/model_instructions_file").is_string() {
+            let why = "`model_instructions_file` takes its place";
+            remove(items, "prompt", why, |name| !TABLE.beside_the_prompt.contains(&name));
+        }
+        if self.holds(scene, "memories") {
+            keep_memory_rules(scene, items);
+        }
+        if let Some(why) = scene.why_removed(NO_OWN_SKILLS) {
+            remove(items, "skill", &why, |_| true);
+        }
+        let headings = file_headings(scene) + &skill_folders(scene);
+        items.extend(scene.text_item("frame", "folders", headings));
+        let paths = take_paths(scene.cx, items);
+        items.extend(scene.text_item("prompt", "paths", paths));
+    }
+
+    fn learning(&self) -> Option<&dyn Learning> {
+        Some(self)
+    }
+}
 
 impl Learning for Codex {
     fn recording(&self) -> Recording {
-        own_load::recording(&self.cx).expect("it has a table")
+        self.recording_for(self.cx.model.as_deref()).expect("it has a table")
     }
 
     fn facts<'a>(&'a self, listed: &'a [Item]) -> Box<dyn Facts + 'a> {
-        Box::new(Scene::new(&self.cx, &self.settings, listed).expect("it has a table"))
+        Box::new(ClientFacts(self, self.scene(listed).expect("it has a table")))
     }
 
     fn settings_files(&self) -> Vec<std::path::PathBuf> {
@@ -68,32 +110,9 @@ impl Learning for Codex {
             _ if item.server.is_some() => &["features.apps=false"],
             _ => &[],
         };
-        let scene = Scene::new(&self.cx, &self.settings, &[])?;
+        let scene = self.scene(&[])?;
         switches.iter().find_map(|switch| scene.why_removed(switch))
     }
-}
-
-fn holds(scene: &Scene, fact: &str) -> Option<bool> {
-    let (cx, settings) = (scene.cx, scene.settings);
-    Some(match fact {
-        "signed in" => is_signed_in(cx, settings),
-        "memories" => scene
-            .sent(ItemKind::Memory)
-            .any(|it| it.origin.as_deref() == Some("`features.memories`")),
-        // The words around the list stay for the user's skills, and `complete` removes its own.
-        NO_OWN_SKILLS if scene.sent(ItemKind::Skill).next().is_some() => false,
-        "features.omit_skill_descriptions=false" => {
-            let has_no_list = scene.holds(NO_OWN_SKILLS) || scene.holds(NO_SKILLS);
-            describes_skills(cx, settings) && !has_no_list
-        }
-        // It writes only in a trusted folder. On a terminal it asks for trust before it starts.
-        // `--trust` leaves its record as it is, and decides only where there is none to read.
-        r#"sandbox_mode="read-only""# if settings.get("/sandbox_mode").is_null() => {
-            let trust = recorded_trust(cx, settings, cx.root());
-            !trust.unwrap_or(!cx.headless || cx.project_only && cx.trust)
-        }
-        _ => return None,
-    })
 }
 
 /// Whether it runs on a ChatGPT account, as it does for most people, and not on an API key. The
@@ -116,34 +135,15 @@ pub fn describes_skills(cx: &Context, settings: &Settings) -> bool {
     !settings.get("/features/omit_skill_descriptions").as_bool().unwrap_or(*OMITS.here(cx))
 }
 
-fn complete(scene: &Scene, items: &mut Vec<Item>) {
-    if scene.settings.get("/model_instructions_file").is_string() {
-        let why = "`model_instructions_file` takes its place";
-        remove(items, "prompt", why, |name| !BESIDE_THE_PROMPT.contains(&name));
-    }
-    keep_memory_rules(scene, items);
-    if let Some(why) = scene.why_removed(NO_OWN_SKILLS) {
-        remove(items, "skill", &why, |_| true);
-    }
-    let headings = file_headings(scene) + &skill_folders(scene);
-    items.extend(scene.text_item("frame", "folders", headings));
-    let paths = take_paths(scene.cx, items);
-    items.extend(scene.text_item("prompt", "paths", paths));
-}
-
 /// The rules for its memories have no heading, so the table has them in the introduction. They are
 /// still sent when a prompt of the user's takes the place of that.
 fn keep_memory_rules(scene: &Scene, items: &mut [Item]) {
     let is_it = |item: &Item| item.name == "introduction";
-    let introduction = |has_memories| {
-        let holds = |fact: &str| fact == "memories" && has_memories;
-        scene.recording.recorded_items(scene.cx.client.id, holds).into_iter().find(is_it)
-    };
+    let introduction = |fact| scene.recorded_with(fact).into_iter().find(is_it);
     if let Some(item) = items.iter_mut().find(|item| is_it(item) && item.is_excluded())
-        && scene.holds("memories")
-        && let Some(mut rules) = introduction(true)
+        && let Some(mut rules) = introduction("memories")
     {
-        for (unit, count) in introduction(false).iter().flat_map(|it| &it.tokens["upfront"]) {
+        for (unit, count) in introduction("").iter().flat_map(|it| &it.tokens["upfront"]) {
             rules.tokens["upfront"][unit] -= count;
         }
         *item = rules;

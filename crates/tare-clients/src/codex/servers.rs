@@ -1,69 +1,162 @@
 //! Codex CLI's servers, and their tools and instructions as it sends them.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use tare_setup::files::settings::Settings;
-use tare_setup::files::syntax::Syntax;
-use tare_setup::files::trust::Trust;
-use tare_setup::files::values::{members, strings};
-use tare_setup::servers::dialect::Dialect;
-use tare_setup::servers::draft::{Clash, Draft, Drafts};
-use tare_setup::servers::present::{instructions_item, tool_item};
+use tare_setup::files::{Settings, Syntax, is_list_of, is_table_of, members, strings};
 use tare_setup::servers::schema_subset::{COMBINERS, Holds, reduce, walk};
-use tare_setup::servers::tools::is_for_apps_only;
-use tare_setup::{Context, Disposition, HeadersHelper, Launch, Served, ServedTool, ServerEntry};
-use tare_stream::Item;
+use tare_setup::servers::{
+    Clash, Dialect, Draft, Drafts, instructions_item, is_for_apps_only, tool_item, underscored,
+};
+use tare_setup::{
+    Context, Disposition, HeadersHelper, Launch, Placement, Served, ServedTool, ServerEntry,
+    ServerFormat, Servers, posture,
+};
+use tare_stream::{Item, ItemKind, Load, Mode, Posture, Scope};
 
 use super::Codex;
-use super::config::{INHERITED, SYNTAX, listed, rules};
+use super::config::{RELEASES, SYNTAX};
 
-pub fn configured(cx: &Context, setup: &Codex) -> Vec<ServerEntry> {
-    let mut drafts = gather(cx, &setup.settings);
-    for layer in &setup.ignored {
-        drafts.add_ignored(cx, layer, "/mcp_servers", setup.trust);
-    }
-    for plugin in setup.plugins() {
-        let file = match plugin.manifest.value["mcpServers"] {
-            Value::Object(_) => Some(plugin.manifest.clone()),
-            _ => plugin.part("mcpServers", ".mcp.json").load(cx, Syntax::JSON),
-        };
-        let Some(file) = file else { continue };
-        for (name, settings) in members(file.value.get("mcpServers").unwrap_or(&file.value)) {
-            let mut settings = settings.clone();
-            if let Some(cwd) = settings["cwd"].as_str() {
-                settings["cwd"] = plugin.folder.path.join(cwd).to_string_lossy().into();
+/// All that a server gets of the shell on Unix, besides its `env_vars`. The certificate settings
+/// were not observed; they let a launcher work behind a proxy and change no list.
+const INHERITED: &[&str] = &[
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TERM",
+    "TMPDIR",
+    "TZ",
+    "USER",
+    "__CF_USER_TEXT_ENCODING",
+    "NODE_EXTRA_CA_CERTS",
+    "SSL_CERT_FILE",
+];
+
+const TABLE: &str = "/mcp_servers";
+
+impl Servers for Codex {
+    fn servers(&self) -> Vec<ServerEntry> {
+        let cx = &self.cx;
+        cx.warn_of_settings();
+        let mut drafts = Drafts::of(cx, &self.settings, TABLE, Clash::Merge);
+        self.settings.ignored.iter().for_each(|layer| drafts.add_ignored(cx, layer, TABLE));
+        for plugin in self.plugins() {
+            let file = match plugin.manifest.value["mcpServers"] {
+                Value::Object(_) => Some(plugin.manifest.clone()),
+                _ => plugin.part("mcpServers", ".mcp.json").load(cx, Syntax::JSON),
+            };
+            let Some(file) = file else { continue };
+            for (name, settings) in members(file.value.get("mcpServers").unwrap_or(&file.value)) {
+                let mut settings = settings.clone();
+                if let Some(cwd) = settings["cwd"].as_str() {
+                    settings["cwd"] = plugin.folder.path.join(cwd).to_string_lossy().into();
+                }
+                drafts.add(name, &settings, &file.file, Clash::Keep);
             }
-            drafts.add(name, &settings, &file.file, Clash::Keep);
+        }
+        let mut entries = finish(cx, drafts);
+        let port = self.settings.get("/mcp_oauth_callback_port").as_u64();
+        let redirect = self.settings.get("/mcp_oauth_callback_url").as_str().map(str::to_owned);
+        let redirect = redirect.or(port.map(|port| format!("http://127.0.0.1:{port}/callback")));
+        for entry in &mut entries {
+            if let Disposition::Start(Launch::Remote(remote)) = &mut entry.plan {
+                remote.oauth.redirect = remote.oauth.redirect.take().or(redirect.clone());
+            }
+        }
+        entries
+    }
+
+    fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
+        let cx = &self.cx;
+        finish(cx, Drafts::of(cx, &Settings::named(cx, file, SYNTAX), TABLE, Clash::Merge))
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let identity = format!("{0}\0{0}\0", entry.name);
+        let mut space = namespace(&entry.name);
+        if entry.policy.shares_namespace {
+            space += &hash(&identity);
+        }
+        let mut seen = HashSet::new();
+        let mut why_dropped = |tool: &ServedTool| match () {
+            () if !seen.insert(tool.name.clone()) => Some("an earlier tool has the same name"),
+            () if is_for_apps_only(&tool.value) => Some("it is visible only to an app"),
+            () => entry.policy.list_against(&tool.name),
+        };
+        let tools: Vec<_> = served.tools.iter().map(|tool| (tool, why_dropped(tool))).collect();
+        let mut users: HashMap<String, usize> = HashMap::new();
+        for (tool, dropped) in &tools {
+            *users.entry(identifier(&tool.name)).or_default() += usize::from(dropped.is_none());
+        }
+
+        let room = RELEASES.here(&self.cx).name_bytes.saturating_sub(space.len() + "__".len());
+        let mut items = Vec::new();
+        for (tool, dropped) in tools {
+            let mut name = identifier(&tool.name);
+            if users[&name] > 1 || name.len() > room {
+                let hash = hash(&format!("{identity}\0{0}\0{0}", tool.name));
+                name.truncate(room.saturating_sub(hash.len()));
+                name += &hash;
+            }
+            let mut item = self.tool(entry, tool, &name, dropped.is_none());
+            item.sent_name = Some(format!("{space}__{name}"));
+            dropped.into_iter().for_each(|why| item.exclude(why));
+            items.push(item);
+        }
+        let mut heading = self.heading(entry, &space, served);
+        heading.exclude_if(items.iter().all(Item::is_excluded), "no tool of the server is sent");
+        items.push(heading);
+        self.expose(entry, &mut items);
+        items
+    }
+
+    fn deferral(&self) -> Posture {
+        let (mode, reason) = match self.listed_model() {
+            Some(_) => {
+                (Mode::DefersAll, "the model has tool search, so each server leaves one line")
+            }
+            None => (
+                Mode::LoadsUpfront,
+                "the model is not in Codex CLI's catalogue, so it has no tool search",
+            ),
+        };
+        let sources = self.settings.strongest_first().map(|it| it.source(&it.value, &["model"]));
+        Posture {
+            sources: sources.collect(),
+            pays_in_full_if: vec![
+                "a flag or a profile picks a model that has no tool search".into(),
+            ],
+            ..posture(&self.cx, mode, RELEASES.basis_here(&self.cx), reason)
         }
     }
-    let mut entries = finish(cx, drafts, setup.trust == Trust::Given);
-    let port = setup.settings.get("/mcp_oauth_callback_port").as_u64();
-    let redirect = setup.settings.get("/mcp_oauth_callback_url").as_str().map(str::to_owned);
-    let redirect = redirect.or(port.map(|port| format!("http://127.0.0.1:{port}/callback")));
-    for entry in &mut entries {
-        if let Disposition::Start(Launch::Remote(remote)) = &mut entry.plan {
-            remote.oauth.redirect = remote.oauth.redirect.take().or(redirect.clone());
+
+    /// A server's heading is deferred with its tools, and with some models so are the agent roles.
+    fn place(&self, posture: &Posture, item: &Item) -> Placement {
+        match item.kind {
+            ItemKind::Instructions if posture.mode == Mode::DefersAll && !item.pinned => {
+                Placement::because(Load::Deferred, "only their first line is sent up front")
+            }
+            ItemKind::Agent if self.listed_model().is_some_and(|model| model.defers_roles) => {
+                Placement::because(Load::Deferred, "the tool that lists it is deferred")
+            }
+            _ => Placement::by_mode(posture.mode, item),
         }
     }
-    entries
 }
 
-pub fn gather(cx: &Context, settings: &Settings) -> Drafts {
-    let mut drafts = Drafts::default();
-    for layer in settings.weakest_first() {
-        drafts.add_table(cx, layer, "/mcp_servers", Clash::Merge);
-    }
-    drafts
-}
-
-pub fn finish(cx: &Context, drafts: Drafts, trusted: bool) -> Vec<ServerEntry> {
-    let dialect = Dialect { forms: &[], numbers: SYNTAX.numbers, trusted, lookup: None };
+fn finish(cx: &Context, drafts: Drafts) -> Vec<ServerEntry> {
+    let dialect = Dialect::of(cx, ServerFormat { syntax: SYNTAX, ..ServerFormat::USUAL });
     let mut entries = Vec::new();
     for mut draft in drafts.0.into_values() {
         adapt(&mut draft);
         let mut entry = draft.finish(cx, &dialect);
-        if let Err(why) = forward_variables(cx, trusted, &mut entry) {
+        if let Err(why) =
+            forward_variables(cx, dialect.trusted || entry.scope == Scope::Given, &mut entry)
+        {
             entry.plan = Disposition::Unusable(why);
         }
         entries.push(entry);
@@ -81,19 +174,13 @@ pub fn finish(cx: &Context, drafts: Drafts, trusted: bool) -> Vec<ServerEntry> {
 
 fn adapt(draft: &mut Draft) {
     let has = |key| draft.settings.get(key).is_some();
-    let (remote, name) = (has("url"), draft.name.clone());
-    if remote == has("command") || remote && ["args", "env", "env_vars", "cwd"].into_iter().any(has)
-    {
-        draft.give_up(
-            "Codex CLI refuses to start unless an entry has either `command` or `url` keys",
-        );
-    }
-    draft.disable_if("enabled", false);
-    if !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:@/".contains(c)) {
-        draft.disable(
-            "Codex CLI does not start a server with such a name; use letters, digits, - and _",
-        );
-    }
+    let remote = has("url");
+    let has_local_keys = ["args", "env", "env_vars", "cwd"].into_iter().any(has);
+    let why = "Codex CLI refuses to start unless an entry has either `command` or `url` keys";
+    draft.give_up_if(remote == has("command") || remote && has_local_keys, why);
+    draft.disable_by("enabled", false);
+    let why = "Codex CLI does not start a server with such a name; use letters, digits, - and _";
+    draft.disable_if(underscored(&draft.name, "-.:@/") != draft.name, why);
     draft.set("type", if remote { "http" } else { "stdio" });
     draft.rename("http_headers", "headers");
 }
@@ -137,26 +224,25 @@ fn forward_variables(cx: &Context, trusted: bool, entry: &mut ServerEntry) -> Re
 }
 
 impl Codex {
-    fn tool(&self, entry: &ServerEntry, tool: &ServedTool, name: &str) -> Item {
+    fn tool(&self, entry: &ServerEntry, tool: &ServedTool, name: &str, is_sent: bool) -> Item {
         let limit = entry.settings.get("tool_input_schema_max_bytes").and_then(Value::as_u64);
-        let limit = limit.map_or(rules(&self.cx).schema_bytes, |bytes| bytes as usize);
+        let limit = limit.map_or(RELEASES.here(&self.cx).schema_bytes, |bytes| bytes as usize);
         let mut item = tool_item(&self.cx, entry, tool, name, tool.description(), tool.schema());
         item.set_deferred("");
-        match schema_as_sent(tool.schema(), limit) {
-            Some((schema, cut)) => {
-                // This client is not written in JavaScript, so keys and numbers keep their form.
-                let sent = json!({"name": name, "description": tool.description(), "input_schema": schema});
-                item.set_upfront(sent.to_string());
-                if cut {
-                    let message = format!(
-                        "the schema of {} is over {limit} bytes, so Codex CLI strips its \
-                         descriptions and then its detail; `tool_input_schema_max_bytes` moves the limit",
-                        tool.name
-                    );
-                    self.cx.warn(self.cx.server_warning(&entry.name, &message));
-                }
-            }
-            None => item.exclude("Codex CLI cannot read its schema"),
+        let Some((schema, is_cut)) = schema_as_sent(tool.schema(), limit) else {
+            item.exclude("Codex CLI cannot read its schema");
+            return item;
+        };
+        // This client is not written in JavaScript, so keys and numbers keep their form.
+        let sent = json!({"name": name, "description": tool.description(), "input_schema": schema});
+        item.set_upfront(sent.to_string());
+        if is_cut && is_sent {
+            let message = format!(
+                "the schema of {} is over {limit} bytes, so Codex CLI strips its descriptions and \
+                 then its detail; `tool_input_schema_max_bytes` moves the limit",
+                tool.name
+            );
+            self.cx.warn(self.cx.server_warning(&entry.name, &message));
         }
         item
     }
@@ -167,30 +253,27 @@ impl Codex {
         let description = if instructions.is_empty() { &fallback } else { instructions };
         let sent = json!({"name": space, "description": description});
         let mut item = instructions_item(&self.cx, entry, &sent.to_string());
-        item.set_deferred(match instructions.lines().next() {
-            Some(line) => {
-                format!("- {space}: {}", shortened(line.trim(), rules(&self.cx).summary_chars))
-            }
-            None => format!("- {space}"),
-        });
+        let most = RELEASES.here(&self.cx).summary_chars;
+        let summary =
+            instructions.lines().next().map(|it| format!(": {}", shortened(it.trim(), most)));
+        item.set_deferred(format!("- {space}{}", summary.unwrap_or_default()));
         item
     }
 
     /// Applies `omit_tools_from`, which takes a server off the ways that lead to its tools.
     fn expose(&mut self, entry: &ServerEntry, items: &mut [Item]) {
         let omits = |way| strings(entry.settings.get("omit_tools_from")).any(|one| one == way);
-        let model = listed(&self.cx, self.cx.model.as_deref());
+        let model = self.listed_model();
         let code_mode = model.is_some_and(|model| model.code_mode);
         let scripted = code_mode && !omits("code_mode");
         let deferred = model.is_some() && !omits("deferred") && scripted == code_mode;
+        let is_hidden = !deferred && !scripted && omits("direct");
         for item in &mut *items {
             item.pinned = model.is_some() && !deferred;
-            if !deferred && !scripted && omits("direct") {
-                item.exclude("`omit_tools_from` leaves no way to call it");
-            }
+            item.exclude_if(is_hidden, "`omit_tools_from` leaves no way to call it");
         }
         let Some(heading) = items.last().filter(|heading| !heading.is_excluded()) else { return };
-        let (before, room) = (self.summaries_bytes, rules(&self.cx).summaries_bytes);
+        let (before, room) = (self.summaries_bytes, RELEASES.here(&self.cx).summaries_bytes);
         if deferred {
             self.summaries_bytes += heading.text["deferred"].len() + 1;
         } else if scripted {
@@ -199,55 +282,11 @@ impl Codex {
             self.cx.warn(self.cx.server_warning(&entry.name, message));
         }
         if before <= room && self.summaries_bytes > room {
-            self.cx.warn(self.cx.warning(format!(
+            self.cx.remark(format!(
                 "Codex CLI shortens the lines that deferred servers leave to {room} bytes in all; \
                  they are counted whole"
-            )));
+            ));
         }
-    }
-
-    pub fn as_sent(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-        let identity = format!("{0}\0{0}\0", entry.name);
-        let mut space = namespace(&entry.name);
-        if entry.policy.shares_namespace {
-            space += &hash(&identity);
-        }
-        let mut seen = HashSet::new();
-        let mut why_dropped = |tool: &'_ ServedTool| match () {
-            () if !seen.insert(tool.name.clone()) => {
-                Some("an earlier tool has the same name".to_owned())
-            }
-            () if is_for_apps_only(&tool.value) => Some("it is visible only to an app".to_owned()),
-            () => entry.policy.list_against(&tool.name).map(str::to_owned),
-        };
-        let tools: Vec<_> = served.tools.iter().map(|tool| (tool, why_dropped(tool))).collect();
-        let mut users: HashMap<String, usize> = HashMap::new();
-        for (tool, dropped) in &tools {
-            *users.entry(identifier(&tool.name)).or_default() += usize::from(dropped.is_none());
-        }
-
-        let room = rules(&self.cx).name_bytes.saturating_sub(space.len() + "__".len());
-        let mut items = Vec::new();
-        for (tool, dropped) in tools {
-            let mut name = identifier(&tool.name);
-            if users[&name] > 1 || name.len() > room {
-                let hash = hash(&format!("{identity}\0{0}\0{0}", tool.name));
-                name.truncate(room.saturating_sub(hash.len()));
-                name += &hash;
-            }
-            let (mut item, warnings) = self.cx.catching_warnings(|| self.tool(entry, tool, &name));
-            self.cx.warn_all(warnings.into_iter().filter(|_| dropped.is_none()));
-            item.sent_name = Some(format!("{space}__{name}"));
-            dropped.into_iter().for_each(|why| item.exclude(why));
-            items.push(item);
-        }
-        let mut heading = self.heading(entry, &space, served);
-        if items.iter().all(Item::is_excluded) {
-            heading.exclude("no tool of the server is sent");
-        }
-        items.push(heading);
-        self.expose(entry, &mut items);
-        items
     }
 }
 
@@ -350,20 +389,17 @@ fn arrange(schema: &mut Map<String, Value>) -> bool {
         }
         schema.insert(keyword.to_owned(), value);
     }
-    let list_of = |value: &Value, kind: fn(&Value) -> bool| {
-        value.as_array().is_some_and(|list| list.iter().all(kind))
-    };
     schema.iter().all(|(keyword, value)| match keyword.as_str() {
         "$ref" | "description" => value.is_string(),
         "encrypted" => value.is_boolean(),
         "enum" => value.is_array(),
         "items" => value.is_object(),
         "minItems" => value.is_u64(),
-        "required" => list_of(value, Value::is_string),
+        "required" => is_list_of(value, Value::is_string),
         "additionalProperties" => value.is_boolean() || value.is_object(),
-        "anyOf" | "oneOf" | "allOf" => list_of(value, Value::is_object),
+        "anyOf" | "oneOf" | "allOf" => is_list_of(value, Value::is_object),
         "type" => true,
-        _ => value.as_object().is_some_and(|table| table.values().all(Value::is_object)),
+        _ => is_table_of(value, Value::is_object),
     })
 }
 

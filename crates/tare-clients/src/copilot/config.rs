@@ -1,37 +1,38 @@
-//! A repository's settings for Copilot CLI, from its documentation.
-//!
-//! They may hold only a few keys, so they stay apart from the user's. Laid over those, they could
-//! make their own folder trusted.
+//! Copilot CLI's trust in the project, its model, and a repository's settings.
 
-use tare_setup::Context;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::settings::Settings;
-use tare_setup::files::values::members;
+use std::path::Path;
 
-use super::{SYNTAX, trusts};
+use tare_setup::Config;
+use tare_setup::files::{Settings, Trust, strings};
 
-fn read(cx: &Context, users: &Settings) -> Settings {
-    let folder = ClientFile::project(cx, cx.root(), ".github/copilot", trusts(cx, users));
-    let local = folder.join("settings.local.json").personal(cx);
-    let files = [folder.join("settings.json")].into_iter().chain(local);
-    files.filter_map(|file| file.load(cx, SYNTAX)).collect()
+use super::{Copilot, SYNTAX};
+
+impl Config for Copilot {
+    fn trust_on_record(&self, own: &Settings) -> Trust {
+        let covers = |it: &str| Path::new(it).is_absolute() && self.cx.root().starts_with(it);
+        let lists_it = |key: &&str| strings(Some(own.get(key))).any(covers);
+        let is_trusted = ["/trustedFolders", "/trusted_folders"].iter().any(lists_it);
+        if is_trusted { Trust::Given } else { Trust::NotAsked }
+    }
+
+    /// The repository's choice applies only in a trusted folder.
+    fn configured_model(&self) -> Option<String> {
+        let cx = &self.cx;
+        // The listing warns of what is wrong with the files.
+        let (repositorys, _) = cx.catching_warnings(|| self.repositorys_settings());
+        let applies = cx.project_only || cx.project_trust() == Trust::Given;
+        let chosen = repositorys.get("/model").as_str().filter(|_| applies);
+        let configured = chosen.or(self.settings.get("/model").as_str());
+        cx.client_variable("COPILOT_MODEL").or(configured).map(str::to_owned)
+    }
 }
 
-/// The model that they choose, which applies only in a trusted folder.
-pub fn model(cx: &Context, users: &Settings) -> Option<String> {
-    // The listing warns of what is wrong with the files.
-    let (settings, _) = cx.catching_warnings(|| read(cx, users));
-    let applies = cx.trust || cx.project_only || trusts(cx, users);
-    settings.get("/model").as_str().filter(|_| applies).map(str::to_owned)
-}
-
-pub fn warn_of_plugins(cx: &Context, users: &Settings) {
-    let plugins = read(cx, users).merged("/enabledPlugins");
-    for (name, _) in members(&plugins).filter(|(_, is_on)| **is_on == true) {
-        cx.warn(cx.not_measured(
-            format!("plugin:{name}"),
-            format!("the repository enables the plugin {name}, and what it adds is not counted"),
-            "measure a real request with: context-tare --client copilot --probe",
-        ));
+impl Copilot {
+    /// From its documentation. They may hold only a few keys, so they stay apart from the user's.
+    pub fn repositorys_settings(&self) -> Settings {
+        let folder = self.cx.in_folder(self.cx.root(), ".github/copilot");
+        let local = folder.join("settings.local.json").personal(&self.cx);
+        let files = [folder.join("settings.json")].into_iter().chain(local);
+        files.filter_map(|file| file.load(&self.cx, SYNTAX)).collect()
     }
 }

@@ -3,44 +3,81 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value, json};
-use tare_setup::deferral::posture;
-use tare_setup::files::settings::Settings;
+use tare_setup::files::{members, places, strings};
 use tare_setup::release::numbers;
-use tare_setup::servers::present::{instructions_item, tool_item};
 use tare_setup::servers::schema_subset::Holds;
-use tare_setup::servers::tools::{filled, shortened};
-use tare_setup::{Context, Served, ServedTool, ServerEntry, own_load};
-use tare_stream::{Item, Mode, Part, Posture, Range, Setting};
+use tare_setup::servers::{Draft, filled, instructions_item, shortened, tool_item};
+use tare_setup::{Context, OwnRules, Served, ServedTool, ServerEntry, Servers, posture};
+use tare_stream::{Item, Mode, Part, Posture, Range};
 use tare_tokens::models::{Claude, Family};
 
-use super::RELEASES;
+use super::{Copilot, RELEASES};
 
-pub fn present(cx: &Context, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-    let names = sent_names(cx, &entry.name, &served.tools);
-    let prefix = format!("{}-", entry.name);
-    let has_prefix = names.iter().flatten().all(|name| name.starts_with(&prefix));
-    let mut items = Vec::new();
-    for (tool, name) in served.tools.iter().zip(&names) {
-        let mut item = declaration(cx, entry, tool, name.as_ref().unwrap_or(&tool.name));
-        match name {
-            Some(name) if has_prefix => item.set_deferred(format!("- {}", &name[prefix.len()..])),
-            Some(name) => item.set_deferred(format!("- {name}")),
-            None => item.exclude("another tool is sent under the same name"),
+const TOOL_SEARCH: &str = "/toolSearch";
+
+impl Servers for Copilot {
+    fn adapt(&self, draft: &mut Draft) {
+        draft.disable_by("disabled", true);
+        let mut disabled = strings(Some(self.settings.get("/disabledMcpServers")));
+        draft.disable_if(disabled.any(|name| name == draft.name), "`disabledMcpServers` lists it");
+        if strings(draft.settings.get("tools")).any(|tool| tool == "*") {
+            draft.take("tools");
         }
-        item.pinned = entry.policy.pinned == Some(true);
-        entry.policy.apply_lists(&mut item);
-        items.push(item);
+        let in_home =
+            draft.settings["cwd"].as_str().filter(|it| *it == "~" || it.starts_with("~/"));
+        if let Some(cwd) = in_home.and_then(|cwd| places::resolve(&self.cx, cwd)) {
+            draft.set("cwd", cwd.to_string_lossy());
+        }
     }
 
-    // No instructions are sent while the tools are loaded.
-    let mut heading = instructions_item(cx, entry, "");
-    let tools = if has_prefix { format!("Tools prefixed with `{prefix}`") } else { "Tools".into() };
-    heading.set_deferred(format!("{} MCP server{}. {tools}:", entry.name, summary(cx, served)));
-    if items.iter().all(|tool| tool.pinned || tool.is_excluded()) {
-        heading.exclude("Copilot CLI sends a server's instructions only over its deferred tools");
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let (cx, prefix) = (&self.cx, format!("{}-", entry.name));
+        let names = sent_names(cx, &entry.name, &served.tools);
+        let has_prefix = names.iter().flatten().all(|name| name.starts_with(&prefix));
+        let mut names = names.into_iter();
+        let mut items = served.tool_items(entry, |tool| {
+            let name = names.next().flatten();
+            let mut item = declaration(cx, entry, tool, name.as_ref().unwrap_or(&tool.name));
+            match name {
+                Some(name) if has_prefix => {
+                    item.set_deferred(format!("- {}", &name[prefix.len()..]))
+                }
+                Some(name) => item.set_deferred(format!("- {name}")),
+                None => item.exclude("another tool is sent under the same name"),
+            }
+            item
+        });
+
+        // No instructions are sent while the tools are loaded.
+        let mut heading = instructions_item(cx, entry, "");
+        let tools =
+            if has_prefix { format!("Tools prefixed with `{prefix}`") } else { "Tools".into() };
+        heading.set_deferred(format!("{} MCP server{}. {tools}:", entry.name, summary(cx, served)));
+        let why = "Copilot CLI sends a server's instructions only over its deferred tools";
+        heading.exclude_if(items.iter().all(|tool| tool.pinned || tool.is_excluded()), why);
+        items.push(heading);
+        items
     }
-    items.push(heading);
-    items
+
+    fn deferral(&self) -> Posture {
+        let (cx, basis) = (&self.cx, RELEASES.basis_here(&self.cx));
+        if let Some(tools) = self.threshold() {
+            let reason = format!("Copilot CLI defers the servers' tools once there are {tools}");
+            Posture {
+                threshold_tools: Some(Range { low: tools, high: tools }),
+                pays_in_full_if: vec![
+                    "the model is not Claude 4, GPT-5.4 or later".to_owned(),
+                    "a custom agent names its tools".to_owned(),
+                ],
+                ..posture(cx, Mode::Threshold, basis, reason)
+            }
+        } else if self.settings.is_off(TOOL_SEARCH) {
+            let off = posture(cx, Mode::LoadsUpfront, basis, "tool search is turned off");
+            Posture { setting: self.settings.deciding(TOOL_SEARCH), ..off }
+        } else {
+            posture(cx, Mode::LoadsUpfront, basis, "this model has no tool search")
+        }
+    }
 }
 
 fn declaration(cx: &Context, entry: &ServerEntry, tool: &ServedTool, name: &str) -> Item {
@@ -104,42 +141,19 @@ fn has_tool_search(model: &str) -> bool {
     }
 }
 
-/// How many of the servers' tools make it defer, if any number does. Its own tools count too, and
-/// they vary with the model and the mode.
-pub fn threshold(cx: &Context, settings: &Settings) -> Option<u64> {
-    if *settings.get("/toolSearch") == false || !cx.model.as_deref().is_none_or(has_tool_search) {
-        return None;
-    }
-    let holds =
-        |fact: &str| fact == "offline" && cx.client_variable("COPILOT_OFFLINE") == Some("true");
-    let own = own_load::recording(cx)?.recorded_items(cx.client.id, holds);
-    let tools = own.iter().filter(|item| item.of == Some(Part::Tool)).count();
-    Some(RELEASES.here(cx).tools_to_defer.saturating_sub(tools as u64))
-}
-
-pub fn by_count(cx: &Context, settings: &Settings) -> Posture {
-    let basis = RELEASES.basis_here(cx);
-    if let Some(tools) = threshold(cx, settings) {
-        let reason = format!("Copilot CLI defers the servers' tools once there are {tools}");
-        Posture {
-            threshold_tools: Some(Range { low: tools, high: tools }),
-            pays_in_full_if: vec![
-                "the model is not Claude 4, GPT-5.4 or later".to_owned(),
-                "a custom agent names its tools".to_owned(),
-            ],
-            ..posture(cx, Mode::Threshold, basis, reason)
+impl Copilot {
+    /// How many of the servers' tools make it defer, if any number does. Its own tools count too,
+    /// and they vary with the model and the mode.
+    pub fn threshold(&self) -> Option<u64> {
+        if self.settings.is_off(TOOL_SEARCH)
+            || !self.cx.model.as_deref().is_none_or(has_tool_search)
+        {
+            return None;
         }
-    } else if let Some((_, layer)) = settings.find("/toolSearch").filter(|it| *it.0 == false) {
-        let setting = Setting {
-            variable: Some("toolSearch".to_owned()),
-            value: Some("false".to_owned()),
-            source: Some(layer.label.to_owned()),
-            ..Setting::default()
-        };
-        let reason = "tool search is turned off";
-        Posture { setting: Some(setting), ..posture(cx, Mode::LoadsUpfront, basis, reason) }
-    } else {
-        posture(cx, Mode::LoadsUpfront, basis, "this model has no tool search")
+        let scene = self.scene(&[])?;
+        let own = scene.recorded_with(if self.holds(&scene, "offline") { "offline" } else { "" });
+        let tools = own.iter().filter(|item| item.of == Some(Part::Tool)).count();
+        Some(RELEASES.here(&self.cx).tools_to_defer.saturating_sub(tools as u64))
     }
 }
 
@@ -196,8 +210,8 @@ fn schema_as_sent(served: &Value, is_claude: bool) -> Value {
 
 /// A schema's top may not be a union, so it takes over the properties of the union's members.
 fn flatten(root: &mut SchemaObject) {
-    let members = |union: &Value| union.as_array().cloned().unwrap_or_default();
-    for member in root.shift_remove("allOf").iter().flat_map(members) {
+    let choices = |union: &Value| union.as_array().cloned().unwrap_or_default();
+    for member in root.shift_remove("allOf").iter().flat_map(choices) {
         add_properties(root, &member, Value::clone);
         if let Some(required) = member["required"].as_array() {
             let all = root.entry("required").or_insert(json!([])).as_array_mut();
@@ -206,18 +220,14 @@ fn flatten(root: &mut SchemaObject) {
     }
     for keyword in ["anyOf", "oneOf"] {
         let Some(union) = root.shift_remove(keyword) else { continue };
-        members(&union).iter().for_each(|member| add_properties(root, member, |_| json!({})));
+        choices(&union).iter().for_each(|member| add_properties(root, member, |_| json!({})));
         add_note(root, vec![(keyword.to_owned(), union)]);
     }
 }
 
 fn add_properties(root: &mut SchemaObject, member: &Value, schema: fn(&Value) -> Value) {
-    let (Some(all), Some(more)) =
-        (root["properties"].as_object_mut(), member["properties"].as_object())
-    else {
-        return;
-    };
-    for (name, property) in more {
+    let Some(all) = root["properties"].as_object_mut() else { return };
+    for (name, property) in members(&member["properties"]) {
         all.entry(name).or_insert_with(|| schema(property));
     }
 }

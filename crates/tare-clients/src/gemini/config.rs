@@ -4,98 +4,78 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tare_cli::files::resolved;
-use tare_setup::Context;
-use tare_setup::deferral::Cap;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::settings::{Layer, Settings};
-use tare_setup::files::syntax::{Stance, Syntax};
-use tare_setup::files::trust::Trust;
-use tare_setup::files::values::{members, strings};
-use tare_setup::files::{env_file, places};
-use tare_setup::release::{Claim, Dated, Version};
-use tare_setup::servers::patterns::fits;
-use tare_stream::{Basis, Scope};
+use tare_setup::files::{
+    ClientFile, Layer, Settings, Stance, Syntax, Trust, env_file, members, places, read_each,
+    strings,
+};
+use tare_setup::servers::fits;
+use tare_setup::{Claim, Config, Context, Dated, Version};
+use tare_stream::Basis;
 
 use super::Gemini;
 
-impl Gemini {
-    pub fn load(&mut self) -> Settings {
+impl Config for Gemini {
+    fn layers(&self, _: &Settings) -> Vec<Layer> {
         let cx = &self.cx;
-        self.home =
-            places::resolve(cx, HOME).map(|folder| ClientFile::own(cx, Scope::User, folder));
         let managed = |variable, name| {
-            let usual = cx.managed_dir.as_ref()?.join(name);
-            let path = cx.client_variable(variable).map_or(usual, PathBuf::from);
-            Some(ClientFile::own(cx, Scope::Managed, path))
+            let usual = cx.managed(name)?;
+            Some(cx.client_variable(variable).map(|path| usual.at(path.into())).unwrap_or(usual))
         };
-        let load = |file: Option<ClientFile>| file?.load(cx, SYNTAX);
-        let mut settings = Settings::from_iter(load(managed(
-            "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
-            "system-defaults.json",
-        )));
-        settings.extend(load(self.home.as_ref().map(|home| home.join("settings.json"))));
-        let system = load(managed("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json"));
-        let above_project = usize::from(system.is_some());
-        settings.extend(system);
+        let files = [
+            managed("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "system-defaults.json"),
+            self.of_user("settings.json"),
+            Some(cx.in_project(".gemini/settings.json")),
+            managed("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json"),
+        ];
+        read_each(files.into_iter().flatten(), |file| file.load(cx, SYNTAX))
+    }
 
-        self.recorded_trust = self.trust_on_record(&settings);
-        self.trust = Trust::new(cx, self.recorded_trust);
-        let file = self.in_project(".gemini/settings.json");
-        if file.path.parent() != self.home.as_ref().map(|home| &*home.path) {
-            match file.load(cx, SYNTAX) {
-                Some(layer) if self.trust == Trust::Given => {
-                    settings.insert_below(above_project, layer)
-                }
-                layer => self.ignored = layer,
-            }
+    fn trust_on_record(&self, own: &Settings) -> Trust {
+        match self.cx.client_variable("GEMINI_CLI_TRUST_WORKSPACE") {
+            Some("false") => Trust::Refused,
+            Some("true") => Trust::Given,
+            _ if own.is_off("/security/folderTrust/enabled") => Trust::Given,
+            _ => Trust::answered(trust_by_rules(&self.cx, &self.state("trustedFolders.json"))),
         }
-        self.trust.warn_of(cx, self.ignored.as_slice());
-        settings.lay_tried(cx);
-        settings
     }
 
-    pub fn in_project(&self, name: &str) -> ClientFile {
-        let cx = &self.cx;
-        ClientFile::project(cx, &cx.project, name, self.trust == Trust::Given)
+    fn configured_model(&self) -> Option<String> {
+        let configured = self.settings.get("/model/name").as_str();
+        self.cx.client_variable("GEMINI_MODEL").or(configured).map(str::to_owned)
     }
 
-    /// A JSON file that the client keeps in the user's folder, or else null.
+    fn window(&self, model: Option<&str>) -> Option<u64> {
+        let mut rows = RELEASES.here(&self.cx).windows.iter();
+        Some(rows.find(|row| model.unwrap_or_default().starts_with(row.0))?.1)
+    }
+}
+
+impl Gemini {
+    /// A file or folder in the user's `.gemini` folder.
+    pub fn of_user(&self, name: &str) -> Option<ClientFile> {
+        Some(self.cx.of_user("$GEMINI_CLI_HOME/.gemini")?.join(name))
+    }
+
+    /// A JSON file that the client keeps there, or else null.
     pub fn state(&self, name: &str) -> Value {
-        let cx = &self.cx;
-        let read = |home: &ClientFile| home.reach.json(&home.path.join(name)).ok(cx);
-        self.home.as_ref().and_then(read).map_or(Value::Null, |file| file.object.into())
-    }
-
-    fn trust_on_record(&self, settings: &Settings) -> Option<bool> {
-        let cx = &self.cx;
-        match cx.client_variable("GEMINI_CLI_TRUST_WORKSPACE") {
-            Some("false") => return Some(false),
-            Some("true") => return Some(true),
-            _ if *settings.get("/security/folderTrust/enabled") == false => return Some(true),
-            _ => {}
-        }
-        trust_by_rules(cx, &self.state("trustedFolders.json"))
+        self.of_user(name).map_or(Value::Null, |file| file.json(&self.cx))
     }
 
     /// The nearest `.env` file. An untrusted project's could steer a server.
-    pub fn env_file(&self) -> Option<ClientFile> {
-        let cx = &self.cx;
-        let home = places::resolve(cx, "$GEMINI_CLI_HOME");
-        env_file::nearest(cx, ".gemini", self.trust == Trust::Given, home)
+    pub fn env_file(&self, trust: Trust) -> Option<ClientFile> {
+        env_file::nearest(&self.cx, ".gemini", trust == Trust::Given, "$GEMINI_CLI_HOME")
     }
 
     /// The manifests of the extensions that are enabled in the project.
     pub fn extensions(&self) -> Vec<Layer> {
         let cx = &self.cx;
-        let Some(home) = &self.home else { return Vec::new() };
         let switches = self.state("extensions/extension-enablement.json");
         let here = format!("{}/", cx.project.display());
         let mut manifests = Vec::new();
-        for folder in home.reach.children(cx, &home.path.join("extensions")) {
-            let install = home.reach.json(&folder.join(".gemini-extension-install.json")).ok(cx);
-            let install = install.map_or(Value::Null, |file| file.object.into());
+        for folder in self.of_user("extensions").iter().flat_map(|it| it.children(cx)) {
+            let install = folder.join(".gemini-extension-install.json").json(cx);
             let linked = install["source"].as_str().filter(|_| install["type"] == "link");
-            let file = linked.map_or(folder, PathBuf::from).join("gemini-extension.json");
+            let file = linked.map_or(folder.path, PathBuf::from).join("gemini-extension.json");
             let Some(mut manifest) = ClientFile::plugin(cx, "", file).load(cx, Syntax::JSON) else {
                 continue;
             };
@@ -122,34 +102,7 @@ pub fn trust_by_rules(cx: &Context, rules: &Value) -> Option<bool> {
     Some(level == "TRUST_FOLDER" || level == "TRUST_PARENT")
 }
 
-pub const HOME: &str = "$GEMINI_CLI_HOME/.gemini";
-
-/// Any of these shows that the client is in use. Other programs keep files in its folder too.
-pub const SIGNS: [&str; 3] = [
-    "$GEMINI_CLI_HOME/.gemini/settings.json",
-    "$GEMINI_CLI_HOME/.gemini/GEMINI.md",
-    "$GEMINI_CLI_HOME/.gemini/extensions",
-];
-
-pub const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/GeminiCli"
-} else if cfg!(windows) {
-    r"C:\ProgramData\gemini-cli"
-} else {
-    "/etc/gemini-cli"
-};
-
-pub const SYNTAX: Syntax = Syntax {
-    toml: false,
-    byte_order_mark: Stance::Refuses,
-    utf16: Stance::Refuses,
-    comments: Stance::Accepts,
-    trailing_commas: Stance::Refuses,
-    numbers: Stance::Refuses,
-};
-
-/// A limit of the API, from users' reports.
-pub const CAP: Cap = Cap { tools: 512, basis: Basis::Inferred, beyond: "its requests may fail" };
+pub const SYNTAX: Syntax = Syntax { comments: Stance::Accepts, ..Syntax::STRICT_JSON };
 
 pub struct Rules {
     /// The window of the first row that a model's id starts with.
@@ -185,7 +138,3 @@ pub const RELEASES: Dated<Rules> = Dated(&[Claim(
     },
     Basis::Observed,
 )]);
-
-pub fn rules(cx: &Context) -> &'static Rules {
-    RELEASES.here(cx)
-}

@@ -1,73 +1,104 @@
 //! Gemini CLI's servers, and their tools and instructions as it sends them.
 
-use std::path::MAIN_SEPARATOR_STR;
+use std::path::{MAIN_SEPARATOR_STR, Path};
 
 use serde_json::{Value, json};
-use tare_setup::files::env_file;
-use tare_setup::files::places::{file_name, folder_of};
-use tare_setup::files::settings::Layer;
-use tare_setup::files::syntax::Syntax;
-use tare_setup::files::trust::Trust;
-use tare_setup::files::values::{members, merge, string_or_strings, strings};
-use tare_setup::servers::dialect::{Dialect, Form, brace_bare_names};
-use tare_setup::servers::draft::{Clash, Draft, Drafts};
-use tare_setup::servers::policy::NameRule;
-use tare_setup::servers::present::{instructions_item, tool_item};
-use tare_setup::servers::tools::{sdk_ordered, underscored};
-use tare_setup::servers::variables::substitute;
-use tare_setup::{Context, Served, ServedTool, ServerEntry};
-use tare_stream::Item;
+use tare_setup::files::values::change_all;
+use tare_setup::files::{
+    ClientFile, Layer, Settings, Syntax, Trust, env_file, folder_of, members, merge,
+    string_or_strings, strings,
+};
+use tare_setup::servers::{
+    Clash, Dialect, Draft, Drafts, Form, NameRule, brace_bare_names, replace_each, sdk_ordered,
+    tool_item, underscored,
+};
+use tare_setup::{Context, Served, ServedTool, ServerEntry, ServerFormat, Servers, posture};
 use tare_stream::json::inside_string;
+use tare_stream::{Item, Mode, Posture};
 
 use super::Gemini;
-use super::config::{SYNTAX, rules};
+use super::config::{RELEASES, SYNTAX};
 
-const FORMS: &[Form] = &[Form::Braced, Form::Bare, Form::EmptyIsUnset];
+const FORMAT: ServerFormat = ServerFormat {
+    syntax: SYNTAX,
+    forms: &[Form::Braced, Form::Bare, Form::EmptyIsUnset],
+    ..ServerFormat::USUAL
+};
 
-pub fn entries(cx: &Context, setup: &Gemini) -> Vec<ServerEntry> {
-    let mut drafts = Drafts::default();
-    for layer in setup.settings.weakest_first() {
-        drafts.add_table(cx, layer, "/mcpServers", Clash::Replace);
-    }
-    let extensions = setup.extensions();
-    for extension in &extensions {
-        add_extension(cx, setup, &mut drafts, extension);
-    }
-    if let Some(layer) = &setup.ignored {
-        drafts.add_ignored(cx, layer, "/mcpServers", setup.trust);
+/// What the user's folder says of servers, besides the settings.
+#[derive(Default)]
+struct Besides {
+    extensions: Vec<Layer>,
+    switches: Value,
+    policies: Vec<Value>,
+}
+
+impl Servers for Gemini {
+    fn servers(&self) -> Vec<ServerEntry> {
+        self.cx.warn_of_settings();
+        let (extensions, switches) = (self.extensions(), self.state("mcp-server-enablement.json"));
+        let besides = Besides { extensions, switches, policies: policies(self) };
+        entries(self, &self.settings, besides, self.cx.project_trust())
     }
 
-    let switches = setup.state("mcp-server-enablement.json");
-    let policies = policies(cx, setup);
-    let defaults = setup.env_file().map_or_else(Vec::new, |file| env_file::read(cx, &file));
+    fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
+        entries(self, &Settings::named(&self.cx, file, SYNTAX), Besides::default(), Trust::Given)
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let cx = &self.cx;
+        let mut items = served.tool_items(entry, |tool| {
+            let name = sent_name(cx, &entry.name, &tool.name);
+            tool_item(cx, entry, tool, &name, tool.description(), &schema(tool))
+        });
+        self.registry.admit(cx, entry, served, &mut items);
+        items.extend(served.instructions_item(cx, entry));
+        items
+    }
+
+    fn deferral(&self) -> Posture {
+        let reason = "no deferral on record for Gemini CLI, which sends every tool in full";
+        posture(&self.cx, Mode::LoadsUpfront, RELEASES.basis_here(&self.cx), reason)
+    }
+}
+
+fn entries(
+    setup: &Gemini,
+    settings: &Settings,
+    besides: Besides,
+    trust: Trust,
+) -> Vec<ServerEntry> {
+    let (cx, Besides { extensions, switches, policies }) = (&setup.cx, besides);
+    let mut drafts = Drafts::of(cx, settings, FORMAT.table, Clash::Replace);
+    extensions.iter().for_each(|extension| add_extension(cx, &mut drafts, extension));
+    settings.ignored.iter().for_each(|layer| drafts.add_ignored(cx, layer, FORMAT.table));
+
+    let defaults = setup.env_file(trust).map_or_else(Vec::new, |file| env_file::read(cx, &file));
     let lookup = |name: &str| {
         let in_file = || defaults.iter().rfind(|pair| pair.0 == name).map(|pair| pair.1.as_str());
         cx.variable(name).or_else(in_file).map(str::to_owned)
     };
-    let trusted = setup.trust == Trust::Given;
-    let dialect = Dialect { forms: FORMS, numbers: SYNTAX.numbers, trusted, lookup: Some(&lookup) };
-    let finish = |mut draft: Draft| {
-        let name = draft.name.clone();
+    let dialect = Dialect { lookup: Some(&lookup), ..Dialect::of(cx, FORMAT) };
+    let finish = |(name, mut draft): (String, Draft)| {
         let leaves_out = |layer: &Layer| {
             let allowed = Vec::from_iter(strings(layer.value.pointer("/mcp/allowed")));
             !allowed.is_empty() && !allowed.contains(&&*name)
         };
-        if setup.trust == Trust::Refused {
-            draft.disable("Gemini CLI starts no server in a folder that is marked as untrusted");
-        } else if setup.settings.weakest_first().any(leaves_out) {
-            draft.disable("`mcp.allowed` does not list it");
-        } else if setup.settings.strings("/mcp/excluded").any(|excluded| excluded == name) {
-            draft.disable("`mcp.excluded` lists it");
-        } else if switches[name.trim().to_lowercase()]["enabled"] == false {
-            draft.disable("mcp-server-enablement.json turns it off");
-        }
+        let why = "Gemini CLI starts no server in a folder that is marked as untrusted";
+        draft.disable_if(trust == Trust::Refused, why);
+        draft
+            .disable_if(settings.weakest_first().any(leaves_out), "`mcp.allowed` does not list it");
+        let is_excluded = settings.strings("/mcp/excluded").any(|excluded| excluded == name);
+        draft.disable_if(is_excluded, "`mcp.excluded` lists it");
+        let is_off = switches[name.trim().to_lowercase()]["enabled"] == false;
+        draft.disable_if(is_off, "mcp-server-enablement.json turns it off");
         let by_extension = extensions.iter().flat_map(|it| strings(it.value.get("excludeTools")));
-        let excluded = setup.settings.strings("/tools/exclude").chain(by_extension);
+        let excluded = settings.strings("/tools/exclude").chain(by_extension);
         draft.policy.set_rules(name_rules(&name, &policies, excluded));
         adapt(&mut draft, &dialect, cx);
         draft.finish(cx, &dialect)
     };
-    drafts.0.into_values().map(finish).collect()
+    drafts.0.into_iter().map(finish).collect()
 }
 
 fn adapt(draft: &mut Draft, dialect: &Dialect, cx: &Context) {
@@ -83,16 +114,15 @@ fn adapt(draft: &mut Draft, dialect: &Dialect, cx: &Context) {
     for value in env.into_iter().flat_map(|env| env.values_mut()) {
         if let Value::String(text) = value {
             let braced = brace_bare_names(text, |name| !name.is_empty());
-            let Ok(cleared) = substitute::<std::convert::Infallible>(&braced, "${", |inside| {
-                Ok((!inside.contains(':') && !is_set(inside)).then(String::new))
+            *text = replace_each(&braced, "${", |it| {
+                (!it.contains(':') && !is_set(it)).then(String::new)
             });
-            *text = cleared;
         }
     }
 }
 
 /// The user's settings go over an extension's server, and can only narrow its tools.
-fn add_extension(cx: &Context, setup: &Gemini, drafts: &mut Drafts, extension: &Layer) {
+fn add_extension(cx: &Context, drafts: &mut Drafts, extension: &Layer) {
     let folder = folder_of(&extension.file.path).to_string_lossy();
     for (name, settings) in members(&extension.value["mcpServers"]) {
         let text = settings.to_string();
@@ -115,24 +145,20 @@ fn add_extension(cx: &Context, setup: &Gemini, drafts: &mut Drafts, extension: &
                 draft.set("includeTools", both);
             }
         }
-        if text.contains("${workspacePath}") && setup.trust != Trust::Given {
+        if text.contains("${workspacePath}") && !cx.reads_project() {
             draft.points_into_project();
         }
     }
 }
 
 /// The user's and the organisation's policy rules that hold for every call, the weakest first.
-fn policies(cx: &Context, setup: &Gemini) -> Vec<Value> {
-    let Some(home) = &setup.home else { return Vec::new() };
-    let mut all = Vec::new();
-    for folder in [&home.path].into_iter().chain(&cx.managed_dir) {
-        let mut rules = Vec::new();
-        for path in home.reach.children(cx, &folder.join("policies")) {
-            let toml = Syntax { toml: true, ..Syntax::JSONC };
-            let file = file_name(&path).ends_with(".toml").then(|| home.at(path).load(cx, toml));
-            let listed = file.flatten().and_then(|file| file.value["rule"].as_array().cloned());
-            rules.extend(listed.unwrap_or_default());
-        }
+fn policies(setup: &Gemini) -> Vec<Value> {
+    let (cx, mut all) = (&setup.cx, Vec::new());
+    for folder in setup.of_user("policies").into_iter().chain(cx.managed("policies")) {
+        let files = folder.children(cx).into_iter().filter(|file| file.ends_with(".toml"));
+        let rules =
+            |file: ClientFile| file.load(cx, Syntax::TOML)?.value["rule"].as_array().cloned();
+        let mut rules = Vec::from_iter(files.filter_map(rules).flatten());
         rules.sort_by_key(|rule| rule["priority"].as_i64());
         all.extend(rules);
     }
@@ -165,55 +191,30 @@ fn name_rules<'a>(
             Some(name) if name == server || name == "*" => &prefix,
             Some(_) => continue,
         };
-        let tools = string_or_strings(&rule["toolName"]);
-        rules.extend(tools.map(|tool| NameRule {
-            pattern: format!("{start}{tool}"),
-            denies: rule["decision"] == "deny",
-        }));
+        let (tools, denies) = (string_or_strings(&rule["toolName"]), rule["decision"] == "deny");
+        rules.extend(tools.map(|tool| NameRule { pattern: format!("{start}{tool}"), denies }));
     }
-    for name in excluded {
-        rules.extend(
-            [format!("{prefix}{name}"), name.to_owned()]
-                .map(|pattern| NameRule { pattern, denies: true }),
-        );
-    }
+    let excluded = excluded.flat_map(|name| [format!("{prefix}{name}"), name.to_owned()]);
+    rules.extend(excluded.map(|pattern| NameRule { pattern, denies: true }));
     rules
 }
 
-impl Gemini {
-    pub fn as_sent(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-        let mut items = Vec::new();
-        for tool in &served.tools {
-            let name = self.name(entry, tool);
-            let mut item =
-                tool_item(&self.cx, entry, tool, &name, tool.description(), &self.schema(tool));
-            entry.policy.apply_lists(&mut item);
-            items.push(item);
-        }
-        self.registry.admit(&self.cx, entry, served, &mut items);
-        let instructions = served.instructions.as_deref().filter(|text| !text.is_empty());
-        items.extend(instructions.map(|text| instructions_item(&self.cx, entry, text)));
-        items
+fn sent_name(cx: &Context, server: &str, tool: &str) -> String {
+    let (name, rules) = (prefix(server) + &underscored(tool, "-.:"), RELEASES.here(cx));
+    if name.len() <= rules.name_chars {
+        return name;
     }
+    format!("{}...{}", &name[..rules.name_ends], &name[name.len() - rules.name_ends..])
+}
 
-    fn name(&self, entry: &ServerEntry, tool: &ServedTool) -> String {
-        let name = prefix(&entry.name) + &underscored(&tool.name, "-.:");
-        let rules = rules(&self.cx);
-        if name.len() <= rules.name_chars {
-            return name;
-        }
-        format!("{}...{}", &name[..rules.name_ends], &name[name.len() - rules.name_ends..])
+fn schema(tool: &ServedTool) -> Value {
+    let mut schema = Value::from(sdk_ordered(tool.schema()));
+    change_all(&mut schema, &mark_nullable);
+    if schema["properties"].is_object() || schema["properties"].is_null() {
+        schema["properties"]["wait_for_previous"] =
+            json!({"type": "boolean", "description": ADDED_DESCRIPTION});
     }
-
-    fn schema(&self, tool: &ServedTool) -> Value {
-        let mut schema = Value::from(sdk_ordered(tool.schema()));
-        mark_nullable(&mut schema);
-        if schema["properties"].is_object() || schema["properties"].is_null() {
-            schema["properties"]["wait_for_previous"] =
-                json!({"type": "boolean", "description": ADDED_DESCRIPTION});
-        }
-        schema
-    }
+    schema
 }
 
 /// The client gives every tool a parameter with a description of its own. We keep its count and not
@@ -223,25 +224,17 @@ const ADDED_DESCRIPTION: &str = "(These words stand in for the description that 
     of tokens, so the figure remains correct.)";
 
 /// What goes before the names of a server's tools.
-pub fn prefix(server: &str) -> String {
+fn prefix(server: &str) -> String {
     let start = format!("{server}_");
     format!("mcp_{}", underscored(start.strip_prefix("mcp_").unwrap_or(&start), "-.:"))
 }
 
 /// A pair of types of which one is null becomes the other, and `nullable`.
-fn mark_nullable(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(mark_nullable),
-        Value::Object(members) => {
-            let other = match members.get("type").and_then(Value::as_array).map(Vec::as_slice) {
-                Some([null, other] | [other, null]) if null == "null" => Some(other.clone()),
-                _ => None,
-            };
-            if let Some(other) = other.filter(Value::is_string) {
-                members["type"] = other;
-                members.insert("nullable".to_owned(), true.into());
-            }
-            members.values_mut().for_each(mark_nullable);
+fn mark_nullable(schema: &mut Value) {
+    match schema["type"].as_array().map(Vec::as_slice) {
+        Some([null, other] | [other, null]) if null == "null" && other.is_string() => {
+            schema["type"] = other.clone();
+            schema["nullable"] = true.into();
         }
         _ => {}
     }

@@ -1,22 +1,15 @@
 //! OpenCode's configuration, its agents, and the permissions under which the first of them runs.
 
-use std::convert::Infallible;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
-use tare_setup::Context;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places::{self, folder_of, from_setting, way_down};
-use tare_setup::files::reach::Text;
-use tare_setup::files::settings::{Layer, Settings};
-use tare_setup::files::syntax::{Stance, Syntax};
-use tare_setup::files::values::{members, merge};
+use tare_setup::files::{
+    ClientFile, Layer, Settings, Syntax, Text, folder_of, members, merge, read_each, way_down,
+};
 use tare_setup::listing::Listing;
-use tare_setup::release::{Claim, Dated, Version};
-use tare_setup::servers::patterns::fits;
-use tare_setup::servers::policy::NameRule;
-use tare_setup::servers::variables::substitute;
+use tare_setup::servers::{NameRule, fits, replace_each};
+use tare_setup::{Claim, Config, Context, Dated, Version};
 use tare_stream::text::Encoding;
 use tare_stream::{Basis, Scope};
 
@@ -25,59 +18,51 @@ use super::OpenCode;
 /// The variable that holds a configuration itself. It may hold secrets, so it stays in the shell.
 pub const INLINE: &str = "OPENCODE_CONFIG_CONTENT";
 
-impl OpenCode {
-    pub fn load(&mut self) -> Settings {
+impl Config for OpenCode {
+    fn layers(&self, _: &Settings) -> Vec<Layer> {
         let cx = &self.cx;
-        let user =
-            |place| places::resolve(cx, place).map(|path| ClientFile::own(cx, Scope::User, path));
-        let both = |folder: &ClientFile| FILES.map(|name| folder.join(name));
-        let home = user(HOME);
-        let mut files = Vec::from_iter(home.iter().map(|home| home.join("config.json")));
-        files.extend(home.iter().flat_map(both).chain(user("$OPENCODE_CONFIG")));
-        files.extend(project_folders(cx).iter().flat_map(both));
-
-        // Among the `.opencode` folders, unlike the plain files, the farther wins.
-        let last =
-            Vec::from_iter(["~/.opencode", "$OPENCODE_CONFIG_DIR"].into_iter().filter_map(user));
-        let mut folders: Vec<_> =
-            project_folders(cx).iter().rev().map(|at| at.join(".opencode")).collect();
-        folders.retain(|folder| last.iter().all(|own| own.path != folder.path));
-        folders.extend(last);
-        files.extend(folders.iter().flat_map(both));
-        folders.splice(..0, home);
-
-        let mut layers: Vec<Layer> = Vec::new();
-        for file in files {
-            if layers.iter().all(|layer| layer.file.path != file.path) {
-                layers.extend(file.load(cx, SYNTAX));
-            }
-        }
+        let both = |folder: ClientFile| FILES.map(|name| folder.join(name));
+        let mut files = Vec::from_iter(cx.of_user(HOME).map(|home| home.join("config.json")));
+        files.extend(
+            cx.of_user(HOME).into_iter().flat_map(both).chain(cx.of_user("$OPENCODE_CONFIG")),
+        );
+        files.extend(project_folders(cx).into_iter().chain(own_folders(cx)).flat_map(both));
+        let mut layers = read_each(files, |file| file.load(cx, SYNTAX));
         if let Some(text) = cx.client_variable(INLINE) {
             let text = Text { text: text.to_owned(), encoding: Encoding::Utf8 };
-            let file = ClientFile::own(cx, Scope::User, PathBuf::from(format!("${INLINE}")));
+            let file = ClientFile::own(cx, Scope::User, format!("${INLINE}").into());
             layers.extend(file.parse(cx, &text, SYNTAX));
         }
-        let managed = cx
-            .managed_dir
-            .iter()
-            .flat_map(|at| both(&ClientFile::own(cx, Scope::Managed, at.clone())));
-        layers.extend(managed.filter_map(|file| file.load(cx, SYNTAX)));
-        let mut settings = Settings::from_iter(layers);
-        settings.lay_tried(cx);
-        self.folders = folders;
-        settings
+        layers.extend(FILES.iter().filter_map(|name| cx.managed(name)?.load(cx, SYNTAX)));
+        layers
+    }
+
+    /// The model goes into the stream, so a reference to a variable or a file is not followed.
+    fn configured_model(&self) -> Option<String> {
+        self.settings.get("/model").as_str().filter(|id| !id.contains('{')).map(str::to_owned)
+    }
+
+    fn window(&self, model: Option<&str>) -> Option<u64> {
+        let (provider, model) = model?.split_once('/')?;
+        self.settings.merged("/provider")[provider]["models"][model]["limit"]["context"].as_u64()
     }
 }
 
 /// The folders from the top of the repository, or of the disk, down to the project.
 pub fn project_folders(cx: &Context) -> Vec<ClientFile> {
-    let folders = places::folders_down(cx, cx.repository().unwrap_or(Path::new("")));
-    let wanted = |_: &&Path| !is_on(cx, "OPENCODE_DISABLE_PROJECT_CONFIG");
-    folders
-        .into_iter()
-        .filter(wanted)
-        .map(|folder| ClientFile::project(cx, folder, "", false))
-        .collect()
+    let names: &[&str] = if is_on(cx, "OPENCODE_DISABLE_PROJECT_CONFIG") { &[] } else { &[""] };
+    cx.downward(cx.repository().unwrap_or(Path::new("")), names)
+}
+
+/// The folders that may hold settings, agents and skills, the weakest first. Among the `.opencode`
+/// folders, unlike the plain files, the farther wins.
+pub fn own_folders(cx: &Context) -> Vec<ClientFile> {
+    let last = Vec::from_iter(
+        ["~/.opencode", "$OPENCODE_CONFIG_DIR"].iter().filter_map(|it| cx.of_user(it)),
+    );
+    let projects = project_folders(cx).into_iter().rev().map(|folder| folder.join(".opencode"));
+    let projects = projects.filter(|folder| last.iter().all(|own| own.path != folder.path));
+    cx.of_user(HOME).into_iter().chain(projects).chain(last.clone()).collect()
 }
 
 /// Whether one of the client's switches is on.
@@ -89,36 +74,10 @@ pub fn is_on(cx: &Context, variable: &str) -> bool {
 /// The same on Linux, macOS and Windows.
 pub const HOME: &str = "$XDG_CONFIG_HOME/opencode";
 
-/// Any of these shows that the client is in use. Other programs' installers make its folder too.
-pub const SIGNS: [&str; 9] = [
-    "$XDG_CONFIG_HOME/opencode/opencode.json",
-    "$XDG_CONFIG_HOME/opencode/opencode.jsonc",
-    "$XDG_CONFIG_HOME/opencode/config.json",
-    "$XDG_CONFIG_HOME/opencode/AGENTS.md",
-    "$XDG_CONFIG_HOME/opencode/agent",
-    "$XDG_CONFIG_HOME/opencode/agents",
-    "$OPENCODE_CONFIG",
-    "$OPENCODE_CONFIG_DIR",
-    "~/.opencode",
-];
-
 /// The names of its configuration in any folder, the weaker first.
 pub const FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
-pub const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/opencode"
-} else if cfg!(windows) {
-    r"C:\ProgramData\opencode"
-} else {
-    "/etc/opencode"
-};
-
-pub const SYNTAX: Syntax = Syntax {
-    byte_order_mark: Stance::Accepts,
-    utf16: Stance::Refuses,
-    numbers: Stance::Refuses,
-    ..Syntax::JSONC
-};
+pub const SYNTAX: Syntax = Syntax::STRICT_JSONC;
 
 pub struct Rules {
     /// The providers whose models get only a part of each schema.
@@ -191,13 +150,11 @@ pub fn read_agents(listing: &mut Listing, settings: &Settings, folders: &[Client
         }
     }
     for folder in folders.iter().flat_map(|at| ["agent", "agents"].map(|name| at.join(name))) {
-        for file in listing.below(&folder, ".md") {
-            let name = way_down(&folder.path, &file.path.with_extension(""));
-            if let Some(page) = listing.page(file) {
-                let mut settings = page.fields.clone();
-                settings["prompt"] = page.body.trim().into();
-                add_agent(&mut agents, page.field("name").unwrap_or(&name), &page.file, &settings);
-            }
+        for page in listing.pages(folder.below(listing.cx, ".md")) {
+            let name = way_down(&folder.path, &page.file.path.with_extension(""));
+            let mut settings = page.fields.clone();
+            settings["prompt"] = page.body.trim().into();
+            add_agent(&mut agents, page.field("name").unwrap_or(&name), &page.file, &settings);
         }
     }
     agents
@@ -205,13 +162,10 @@ pub fn read_agents(listing: &mut Listing, settings: &Settings, folders: &[Client
 
 /// A text from `config`, with each `{file:PATH}` replaced by what that file holds.
 fn with_files(cx: &Context, config: &ClientFile, text: &str) -> String {
-    let content = |path: &str| {
-        let path = from_setting(cx, folder_of(&config.path), path)?;
-        let file = config.reach.text(&path).ok(cx)?;
-        Some(file.text.trim().to_owned())
-    };
-    let Ok(text) = substitute(text, "{file:", |path| Ok::<_, Infallible>(content(path)));
-    text
+    replace_each(text, "{file:", |path| {
+        let file = config.naming(cx, folder_of(&config.path), path)?;
+        Some(file.reach.text(&file.path).ok(cx)?.text.trim().to_owned())
+    })
 }
 
 /// The name of the agent that a conversation starts with.
@@ -253,13 +207,11 @@ impl Permissions {
 
     /// Only a denial of every use takes a tool out of the request.
     pub fn for_tools(&self) -> Vec<NameRule> {
-        self.0
-            .iter()
-            .map(|rule| NameRule {
-                pattern: rule.tool.clone(),
-                denies: rule.denies && rule.subject == "*",
-            })
-            .collect()
+        let rule = |it: &Permission| NameRule {
+            pattern: it.tool.clone(),
+            denies: it.denies && it.subject == "*",
+        };
+        self.0.iter().map(rule).collect()
     }
 
     /// Whether every use of one of the client's own tools is denied.

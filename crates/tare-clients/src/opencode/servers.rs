@@ -1,22 +1,79 @@
 //! OpenCode's servers, and their tools and instructions as it sends them.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places::folder_of;
-use tare_setup::files::settings::{Layer, Settings};
+use tare_setup::files::values::change_all;
+use tare_setup::files::{ClientFile, Layer, Settings, folder_of};
 use tare_setup::listing::Listing;
-use tare_setup::servers::dialect::{Dialect, Form};
-use tare_setup::servers::draft::{Clash, Draft, Drafts};
-use tare_setup::servers::present::{instructions_item, tool_item};
+use tare_setup::release::numbers;
 use tare_setup::servers::schema_subset::{reduce, walk};
-use tare_setup::servers::tools::{sdk_ordered, underscored};
-use tare_setup::{Context, Served, ServedTool, ServerEntry};
-use tare_stream::Item;
+use tare_setup::servers::{
+    Clash, Dialect, Draft, Drafts, Form, instructions_item, replace_each, sdk_ordered, tool_item,
+    underscored,
+};
+use tare_setup::{Context, Served, ServedTool, ServerEntry, Servers, posture};
+use tare_stream::{Basis, Item, Mode, Posture, Setting};
 
-use super::config::{Permissions, RELEASES, SYNTAX, read_agents};
-use super::{OpenCode, major_version};
+use super::config::{Permissions, RELEASES, SYNTAX, is_on, own_folders, read_agents};
+use super::{CODE_MODE, OpenCode};
 
-pub fn entries(cx: &Context, settings: &Settings, folders: &[ClientFile]) -> Vec<ServerEntry> {
+impl Servers for OpenCode {
+    fn servers(&self) -> Vec<ServerEntry> {
+        self.cx.warn_of_settings();
+        entries(&self.cx, &self.settings, &own_folders(&self.cx))
+    }
+
+    fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
+        entries(&self.cx, &Settings::named(&self.cx, file, SYNTAX), &[])
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let (cx, server) = (&self.cx, &entry.name);
+        let mut items = served.tool_items(entry, |tool| {
+            let name = underscored(&format!("{server}_{}", tool.name), "-");
+            tool_item(cx, entry, tool, &name, tool.description(), &schema(cx, tool))
+        });
+        self.registry.admit(cx, entry, served, &mut items);
+        let all_dropped = !items.is_empty() && items.iter().all(Item::is_excluded);
+        let text =
+            served.instructions.as_deref().unwrap_or_default().trim().replace('\n', "\n    ");
+        if !text.is_empty() {
+            let text = format!("  <server name=\"{server}\">\n    {text}\n  </server>");
+            let mut item = instructions_item(cx, entry, &text);
+            item.exclude_if(all_dropped, "no tool of the server is sent");
+            items.push(item);
+        }
+        items
+    }
+
+    fn deferral(&self) -> Posture {
+        let (cx, basis) = (&self.cx, RELEASES.basis_here(&self.cx));
+        let model = cx.model.as_deref().unwrap_or_default();
+        if RELEASES.here(cx).unobserved_models.iter().any(|part| model.contains(part)) {
+            cx.remark("OpenCode rewrites schemas for this model; they are counted as other models get them");
+        }
+        let mut switches = [CODE_MODE, "OPENCODE_EXPERIMENTAL"].into_iter();
+        let switch =
+            switches.find(|it| cx.client_variable(it).is_some()).filter(|it| is_on(cx, it));
+        if switch.is_none() && major_version(cx) < Some(2) {
+            let reason = "outside Code Mode, OpenCode sends every tool in full";
+            return posture(cx, Mode::LoadsUpfront, basis, reason);
+        }
+        let reason = "Code Mode sends a catalogue of TypeScript signatures in place of the tools, \
+                      so their cost per request is unknown";
+        cx.remark(reason);
+        let setting = switch.map(|it| Setting { variable: Some(it.into()), ..Setting::default() });
+        let basis = if switch.is_some() { basis } else { Basis::Inferred };
+        Posture { setting, ..posture(cx, Mode::SettingUnresolved, basis, reason) }
+    }
+}
+
+fn major_version(cx: &Context) -> Option<u32> {
+    numbers(cx.version.as_deref()?).first().copied()
+}
+
+fn entries(cx: &Context, settings: &Settings, folders: &[ClientFile]) -> Vec<ServerEntry> {
     let mut drafts = Drafts::default();
     let clash = if major_version(cx) >= Some(2) { Clash::Replace } else { Clash::Merge };
     for layer in settings.weakest_first() {
@@ -28,13 +85,12 @@ pub fn entries(cx: &Context, settings: &Settings, folders: &[ClientFile]) -> Vec
     let dialect =
         Dialect { forms: &[Form::NoDollar], numbers: SYNTAX.numbers, trusted: false, lookup: None };
     let finish = |mut draft: Draft| {
-        if draft.settings["enabled"] == false {
-            draft.disable("its entry turns it off");
-        } else if draft.settings["type"].is_null() && draft.settings["enabled"] == true {
-            draft.disable("its entry has no `type`, so OpenCode skips it");
-        } else if draft.settings["type"] != "local" && draft.settings["type"] != "remote" {
-            draft.give_up("OpenCode refuses to start unless its `type` is \"local\" or \"remote\"");
-        }
+        let [kind, enabled] = ["type", "enabled"].map(|key| draft.settings[key].clone());
+        draft.disable_if(enabled == false, "its entry turns it off");
+        let why = "its entry has no `type`, so OpenCode skips it";
+        draft.disable_if(kind.is_null() && enabled == true, why);
+        let why = "OpenCode refuses to start unless its `type` is \"local\" or \"remote\"";
+        draft.give_up_if(kind != "local" && kind != "remote", why);
         draft.take("env");
         draft.rename("environment", "env");
         draft.policy.set_rules(rules.clone());
@@ -67,79 +123,33 @@ fn in_one_layout(cx: &Context, layer: &Layer) -> Layer {
         if let Some(disabled) = entry["disabled"].as_bool().filter(|_| entry["enabled"].is_null()) {
             entry["enabled"] = (!disabled).into();
         }
-        anchor_files(entry, &folder);
+        change_all(entry, &|value| anchor_files(value, &folder));
     }
     layer
 }
 
 /// `{file:PATH}` is taken from the folder of the file that says it, which merging would forget.
 fn anchor_files(value: &mut Value, folder: &str) {
-    match value {
-        Value::String(text) => {
-            let Ok(anchored) = tare_setup::servers::variables::substitute::<std::convert::Infallible>(
-                text,
-                "{file:",
-                |path| {
-                    let is_relative =
-                        !path.starts_with(['~', '{']) && std::path::Path::new(path).is_relative();
-                    Ok((is_relative && !folder.is_empty())
-                        .then(|| format!("{{file:{folder}/{path}}}")))
-                },
-            );
-            *text = anchored;
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| anchor_files(item, folder)),
-        Value::Object(members) => members.values_mut().for_each(|item| anchor_files(item, folder)),
-        _ => {}
-    }
+    let Value::String(text) = value else { return };
+    *text = replace_each(text, "{file:", |path| {
+        let is_relative = !path.starts_with(['~', '{']) && Path::new(path).is_relative();
+        (is_relative && !folder.is_empty()).then(|| format!("{{file:{folder}/{path}}}"))
+    });
 }
 
-impl OpenCode {
-    pub fn as_sent(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
-        let item = |tool: &ServedTool| {
-            let name = underscored(&format!("{}_{}", entry.name, tool.name), "-");
-            tool_item(&self.cx, entry, tool, &name, tool.description(), &self.schema(tool))
-        };
-        let mut items: Vec<_> = served.tools.iter().map(item).collect();
-        self.registry.admit(&self.cx, entry, served, &mut items);
-        let all_dropped = !items.is_empty() && items.iter().all(Item::is_excluded);
-        if let Some(text) =
-            served.instructions.as_deref().map(str::trim).filter(|text| !text.is_empty())
-        {
-            let text = format!(
-                "  <server name=\"{}\">\n    {}\n  </server>",
-                entry.name,
-                text.replace('\n', "\n    ")
-            );
-            let mut item = instructions_item(&self.cx, entry, &text);
-            if all_dropped {
-                item.exclude("no tool of the server is sent");
-            }
-            items.push(item);
-        }
-        items
+fn schema(cx: &Context, tool: &ServedTool) -> Value {
+    let mut schema = sdk_ordered(tool.schema());
+    schema.entry("properties").or_insert(json!({}));
+    schema.insert("additionalProperties".to_owned(), false.into());
+    let rules = RELEASES.here(cx);
+    let model = cx.model.as_deref().unwrap_or_default();
+    if !rules.reducing_providers.iter().any(|provider| model.starts_with(provider)) {
+        return schema.into();
     }
-
-    fn schema(&self, tool: &ServedTool) -> Value {
-        let mut schema = sdk_ordered(tool.schema());
-        schema.entry("properties").or_insert(json!({}));
-        schema.insert("additionalProperties".to_owned(), false.into());
-        let rules = RELEASES.here(&self.cx);
-        let model = self.cx.model.as_deref().unwrap_or_default();
-        if !rules.reducing_providers.iter().any(|provider| model.starts_with(provider)) {
-            return schema.into();
-        }
-        let mut schema = reduce(&schema.into(), rules.reduced_keywords);
-        walk(&mut schema, 0, &mut |schema, _| {
-            schema.retain(|keyword, value| match (keyword.as_str(), value) {
-                ("required", Value::Array(names)) => {
-                    names.retain(Value::is_string);
-                    true
-                }
-                ("required", _) => false,
-                _ => true,
-            });
-        });
-        schema
-    }
+    let mut schema = reduce(&schema.into(), rules.reduced_keywords);
+    walk(&mut schema, 0, &mut |schema, _| match schema.get_mut("required") {
+        Some(Value::Array(names)) => names.retain(Value::is_string),
+        _ => _ = schema.shift_remove("required"),
+    });
+    schema
 }

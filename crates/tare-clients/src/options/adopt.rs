@@ -2,16 +2,16 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::PoisonError;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use tare_cli::files::real_path;
 use tare_setup::context::without_secrets;
 use tare_setup::{Client, Context, Setup};
 use tare_stream::{ClientRecord, Record};
 
-use super::Options;
-use super::additions::{check_applied, too_late};
 use super::versions::Versions;
+use super::{ClientFlags, Options, open_with_tried};
 use crate::{by_id, unknown};
 
 /// How the names end of the variables that send a client to another file, folder or address, or
@@ -22,29 +22,29 @@ const PLACE_ENDINGS: [&str; 8] =
 impl Options {
     /// Takes up a client from the stream. A flag may fill a gap in it, and may not contradict it.
     pub fn adopt(&self, record: &ClientRecord) -> anyhow::Result<Box<dyn Setup>> {
+        let ours = &self.flags;
         self.check_named(&record.client)?;
-        if self.project_only && !record.project_only {
+        if ours.project_only && !record.project_only {
             bail!("--project-only contradicts the stream; give it to the first filter");
         }
         // A stream from a later release may name a client that this one does not know.
         let client = by_id(&record.client).unwrap_or(unknown());
-        self.check_in_time(client, record)?;
         let folder = |flag, given: &Option<PathBuf>, said: &Option<String>| {
             let said = said.as_deref().map(|said| real_path(said.as_ref()));
             let shown = |path: &PathBuf| path.display().to_string();
             agree(flag, given.as_ref().map(shown), said.as_ref().map(shown))?;
             anyhow::Ok(said.or(given.clone()))
         };
-        let version = agree("--client-version", self.versions.of(client), record.version.clone())?;
-        let mut merged = Self {
+        let additions = self.additions(client, record)?;
+        let version = agree("--client-version", ours.versions.of(client), record.version.clone())?;
+        let mut merged = ClientFlags {
             versions: Versions::for_all(version),
-            project: folder("--project", &self.project, &record.project)?,
-            home: folder("--home", &self.home, &record.home)?,
-            managed_dir: folder("--managed-dir", &self.managed_dir, &record.managed_dir)?,
+            project: folder("--project", &ours.project, &record.project)?,
+            home: folder("--home", &ours.home, &record.home)?,
+            managed_dir: folder("--managed-dir", &ours.managed_dir, &record.managed_dir)?,
             project_only: record.project_only,
-            additions: self.additions.adopt(client, record)?,
             trust: self.trust || record.trust,
-            ..self.clone()
+            ..additions
         };
         for (name, said) in record.set.iter().filter(|(name, _)| client.obeys(name)) {
             let given = merged.set.entry(name.clone()).or_insert_with(|| said.clone());
@@ -52,15 +52,13 @@ impl Options {
                 bail!("--set {name} contradicts the stream; give it to the first filter alone");
             }
         }
-        let mut cx = merged.located(client)?;
-        let are_ours = |said: &[PathBuf], ours: &[PathBuf]| said.iter().all(|it| ours.contains(it));
-        cx.paths_from_stream = !are_ours(&cx.try_files, &self.additions.try_files)
-            || !are_ours(&cx.plugin_dirs, &self.additions.plugin_dirs);
+        let mut cx = self.located_by(&merged, client)?;
+        cx.paths_from_stream = has_more(&cx.try_files, &ours.try_files)
+            || has_more(&cx.plugin_dirs, &ours.plugin_dirs);
         self.check_tried(&cx)?;
-        let mut setup = crate::open(cx);
-        check_applied(setup.context())?;
-        let model = setup.model(self.model.as_deref().or(record.model.as_deref()));
-        let asked = model.id.clone().filter(|_| self.model.is_some());
+        let mut setup = open_with_tried(cx)?;
+        let model = setup.model(ours.model.as_deref().or(record.model.as_deref()));
+        let asked = model.id.clone().filter(|_| ours.model.is_some());
         let cx = setup.context_mut();
         cx.model = agree("--model", asked, record.model.clone())?.or(model.id);
         cx.context_window = record.context_window.or(model.context_window);
@@ -114,8 +112,10 @@ impl Options {
     /// this command line or the shell, and not merely from a stream.
     fn vouches_for(&self, cx: &Context) -> bool {
         let is_place = |name: &str| PLACE_ENDINGS.iter().any(|ending| name.ends_with(ending));
-        let moved =
-            cx.set.iter().any(|(name, value)| is_place(name) && self.set.get(name) != Some(value));
+        let moved = cx
+            .set
+            .iter()
+            .any(|(name, value)| is_place(name) && self.flags.set.get(name) != Some(value));
         !moved
             && !cx.paths_from_stream
             && self.located(cx.client).is_ok_and(|own| own.home == cx.home)
@@ -135,35 +135,41 @@ impl Options {
 
     /// A file of `--try` must have reached this client, or an earlier one that reads its format.
     fn check_tried(&self, cx: &Context) -> anyhow::Result<()> {
-        let mut tried =
-            self.tried_in_stream.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut tried = self.tried_in_stream.lock().unwrap_or_else(PoisonError::into_inner);
         tried.extend(cx.try_files.iter().cloned());
-        if self
-            .additions
-            .try_files
-            .iter()
-            .any(|file| cx.client.can_try(file) && !tried.contains(file))
-        {
-            bail!(too_late("--try"));
-        }
+        let is_late = |file: &PathBuf| cx.client.can_try(file) && !tried.contains(file);
+        ensure!(!self.flags.try_files.iter().any(is_late), too_late("--try"));
         Ok(())
     }
 
-    /// A record that names its project is a filter's, whose items are already written.
-    fn check_in_time(&self, client: &Client, record: &ClientRecord) -> anyhow::Result<()> {
+    /// Our flags, with the record's agent, mode, tried files and plugins. Ours may add to a record
+    /// that was written by hand. One that names its project is a filter's, whose items are
+    /// already written.
+    fn additions(&self, client: &Client, record: &ClientRecord) -> anyhow::Result<ClientFlags> {
+        let (mut ours, is_filters) = (self.flags.clone(), record.project.is_some());
         let is_new = |name: &&String| client.shapes_items(name) && !record.set.contains_key(*name);
-        let version = self
-            .versions
-            .of(client)
-            .filter(|_| record.version.is_none())
-            .map(|_| "--client-version".to_owned());
-        let what_if = self.set.keys().find(is_new).map(|name| format!("--set {name}"));
-        match version.or(what_if).filter(|_| record.project.is_some()) {
-            Some(flag) => {
-                bail!(too_late(&flag))
-            }
-            None => Ok(()),
+        let has_new_version = ours.versions.of(client).is_some() && record.version.is_none();
+        ensure!(!(is_filters && has_new_version), too_late("--client-version"));
+        if let Some(name) = ours.set.keys().find(is_new).filter(|_| is_filters) {
+            bail!(too_late(&format!("--set {name}")));
         }
+        let [try_files, plugin_dirs] = [&record.try_files, &record.plugin_dirs]
+            .map(|paths| Vec::from_iter(paths.iter().map(PathBuf::from)));
+        let (agent, headless) = (record.agent.clone(), record.headless);
+        if !is_filters
+            && agent.is_none()
+            && !headless
+            && try_files.is_empty()
+            && plugin_dirs.is_empty()
+        {
+            ours.try_files.retain(|file| client.can_try(file));
+            return Ok(ours);
+        }
+        ensure!(ours.agent.is_none() || ours.agent == agent, too_late("--agent"));
+        ensure!(!ours.headless || headless, too_late("--headless"));
+        let has_new_plugin = client.takes_plugin_dirs && has_more(&ours.plugin_dirs, &plugin_dirs);
+        ensure!(!has_new_plugin, too_late("--plugin-dir"));
+        Ok(ClientFlags { agent, headless, try_files, plugin_dirs, ..ours })
     }
 
     /// Earlier stages worked from the stream's model, so a later what-if may not move it.
@@ -176,7 +182,7 @@ impl Options {
         if (&id, window) == (&cx.model, cx.context_window) {
             return Ok(());
         }
-        for name in self.set.keys() {
+        for name in self.flags.set.keys() {
             let mut without = cx.clone();
             without.set.shift_remove(name);
             let (other_id, other_window) = model_in(&*crate::open(without));
@@ -190,6 +196,17 @@ impl Options {
         }
         Ok(())
     }
+}
+
+fn has_more(paths: &[PathBuf], than: &[PathBuf]) -> bool {
+    paths.iter().any(|path| !than.contains(path))
+}
+
+/// The error for a flag that would have changed the items that are already in the stream.
+fn too_late(flag: &str) -> String {
+    format!(
+        "{flag} comes too late for this stream, which was made without it; give it to the first filter"
+    )
 }
 
 fn agree<T: PartialEq + Display>(

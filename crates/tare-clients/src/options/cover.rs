@@ -6,9 +6,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use tare_cli::files::real_path;
-use tare_setup::files::places::any_sign;
-use tare_setup::files::reach::{Json, Loaded};
-use tare_setup::{Client, Context};
+use tare_setup::files::{Json, Loaded};
+use tare_setup::{Client, Context, Location};
 use tare_stream::{Item, ItemKind};
 
 use super::Options;
@@ -18,7 +17,7 @@ impl Options {
     /// The clients that are set up here. Under `--project-only`, also one for each file that none
     /// of those sends.
     pub fn in_use(&self) -> anyhow::Result<Vec<&'static Client>> {
-        if self.additions.agent.is_some() {
+        if self.flags.agent.is_some() {
             return Ok(CLIENTS.iter().copied().filter(|client| client.takes_agent).collect());
         }
         let (mut used, mut others) = (Vec::new(), Vec::new());
@@ -27,10 +26,12 @@ impl Options {
             let is_marketplace = !matches!(catalogue(&cx), Loaded::Absent);
             match client.is_set_up(&cx) || is_marketplace || !own_plugins(&cx).is_empty() {
                 true => used.push(*client),
-                false => others.push((*client, any_sign(&cx, &[], client.weak_signs))),
+                false => {
+                    others.push((*client, Location::Downward(client.weak_signs).is_there(&cx)))
+                }
             }
         }
-        if !self.project_only {
+        if !self.flags.project_only {
             return Ok(used);
         }
         let mut measured = HashSet::new();

@@ -1,30 +1,28 @@
 //! Which client to measure and where, as the flags and the shell say.
 
-mod additions;
 mod adopt;
 mod cover;
 mod flags;
-mod own_files;
 mod versions;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::slice;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context as _, anyhow, bail};
-use indexmap::IndexMap;
+use anyhow::{Context as _, anyhow, bail, ensure};
 use tare_cli::Env;
 use tare_cli::files::real_path;
 use tare_cli::wording::nearest;
-use tare_setup::files::places;
 use tare_setup::files::reach::ConfigCache;
-use tare_setup::{Client, Context, Setup};
+use tare_setup::{Client, Context, Location, Setup, settings_files};
 use tare_stream::Warning;
 
-use self::additions::Additions;
 pub use self::flags::{CLIENT_FLAGS, ClientFlags};
-use self::versions::Versions;
 use crate::{CLIENTS, by_id, unknown};
+
+/// The largest file of `--try`. Ten thousand deny rules take a tenth of this.
+const MAX_TRY_BYTES: u64 = 4 << 20;
 
 /// What the command line and the shell say.
 #[derive(Clone, Default)]
@@ -35,16 +33,10 @@ pub struct Options {
     pub clients: Vec<&'static Client>,
     /// Whether this command line has `--trust`.
     pub trust: bool,
-    versions: Versions,
-    model: Option<String>,
-    project: Option<PathBuf>,
-    home: Option<PathBuf>,
-    managed_dir: Option<PathBuf>,
-    project_only: bool,
-    additions: Additions,
+    /// With whole paths, so that later filters find them from any folder.
+    flags: ClientFlags,
     /// The files of `--try` that a client of the stream has too.
     tried_in_stream: Arc<Mutex<Vec<PathBuf>>>,
-    set: IndexMap<String, String>,
     shell: BTreeMap<String, String>,
     /// The working folder, unless it has been deleted.
     folder: Option<PathBuf>,
@@ -56,29 +48,40 @@ impl Options {
     pub fn new(flags: &ClientFlags, env: &Env) -> anyhow::Result<Self> {
         let lossy = |text: &std::ffi::OsString| text.to_string_lossy().into_owned();
         let shell = env.variables.iter().map(|(name, value)| (lossy(name), lossy(value))).collect();
-        let real = |path: PathBuf| real_path(&env.folder.clone().unwrap_or_default().join(path));
-        let existing = |flag: &str, path: &Option<PathBuf>| match path.clone() {
-            Some(path) if !real(path.clone()).is_dir() => {
-                Err(anyhow!("--{flag}: {} is not a folder", path.display()))
-            }
-            path => Ok(path.map(real)),
-        };
+        let real = |path: &PathBuf| real_path(&env.folder.clone().unwrap_or_default().join(path));
+        let folders = (flags.project.iter().map(|it| ("project", it)))
+            .chain(flags.home.iter().map(|it| ("home", it)))
+            .chain(flags.plugin_dirs.iter().map(|it| ("plugin-dir", it)));
+        for (flag, given) in folders {
+            ensure!(real(given).is_dir(), "--{flag}: {} is not a folder", given.display());
+        }
+        for (file, given) in flags.try_files.iter().map(|it| (real(it), it.display())) {
+            ensure!(file.exists(), "--try: there is no file {given}");
+            ensure!(
+                file.is_file(),
+                "--try: {given} is not a regular file; it is read more than once, so save it to a file first"
+            );
+            ensure!(
+                file.metadata().is_ok_and(|found| found.len() <= MAX_TRY_BYTES),
+                "--try: {given} is larger than the limit of {} MiB; is it a file of settings?",
+                MAX_TRY_BYTES >> 20
+            );
+        }
         Ok(Self {
             client: flags.clients.first().copied().filter(|_| flags.clients.len() == 1),
             clients: flags.clients.clone(),
             trust: flags.trust,
-            versions: flags.versions.clone(),
-            model: flags.model.clone(),
-            project: existing("project", &flags.project)?,
-            home: existing("home", &flags.home)?,
-            managed_dir: flags.managed_dir.clone().map(real),
-            project_only: flags.project_only,
-            additions: Additions::new(flags, real)?,
-            tried_in_stream: Arc::default(),
-            set: flags.set.clone(),
+            flags: ClientFlags {
+                project: flags.project.as_ref().map(real),
+                home: flags.home.as_ref().map(real),
+                managed_dir: flags.managed_dir.as_ref().map(real),
+                try_files: flags.try_files.iter().map(real).collect(),
+                plugin_dirs: flags.plugin_dirs.iter().map(real).collect(),
+                ..flags.clone()
+            },
             shell,
             folder: env.folder.clone(),
-            cache: ConfigCache::default(),
+            ..Self::default()
         })
     }
 
@@ -88,14 +91,17 @@ impl Options {
             if self.clients.is_empty() { self.in_use()? } else { self.clients.clone() };
         let is_assumed = measured.is_empty();
         measured.extend(CLIENTS.first().filter(|_| is_assumed));
-        self.additions.check_used_by(&measured)?;
+        self.check_used_by(&measured)?;
+        let readers = |file: &Path| Vec::from_iter(measured.iter().filter(|it| it.can_try(file)));
         let open = |client: &&'static Client| {
-            let mut additions = self.additions.for_client(client, &measured);
+            let mut cx = self.located(client)?;
+            // A file of settings is in one client's terms, so it goes to the first that can read it.
+            cx.try_files.retain(|file| readers(file).first().is_some_and(|it| it.id == client.id));
             // A folder of --plugin-dir is the user's own choice, which these are only with --trust.
-            let mut plugins = cover::own_plugins(&self.located(client)?);
-            plugins.retain(|folder| !additions.plugin_dirs.contains(folder));
-            additions.plugin_dirs.extend(plugins.iter().filter(|_| self.trust).cloned());
-            let setup = Self { additions, ..self.clone() }.open(client)?;
+            let mut plugins = cover::own_plugins(&cx);
+            plugins.retain(|folder| !cx.plugin_dirs.contains(folder));
+            cx.plugin_dirs.extend(plugins.iter().filter(|_| self.trust).cloned());
+            let setup = self.resolve(cx)?;
             let (cx, title) = (setup.context(), client.title);
             // The plugins of a catalogue that cannot be read would pass for a saving.
             cover::catalogue(cx).ok(cx);
@@ -104,14 +110,11 @@ impl Options {
                 cx.warn(cx.warning(message).making_a_floor());
             }
             if is_assumed {
-                let message = format!(
+                cx.remark(format!(
                     "no client is set up here, so {title} is assumed; name one with --client"
-                );
-                cx.warn(cx.warning(message));
+                ));
             }
-            let is_shared =
-                |file: &&PathBuf| measured.iter().filter(|it| it.can_try(file)).count() > 1;
-            for file in cx.try_files.iter().filter(is_shared) {
+            for file in cx.try_files.iter().filter(|file| readers(file).len() > 1) {
                 let message =
                     format!("it is tried on {title} alone; name another client with --client");
                 cx.warn(cx.file_warning(file, &message));
@@ -119,25 +122,67 @@ impl Options {
             Ok(setup)
         };
         let setups = measured.iter().map(open).collect::<anyhow::Result<Vec<_>>>()?;
-        if let Some(first) =
-            setups.first().filter(|_| self.clients.is_empty() && !self.project_only)
-        {
-            warn_of_weak_signs(first.context(), &measured);
+        if self.clients.is_empty() && !self.flags.project_only {
+            warn_of_weak_signs(setups[0].context(), &measured);
         }
         Ok(setups)
     }
 
     /// Resolves one client, as the first filter does.
     pub fn open(&self, client: &'static Client) -> anyhow::Result<Box<dyn Setup>> {
-        self.additions.check_used_by(&[client])?;
-        let mut cx = self.located(client)?;
+        self.check_used_by(&[client])?;
+        self.resolve(self.located(client)?)
+    }
+
+    /// The client that takes settings or servers from this file, or would if it were there.
+    pub fn reader_of(&self, path: &Path) -> anyhow::Result<Option<&'static Client>> {
+        for client in CLIENTS.iter().copied() {
+            // `--project-only` changes what is measured, and not what the client reads.
+            let flags = ClientFlags { project_only: false, ..self.flags.clone() };
+            let setup = crate::open(self.located_by(&flags, client)?);
+            let read = setup.settings().weakest_first().map(|layer| layer.file.path.clone());
+            let usual = settings_files(&*setup).into_iter().map(|file| file.path.into());
+            let is_managed = setup.context().managed_dir.iter().any(|it| path.starts_with(it));
+            let is_own =
+                client.levers.is_some_and(|it| it.own_files.iter().any(|end| path.ends_with(end)));
+            if is_managed || is_own || read.chain(usual).any(|file| real_path(&file) == path) {
+                return Ok(Some(client));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Refuses a file, a folder or an agent that the clients would not look at.
+    fn check_used_by(&self, measured: &[&Client]) -> anyhow::Result<()> {
+        let titles = Vec::from_iter(measured.iter().map(|client| client.title)).join(" or ");
+        for file in &self.flags.try_files {
+            ensure!(
+                measured.iter().any(|client| client.can_try(file)),
+                "--try: {} is not in a format in which {titles} keeps its settings; name the \
+                 file's client with --client. A name that ends in .toml is read as TOML, and any \
+                 other as JSON",
+                file.display()
+            );
+        }
+        ensure!(
+            self.flags.agent.is_none() || measured.iter().all(|client| client.takes_agent),
+            "--agent applies only to Claude Code; give --client claude-code"
+        );
+        ensure!(
+            self.flags.plugin_dirs.is_empty() || measured.iter().any(|it| it.takes_plugin_dirs),
+            "--plugin-dir does not apply to {titles}; name the plugin's client with --client"
+        );
+        Ok(())
+    }
+
+    /// Finds the client's release, opens it, and asks it for its model.
+    fn resolve(&self, mut cx: Context) -> anyhow::Result<Box<dyn Setup>> {
         if cx.version.is_none() && !cx.project_only {
-            let installed = client.installation.and_then(|program| program.release(&cx));
+            let installed = cx.client.installation.and_then(|program| program.release(&cx));
             cx.version = installed.or_else(|| tare_setup::own_load::learned::newest_release(&cx));
         }
-        let mut setup = crate::open(cx);
-        additions::check_applied(setup.context())?;
-        let model = setup.model(self.model.as_deref());
+        let mut setup = open_with_tried(cx)?;
+        let model = setup.model(self.flags.model.as_deref());
         let cx = setup.context_mut();
         (cx.model, cx.context_window) = (model.id, model.context_window);
         self.warn_of_idle_what_ifs(cx);
@@ -149,7 +194,7 @@ impl Options {
     fn warn_of_idle_what_ifs(&self, cx: &Context) {
         let clients = if self.clients.is_empty() { CLIENTS } else { &self.clients };
         let is_idle = |name: &&String| !clients.iter().any(|client| client.obeys(name));
-        for name in self.set.keys().filter(is_idle).filter(|_| cx.client.id != unknown().id) {
+        for name in self.flags.set.keys().filter(is_idle).filter(|_| cx.client.id != unknown().id) {
             let known =
                 clients.iter().flat_map(|it| it.variables.iter().chain(it.loading_variables));
             let guess =
@@ -165,41 +210,58 @@ impl Options {
     }
 
     fn located(&self, client: &'static Client) -> anyhow::Result<Context> {
-        let project = match &self.project {
-            Some(project) => project.clone(),
-            None => self.folder.clone().context("cannot find this folder; give --project")?,
-        };
-        let shell_home = self.shell.get("HOME");
-        let shell_home =
-            shell_home.filter(|home| !home.is_empty()).map(|home| real_path(home.as_ref()));
-        let home = self.home.clone().or(shell_home);
-        if home.is_none() && !self.project_only && client.id() != unknown().id() {
+        self.located_by(&self.flags, client)
+    }
+
+    fn located_by(&self, flags: &ClientFlags, client: &'static Client) -> anyhow::Result<Context> {
+        let project = flags.project.clone().or(self.folder.clone());
+        let project = project.context("cannot find this folder; give --project")?;
+        let shell_home = self.shell.get("HOME").filter(|home| !home.is_empty());
+        let home = flags.home.clone().or(shell_home.map(|home| real_path(home.as_ref())));
+        if home.is_none() && !flags.project_only && client.id != unknown().id {
             bail!("HOME is not set; give --home DIR, or --project-only");
         }
-        let managed_dir = self.managed_dir.clone().or(client.managed_dir.map(PathBuf::from));
+        let managed_dir = flags.managed_dir.clone().or(client.managed_dir.map(PathBuf::from));
         Ok(Context {
             client,
-            version: self.versions.of(client),
+            version: flags.versions.of(client),
             model: None,
             context_window: None,
             project,
-            home: home.filter(|_| !self.project_only),
-            managed_dir: managed_dir.filter(|_| !self.project_only),
-            project_only: self.project_only,
-            trust: self.trust,
+            home: home.filter(|_| !flags.project_only),
+            managed_dir: managed_dir.filter(|_| !flags.project_only),
+            project_only: flags.project_only,
+            trust: flags.trust,
+            recorded_trust: Default::default(),
             offered: Default::default(),
             settled: Default::default(),
-            agent: self.additions.agent.clone(),
-            headless: self.additions.headless,
-            try_files: self.additions.try_files.clone(),
-            plugin_dirs: self.additions.plugin_dirs.clone(),
+            agent: flags.agent.clone(),
+            headless: flags.headless,
+            try_files: flags.try_files.clone(),
+            plugin_dirs: flags
+                .plugin_dirs
+                .iter()
+                .filter(|_| client.takes_plugin_dirs)
+                .cloned()
+                .collect(),
             paths_from_stream: false,
-            set: self.set.clone(),
+            set: flags.set.clone(),
             shell: self.shell.clone(),
             cache: self.cache.clone(),
             warnings: Default::default(),
             settings_faults: Vec::new(),
         })
+    }
+}
+
+/// Opens a client. A file of `--try` that was not applied would look like one that changes nothing.
+fn open_with_tried(cx: Context) -> anyhow::Result<Box<dyn Setup>> {
+    let setup = crate::open(cx);
+    let cx = setup.context();
+    let is_tried = |path: &String| cx.try_files.iter().any(|file| file == path);
+    match cx.settings_faults.iter().find(|it| it.floor && it.path.as_ref().is_some_and(is_tried)) {
+        Some(fault) => bail!("--try: {}", fault.message),
+        None => Ok(setup),
     }
 }
 
@@ -218,13 +280,14 @@ fn named_client(id: &str) -> anyhow::Result<&'static Client> {
 /// Names each client that the project has instructions for, and that is not measured.
 fn warn_of_weak_signs(cx: &Context, measured: &[&Client]) {
     for client in CLIENTS.iter().filter(|it| measured.iter().all(|other| other.id != it.id)) {
-        if let Some(file) = client.weak_signs.iter().find(|file| places::any_sign(cx, &[], &[file]))
-        {
-            cx.warn(cx.warning(format!(
+        let is_there =
+            |file: &&'static &str| Location::Downward(slice::from_ref(file)).is_there(cx);
+        if let Some(file) = client.weak_signs.iter().find(is_there) {
+            cx.remark(format!(
                 "the project has {file}, but nothing else shows that {} is in use, so it is not \
                  measured; if it is, measure it with --client {}",
                 client.title, client.id
-            )));
+            ));
         }
     }
 }

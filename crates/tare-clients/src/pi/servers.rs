@@ -4,17 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
-use tare_setup::files::places;
-use tare_setup::files::settings::Settings;
-use tare_setup::files::values::members;
-use tare_setup::servers::draft::Draft;
-use tare_setup::servers::patterns::fits;
-use tare_setup::servers::present::{instructions_item, tool_item};
-use tare_setup::servers::tools::{shortened, underscored};
-use tare_setup::{Context, Served, ServedTool, ServerEntry};
-use tare_stream::{Item, Scope, js};
+use tare_setup::files::values::change_all;
+use tare_setup::files::{Settings, members, places};
+use tare_setup::servers::{Draft, fits, instructions_item, shortened, tool_item, underscored};
+use tare_setup::{Context, Served, ServedTool, ServerEntry, Servers, posture};
+use tare_stream::{Item, Mode, Posture, Scope, js};
 
-use super::{RELEASES, own};
+use super::{Pi, RELEASES, own};
 
 /// All that a project's entry can change of the user's server of the same name.
 const OVERRIDES: [&str; 3] = ["enabled", "exposure", "toolExposure"];
@@ -67,40 +63,81 @@ impl Exposure {
 /// Whether the model has the tool that runs scripts.
 pub fn has_codemode(settings: &Settings) -> bool {
     own::selected_tools(settings).contains("codemode")
-        || *settings.get("/autoEnableCodemode") != false
+        || !settings.is_off("/autoEnableCodemode")
             && Exposure::Codemode.is_used(&settings.merged("/mcpServers"))
 }
 
-pub fn adapt(cx: &Context, settings: &Settings, draft: &mut Draft) {
-    take_over_users_entry(settings, draft);
-    draft.disable_if("enabled", false);
-    let is_command =
-        |(_, value): (&String, &Value)| value.as_str().is_some_and(|it| it.starts_with('!'));
-    if underscored(&draft.name, "-") != draft.name {
-        draft.disable("Pi takes only letters, digits, `_` and `-` in a server's name");
-    } else if has_earlier_twin(settings, &draft.name) {
-        draft.disable("an earlier server's name differs from its own only in `-` and `_`");
-    } else if draft.settings["type"] == "sse" {
-        draft.disable("Pi does not speak the SSE transport");
-    } else if !draft.settings["auth"].is_null() {
-        draft.give_up("its `auth` uses one of Pi's own credentials, which are never read");
-    } else if ["env", "headers"].iter().any(|key| members(&draft.settings[key]).any(is_command)) {
-        draft.give_up("a value in its `env` or `headers` is a `!command`, which is not run");
-    } else if draft.settings["type"].is_null() && draft.settings["command"].is_null() {
-        draft.set("type", "http");
-    }
-    let fields = draft.settings.as_object_mut().into_iter().flatten();
-    for (_, value) in fields.filter(|(key, _)| matches!(key.as_str(), "command" | "args" | "cwd")) {
-        let words = match value {
-            Value::Array(words) => words.as_mut_slice(),
-            word => std::slice::from_mut(word),
-        };
-        for word in words {
+impl Servers for Pi {
+    fn adapt(&self, draft: &mut Draft) {
+        take_over_users_entry(&self.settings, draft);
+        draft.disable_by("enabled", false);
+        let why = "Pi takes only letters, digits, `_` and `-` in a server's name";
+        draft.disable_if(underscored(&draft.name, "-") != draft.name, why);
+        let why = "an earlier server's name differs from its own only in `-` and `_`";
+        draft.disable_if(has_earlier_twin(&self.settings, &draft.name), why);
+        draft.disable_if(draft.settings["type"] == "sse", "Pi does not speak the SSE transport");
+        let why = "its `auth` uses one of Pi's own credentials, which are never read";
+        draft.give_up_if(draft.has("auth"), why);
+        let is_command = |it: (_, &Value)| it.1.as_str().is_some_and(|it| it.starts_with('!'));
+        let has_command =
+            ["env", "headers"].iter().any(|it| members(&draft.settings[it]).any(is_command));
+        let why = "a value in its `env` or `headers` is a `!command`, which is not run";
+        draft.give_up_if(has_command, why);
+        if !draft.has("type") && !draft.has("command") {
+            draft.set("type", "http");
+        }
+        let from_home = |word: &mut Value| {
             let in_home = word.as_str().filter(|word| word.starts_with("~/"));
-            if let Some(path) = in_home.and_then(|word| places::resolve(cx, word)) {
+            if let Some(path) = in_home.and_then(|word| places::resolve(&self.cx, word)) {
                 *word = path.to_string_lossy().into();
             }
+        };
+        for key in ["command", "args", "cwd"] {
+            draft.settings.get_mut(key).into_iter().for_each(|it| change_all(it, &from_home));
         }
+    }
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let (cx, has_codemode) = (&self.cx, has_codemode(&self.settings));
+        let mut items = Vec::new();
+        for (tool, name) in served.tools.iter().zip(sent_names(cx, &entry.name, &served.tools)) {
+            let mut description = description(entry, tool);
+            if has_codemode {
+                description += &format!(
+                    "\n\nCodemode: `tools.{name}(args)` resolves to \
+                 `{{ content, structuredContent?, isError? }}`."
+                );
+            }
+            let mut item = tool_item(cx, entry, tool, &name, &description, &schema(cx, tool));
+            item.set_deferred("");
+            match Exposure::of_tool(&entry.settings, &tool.name) {
+                Exposure::Direct => item.pinned = can_be_declared(tool.schema()),
+                Exposure::Hidden => item.exclude("its exposure is `hidden`"),
+                Exposure::Codemode | Exposure::Deferred => {}
+            }
+            items.push(item);
+        }
+
+        // The server's line in the prompt. Nothing else of its instructions is ever sent.
+        let has_deferred_tools = items.iter().any(|tool| !tool.pinned && !tool.is_excluded());
+        let way = match [Exposure::Codemode, Exposure::Deferred].map(|it| it.is_in(&entry.settings))
+        {
+            _ if has_codemode && has_deferred_tools => Some(""),
+            [true, _] => Some(" (codemode)"),
+            [_, true] => Some(" (tool_search)"),
+            _ => None,
+        };
+        let mut line = instructions_item(cx, entry, "");
+        let start = format!("- {}{}", namespace(&entry.name), way.unwrap_or_default());
+        line.set_deferred(start + &summary(cx, entry, served));
+        line.exclude_if(way.is_none(), "Pi describes only a server whose tools it defers");
+        items.push(line);
+        items
+    }
+
+    fn deferral(&self) -> Posture {
+        let reason = "Pi sends one line for each server, and only the tools that are `direct`";
+        posture(&self.cx, Mode::DefersAll, RELEASES.basis_here(&self.cx), reason)
     }
 }
 
@@ -127,50 +164,6 @@ fn has_earlier_twin(settings: &Settings, name: &str) -> bool {
 
 fn namespace(server: &str) -> String {
     format!("mcp__{}", server.replace('-', "_"))
-}
-
-pub fn present(
-    cx: &Context,
-    settings: &Settings,
-    entry: &ServerEntry,
-    served: &Served,
-) -> Vec<Item> {
-    let has_codemode = has_codemode(settings);
-    let mut items = Vec::new();
-    for (tool, name) in served.tools.iter().zip(sent_names(cx, &entry.name, &served.tools)) {
-        let mut description = description(entry, tool);
-        if has_codemode {
-            description += &format!(
-                "\n\nCodemode: `tools.{name}(args)` resolves to \
-                 `{{ content, structuredContent?, isError? }}`."
-            );
-        }
-        let mut item = tool_item(cx, entry, tool, &name, &description, &schema(cx, tool));
-        item.set_deferred("");
-        match Exposure::of_tool(&entry.settings, &tool.name) {
-            Exposure::Direct => item.pinned = can_be_declared(tool.schema()),
-            Exposure::Hidden => item.exclude("its exposure is `hidden`"),
-            Exposure::Codemode | Exposure::Deferred => {}
-        }
-        items.push(item);
-    }
-
-    // The server's line in the prompt. Nothing else of its instructions is ever sent.
-    let has_deferred_tools = items.iter().any(|tool| !tool.pinned && !tool.is_excluded());
-    let way = match [Exposure::Codemode, Exposure::Deferred].map(|it| it.is_in(&entry.settings)) {
-        _ if has_codemode && has_deferred_tools => Some(""),
-        [true, _] => Some(" (codemode)"),
-        [_, true] => Some(" (tool_search)"),
-        _ => None,
-    };
-    let mut line = instructions_item(cx, entry, "");
-    let start = format!("- {}{}", namespace(&entry.name), way.unwrap_or_default());
-    line.set_deferred(start + &summary(cx, entry, served));
-    if way.is_none() {
-        line.exclude("Pi describes only a server whose tools it defers");
-    }
-    items.push(line);
-    items
 }
 
 fn description(entry: &ServerEntry, tool: &ServedTool) -> String {

@@ -3,14 +3,17 @@
 use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
-use tare_setup::files::settings::Settings;
-use tare_setup::files::values::{members, strings};
-use tare_setup::servers::present::{instructions_item, tool_item};
-use tare_setup::servers::tools::{exclude_app_tools, sdk_ordered, shortened, underscored};
-use tare_setup::{Context, Served, ServedTool, ServerEntry};
-use tare_stream::{Item, js};
+use tare_setup::files::{members, strings};
+use tare_setup::servers::{
+    Draft, fits, reject_list, sdk_ordered, shortened, tool_item, underscored,
+};
+use tare_setup::{Context, Served, ServedTool, ServerEntry, Servers, posture};
+use tare_stream::{Item, Mode, Posture, js};
 
-use super::RELEASES;
+use super::{Qwen, RELEASES};
+
+const TOOL_SEARCH: &str = "/tools/toolSearch/enabled";
+const THRESHOLD: &str = "/tools/toolSearch/threshold";
 
 /// A schema with only these keywords and no properties is not sent at all.
 const IDLE_KEYWORDS: [&str; 11] = [
@@ -29,41 +32,66 @@ const IDLE_KEYWORDS: [&str; 11] = [
 /// Limits of length from this size on are left out.
 const LARGE_LIMIT: f64 = 1999.0;
 
-pub fn present(
-    cx: &Context,
-    settings: &Settings,
-    entry: &ServerEntry,
-    served: &Served,
-) -> Vec<Item> {
-    let [disabled, visible] = ["/tools/disabled", "/tools/visible"]
-        .map(|key| HashSet::<&str>::from_iter(settings.strings(key)));
-    let item = |tool: &ServedTool| {
-        let name = sent_name(cx, &entry.name, &tool.name);
-        let mut item = tool_item(cx, entry, tool, &name, tool.description(), &parameters(tool));
-        let first_line = js::trim(tool.description().split('\n').next().unwrap_or_default());
-        let summary = shortened(first_line, RELEASES.here(cx).summary_chars, "...");
-        item.set_deferred(format!("- \"{name}\": {}", js::stringify(&summary.into())));
-        item.pinned = entry.policy.pinned == Some(true) || visible.contains(&*name);
-        entry.policy.apply_lists(&mut item);
-        if disabled.contains(&*name) {
-            item.exclude("`tools.disabled` lists it");
+impl Servers for Qwen {
+    fn adapt(&self, draft: &mut Draft) {
+        let lists_it = |key| self.settings.strings(key).any(|pattern| fits(pattern, &draft.name));
+        let is_allowed = !self.settings.get("/mcp/allowed").is_array() || lists_it("/mcp/allowed");
+        let is_excluded = lists_it("/mcp/excluded");
+        let why = "Qwen Code starts no server in a folder that is marked as untrusted";
+        draft.disable_if(!self.cx.reads_project(), why);
+        draft.disable_if(!is_allowed, "`mcp.allowed` does not list it");
+        draft.disable_if(is_excluded, "`mcp.excluded` lists it");
+        if draft.settings.get("httpUrl").is_some() {
+            draft.rename("httpUrl", "url");
+            draft.set("type", "http");
+        } else if !draft.has("type") && !draft.has("command") {
+            draft.set("type", "sse");
         }
-        item
-    };
-    let mut items: Vec<Item> = served.tools.iter().map(item).collect();
-    exclude_app_tools(served, &mut items);
-    let mut names = HashSet::new();
-    let spoiler =
-        served.tools.iter().find(|it| it.schema()["type"] != "object" || !names.insert(&it.name));
-    if let Some(ServedTool { name, .. }) = spoiler {
-        let why =
-            format!("Qwen Code rejects the whole list, since {name} is malformed or repeated");
-        cx.warn(cx.server_warning(&entry.name, &why));
-        items.iter_mut().for_each(|tool| tool.exclude(&why));
     }
-    let instructions = served.instructions.as_deref().filter(|text| !js::trim(text).is_empty());
-    items.extend(instructions.map(|text| instructions_item(cx, entry, text)));
-    items
+
+    fn present(&mut self, entry: &ServerEntry, served: &Served) -> Vec<Item> {
+        let (cx, names) = (&self.cx, |key| HashSet::<&str>::from_iter(self.settings.strings(key)));
+        let (disabled, visible) = (names("/tools/disabled"), names("/tools/visible"));
+        let mut items = served.tool_items(entry, |tool| {
+            let name = sent_name(cx, &entry.name, &tool.name);
+            let mut item = tool_item(cx, entry, tool, &name, tool.description(), &parameters(tool));
+            let first_line = js::trim(tool.description().split('\n').next().unwrap_or_default());
+            let summary = shortened(first_line, RELEASES.here(cx).summary_chars, "...");
+            item.set_deferred(format!("- \"{name}\": {}", js::stringify(&summary.into())));
+            item.pinned = visible.contains(&*name);
+            item.exclude_if(disabled.contains(&*name), "`tools.disabled` lists it");
+            item
+        });
+        served.exclude_app_tools(&mut items);
+        let mut seen = HashSet::new();
+        let mut tools = served.tools.iter();
+        if let Some(tool) =
+            tools.find(|it| it.schema()["type"] != "object" || !seen.insert(&it.name))
+        {
+            reject_list(cx, entry, &mut items, &format!("{} is malformed or repeated", tool.name));
+        }
+        let instructions = served.instructions_item(cx, entry);
+        items.extend(instructions.filter(|item| !js::trim(&item.text["upfront"]).is_empty()));
+        items
+    }
+
+    fn deferral(&self) -> Posture {
+        let (cx, basis) = (&self.cx, RELEASES.basis_here(&self.cx));
+        let decided = |pointer: &str, mode, reason: &str| Posture {
+            setting: self.settings.deciding(pointer),
+            ..posture(cx, mode, basis, reason)
+        };
+        if self.settings.is_off(TOOL_SEARCH) {
+            decided(TOOL_SEARCH, Mode::LoadsUpfront, "tool search is turned off")
+        } else if self.settings.get(THRESHOLD).as_f64().is_some_and(|percent| percent > 0.0) {
+            let reason = "Qwen Code loads its tools if they fit a share of the window, by an \
+                          estimate that is not on record";
+            decided(THRESHOLD, Mode::SettingUnresolved, reason)
+        } else {
+            let reason = "Qwen Code sends one line for each of a server's tools";
+            posture(cx, Mode::DefersAll, basis, reason)
+        }
+    }
 }
 
 /// A name that is too long, or has other characters than an API takes, ends in a hash.

@@ -1,6 +1,5 @@
 //! The body of a request to Anthropic's Messages API.
 
-use crate::one_or_many;
 use serde_json::Value;
 use tare_stream::{Api, js};
 
@@ -8,6 +7,7 @@ use super::{
     Block, Message, Request, Role, Tool, ToolForm, has_any, is_not_text, schema_json, text,
     uncounted, unread_part,
 };
+use crate::one_or_many;
 
 /// Whether a body with `messages` is for this API, and not for OpenAI's Chat Completions. A gateway
 /// serves Claude in either format, so the model's name decides only when nothing else does.

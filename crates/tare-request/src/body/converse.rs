@@ -3,8 +3,7 @@
 use serde_json::Value;
 use tare_stream::{Api, js};
 
-use super::unread::first_unread;
-use super::{Block, Message, Request, Role, Tool, ToolForm, is_not_text, text};
+use super::{Block, Message, Request, Role, Tool, ToolForm, first_unread, is_not_text, text};
 use crate::one_or_many;
 
 /// Keys that only this API has beside `messages`.

@@ -1,7 +1,6 @@
 //! The bodies of requests to Google's Gemini API: `generateContent`, which takes each key in two
 //! spellings, and Interactions.
 
-use crate::one_or_many;
 use serde_json::Value;
 use tare_stream::{Api, js};
 
@@ -9,6 +8,7 @@ use super::{
     Block, Message, Request, Role, Tool, ToolForm, has_any, is_not_text, openai, schema_json, text,
     uncounted,
 };
+use crate::one_or_many;
 
 pub(super) fn read(body: &Value) -> Request {
     // The arguments of Google's libraries have all but the messages under `config`.

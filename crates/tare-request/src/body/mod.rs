@@ -4,13 +4,12 @@ pub mod anthropic;
 mod converse;
 mod gemini;
 mod openai;
-mod unread;
 
 use serde_json::{Value, json};
 use tare_stream::{Api, js};
 
 /// What a request gives the model to read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     /// Its format.
     pub api: Api,
@@ -166,19 +165,7 @@ impl Request {
 
     /// A request with nothing in it.
     pub fn empty(api: Api) -> Self {
-        Self {
-            api,
-            model: None,
-            system: Vec::new(),
-            tools: Vec::new(),
-            messages: Vec::new(),
-            tool_choice: None,
-            thinking: None,
-            answer_schema: None,
-            stored_prompt: None,
-            uncounted_field: None,
-            is_trial: false,
-        }
+        Self { api, ..Self::default() }
     }
 
     /// The system prompt has one frame, so each further opening message keeps its own.
@@ -320,14 +307,40 @@ fn uncounted<'a>(
         "cache_control",
     ];
     (has.iter().find_map(|(field, has)| has.then(|| field.to_string())))
-        .or_else(|| unread::first_unread(body, read))
-        .or_else(|| tools.find_map(|tool| unread::first_unread(tool, &OF_A_TOOL)))
+        .or_else(|| first_unread(body, read))
+        .or_else(|| tools.find_map(|tool| first_unread(tool, &OF_A_TOOL)))
+}
+
+/// A field of more bytes than this is too large to be a setting.
+const LARGEST_SETTING: usize = 200;
+
+/// Fields that can be large and that no model reads, in lower case and without underscores.
+const NOT_FOR_THE_MODEL: &str = "\
+    anthropicbeta betas contextmanagement include labels logitbias provider safetysettings stop \
+    stopsequences user safetyidentifier promptcachekey fallbacks fallbackcredittoken headers response";
+
+/// The name of the first large field of `object` that is not among those that are `read`. APIs
+/// gain fields all the time, and a large one is likely to be text for the model.
+fn first_unread(object: &Value, read: &[&str]) -> Option<String> {
+    let plain = |key: &str| key.replace('_', "").to_ascii_lowercase();
+    let is_known = |key: &str| {
+        key.ends_with("metadata")
+            || read.iter().any(|it| plain(it) == key)
+            || NOT_FOR_THE_MODEL.split(' ').any(|it| it == key)
+    };
+    let mut unknown = object
+        .as_object()?
+        .iter()
+        .filter(|(key, _)| !read.contains(&key.as_str()) && !is_known(&plain(key)));
+    let (key, _) =
+        unknown.find(|(key, value)| key.len() + value.to_string().len() > LARGEST_SETTING)?;
+    Some(crate::label(key).unwrap_or_else(|| "unnamed".to_owned()))
 }
 
 /// A block that stands for the large fields of a message that we do not read, if it has any.
 fn unread_part(message: &Value) -> Option<Block> {
     let read = ["content", "tool_calls", "function_call", "tool_call_id"];
-    unread::first_unread(message, &read).map(|_| Block::Opaque("other"))
+    first_unread(message, &read).map(|_| Block::Opaque("other"))
 }
 
 fn has_role(message: &Value) -> bool {

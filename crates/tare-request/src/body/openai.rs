@@ -1,12 +1,12 @@
 //! The bodies of requests to OpenAI's Chat Completions and Responses APIs.
 
-use crate::one_or_many;
 use serde_json::{Value, json};
 use tare_stream::Api;
 
 use super::{
     Block, Message, Request, Role, Tool, ToolForm, schema_json, text, uncounted, unread_part,
 };
+use crate::one_or_many;
 
 pub(super) fn read_chat(body: &Value) -> Request {
     let definitions = one_or_many(&body["tools"]).iter().chain(one_or_many(&body["functions"]));

@@ -2,15 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use globset::GlobBuilder;
 use serde_json::{Map, Value};
 use tare_stream::json::{Liberty, SyntaxError};
 use tare_stream::text::{Encoding, position};
 use tare_stream::{Item, ItemKind, Scope};
 
 use super::git_index::checked_in_id;
-use super::reach::{Json, Loaded, Reach, Text};
-use super::settings::Layer;
-use super::syntax::{Stance, Syntax};
+use super::{Json, Layer, Loaded, Reach, Stance, Syntax, Text, Trust, file_name, places, way_down};
 use crate::Context;
 
 /// Whose a file is, and what it may make us do.
@@ -28,6 +27,44 @@ pub struct ClientFile {
     pub reach: Reach,
     /// The import or setting that makes the client read it, where its place does not.
     pub origin: Option<String>,
+}
+
+impl Context {
+    /// `name` in the project or in a folder above it, with the trust that the client has on record.
+    pub fn in_folder(&self, folder: &Path, name: &str) -> ClientFile {
+        ClientFile::project(self, folder, name, self.recorded_trust == Trust::Given)
+    }
+
+    /// A file or folder in the project.
+    pub fn in_project(&self, name: &str) -> ClientFile {
+        self.in_folder(&self.project, name)
+    }
+
+    /// `names` in each folder from `top` down to the project.
+    pub fn downward(&self, top: &Path, names: &[&str]) -> Vec<ClientFile> {
+        let in_folder = |folder| names.iter().map(move |name| self.in_folder(folder, name));
+        places::folders_down(self, top).into_iter().flat_map(in_folder).collect()
+    }
+
+    /// One of the user's [`places`], which need not exist.
+    pub fn of_user(&self, place: &str) -> Option<ClientFile> {
+        Some(ClientFile::own(self, Scope::User, places::resolve(self, place)?))
+    }
+
+    /// A file or folder of the organisation's.
+    pub fn managed(&self, name: &str) -> Option<ClientFile> {
+        Some(ClientFile::own(self, Scope::Managed, self.managed_dir.as_ref()?.join(name)))
+    }
+
+    /// Each name in the project or, if it starts with `~` or `$`, the user's place if that exists.
+    pub fn files(&self, names: &[&str]) -> Vec<ClientFile> {
+        let own = |path| ClientFile::own(self, Scope::User, path);
+        let files = |name: &&str| match name.starts_with(['~', '$']) {
+            true => places::existing(self, &[name]).into_iter().map(own).collect(),
+            false => vec![self.in_project(name)],
+        };
+        names.iter().flat_map(files).collect()
+    }
 }
 
 impl ClientFile {
@@ -81,6 +118,61 @@ impl ClientFile {
         self.at(self.path.join(name))
     }
 
+    /// The file that a setting in this one names, from `folder` or from the home folder.
+    pub fn naming(&self, cx: &Context, folder: &Path, path: &str) -> Option<Self> {
+        Some(self.at(places::from_setting(cx, folder, path)?))
+    }
+
+    /// Whether it exists, and `--project-only` does not leave it out.
+    pub fn is_there(&self, cx: &Context) -> bool {
+        places::is_there(&self.path) && !cx.is_ignored(&self.path)
+    }
+
+    /// What is directly in this folder.
+    pub fn children(&self, cx: &Context) -> Vec<Self> {
+        self.reach.children(cx, &self.path).into_iter().map(|path| self.at(path)).collect()
+    }
+
+    /// The files at any depth below this folder whose names have this ending.
+    pub fn below(&self, cx: &Context, ending: &str) -> Vec<Self> {
+        self.reach.files_below(cx, &self.path, ending).into_iter().map(|it| self.at(it)).collect()
+    }
+
+    /// The paths that fit a glob in this file's settings. A relative one is tried in each of
+    /// `folders`. Only `**` makes it look further than it must.
+    pub fn globbed(&self, cx: &Context, pattern: &str, folders: Vec<Self>) -> Vec<Self> {
+        let (mut found, mut rest) = match pattern.strip_prefix("~/") {
+            Some(rest) => (Vec::from_iter(cx.home.clone().map(|home| self.at(home))), rest),
+            None if Path::new(pattern).is_absolute() => (vec![self.at("/".into())], pattern),
+            None => (folders, pattern),
+        };
+        while !rest.is_empty() {
+            let (step, after) = rest.split_once('/').unwrap_or((rest, ""));
+            let is_deep = step.contains("**");
+            let glob =
+                GlobBuilder::new(if is_deep { rest } else { step }).literal_separator(true).build();
+            let glob = glob.ok().filter(|_| step.contains(['*', '?', '[', '{']));
+            let glob = glob.map(|glob| glob.compile_matcher());
+            let next = |folder: Self| match &glob {
+                None if step.is_empty() || step == "." => vec![folder],
+                None => vec![folder.join(step)],
+                Some(glob) => {
+                    let mut all = if is_deep { folder.below(cx, "") } else { folder.children(cx) };
+                    all.retain(|file| glob.is_match(way_down(&folder.path, &file.path)));
+                    all
+                }
+            };
+            found = found.into_iter().flat_map(next).collect();
+            rest = if is_deep { "" } else { after };
+        }
+        found
+    }
+
+    /// Whether its name has this ending.
+    pub fn ends_with(&self, ending: &str) -> bool {
+        file_name(&self.path).ends_with(ending)
+    }
+
     /// An item that comes from this file.
     pub fn item(&self, cx: &Context, kind: ItemKind, name: &str) -> Item {
         Item {
@@ -97,6 +189,11 @@ impl ClientFile {
         let mut item = self.item(cx, ItemKind::Injected, name);
         item.set_upfront(text);
         Item { of: Some(of.into()), ..item }
+    }
+
+    /// What it holds as JSON, however it was saved, or else null.
+    pub fn json(&self, cx: &Context) -> Value {
+        self.reach.json(&self.path).ok(cx).map_or(Value::Null, |json| json.object.into())
     }
 
     /// Reads the file, if it is there and the client would take it.
@@ -117,7 +214,7 @@ impl ClientFile {
         };
         let file = file.ok(cx)?;
         let has = |liberty| file.liberties.contains(&liberty);
-        let title = cx.client.title();
+        let title = cx.client.title;
         for (found, stance, what) in [
             (file.encoding == Encoding::Utf8Bom, syntax.byte_order_mark, "a byte order mark"),
             (file.encoding == Encoding::Utf16, syntax.utf16, "UTF-16 encoding"),

@@ -1,11 +1,7 @@
 //! `.env` files. Their values are taken as written: no variable in them is expanded, which the
 //! crates for this format cannot be told to leave alone.
 
-use std::path::PathBuf;
-
-use tare_stream::Scope;
-
-use super::client_file::ClientFile;
+use super::ClientFile;
 use crate::Context;
 
 /// The assignments, in order. Any other line is skipped.
@@ -43,19 +39,13 @@ fn quoted(text: &str) -> Option<(String, &str)> {
     Some((if quote == '"' { inside.replace("\\n", "\n") } else { inside.to_owned() }, beyond))
 }
 
-/// The one `.env` file from which Gemini CLI or Qwen Code takes variables.
-/// It lies in the client's `folder` or beside it: from the project upward if that `is_trusted`,
-/// and else in `home`.
-pub fn nearest(
-    cx: &Context,
-    folder: &str,
-    is_trusted: bool,
-    home: Option<PathBuf>,
-) -> Option<ClientFile> {
+/// The one `.env` file from which Gemini CLI or Qwen Code takes variables. It lies in the client's
+/// `folder` or beside it: from the project upward if that `is_trusted`, and else in the place `home`.
+pub fn nearest(cx: &Context, folder: &str, is_trusted: bool, home: &str) -> Option<ClientFile> {
     let both = |top: ClientFile| [top.join(folder).join(".env"), top.join(".env")];
     let tops = cx.folders_upward().filter(|_| is_trusted);
     let projects = tops.flat_map(|top| both(ClientFile::project(cx, top, "", false)));
-    let users = home.into_iter().flat_map(|home| both(ClientFile::own(cx, Scope::User, home)));
+    let users = cx.of_user(home).into_iter().flat_map(both);
     projects.filter_map(|file| file.personal(cx)).chain(users).find(|file| file.path.is_file())
 }
 

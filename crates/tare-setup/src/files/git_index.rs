@@ -3,9 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::places::slashed;
-use crate::Context;
 use tare_cli::files::resolved;
+
+use super::slashed;
+use crate::Context;
 
 /// The times, sizes and mode at the start of each entry.
 const STAT_BYTES: usize = 40;

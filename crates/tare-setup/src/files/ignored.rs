@@ -8,10 +8,9 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use tare_cli::files::read_found;
 use tare_stream::Warning;
 
-use super::fingerprint::fingerprint;
 use super::git_index::{entries, git_folder};
-use super::places::way_down;
 use super::submodules::through_links;
+use super::{fingerprint, way_down};
 use crate::Context;
 
 /// One repository's rules. Git is not run: its configuration can make it start any command.
@@ -31,15 +30,10 @@ impl Ignored {
         // A linked worktree shares this file with its main checkout.
         let shared =
             git_folder.parent().filter(|it| it.ends_with("worktrees")).and_then(Path::parent);
-        let exclude = rules(&top, &shared.unwrap_or(&git_folder).join("info/exclude"));
+        let exclude = rules_in(&top, &shared.unwrap_or(&git_folder).join("info/exclude"));
         let personal = [exclude, GitignoreBuilder::new(&top).build_global().0];
-        Some(Self {
-            top,
-            git_folder,
-            personal,
-            by_folder: Mutex::default(),
-            tracked: OnceLock::new(),
-        })
+        let (by_folder, tracked) = Default::default();
+        Some(Self { top, git_folder, personal, by_folder, tracked })
     }
 
     /// Whether a path fits a rule, or lies in a folder that does, and is not tracked all the same.
@@ -54,18 +48,13 @@ impl Ignored {
     /// The nearest file that has a rule for the path decides.
     fn fits(&self, path: &Path, is_folder: bool) -> bool {
         let mut known = self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
-        let verdict = |rules: &Gitignore| {
-            Some(rules.matched(path, is_folder)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
-        };
         let mut folders = path.ancestors().skip(1).take_while(|it| it.starts_with(&self.top));
         let shared = folders.find_map(|folder| {
-            verdict(
-                known
-                    .entry(folder.to_owned())
-                    .or_insert_with(|| rules(folder, &folder.join(".gitignore"))),
-            )
+            let read = || rules_in(folder, &folder.join(".gitignore"));
+            ignores(known.entry(folder.to_owned()).or_insert_with(read), path, is_folder)
         });
-        shared.or_else(|| self.personal.iter().find_map(verdict)).unwrap_or(false)
+        let personal = || self.personal.iter().find_map(|rules| ignores(rules, path, is_folder));
+        shared.or_else(personal).unwrap_or(false)
     }
 
     /// Whether the index has this file, one below this folder, or a submodule that holds it.
@@ -98,9 +87,18 @@ impl Ignored {
     }
 }
 
-fn rules(folder: &Path, file: &Path) -> Gitignore {
+/// Whether these rules ignore a path, if any of them is about it.
+pub(crate) fn ignores(rules: &Gitignore, path: &Path, is_folder: bool) -> Option<bool> {
+    Some(rules.matched(path, is_folder)).filter(|it| !it.is_none()).map(|it| it.is_ignore())
+}
+
+fn rules_in(folder: &Path, file: &Path) -> Gitignore {
+    rules(folder, &tare_stream::text::decode(&read_found(file).unwrap_or_default()).0)
+}
+
+/// The rules that a text in the format of `.gitignore` has for a folder.
+pub(crate) fn rules(folder: &Path, text: &str) -> Gitignore {
     let mut builder = GitignoreBuilder::new(folder);
-    let text = tare_stream::text::decode(&read_found(file).unwrap_or_default()).0;
     // Git too passes over a line that is no pattern.
     text.lines().for_each(|line| _ = builder.add_line(None, line));
     builder.build().unwrap_or_else(|_| Gitignore::empty())

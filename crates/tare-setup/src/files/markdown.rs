@@ -67,7 +67,8 @@ pub fn without_comments(text: &str) -> String {
     kept + &text[from..]
 }
 
-fn cut_comments(mut block: &str) -> String {
+/// Takes out each HTML comment, wherever it stands.
+pub fn cut_comments(mut block: &str) -> String {
     let mut kept = String::new();
     while let Some((before, rest)) = block.split_once("<!--") {
         let Some((_, after)) = rest.split_once("-->") else { break };

@@ -5,6 +5,9 @@
 
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
+use serde_json::Value;
+
+use super::string_or_strings;
 use crate::Context;
 
 /// What each variable stands for when it is not set.
@@ -68,14 +71,6 @@ pub fn existing(cx: &Context, places: &[&str]) -> Vec<PathBuf> {
     places.iter().flat_map(matches).filter(|path| is_there(path)).collect()
 }
 
-/// Whether one of the user's `places` exists, or one of `names` from the project up to its root.
-pub fn any_sign(cx: &Context, places: &[&str], names: &[&str]) -> bool {
-    let holds_one = |folder: &&Path| {
-        names.iter().map(|name| folder.join(name)).any(|it| is_there(&it) && !cx.is_ignored(&it))
-    };
-    !existing(cx, places).is_empty() || folders_down(cx, cx.root()).iter().any(holds_one)
-}
-
 /// Whether anything has this name, be it a link that leads nowhere.
 pub fn is_there(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
@@ -88,10 +83,15 @@ pub fn folders_down<'a>(cx: &'a Context, top: &Path) -> Vec<&'a Path> {
     folders
 }
 
-/// The nearest folder that holds one of `markers`, or else the project.
-pub fn marked_root<'a>(cx: &'a Context, markers: &[&str]) -> &'a Path {
-    let is_marked = |folder: &&Path| markers.iter().any(|marker| folder.join(marker).exists());
-    cx.folders_upward().find(is_marked).unwrap_or(&cx.project)
+/// The nearest folder that holds one of the `markers` that a setting names, or else the project.
+/// Without the setting it is the top of the repository.
+pub fn marked_root<'a>(cx: &'a Context, markers: &Value) -> &'a Path {
+    let is_marked = |at: &&Path| string_or_strings(markers).any(|name| at.join(name).exists());
+    if markers.is_null() {
+        cx.root()
+    } else {
+        cx.folders_upward().find(is_marked).unwrap_or(&cx.project)
+    }
 }
 
 /// A path from a setting, in which `~/` is the home folder. There is none without a home.

@@ -12,11 +12,10 @@ use tare_stream::json::{self, Liberty, SyntaxError};
 use tare_stream::text::{Encoding, decode};
 use tare_stream::{Warning, js};
 
-use super::fingerprint::fingerprint;
 use super::ignored::Ignored;
-use super::places::way_down;
 use super::subfolders::Searches;
-use super::values::drop_zero_fractions;
+use super::values::{change_all, drop_zero_fraction};
+use super::{fingerprint, way_down};
 use crate::Context;
 
 /// What came of reading a file. Each warning is ready to be written.
@@ -66,6 +65,13 @@ pub struct Text {
     pub text: String,
     /// How it was saved.
     pub encoding: Encoding,
+}
+
+impl Text {
+    fn of(bytes: &[u8]) -> Self {
+        let (text, encoding) = decode(bytes);
+        Self { text, encoding }
+    }
 }
 
 /// A JSON file, and how it strays from plain JSON.
@@ -135,16 +141,33 @@ struct Fence {
     ignored: Option<Arc<Ignored>>,
 }
 
-impl Reach {
-    /// With no bounds.
-    pub fn anywhere(cx: &Context) -> Self {
-        Self { client: cx.client.id(), cache: cx.cache.clone(), fence: None }
+impl Context {
+    /// Reads the user's or the organisation's own files, wherever their links lead.
+    pub fn own_files(&self) -> Reach {
+        Reach { client: self.client.id, cache: self.cache.clone(), fence: None }
     }
 
+    /// Reads the files of `folder`, which is the project or above it. Unless it is `trusted` by
+    /// the client or by `--trust`, nothing that they link to or import may lie outside it.
+    pub fn project_files(&self, folder: &Path, trusted: bool) -> Reach {
+        let root = self.root();
+        // A repository of dotfiles in the home folder is not the project's own.
+        let holds_home = self.home.as_ref().is_some_and(|home| home.starts_with(root));
+        let top = if folder.starts_with(root) && !holds_home { root } else { folder };
+        let trusted = trusted || self.trust;
+        if trusted && !self.project_only {
+            self.own_files()
+        } else {
+            Reach::within(self, top, trusted)
+        }
+    }
+}
+
+impl Reach {
     /// Only inside `folder`.
     pub fn within(cx: &Context, folder: &Path, trusted: bool) -> Self {
         let fence = Fence { folder: folder.to_owned(), trusted, ignored: cx.cache.ignored(cx) };
-        Self { fence: Some(fence), ..Self::anywhere(cx) }
+        Self { fence: Some(fence), ..cx.own_files() }
     }
 
     fn ignored(&self) -> Option<&Ignored> {
@@ -160,20 +183,14 @@ impl Reach {
                 return Loaded::Unreadable(ignored.warning(self.client, &target));
             }
         }
-        let real = match files::resolved(path) {
-            Ok(real) => real,
-            Err(error) => return self.failed(path, &error),
-        };
-        match &self.fence {
+        self.loaded(path, files::resolved(path)).and_then(|real| match &self.fence {
+            Some(fence) if fence.trusted && !real.starts_with(&fence.folder) => {
+                let why = "leads outside the repository, so --project-only leaves it out";
+                Loaded::Unreadable(Warning::in_file(self.client, path, why))
+            }
             Some(fence) if !real.starts_with(&fence.folder) => {
-                Loaded::Unreadable(if fence.trusted {
-                    let why = "leads outside the repository, so --project-only leaves it out";
-                    Warning::in_file(self.client, path, why)
-                } else {
-                    let why =
-                        "leads outside a project that is not trusted; pass --trust to count it";
-                    Warning::in_file(self.client, path, why).making_a_floor()
-                })
+                let why = "leads outside a project that is not trusted; pass --trust to count it";
+                Loaded::Unreadable(self.floor(path, why))
             }
             Some(fence) if !fence.trusted && may_hold_secrets(&real, &fence.folder) => {
                 let why =
@@ -181,12 +198,12 @@ impl Reach {
                 Loaded::Unreadable(self.floor(path, why))
             }
             _ => Loaded::Read(real),
-        }
+        })
     }
 
     /// A file's text, in whichever encoding it was saved.
     pub fn text(&self, path: &Path) -> Loaded<Text> {
-        self.bytes(path).and_then(|bytes| self.decoded(path, Ok(bytes)))
+        self.bytes(path).and_then(|bytes| Loaded::Read(Text::of(&bytes)))
     }
 
     /// A file's bytes. A Git LFS pointer counts as unreadable.
@@ -209,19 +226,14 @@ impl Reach {
 
     /// [`Self::text`] for a configuration file, which is opened only once in a run.
     pub fn config_text(&self, path: &Path) -> Loaded<Text> {
-        self.read(path, |real| {
-            let (text, encoding) = decode(&self.cache.read(real)?);
-            Ok(Text { text, encoding })
-        })
+        self.read(path, |real| Ok(Text::of(&self.cache.read(real)?)))
     }
 
     fn read<T>(&self, path: &Path, read: impl FnOnce(&Path) -> io::Result<T>) -> Loaded<T> {
         // Resolving links costs a system call for each folder on the way; only a fence needs it.
         let place =
             if self.fence.is_some() { self.locate(path) } else { Loaded::Read(path.to_owned()) };
-        place.and_then(|real| {
-            read(&real).map_or_else(|error| self.failed(path, &error), Loaded::Read)
-        })
+        place.and_then(|real| self.loaded(path, read(&real)))
     }
 
     /// A JSON object. An empty file is an empty object.
@@ -231,7 +243,7 @@ impl Reach {
 
     /// A file that the user named. It may be a pipe, and it must be there.
     pub fn named_text(&self, path: &Path) -> Loaded<Text> {
-        match self.decoded(path, files::read_named(path)) {
+        match self.loaded(path, files::read_named(path).map(|bytes| Text::of(&bytes))) {
             Loaded::Absent => Loaded::Unreadable(self.floor(path, "there is no such file")),
             loaded => loaded,
         }
@@ -249,7 +261,7 @@ impl Reach {
             .and_then(|relaxed| Ok((js::parse(&relaxed.json)?, relaxed.liberties)));
         match parsed {
             Ok((Value::Object(mut object), liberties)) => {
-                object.values_mut().for_each(drop_zero_fractions);
+                object.values_mut().for_each(|value| change_all(value, &drop_zero_fraction));
                 Loaded::Read(Json { object, encoding: file.encoding, liberties })
             }
             Ok(_) => {
@@ -286,9 +298,7 @@ impl Reach {
             children.sort();
             Ok(children)
         };
-        self.locate(folder).and_then(|real| {
-            list(real).map_or_else(|error| self.failed(folder, &error), Loaded::Read)
-        })
+        self.locate(folder).and_then(|real| self.loaded(folder, list(real)))
     }
 
     /// The files at any depth below a folder whose names have this ending, sorted. Links are
@@ -312,19 +322,13 @@ impl Reach {
         found
     }
 
-    fn decoded(&self, path: &Path, bytes: io::Result<Vec<u8>>) -> Loaded<Text> {
-        match bytes.map(|bytes| decode(&bytes)) {
-            Ok((text, encoding)) => Loaded::Read(Text { text, encoding }),
-            Err(error) => self.failed(path, &error),
-        }
-    }
-
-    fn failed<T>(&self, path: &Path, error: &io::Error) -> Loaded<T> {
-        match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => {
-                Loaded::Absent
-            }
-            _ => Loaded::Unreadable(self.floor(path, &format!("cannot be read: {error}"))),
+    fn loaded<T>(&self, path: &Path, outcome: io::Result<T>) -> Loaded<T> {
+        const ABSENT: [ErrorKind; 3] =
+            [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::InvalidFilename];
+        match outcome {
+            Ok(content) => Loaded::Read(content),
+            Err(error) if ABSENT.contains(&error.kind()) => Loaded::Absent,
+            Err(error) => Loaded::Unreadable(self.floor(path, &format!("cannot be read: {error}"))),
         }
     }
 

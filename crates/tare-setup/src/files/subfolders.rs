@@ -60,11 +60,8 @@ impl Context {
                 let message = format!(
                     "the project has over {MOST_ENTRIES} files, so not all of its subfolders' instructions are counted"
                 );
-                self.warn(self.not_measured(
-                    "subfolders".to_owned(),
-                    message,
-                    "measure a smaller folder with --project",
-                ));
+                let settle = "measure a smaller folder with --project";
+                self.warn(self.not_measured("subfolders".to_owned(), message, settle));
                 break;
             }
             for entry in folder.read_dir().into_iter().flatten().flatten() {

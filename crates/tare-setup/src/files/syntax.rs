@@ -39,6 +39,27 @@ impl Syntax {
         numbers: Stance::MayRefuse,
     };
 
+    /// JSON, of a client that was seen to refuse all else.
+    pub const STRICT_JSON: Self = Self {
+        toml: false,
+        byte_order_mark: Stance::Refuses,
+        utf16: Stance::Refuses,
+        comments: Stance::Refuses,
+        trailing_commas: Stance::Refuses,
+        numbers: Stance::Refuses,
+    };
+
+    /// JSON with comments, trailing commas and a byte order mark, of a client that refuses all else.
+    pub const STRICT_JSONC: Self = Self {
+        byte_order_mark: Stance::Accepts,
+        utf16: Stance::Refuses,
+        numbers: Stance::Refuses,
+        ..Self::JSONC
+    };
+
+    /// TOML, and nothing known beyond that.
+    pub const TOML: Self = Self { toml: true, ..Self::JSONC };
+
     /// JSON with comments and trailing commas.
     pub const JSONC: Self =
         Self { comments: Stance::Accepts, trailing_commas: Stance::Accepts, ..Self::JSON };

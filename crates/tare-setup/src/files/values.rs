@@ -44,17 +44,30 @@ pub fn string_or_strings(value: &Value) -> impl Iterator<Item = &str> {
     value.as_str().into_iter().chain(strings(Some(value)))
 }
 
-/// JavaScript has one type of number, so `40.0` is as good a count as `40`.
-pub(super) fn drop_zero_fractions(value: &mut Value) {
+/// Whether it is a list whose members all pass `check`.
+pub fn is_list_of(value: &Value, check: fn(&Value) -> bool) -> bool {
+    value.as_array().is_some_and(|all| all.iter().all(check))
+}
+
+/// Whether it is an object whose members all pass `check`.
+pub fn is_table_of(value: &Value, check: fn(&Value) -> bool) -> bool {
+    value.as_object().is_some_and(|all| all.values().all(check))
+}
+
+/// Calls `change` on a value, and then on each value within it.
+pub fn change_all(value: &mut Value, change: &impl Fn(&mut Value)) {
+    change(value);
     match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_zero_fractions),
-        Value::Object(members) => members.values_mut().for_each(drop_zero_fractions),
-        _ => {
-            let is_whole =
-                |number: &f64| value.is_f64() && number.fract() == 0.0 && number.abs() < 1e15;
-            if let Some(number) = value.as_f64().filter(is_whole) {
-                *value = (number as i64).into();
-            }
-        }
+        Value::Array(items) => items.iter_mut().for_each(|item| change_all(item, change)),
+        Value::Object(members) => members.values_mut().for_each(|it| change_all(it, change)),
+        _ => {}
+    }
+}
+
+/// JavaScript has one type of number, so `40.0` is as good a count as `40`.
+pub(super) fn drop_zero_fraction(value: &mut Value) {
+    let is_whole = |number: &f64| value.is_f64() && number.fract() == 0.0 && number.abs() < 1e15;
+    if let Some(number) = value.as_f64().filter(is_whole) {
+        *value = (number as i64).into();
     }
 }

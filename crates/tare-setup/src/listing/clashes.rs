@@ -33,20 +33,14 @@ impl Listing<'_> {
     /// Of several items of this kind with one name, keeps the last.
     pub fn keep_last_of_each_name(&mut self, kind: ItemKind) {
         let mut names = Names::default();
-        for item in
-            self.items.iter_mut().rev().filter(|item| item.kind == kind && !item.is_excluded())
-        {
-            if names.claim(item).is_err() {
-                item.exclude("another of the same name takes its place");
-            }
+        for item in self.sent(kind).rev() {
+            item.exclude_if(names.claim(item).is_err(), "another of the same name takes its place");
         }
     }
 
     /// Of several items of this kind with one name, keeps the first.
     pub fn keep_first_of_each_name(&mut self, kind: ItemKind) {
-        let mut names = Names::default();
-        for item in self.items.iter_mut().filter(|item| item.kind == kind && !item.is_excluded()) {
-            names.admit(self.cx, item);
-        }
+        let (cx, mut names) = (self.cx, Names::default());
+        self.sent(kind).for_each(|item| _ = names.admit(cx, item));
     }
 }

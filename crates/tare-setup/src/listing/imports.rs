@@ -5,13 +5,11 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use tare_cli::files::real_path;
+use tare_cli::files::{real_path, resolved};
 
 use super::{sent_path, with_its_mark};
 use crate::Context;
-use crate::files::client_file::ClientFile;
-use crate::files::places::{folder_of, without_dots};
-use tare_cli::files::resolved;
+use crate::files::{ClientFile, folder_of, without_dots};
 
 /// Files that import each other many times over grow as a power of the depth.
 const MAX_IMPORTS: usize = 10_000;
@@ -103,30 +101,29 @@ impl Importer<'_> {
     fn import(&mut self, target: &str, folder: &Path, levels_left: usize) -> String {
         self.count += 1;
         let path = without_dots(&folder.join(target));
-        let (write, shown) = (self.style.write, sent_path(self.cx, &path));
+        let shown = sent_path(self.cx, &path);
+        let write = |outcome: ImportOutcome| (self.style.write)(target, &shown, outcome);
         let real = resolved(&path);
         if !real.as_ref().unwrap_or(&path).starts_with(&self.top) || target.contains("://") {
-            return write(target, &shown, ImportOutcome::Outside);
+            return write(ImportOutcome::Outside);
         } else if self.entered.contains(&path) {
-            return write(target, &shown, ImportOutcome::Repeated);
+            return write(ImportOutcome::Repeated);
         } else if self.cx.warn_if_ignored(&path) {
-            return write(target, &shown, ImportOutcome::Missing);
+            return write(ImportOutcome::Missing);
         } else if real.is_err() {
             self.cx.warn_if_unfetched(&path);
-            return write(target, &shown, ImportOutcome::Missing);
+            return write(ImportOutcome::Missing);
         } else if path.is_dir() {
-            return write(target, &shown, ImportOutcome::Folder);
+            return write(ImportOutcome::Folder);
         }
-        let Some(file) = self.file.reach.text(&path).ok(self.cx) else {
-            return String::new();
-        };
+        let Some(file) = self.file.reach.text(&path).ok(self.cx) else { return String::new() };
         self.bytes += file.text.len();
         self.entered.insert(path.clone());
         let text = self.expand(&with_its_mark(file), folder_of(&path), levels_left);
         if self.style.refuses != Refuses::Any {
             self.entered.remove(&path);
         }
-        write(target, &shown, ImportOutcome::Text(&text))
+        write(ImportOutcome::Text(&text))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Gathers a client's instruction files, skills and agents.
 
 pub mod clashes;
-pub mod globs;
 pub mod imports;
 pub mod own_prompt;
 pub mod page;
@@ -11,16 +10,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tare_stream::text::{Encoding, utf16_len};
-use tare_stream::{Item, ItemKind, Scope, Trigger};
+use tare_stream::{Item, ItemKind, Trigger};
 
-use self::page::Page;
+pub use self::clashes::Names;
+pub use self::imports::{ImportOutcome, ImportStyle, Refuses};
+pub use self::page::Page;
+pub use self::rules::Applies;
 use crate::Context;
-use crate::files::client_file::ClientFile;
-use crate::files::front_matter::{self, Parsed};
-use crate::files::places::{self, existing, file_name, folder_of, way_down};
-use crate::files::reach::Text;
-use crate::files::settings::Settings;
-use crate::files::values::strings;
+use crate::files::{
+    ClientFile, Parsed, Settings, Text, file_name, folder_of, front_matter, way_down, without_dots,
+};
 
 /// The reason on a subfolder's items.
 pub const IN_SUBFOLDER: &str = "it loads only once a file in its folder is worked on";
@@ -38,17 +37,6 @@ impl<'a> Listing<'a> {
     /// An empty one.
     pub fn new(cx: &'a Context) -> Self {
         Self { cx, items: Vec::new(), seen: HashSet::new() }
-    }
-
-    /// A file or folder in the project.
-    pub fn in_project(&self, name: &str) -> ClientFile {
-        ClientFile::project(self.cx, &self.cx.project, name, false)
-    }
-
-    /// Those of the user's `places` that exist.
-    pub fn of_user(&self, places: &[&str]) -> Vec<ClientFile> {
-        let paths = existing(self.cx, places).into_iter();
-        paths.map(|path| ClientFile::own(self.cx, Scope::User, path)).collect()
     }
 
     /// A file's text, unless it is absent, a folder, out of reach or already read.
@@ -74,33 +62,35 @@ impl<'a> Listing<'a> {
         page
     }
 
-    /// The files at any depth below a folder whose names have this ending.
-    pub fn below(&mut self, folder: &ClientFile, ending: &str) -> Vec<ClientFile> {
-        let paths = folder.reach.files_below(self.cx, &folder.path, ending);
-        paths.into_iter().map(|path| folder.at(path)).collect()
+    /// [`Self::page`] for each of several files.
+    pub fn pages(&mut self, files: impl IntoIterator<Item = ClientFile>) -> Vec<Page> {
+        files.into_iter().filter_map(|file| self.page(file)).collect()
     }
 
-    /// What is directly in a folder.
-    pub fn children(&mut self, folder: &ClientFile) -> Vec<ClientFile> {
-        let paths = folder.reach.children(self.cx, &folder.path);
-        paths.into_iter().map(|path| folder.at(path)).collect()
+    /// The pages with this ending that are directly in these folders.
+    pub fn pages_in(&mut self, folders: &[ClientFile], ending: &str) -> Vec<Page> {
+        let files = folders.iter().flat_map(|folder| folder.children(self.cx));
+        self.pages(files.filter(|file| file.ends_with(ending)))
+    }
+
+    /// The pages with this ending at any depth below these folders.
+    pub fn pages_below(&mut self, folders: &[ClientFile], ending: &str) -> Vec<Page> {
+        self.pages(folders.iter().flat_map(|folder| folder.below(self.cx, ending)))
+    }
+
+    /// The `SKILL.md` of each folder that is directly in these.
+    pub fn skills_in(&mut self, folders: &[ClientFile]) -> Vec<Page> {
+        let inner = folders.iter().flat_map(|folder| folder.children(self.cx));
+        self.pages(inner.map(|folder| folder.join("SKILL.md")))
     }
 
     /// The `SKILL.md` files at any depth below a folder; in hidden folders only if `hidden`.
     pub fn skills_below(&mut self, folder: &ClientFile, hidden: bool) -> Vec<Page> {
-        let mut files = self.below(folder, "SKILL.md");
-        files.retain(|file| {
+        self.pages(folder.below(self.cx, "SKILL.md").into_iter().filter(|file| {
             let inside = way_down(&folder.path, &file.path);
             let is_hidden = inside.split('/').any(|part| part.starts_with('.'));
             file_name(&file.path) == "SKILL.md" && (hidden || !is_hidden)
-        });
-        files.into_iter().filter_map(|file| self.page(file)).collect()
-    }
-
-    /// The `SKILL.md` of each folder that is directly in `folder`.
-    pub fn skills_in(&mut self, folder: &ClientFile) -> Vec<Page> {
-        let folders = self.children(folder).into_iter();
-        folders.filter_map(|folder| self.page(folder.join("SKILL.md"))).collect()
+        }))
     }
 
     /// The `SKILL.md` files below a folder, for a client that looks no deeper once it has found one.
@@ -116,9 +106,8 @@ impl<'a> Listing<'a> {
     pub fn add(&mut self, kind: ItemKind, name: &str, file: &ClientFile, text: &str) -> &mut Item {
         let mut item = file.item(self.cx, kind, name);
         item.set_upfront(text);
-        let at = self.items.len();
         self.items.push(item);
-        &mut self.items[at]
+        self.items.last_mut().expect("it was just added")
     }
 
     /// Adds a skill whose entry in the listing is `text`. Its body loads when it is called.
@@ -128,18 +117,17 @@ impl<'a> Listing<'a> {
         skill
     }
 
-    /// Adds an agent whose entry in the listing is `text`. Its `prompt` is sent when it runs.
+    /// Adds an agent whose entry in the listing is `text`. Its prompt is sent when it runs.
     pub fn add_agent(
         &mut self,
         name: &str,
-        file: &ClientFile,
+        page: &Page,
         description: &str,
-        prompt: &str,
         text: &str,
     ) -> &mut Item {
-        let agent = self.add(ItemKind::Agent, name, file, text);
+        let agent = self.add(ItemKind::Agent, name, &page.file, text);
         agent.description_chars = Some(utf16_len(description));
-        agent.set_on_use(Trigger::Call, prompt.trim());
+        agent.set_on_use(Trigger::Call, page.body.trim());
         agent
     }
 
@@ -153,7 +141,7 @@ impl<'a> Listing<'a> {
 
     /// The folders below the project that hold one of `names`.
     pub fn subfolders(&self, names: &[&str]) -> Vec<ClientFile> {
-        let top = self.in_project("");
+        let top = self.cx.in_project("");
         self.cx.subfolders_with(names).into_iter().map(|folder| top.at(folder)).collect()
     }
 
@@ -173,24 +161,31 @@ impl<'a> Listing<'a> {
     /// Adds an instruction file that is sent as `text`. With none, it is excluded.
     pub fn add_memory(&mut self, file: &ClientFile, text: &str) -> &mut Item {
         let item = self.add(ItemKind::Memory, &self.cx.portable_name(&file.path), file, text);
-        if text.is_empty() {
-            item.exclude("it is empty");
-        }
+        item.exclude_if(text.is_empty(), "it is empty");
         item
     }
 
-    /// Adds an instruction file that is sent as it is.
-    pub fn memory(&mut self, file: &ClientFile) -> Option<&mut Item> {
-        let text = self.read(file)?.text;
-        Some(self.add_memory(file, &text))
+    /// Adds instruction files that are sent as they are.
+    pub fn add_whole(&mut self, files: impl IntoIterator<Item = ClientFile>) {
+        for file in files {
+            if let Some(read) = self.read(&file) {
+                self.add_memory(&file, &read.text);
+            }
+        }
     }
 
-    /// Adds files that are sent whole: the user's `places`, then the project's `names`.
-    pub fn add_whole(&mut self, places: &[&str], names: &[&str]) {
-        let mut files = self.of_user(places);
-        files.extend(names.iter().map(|name| self.in_project(name)));
-        for file in files {
-            self.memory(&file);
+    /// Adds the first of these files that exists. `why` says, given its name, why no other is sent.
+    pub fn add_first(
+        &mut self,
+        files: impl IntoIterator<Item = ClientFile>,
+        why: fn(&str) -> String,
+    ) {
+        let mut found = files.into_iter().filter(|file| file.path.is_file());
+        let Some(first) = found.next() else { return };
+        self.add_whole([first.clone()]);
+        // Where a disk ignores case, AGENTS.MD is AGENTS.md again.
+        for other in found.filter(|it| !it.path.as_os_str().eq_ignore_ascii_case(&first.path)) {
+            self.skip(&other, &why(&self.cx.portable_name(&first.path)));
         }
     }
 
@@ -204,25 +199,37 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// Excludes every item of this kind.
-    pub fn exclude_all(&mut self, kind: ItemKind, why: &str) {
-        self.items.iter_mut().filter(|item| item.kind == kind).for_each(|item| item.exclude(why));
+    /// The items of this kind that are sent.
+    pub fn sent(&mut self, kind: ItemKind) -> impl DoubleEndedIterator<Item = &mut Item> {
+        self.items.iter_mut().filter(move |item| item.kind == kind && !item.is_excluded())
     }
 
-    /// Adds a skill as Gemini CLI and OpenCode list it.
-    pub fn add_tagged_skill(&mut self, page: &Page) -> &mut Item {
-        let (name, description) = (page.field("name"), page.field("description"));
+    /// Excludes every item of this kind, if the condition holds.
+    pub fn exclude_all_if(&mut self, holds: bool, kind: ItemKind, why: &str) {
+        self.items.iter_mut().for_each(|item| item.exclude_if(holds && item.kind == kind, why));
+    }
+
+    /// Adds a skill as a `<skill>` element, as several clients list it.
+    pub fn add_tagged_skill(
+        &mut self,
+        page: &Page,
+        name: &str,
+        escape: fn(&str) -> String,
+    ) -> &mut Item {
+        let path = sent_path(self.cx, &page.file.path);
+        let [name, description, path] = [name, page.description(), &path].map(escape);
         let text = format!(
-            "  <skill>\n    <name>{}</name>\n    <description>{}</description>\n    \
-             <location>{}</location>\n  </skill>",
-            name.unwrap_or_default(),
-            description.unwrap_or_default(),
-            sent_path(self.cx, &page.file.path)
+            "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n    \
+             <location>{path}</location>\n  </skill>"
         );
-        let item = self.add_skill(name.unwrap_or(page.folder_name()), page, &text);
-        if name.and(description).is_none() {
-            item.exclude("its front matter needs a `name` and a `description`");
-        }
+        self.add_skill(page.skill_name(), page, &text)
+    }
+
+    /// The same with nothing escaped, for a client that needs a skill to have a name of its own.
+    pub fn add_named_skill(&mut self, page: &Page) -> &mut Item {
+        let item =
+            self.add_tagged_skill(page, page.field("name").unwrap_or_default(), str::to_owned);
+        page.exclude_unless_described(item);
         item
     }
 }
@@ -246,11 +253,6 @@ pub fn sent_path(cx: &Context, path: &Path) -> String {
 
 /// The folders that Gemini CLI or Qwen Code is told to work in besides the project.
 pub fn included_folders(cx: &Context, settings: &Settings) -> Vec<ClientFile> {
-    let mut folders = Vec::new();
-    for layer in settings.weakest_first() {
-        let named = strings(layer.value.pointer("/context/includeDirectories"));
-        let paths = named.filter_map(|path| places::from_setting(cx, &cx.project, path));
-        folders.extend(paths.map(|path| layer.file.at(places::without_dots(&path))));
-    }
-    folders
+    let folders = settings.files(cx, "/context/includeDirectories");
+    folders.iter().map(|folder| folder.at(without_dots(&folder.path))).collect()
 }

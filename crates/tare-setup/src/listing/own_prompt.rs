@@ -1,15 +1,9 @@
 //! Text of the user's that takes the place of a client's prompt.
 
-use tare_stream::{Item, Part, Scope};
+use tare_stream::{Part, Scope};
 
 use super::Listing;
-use crate::files::client_file::ClientFile;
-use crate::files::{env_file, places};
-
-/// Whether an item takes the place of the client's prompt.
-pub fn is_own_prompt(item: &Item) -> bool {
-    item.of == Some(Part::SystemPrompt)
-}
+use crate::files::{ClientFile, env_file};
 
 /// Adds such a text, which `file` holds or names.
 pub fn add(listing: &mut Listing, name: &str, file: &ClientFile, text: &str) {
@@ -34,8 +28,8 @@ pub fn add_named_by(
     };
     let file = match &*value.trim().to_lowercase() {
         "" | "0" | "false" => return None,
-        "1" | "true" => listing.in_project(folder).join("system.md"),
-        _ => owner.at(places::from_setting(cx, &cx.project, value.trim())?),
+        "1" | "true" => cx.in_project(folder).join("system.md"),
+        _ => owner.naming(cx, &cx.project, value.trim())?,
     };
     let text = listing.read(&file)?.text;
     let file = ClientFile { origin: Some(variable.to_owned()), ..file };

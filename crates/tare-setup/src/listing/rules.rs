@@ -2,9 +2,7 @@
 
 use tare_stream::Trigger;
 
-use super::page::Page;
-use super::{IN_SUBFOLDER, Listing};
-use crate::files::client_file::ClientFile;
+use super::{IN_SUBFOLDER, Listing, Page};
 
 /// When the body of a rule is sent.
 #[derive(Clone, Copy)]
@@ -21,26 +19,22 @@ pub enum Applies {
 
 /// Adds the rules with this `ending` in the project's folder `name`, and in each subfolder's.
 pub fn add(listing: &mut Listing, name: &str, ending: &str, applies: fn(&Page) -> Applies) {
-    for file in listing.below(&listing.in_project(name), ending) {
-        let Some(rule) = listing.page(file) else { continue };
+    for rule in listing.pages_below(&[listing.cx.in_project(name)], ending) {
         let why = "it loads only for matching files, or when named";
         match applies(&rule) {
             Applies::Always => drop(listing.add_memory(&rule.file, &rule.body)),
             Applies::ToFiles => listing.add_later(&rule.file, Trigger::Touch, &rule.body, why),
             Applies::ByName => listing.add_later(&rule.file, Trigger::Call, &rule.body, why),
             Applies::ByDescription => {
-                let item =
-                    listing.add_memory(&rule.file, rule.field("description").unwrap_or_default());
+                let item = listing.add_memory(&rule.file, rule.description());
                 item.set_on_use(Trigger::Call, rule.body);
                 item.reason.get_or_insert("only its description is in every request".to_owned());
             }
         }
     }
     listing.cx.reading_for_later(|| {
-        let folders = listing.subfolders(&[name]).into_iter();
-        let files: Vec<ClientFile> =
-            folders.flat_map(|folder| listing.below(&folder.join(name), ending)).collect();
-        for rule in Vec::from_iter(files.into_iter().filter_map(|file| listing.page(file))) {
+        let folders = Vec::from_iter(listing.subfolders(&[name]).iter().map(|it| it.join(name)));
+        for rule in listing.pages_below(&folders, ending) {
             let trigger = match applies(&rule) {
                 Applies::Always | Applies::ToFiles => Trigger::Touch,
                 Applies::ByDescription | Applies::ByName => Trigger::Call,

@@ -4,20 +4,13 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
 use crate::Context;
-use crate::files::places::{self, file_name};
-use crate::files::reach::Reach;
+use crate::files::{Reach, file_name, ignored, places};
 
 /// Folders that are named and not entered.
 const CLOSED: [&str; 4] = ["node_modules", ".git", "dist", "__pycache__"];
-
-/// The rules of one ignore file, and of those in the folders above it.
-struct Ignored {
-    rules: Gitignore,
-    above: Option<Rc<Ignored>>,
-}
 
 /// A line of the tree, and the places in the list of all lines of those that are below it.
 struct TreeLine {
@@ -32,25 +25,27 @@ pub fn draw(cx: &Context, most: usize, ignore_file: &str) -> String {
         return String::new();
     }
     let reach = cx.project_files(&cx.project, false);
-    let with_git = |ignored, folder: &Path| match cx.repository() {
-        Some(_) => Ignored::add(ignored, &reach, folder, ".gitignore"),
-        None => ignored,
+    let rules_of = |folder: &Path, name: &str| {
+        Some(Rc::new(ignored::rules(folder, &reach.text(&folder.join(name)).quietly()?.text)))
     };
-    let mut above = places::folders_down(cx, cx.root());
-    above.pop();
-    let ignored =
-        Ignored::add(above.into_iter().fold(None, with_git), &reach, &cx.project, ignore_file);
+    let gits = |folder: &Path| cx.repository().and_then(|_| rules_of(folder, ".gitignore"));
+    let above = places::folders_down(cx, cx.root()).into_iter().filter(|it| *it != cx.project);
+    // The last that has a rule for a path decides.
+    let rules: Vec<Rc<Gitignore>> =
+        above.filter_map(gits).chain(rules_of(&cx.project, ignore_file)).collect();
 
     let mut lines = vec![TreeLine { text: String::new(), below: Vec::new() }];
-    let mut waiting = VecDeque::from([(0, cx.project.clone(), ignored)]);
+    let mut waiting = VecDeque::from([(0, cx.project.clone(), rules)]);
     let mut room = most;
-    while let Some((parent, folder, ignored)) = waiting.pop_front().filter(|_| room > 0) {
-        let ignored = with_git(ignored, &folder);
+    while let Some((parent, folder, mut rules)) = waiting.pop_front().filter(|_| room > 0) {
+        rules.extend(gits(&folder));
         for (is_folder, paths) in [false, true].into_iter().zip(files_and_folders(&reach, &folder))
         {
             for path in paths {
                 let name = file_name(&path);
-                let is_ignored = ignored.as_ref().is_some_and(|it| it.covers(&path, is_folder));
+                let ruling =
+                    rules.iter().rev().find_map(|it| ignored::ignores(it, &path, is_folder));
+                let is_ignored = ruling == Some(true);
                 let (at, is_full) = (lines.len(), room == 0);
                 let text = match is_folder {
                     _ if is_full => "...".to_owned(),
@@ -58,7 +53,7 @@ pub fn draw(cx: &Context, most: usize, ignore_file: &str) -> String {
                     false => name.to_owned(),
                     true if is_ignored || CLOSED.contains(&name) => format!("{name}/..."),
                     true => {
-                        waiting.push_back((at, path.clone(), ignored.clone()));
+                        waiting.push_back((at, path.clone(), rules.clone()));
                         format!("{name}/")
                     }
                 };
@@ -88,30 +83,10 @@ fn files_and_folders(reach: &Reach, folder: &Path) -> [Vec<PathBuf>; 2] {
 fn write(lines: &[TreeLine], parent: usize, indent: &str, text: &mut String) {
     let below = &lines[parent].below;
     for at in below {
-        let (branch, trunk) = if below.last() == Some(at) {
-            ("└───", "    ")
-        } else {
-            ("├───", "│   ")
-        };
+        let is_last = below.last() == Some(at);
+        let (branch, trunk) =
+            if is_last { ("└───", "    ") } else { ("├───", "│   ") };
         text.extend([indent, branch, &lines[*at].text, "\n"]);
         write(lines, *at, &format!("{indent}{trunk}"), text);
-    }
-}
-
-impl Ignored {
-    fn add(above: Option<Rc<Self>>, reach: &Reach, folder: &Path, name: &str) -> Option<Rc<Self>> {
-        let Some(file) = reach.text(&folder.join(name)).quietly() else { return above };
-        let mut builder = GitignoreBuilder::new(folder);
-        // Git too passes over a line that is no pattern.
-        file.text.lines().for_each(|line| _ = builder.add_line(None, line));
-        Some(Rc::new(Self { rules: builder.build().unwrap_or_else(|_| Gitignore::empty()), above }))
-    }
-
-    /// The nearest file that has a rule for the path decides.
-    fn covers(&self, path: &Path, is_folder: bool) -> bool {
-        match self.rules.matched(path, is_folder) {
-            ignore::Match::None => self.above.as_ref().is_some_and(|it| it.covers(path, is_folder)),
-            found => found.is_ignore(),
-        }
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! A [`Recordings`] holds every recording of one client. [`Recordings::nearest`] picks the
 //! [`Recording`] for a release, model and mode, and that turns its rows into `builtin` items, given
-//! the [`Facts`] of a set-up. For most clients `scene` knows the facts, and applies the client's
-//! [`OwnRules`] for what a table cannot hold.
+//! the [`Facts`] of a set-up. For most clients a [`Scene`] knows the facts, and the client's
+//! [`OwnRules`] add what a table cannot hold.
 //!
 //! `scripts/observe/own_table.py` writes the tables. They are tab-separated, with a header:
 //!
@@ -22,7 +22,7 @@ pub mod learned;
 pub mod nearest;
 pub mod offered;
 pub mod row;
-pub mod scene;
+mod rules;
 #[cfg(test)]
 mod tests;
 
@@ -34,9 +34,9 @@ use tare_tokens::models::{Tokenizer, tokenizer};
 use crate::Context;
 pub use learned::{Learning, Past, Settled};
 pub use nearest::Drift;
-pub use offered::Offered;
+pub use offered::{Offered, OfferedServer};
 pub use row::RecordedRow;
-pub use scene::{OwnRules, Scene, items, recording, remove};
+pub use rules::{ClientFacts, OwnRules, Scene, remove};
 
 /// How far, in percent, we allow a count to be off when another model, mode or setting stands in.
 const STAND_IN_MARGIN: u64 = 25;
@@ -44,8 +44,14 @@ const STAND_IN_MARGIN: u64 = 25;
 /// Every recording of one client. Nothing is parsed until a recording is asked for.
 #[derive(Clone, Copy)]
 pub struct Recordings {
-    text: &'static str,
-    drift: &'static [Drift],
+    /// The table.
+    pub text: &'static str,
+    /// How much the client's load was measured to change between releases.
+    pub drift: &'static [Drift],
+    /// The sections that stay when a prompt of the user's takes the place of the client's.
+    pub beside_the_prompt: &'static [&'static str],
+    /// Settings, as JSON pointers, and variables that change the load in ways not on record.
+    pub unrecorded: &'static [&'static str],
 }
 
 /// The rows of one release, model and mode.
@@ -92,7 +98,7 @@ struct Column {
 impl Recordings {
     /// From the text of a table.
     pub const fn new(text: &'static str) -> Self {
-        Self { text, drift: &[] }
+        Self { text, drift: &[], beside_the_prompt: &[], unrecorded: &[] }
     }
 
     /// Adds how much the client's load was measured to change between releases.
@@ -129,8 +135,8 @@ impl Recordings {
         let lines = self.lines().filter_map(|line| line.strip_prefix(release)?.strip_prefix('\t'));
         let mut rows: Vec<RecordedRow> =
             lines.filter_map(RecordedRow::parse_after_release).collect();
-        let (recorded, is_same) = nearest::model(&rows, model, other_release.is_none());
-        if let Some(model) = model.filter(|_| !is_same) {
+        let (recorded, knows_model) = nearest::model(&rows, model, other_release.is_none());
+        if let Some(model) = model.filter(|_| !knows_model) {
             let stand_in = match recorded {
                 nearest::UNKNOWN_MODEL => "a model that the client does not know",
                 id => id,
@@ -146,17 +152,8 @@ impl Recordings {
         } else {
             rows.retain(|row| row.mode != other.0);
         }
-        let (columns, drift) = (self.columns(tokenizer(model)), self.drift);
-        Recording {
-            release,
-            rows,
-            columns,
-            model: recorded,
-            knows_model: is_same,
-            headless,
-            drift,
-            stand_ins,
-        }
+        let (columns, drift, model) = (self.columns(tokenizer(model)), self.drift, recorded);
+        Recording { release, rows, columns, model, knows_model, headless, drift, stand_ins }
     }
 
     fn lines(&self) -> impl Iterator<Item = &'static str> {
@@ -228,13 +225,13 @@ impl Recording {
         let margin = self.margin().max(unknown.unwrap_or(0));
         items.iter_mut().for_each(|item| widen(item, margin));
         cx.warn_all(self.caveat(cx.client.title).map(|caveat| cx.warning(caveat)));
-        cx.warn_all(unknown.map(|margin| {
-            cx.warning(format!(
+        if let Some(margin) = unknown {
+            cx.remark(format!(
                 "the installed release of {} was not found, so its own prompt and tools are those \
                  of {}, give or take {margin}%; name it with --client-version",
                 cx.client.title, self.release
-            ))
-        }));
+            ));
+        }
     }
 
     /// How far, in percent, its counts may be off.

@@ -68,7 +68,7 @@ impl Offered {
 
     fn add(&mut self, kind: &str, glance: Glance) {
         let Glance { name, server, status, load, sent_name, pinned, offers } = glance;
-        if load == Some(Load::Excluded) || status.is_some_and(|it| !has_answered(it)) {
+        if load == Some(Load::Excluded) || !status.is_none_or(has_answered) {
             return;
         }
         let server = self.servers.entry(server.unwrap_or_else(|| name.clone())).or_default();

@@ -1,59 +1,61 @@
-//! How a client's real requests are obtained and cut into items.
-//!
-//! A saved file, a client's [`Transcripts`] and a [`probe`] each give a [`SentRequest`], which
-//! [`itemise`] cuts into items by the rules of the client that sent it.
-//! Whatever no rule recognises stays behind in the request's messages: that is the conversation.
+//! Gives [`tare_request::cut`] what a set-up knows of the items that a request may hold.
 
-pub mod cut;
 pub mod probe;
 
-pub use cut::{Itemised, OwnParts, Piece, Weight, itemise, weight};
+pub use tare_request::cut::{self, Itemised, Piece, Weight};
+use tare_request::cut::{Cutter, KnownItems};
 use tare_request::{Request, SentRequest};
+use tare_stream::{Item, ItemKind};
 
-use crate::Client;
-use crate::transcript::Transcripts;
+use crate::{Client, Disposition, ServerEntry, Setup};
 
-/// How one client's requests are recognised, cut and obtained. It is a field of the client's table.
-pub struct RequestRules {
-    /// Texts of which any, at the start of a line of the system prompt, shows that it sent it.
-    pub marks: &'static [&'static str],
-    /// Fills in what a request says of its sender, such as the release.
-    pub describe: fn(&mut SentRequest),
-    /// How it names a server's tools.
-    pub tool_names: cut::ToolNames,
-    /// Whether the user's account brings the server of this name.
-    pub is_of_account: fn(&str) -> bool,
-    /// How its prompt is cut into items.
-    pub layout: cut::Layout,
-    /// How to make it send a request to us.
-    pub probe: Option<probe::Probe>,
-    /// How its past sessions are read.
-    pub transcripts: Option<Transcripts>,
+/// Cuts a request by the rules of the set-up's client. `predicted` may be empty.
+pub fn itemise(setup: &dyn Setup, sent: SentRequest, predicted: &[Item]) -> Itemised {
+    let (cx, entries) = (setup.context(), setup.servers());
+    let OwnParts(_, mut known) = OwnParts::of(cx.client);
+    for entry in &entries {
+        known.add_server(&entry.name, matches!(entry.plan, Disposition::Start(_)));
+    }
+    predicted.iter().cloned().chain(setup.listing()).for_each(|item| known.add(item, false));
+    sent.exact.iter().for_each(|item| known.add(item.clone(), true));
+    // The files were read only to find the items' ends. Their faults do not change what was sent.
+    cx.take_warnings();
+    let name_file = |path: &str| cx.portable_name(path.as_ref());
+    let mut itemised = cut::cut(Cutter::new(cx.client.sender, &known, &name_file), sent);
+    itemised.hide_private(entries.iter().flat_map(ServerEntry::private_values));
+    itemised
 }
 
-impl RequestRules {
-    /// What a client has unless it states otherwise.
-    pub const USUAL: Self = Self {
-        marks: &[],
-        describe: |_| {},
-        tool_names: cut::ToolNames::USUAL,
-        is_of_account: |_| false,
-        layout: cut::Layout::Code(|_, _| {}),
-        probe: None,
-        transcripts: None,
-    };
+/// See [`Weight`].
+pub fn weight(client: &Client, sent: &SentRequest) -> Weight {
+    Weight::of(client.sender, sent)
+}
+
+/// Cuts a client's prompt and tools without its set-up, as for a session of another project.
+pub struct OwnParts(&'static Client, KnownItems);
+
+impl OwnParts {
+    /// For one client's requests.
+    pub fn of(client: &'static Client) -> Self {
+        let on_record = client.own_load.map(|table| table.names()).unwrap_or_default();
+        Self(client, KnownItems::new(client.id, on_record))
+    }
+
+    /// Whether any recorded release has a part with this `of` and name.
+    pub fn has(&self, of: &str, name: &str) -> bool {
+        self.1.is_own(ItemKind::Builtin, of, name)
+    }
+
+    /// The items of a request.
+    pub fn cut(&self, request: Request) -> Vec<Item> {
+        let cutter = Cutter::new(self.0.sender, &self.1, &str::to_owned);
+        cut::cut(cutter, SentRequest::new(request)).pieces.into_iter().map(|it| it.item).collect()
+    }
 }
 
 impl Client {
-    /// Whether the request's system prompt has words that only this client writes.
-    pub fn has_marked(&self, request: &Request) -> bool {
-        let lines = || request.system.iter().flat_map(|text| text.lines());
-        let is_marked = |mark: &&str| lines().any(|line| line.starts_with(mark));
-        self.requests.is_some_and(|it| it.marks.iter().any(is_marked))
-    }
-
     /// Fills in what a request of this client says of its sender, such as the release.
-    pub fn describe(&self, recorded: &mut SentRequest) {
-        self.requests.into_iter().for_each(|requests| (requests.describe)(recorded));
+    pub fn describe(&self, sent: &mut SentRequest) {
+        self.sender.describe(sent);
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 
-use crate::files::settings::Layer;
+use crate::files::Layer;
 use crate::{Client, Context, Setup};
 
 /// What stands in for every API key.
@@ -14,12 +14,12 @@ pub const DUMMY_KEY: &str = "context-tare-dummy-key";
 /// What is said to the client.
 pub const PROMPT: &str = "hi";
 
-/// One client's way to be probed.
-pub struct Probe {
-    /// Its command.
-    pub program: &'static str,
+/// How one client is probed.
+pub trait Probe {
     /// Adds to a start that already has the usual variables. An error is a refusal.
-    pub prepare: fn(&dyn Setup, &Destination, &mut Start) -> anyhow::Result<()>,
+    fn prepare(&self, _listener: &Destination, _start: &mut Start) -> anyhow::Result<()> {
+        Ok(())
+    }
 }
 
 /// Where the request is to go.
@@ -60,29 +60,24 @@ impl Start {
     pub fn usual(cx: &Context, listener: &Destination) -> Self {
         let (mut start, url) = (Self::default(), listener.url);
         cx.what_ifs().for_each(|(name, value)| start.set(name, value));
-        for name in [
-            "ANTHROPIC_BASE_URL",
-            "ANTHROPIC_API_URL",
-            "GOOGLE_GEMINI_BASE_URL",
-            "GOOGLE_VERTEX_BASE_URL",
-        ] {
-            start.set(name, url);
-        }
-        for name in ["OPENAI_BASE_URL", "OPENAI_API_BASE"] {
-            start.set(name, format!("{url}/v1"));
-        }
-        for name in ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"] {
-            start.set(name, DUMMY_KEY);
-        }
+        start.set_all(&["ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"], url);
+        start.set_all(&["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"], url);
+        start.set_all(&["OPENAI_BASE_URL", "OPENAI_API_BASE"], &format!("{url}/v1"));
+        start.set_all(&["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"], DUMMY_KEY);
         start.unset(&["ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"]);
         let direct = without_proxy(cx.variable("NO_PROXY").or(cx.variable("no_proxy")));
-        ["NO_PROXY", "no_proxy"].into_iter().for_each(|name| start.set(name, &direct));
+        start.set_all(&["NO_PROXY", "no_proxy"], &direct);
         start
     }
 
     /// Gives the client a variable.
     pub fn set(&mut self, name: &str, value: impl Into<String>) {
         self.env.push((name.to_owned(), Some(value.into())));
+    }
+
+    /// Gives several variables one value.
+    pub fn set_all(&mut self, names: &[&str], value: &str) {
+        names.iter().for_each(|name| self.set(name, value));
     }
 
     /// Keeps variables from the client.
@@ -123,18 +118,14 @@ pub fn refuse(layer: &Layer, setting: &str) -> anyhow::Result<()> {
     )
 }
 
-fn probe(client: &Client) -> Option<&'static Probe> {
-    client.requests?.probe.as_ref()
-}
-
 /// The client's command, if it can be probed.
 pub fn program(client: &Client) -> Option<&'static str> {
-    Some(probe(client)?.program)
+    client.installation.filter(|_| client.sender.layout().is_known()).map(|it| it.command)
 }
 
 /// How to start the set-up's client, or why it must not be started.
 pub fn start(setup: &dyn Setup, listener: &Destination) -> anyhow::Result<Start> {
     let mut start = Start::usual(setup.context(), listener);
-    probe(setup.context().client).map_or(Ok(()), |it| (it.prepare)(setup, listener, &mut start))?;
+    setup.prepare(listener, &mut start)?;
     Ok(start)
 }

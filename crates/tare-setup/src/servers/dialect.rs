@@ -4,15 +4,12 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use tare_stream::Scope;
 
-use super::variables::{Expansion, refuse_prompt, substitute};
-use crate::files::client_file::ClientFile;
-use crate::files::reach::Loaded;
-use crate::files::syntax::Stance;
-use crate::files::{env_file, places};
-use crate::{Context, Disposition};
+use super::variables::{Expansion, substitute};
+use crate::files::{ClientFile, Loaded, Stance, Trust, places};
+use crate::{Context, ServerFormat};
 
 /// Why one of the user's own servers needs the project to be trusted.
-pub const POINTS_INTO_PROJECT: &str = "its entry points into the project, which could then choose what runs; pass --trust to start it";
+pub(super) const POINTS_INTO_PROJECT: &str = "its entry points into the project, which could then choose what runs; pass --trust to start it";
 
 /// One way of referring to something. Text in a form that a client lacks is kept as it is.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +50,12 @@ pub struct Dialect<'a> {
 }
 
 impl Dialect<'_> {
+    /// That of one kind of file.
+    pub fn of(cx: &Context, format: ServerFormat) -> Self {
+        let trusted = cx.recorded_trust == Trust::Given;
+        Self { forms: format.forms, numbers: format.syntax.numbers, trusted, lookup: None }
+    }
+
     /// A variable's value, as this client looks it up.
     pub fn variable(&self, cx: &Context, name: &str) -> Option<String> {
         self.lookup.map_or_else(|| cx.variable(name).map(str::to_owned), |lookup| lookup(name))
@@ -60,20 +63,20 @@ impl Dialect<'_> {
 }
 
 /// Expands the strings of one entry.
-pub struct Variables<'a> {
+pub(super) struct Variables<'a> {
     cx: &'a Context,
     dialect: &'a Dialect<'a>,
     file: &'a ClientFile,
     /// What was put in, and what was missing.
     pub expansion: Expansion,
-    /// Set when the entry would let an untrusted project choose what runs.
-    pub refusal: Option<Disposition>,
+    /// Whether the entry would let an untrusted project choose what runs.
+    pub points_into_project: bool,
 }
 
 impl<'a> Variables<'a> {
     /// For the entries of one file.
     pub fn new(cx: &'a Context, dialect: &'a Dialect<'a>, file: &'a ClientFile) -> Self {
-        Self { cx, dialect, file, expansion: Expansion::default(), refusal: None }
+        Self { cx, dialect, file, expansion: Expansion::default(), points_into_project: false }
     }
 
     fn is_trusted(&self) -> bool {
@@ -87,7 +90,13 @@ impl<'a> Variables<'a> {
 
     /// One string with its references replaced, or why the server cannot be started.
     pub fn expand(&mut self, text: &str) -> Result<String, String> {
-        refuse_prompt(text)?;
+        if text.contains("${input:") {
+            return Err(
+                "one of its values is asked for at a prompt (`${input:…}`); to measure it, \
+                        take that value from a variable instead"
+                    .to_owned(),
+            );
+        }
         if self.has(Form::NoDollar) {
             let text = substitute(text, "{env:", |name| {
                 Ok::<_, String>(self.variable(name).or(Some(String::new())))
@@ -101,12 +110,7 @@ impl<'a> Variables<'a> {
         substitute(&text, "${", |inside| self.replacement(inside))
     }
 
-    /// The assignments in the file that an entry names.
-    pub fn env_file(&mut self, path: &str) -> Result<Vec<(String, String)>, String> {
-        Ok(env_file::parse(&self.read(&self.working_dir(), path, "its `envFile`")?))
-    }
-
-    fn has(&self, form: Form) -> bool {
+    pub fn has(&self, form: Form) -> bool {
         self.dialect.forms.contains(&form)
     }
 
@@ -118,7 +122,10 @@ impl<'a> Variables<'a> {
             (Some(("command" | "config", _)), _) if self.has(Form::Folders) => {
                 Err("one of its values is worked out by the running editor".to_owned())
             }
-            _ if self.has(Form::Braced) => Ok(self.braced(inside)),
+            _ if self.has(Form::Braced) => {
+                let lookup = |name: &str| self.dialect.variable(self.cx, name);
+                Ok(self.expansion.braced(inside, self.has(Form::EmptyIsUnset), lookup))
+            }
             _ if !self.has(Form::Folders) => Ok(None),
             (_, "/" | "pathSeparator") => Ok(Some(MAIN_SEPARATOR_STR.to_owned())),
             (_, "userHome") => match &self.cx.home {
@@ -129,7 +136,7 @@ impl<'a> Variables<'a> {
             (Some(("workspaceFolder", _)), _)
             | (_, "workspaceFolder" | "workspaceRoot" | "cwd") => {
                 if !self.is_trusted() {
-                    self.refusal = Some(Disposition::Unapproved(POINTS_INTO_PROJECT.to_owned()));
+                    self.points_into_project = true;
                     return Err(POINTS_INTO_PROJECT.to_owned());
                 }
                 folder(&self.cx.project)
@@ -142,11 +149,6 @@ impl<'a> Variables<'a> {
         self.expansion.put(name, self.dialect.variable(self.cx, name))
     }
 
-    fn braced(&mut self, inside: &str) -> Option<String> {
-        let empty_is_unset = self.has(Form::EmptyIsUnset);
-        self.expansion.braced(inside, empty_is_unset, |name| self.dialect.variable(self.cx, name))
-    }
-
     fn file_content(&mut self, path: &str) -> Result<String, String> {
         let folder = places::folder_of(&self.file.path);
         let content = self.read(folder, path, "a file that its entry refers to")?.trim().to_owned();
@@ -155,7 +157,7 @@ impl<'a> Variables<'a> {
     }
 
     /// The path may hold a variable's value, so `what` stands for it in a reason.
-    fn read(&self, folder: &Path, path: &str, what: &str) -> Result<String, String> {
+    pub fn read(&self, folder: &Path, path: &str, what: &str) -> Result<String, String> {
         let path = places::from_setting(self.cx, folder, path);
         match path.map(|path| self.file.reach.text(&path)) {
             Some(Loaded::Read(file)) => Ok(file.text),

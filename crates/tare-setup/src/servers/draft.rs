@@ -1,17 +1,13 @@
 //! The one reader of a server's entry, and the servers while files are laid over each other.
 
 use indexmap::IndexMap;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tare_stream::Scope;
 
-use super::dialect::{Dialect, Form, POINTS_INTO_PROJECT, Variables};
+use super::dialect::{Dialect, POINTS_INTO_PROJECT, Variables};
 use super::fields::Fields;
-use crate::files::client_file::ClientFile;
-use crate::files::settings::Layer;
-use crate::files::syntax::Stance;
-use crate::files::trust::Trust;
-use crate::files::values::{members, merge};
-use crate::{Context, Disposition, Launch, ServerEntry, ToolPolicy};
+use crate::files::{ClientFile, Layer, Settings, Stance, Trust, members, merge};
+use crate::{Context, Disposition, ServerEntry, ToolPolicy};
 
 /// Keys that only narrow what a server sends. Any file may set them on the user's own server.
 const HARMLESS_KEYS: [&str; 5] =
@@ -47,6 +43,13 @@ pub struct Draft {
 pub struct Drafts(pub IndexMap<String, Draft>);
 
 impl Drafts {
+    /// The servers in the table at `pointer` of each layer.
+    pub fn of(cx: &Context, settings: &Settings, pointer: &str, clash: Clash) -> Self {
+        let mut drafts = Self::default();
+        settings.weakest_first().for_each(|layer| drafts.add_table(cx, layer, pointer, clash));
+        drafts
+    }
+
     /// Adds the servers in the table at `pointer`.
     pub fn add_table(&mut self, cx: &Context, layer: &Layer, pointer: &str, clash: Clash) {
         let table = layer.value.pointer(pointer).unwrap_or(&Value::Null);
@@ -60,11 +63,14 @@ impl Drafts {
     }
 
     /// Adds the servers of a file that the client ignores for want of trust. They replace none.
-    pub fn add_ignored(&mut self, cx: &Context, layer: &Layer, pointer: &str, trust: Trust) {
+    pub fn add_ignored(&mut self, cx: &Context, layer: &Layer, pointer: &str) {
         let known = self.0.len();
         self.add_table(cx, layer, pointer, Clash::Keep);
-        for draft in self.0.values_mut().skip(known).filter(|_| trust == Trust::Refused) {
-            draft.disable("the project is marked as untrusted");
+        for draft in self.0.values_mut().skip(known) {
+            draft.disable_if(
+                cx.project_trust() == Trust::Refused,
+                "the project is marked as untrusted",
+            );
         }
     }
 
@@ -103,14 +109,14 @@ impl Draft {
         Self { name: name.to_owned(), file, settings, policy: ToolPolicy::default(), ruling: None }
     }
 
-    /// Says that the client does not use it. The first ruling stands.
-    pub fn disable(&mut self, why: impl Into<String>) {
-        self.ruling.get_or_insert(Disposition::Disabled(why.into()));
+    /// Says that the client does not use it, if the condition holds. The first ruling stands.
+    pub fn disable_if(&mut self, holds: bool, why: impl Into<String>) {
+        self.ruling = self.ruling.take().or(holds.then(|| Disposition::Disabled(why.into())));
     }
 
-    /// Says that it cannot be measured. The first ruling stands.
-    pub fn give_up(&mut self, why: impl Into<String>) {
-        self.ruling.get_or_insert(Disposition::Unusable(why.into()));
+    /// Says that it cannot be measured, if the condition holds. The first ruling stands.
+    pub fn give_up_if(&mut self, holds: bool, why: impl Into<String>) {
+        self.ruling = self.ruling.take().or(holds.then(|| Disposition::Unusable(why.into())));
     }
 
     /// Says that it must wait for the project to be trusted. The first ruling stands.
@@ -119,10 +125,13 @@ impl Draft {
     }
 
     /// Disables it if its entry has this flag.
-    pub fn disable_if(&mut self, key: &str, value: bool) {
-        if self.settings[key] == value {
-            self.disable(format!("its entry sets `{key}` to {value}"));
-        }
+    pub fn disable_by(&mut self, key: &str, value: bool) {
+        self.disable_if(self.settings[key] == value, format!("its entry sets `{key}` to {value}"));
+    }
+
+    /// Whether its entry gives this key a value.
+    pub fn has(&self, key: &str) -> bool {
+        !self.settings[key].is_null()
     }
 
     /// Sets a key of its entry.
@@ -170,21 +179,21 @@ impl Draft {
                 "{} comes with the project; read it, then pass --trust",
                 cx.portable_name(&self.file.path)
             )),
-            (None, Some(settings)) => {
-                let launch = read_fields(settings, dialect, &mut variables, &mut not_strings)
-                    .and_then(|(mut launch, env_file)| {
-                        notes = judge_numbers(cx, dialect.numbers, &not_strings)?;
-                        add_env_file(&mut launch, env_file, &mut variables)?;
-                        Ok(launch)
-                    });
-                variables
-                    .refusal
-                    .take()
-                    .unwrap_or(launch.map_or_else(Disposition::Unusable, Disposition::Start))
+            (None, Some(entry)) => {
+                let (folder, not_strings) = (variables.working_dir(), &mut not_strings);
+                let mut fields = Fields { entry, variables: Some(&mut variables), not_strings };
+                let launch = fields.launch(&folder).and_then(|launch| {
+                    notes = judge_numbers(cx, dialect.numbers, fields.not_strings)?;
+                    Ok(launch)
+                });
+                match variables.points_into_project {
+                    true => Disposition::Unapproved(POINTS_INTO_PROJECT.to_owned()),
+                    false => launch.map_or_else(Disposition::Unusable, Disposition::Start),
+                }
             }
         };
         let Variables { expansion, .. } = variables;
-        notes.extend(expansion.notes());
+        notes.extend(expansion.missing.iter().map(|name| format!("{name} is not set")));
         let entry = ServerEntry {
             scope: self.file.scope,
             path: Some(self.file.path),
@@ -197,28 +206,9 @@ impl Draft {
     }
 }
 
-/// The launch, and the `envFile` that the entry names.
-fn read_fields(
-    settings: &Map<String, Value>,
-    dialect: &Dialect,
-    variables: &mut Variables,
-    not_strings: &mut Vec<String>,
-) -> Result<(Launch, Option<String>), String> {
-    let folder = variables.working_dir();
-    let mut expand = |text: &str| variables.expand(text);
-    let mut fields = Fields::new(settings, &mut expand);
-    fields.expands_only_members = dialect.forms.contains(&Form::OnlyInEnvAndHeaders);
-    let has_env_file = dialect.forms.contains(&Form::EnvFile);
-    let outcome = fields
-        .launch(&folder)
-        .and_then(|launch| Ok((launch, if has_env_file { fields.text("envFile")? } else { None })));
-    *not_strings = fields.not_strings;
-    outcome
-}
-
 /// Notes on values that are not strings, or why the client refuses the entry for one.
 fn judge_numbers(cx: &Context, stance: Stance, keys: &[String]) -> Result<Vec<String>, String> {
-    let title = cx.client.title();
+    let title = cx.client.title;
     let note = |key| format!("`{key}` is not a string, which {title} may refuse");
     match (stance, keys.first()) {
         (Stance::Refuses, Some(key)) => {
@@ -227,17 +217,4 @@ fn judge_numbers(cx: &Context, stance: Stance, keys: &[String]) -> Result<Vec<St
         (Stance::MayRefuse, _) => Ok(keys.iter().map(note).collect()),
         _ => Ok(Vec::new()),
     }
-}
-
-fn add_env_file(
-    launch: &mut Launch,
-    file: Option<String>,
-    variables: &mut Variables,
-) -> Result<(), String> {
-    if let (Launch::Stdio(program), Some(file)) = (launch, file) {
-        for (name, value) in variables.env_file(&file)? {
-            program.env.entry(name).or_insert(value);
-        }
-    }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use tare_stream::Scope;
 
-use crate::{Client, OauthApp, ToolPolicy};
+use crate::{Client, ToolPolicy};
 
 /// One configured server.
 #[derive(Clone)]
@@ -40,6 +40,21 @@ impl ServerEntry {
     pub fn with_settings(mut self, client: &Client, settings: Value) -> Self {
         self.policy.read(&settings, &client.tool_keys);
         Self { settings, ..self }
+    }
+
+    /// The values from its variables, headers and address. Any of them may be a secret.
+    pub(crate) fn private_values(&self) -> Vec<&str> {
+        let mut values = Vec::from_iter(self.secrets.iter().map(String::as_str));
+        match &self.plan {
+            Disposition::Start(Launch::Stdio(it)) => {
+                values.extend(it.env.values().map(String::as_str))
+            }
+            Disposition::Start(Launch::Remote(it)) => {
+                values.extend(it.headers.iter().flat_map(|it| it.1.split(' ')).chain([&*it.url]));
+            }
+            _ => {}
+        }
+        values
     }
 
     /// A server that was named on the command line, in a `launch` record or by a saved list.
@@ -136,6 +151,21 @@ impl Remote {
         self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"))
             || url::Url::parse(&self.url).is_ok_and(|url| url.authority().contains('@'))
     }
+}
+
+/// An OAuth client that the user registered by hand, and what it is to ask for.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct OauthApp {
+    /// Its client id.
+    pub id: Option<String>,
+    /// Its client secret.
+    pub secret: Option<String>,
+    /// Scopes, with spaces between them.
+    pub scope: Option<String>,
+    /// The address on this machine that is registered for it.
+    pub redirect: Option<String>,
+    /// The address of the sign-in server's metadata, for a server that does not lead to it.
+    pub metadata_url: Option<String>,
 }
 
 /// A shell command that prints a JSON object of headers, which beat the fixed ones.

@@ -3,10 +3,9 @@
 pub mod dialect;
 pub mod draft;
 pub mod entry;
-pub mod fields;
+mod fields;
 pub mod handshake;
 pub mod network;
-pub mod oauth_app;
 pub mod patterns;
 pub mod policy;
 pub mod present;
@@ -14,3 +13,14 @@ pub mod schema_subset;
 pub mod server_files;
 pub mod tools;
 pub mod variables;
+
+pub use dialect::{Dialect, Form, brace_bare_names};
+pub use draft::{Clash, Draft, Drafts, EntryReading};
+pub use patterns::{Patterns, fits};
+pub use policy::{NameList, NameRule};
+pub use present::{instructions_item, tool_item};
+pub use tools::{
+    Registry, exclude_instructions, filled, is_for_apps_only, reject_list, sdk_ordered, shortened,
+    underscored,
+};
+pub use variables::replace_each;

@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
-use tare_stream::Item;
 
-use super::patterns::Patterns;
-use crate::files::values::strings;
+use super::Patterns;
+use crate::files::strings;
 
 /// Which of a server's tools are sent, and when.
 #[derive(Clone, Default)]
@@ -91,13 +90,6 @@ impl ToolPolicy {
         let denied = self.denied.as_ref().filter(|list| list.names.contains(tool));
         let not_allowed = self.allowed.as_ref().filter(|list| !list.names.contains(tool));
         denied.or(not_allowed).map(|list| list.reason.as_str())
-    }
-
-    /// Excludes a tool's item if the lists keep it out.
-    pub fn apply_lists(&self, tool: &mut Item) {
-        if let Some(reason) = self.list_against(&tool.name) {
-            tool.exclude(reason);
-        }
     }
 
     /// The pattern that denies a tool, if one does.

@@ -4,6 +4,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tare_stream::{Item, ItemKind, js};
 
+use super::is_for_apps_only;
 use crate::{Context, ServerEntry};
 
 /// What a server answered, with secrets already taken out.
@@ -73,23 +74,46 @@ fn server_item(cx: &Context, entry: &ServerEntry, kind: ItemKind, name: &str) ->
     }
 }
 
-/// A server's tools under the names that `sent_name` gives, and then its instructions, all as they
-/// were served.
-pub fn as_served(
-    cx: &Context,
-    entry: &ServerEntry,
-    served: &Served,
-    sent_name: impl Fn(&str) -> String,
-) -> Vec<Item> {
-    let item = |tool: &ServedTool| {
-        let name = sent_name(&tool.name);
-        let mut item = tool_item(cx, entry, tool, &name, tool.description(), tool.schema());
-        item.pinned = entry.policy.pinned == Some(true);
-        entry.policy.apply_lists(&mut item);
-        item
-    };
-    let mut items: Vec<Item> = served.tools.iter().map(item).collect();
-    let instructions = served.instructions.as_deref().filter(|text| !text.is_empty());
-    items.extend(instructions.map(|text| instructions_item(cx, entry, text)));
-    items
+impl Served {
+    /// The item that `sent` makes of each tool, with what the server's entry says of it applied.
+    pub fn tool_items(
+        &self,
+        entry: &ServerEntry,
+        mut sent: impl FnMut(&ServedTool) -> Item,
+    ) -> Vec<Item> {
+        let item = |tool: &ServedTool| {
+            let mut item = sent(tool);
+            item.pinned |= entry.policy.pinned == Some(true);
+            entry.policy.list_against(&tool.name).into_iter().for_each(|why| item.exclude(why));
+            item
+        };
+        self.tools.iter().map(item).collect()
+    }
+
+    /// The item for its instructions as they were served, if it has any.
+    pub fn instructions_item(&self, cx: &Context, entry: &ServerEntry) -> Option<Item> {
+        Some(instructions_item(cx, entry, self.instructions.as_ref().filter(|it| !it.is_empty())?))
+    }
+
+    /// Its tools under the names that `sent_name` gives, and then its instructions, all as they
+    /// were served.
+    pub fn as_served(
+        &self,
+        cx: &Context,
+        entry: &ServerEntry,
+        sent_name: impl Fn(&str) -> String,
+    ) -> Vec<Item> {
+        let mut items = self.tool_items(entry, |tool| {
+            tool_item(cx, entry, tool, &sent_name(&tool.name), tool.description(), tool.schema())
+        });
+        items.extend(self.instructions_item(cx, entry));
+        items
+    }
+
+    /// Excludes those of its tools' `items` that are meant only for an app's interface.
+    pub fn exclude_app_tools(&self, items: &mut [Item]) {
+        for (tool, item) in self.tools.iter().zip(items) {
+            item.exclude_if(is_for_apps_only(&tool.value), "it is visible only to an app");
+        }
+    }
 }

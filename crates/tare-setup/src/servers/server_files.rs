@@ -4,57 +4,46 @@ use std::path::Path;
 
 use tare_stream::{Scope, Warning};
 
-use crate::client::{Location, Readers, ServerFormat};
-use crate::files::client_file::ClientFile;
-use crate::files::places::{self, file_name};
-use crate::files::settings::Layer;
-use crate::files::trust::Trust;
-use crate::files::values::members;
-use crate::servers::dialect::Dialect;
-use crate::servers::draft::{Clash, Drafts};
-use crate::{Client, Context, ServerEntry, Setup};
+use super::{Clash, Dialect, Drafts};
+use crate::files::{ClientFile, Layer, file_name, members, places};
+use crate::{Client, Context, Location, Readers, ServerEntry, ServerFormat, Servers};
 
 /// Whether a file of servers that only this client reads is there.
 pub fn has_own(cx: &Context) -> bool {
-    let shows_use = |file: &ClientFile, format: ServerFormat| {
+    let mut own = cx.client.files.iter().filter(|row| row.1 == Readers::ThisClient);
+    own.any(|&(location, _, format)| {
         // A file that cannot be parsed may well list servers, and must be reported.
-        let lists_servers = || {
+        let lists_servers = |file: &ClientFile| {
             let content = file.reach.config_text(&file.path).quietly();
             content.is_none_or(|content| content.text.contains(&format.table[1..]))
         };
-        places::is_there(&file.path)
-            && !cx.is_ignored(&file.path)
-            && (!cx.client.holds_other_settings || lists_servers())
-    };
-    let mut own = cx.client.files.iter().filter(|row| row.1 == Readers::ThisClient);
-    own.any(|&(location, _, format)| {
-        let (files, _) = cx.catching_warnings(|| location.files(cx, false));
-        files.iter().any(|file| shows_use(file, format))
+        let (files, _) = cx.catching_warnings(|| location.files(cx));
+        files
+            .iter()
+            .any(|it| it.is_there(cx) && (!cx.client.holds_other_settings || lists_servers(it)))
     })
 }
 
 /// The servers in all of them.
-pub fn all(setup: &(impl Setup + ?Sized)) -> Vec<ServerEntry> {
-    let (cx, settings, trusted) = (setup.context(), setup.settings(), setup.has_recorded_trust());
-    let mut layers: Vec<(Layer, ServerFormat)> = Vec::new();
+pub fn all(setup: &(impl Servers + ?Sized)) -> Vec<ServerEntry> {
+    let (cx, mut layers) = (setup.context(), Vec::<(Layer, ServerFormat)>::new());
     for &(location, _, format) in cx.client.files {
-        for file in location.files(cx, trusted) {
+        for file in location.files(cx) {
             // In the home folder, the project's file may be the user's own.
             if layers.iter().all(|(layer, _)| layer.file.path != file.path) {
                 layers.extend(file.load(cx, format.syntax).map(|layer| (layer, format)));
             }
         }
     }
-    if let Some(&(.., format)) = cx.client.files.first().filter(|_| cx.client.holds_other_settings)
-    {
-        let tried = settings.weakest_first().filter(|layer| layer.is_tried());
-        layers.extend(tried.map(|layer| (layer.clone(), format)));
+    if let Some(row) = cx.client.files.first().filter(|_| cx.client.holds_other_settings) {
+        let tried = setup.settings().weakest_first().filter(|layer| layer.is_tried());
+        layers.extend(tried.map(|layer| (layer.clone(), row.2)));
     }
     entries(setup, &layers)
 }
 
 /// The servers in a file that the user named.
-pub fn named(setup: &(impl Setup + ?Sized), file: &Path) -> Vec<ServerEntry> {
+pub fn named(setup: &(impl Servers + ?Sized), file: &Path) -> Vec<ServerEntry> {
     let cx = setup.context();
     let whole = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let own = cx.client.files.iter().find(|row| row.1 == Readers::ThisClient);
@@ -64,48 +53,40 @@ pub fn named(setup: &(impl Setup + ?Sized), file: &Path) -> Vec<ServerEntry> {
     entries(setup, layer.map(|layer| (layer, format)).as_slice())
 }
 
-fn entries(setup: &(impl Setup + ?Sized), layers: &[(Layer, ServerFormat)]) -> Vec<ServerEntry> {
-    let (cx, trust) = (setup.context(), setup.reads_project(setup.settings()));
-    let mut drafts = Drafts::default();
+fn entries(setup: &(impl Servers + ?Sized), layers: &[(Layer, ServerFormat)]) -> Vec<ServerEntry> {
+    let (cx, mut drafts) = (setup.context(), Drafts::default());
+    let title = cx.client.title;
     for (layer, format) in layers {
         let has = |pointer: &&str| layer.value.pointer(pointer).is_some();
         let misplaced =
             ["/mcpServers", "/servers"].into_iter().find(has).filter(|_| !has(&format.table));
+        let table = if format.may_be_bare && !has(&format.table) { "" } else { format.table };
         if let Some(key) = misplaced {
-            let message = format!(
-                "{} reads `{}` here, and not `{}`",
-                cx.client.title,
-                &format.table[1..],
-                &key[1..]
-            );
+            let (right, wrong) = (&format.table[1..], &key[1..]);
+            let message = format!("{title} reads `{right}` here, and not `{wrong}`");
             // Whoever names a file expects its servers to be measured.
             let floor = layer.file.scope == Scope::Given;
             cx.warn(Warning { floor, ..cx.file_warning(&layer.file.path, &message) });
+        } else if layer.is_in_repository() && !cx.reads_project() {
+            drafts.add_ignored(cx, layer, table);
         } else {
-            let table = if format.may_be_bare && !has(&format.table) { "" } else { format.table };
-            if layer.is_in_repository() && trust != Trust::Given {
-                drafts.add_ignored(cx, layer, table, trust);
-            } else {
-                drafts.add_table(cx, layer, table, Clash::Replace);
-            }
+            drafts.add_table(cx, layer, table, Clash::Replace);
         }
     }
-    let trusted = setup.has_recorded_trust();
     let mut entries = Vec::new();
-    for (layer, ServerFormat { table, syntax, forms, .. }) in layers {
-        let mut all = layer.value.pointer(table).into_iter().flat_map(members);
+    for (layer, format) in layers {
+        let mut all = layer.value.pointer(format.table).into_iter().flat_map(members);
         let spoiler = all.find_map(|(name, entry)| setup.spoiling_key(entry).and(Some(name)));
-        let dialect = Dialect { numbers: syntax.numbers, forms, trusted, lookup: None };
-        for (_, mut draft) in drafts.0.extract_if(.., |_, draft| draft.file.path == layer.file.path)
-        {
-            let title = cx.client.title;
+        for (_, mut draft) in drafts.0.extract_if(.., |_, it| it.file.path == layer.file.path) {
             if let Some(key) = setup.spoiling_key(&draft.settings) {
-                draft.give_up(format!("{title} refuses its `{key}`, and with that the whole file"));
+                let why = format!("{title} refuses its `{key}`, and with that the whole file");
+                draft.give_up_if(true, why);
             } else if let Some(name) = spoiler {
-                draft.disable(format!("{title} ignores the whole file, since {name} is not valid"));
+                let why = format!("{title} ignores the whole file, since {name} is not valid");
+                draft.disable_if(true, why);
             }
             setup.adapt(&mut draft);
-            entries.push(draft.finish(cx, &dialect));
+            entries.push(draft.finish(cx, &Dialect::of(cx, *format)));
         }
     }
     entries

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use serde_json::{Map, Value};
+pub use tare_request::cut::filled;
 use tare_stream::text::{utf16_len, utf16_prefix};
 use tare_stream::{Item, ItemKind};
 
-use crate::files::values::strings;
+use crate::files::{is_list_of, is_table_of, strings};
 use crate::{Context, Served, ServerEntry};
 
 /// Whether a tool is meant for an app's interface, and not for the model.
@@ -15,29 +16,10 @@ pub fn is_for_apps_only(tool: &Value) -> bool {
     viewers.is_some() && !strings(viewers).any(|viewer| viewer == "model")
 }
 
-/// Excludes those of a server's `tools` that are meant only for an app's interface.
-pub fn exclude_app_tools(served: &Served, tools: &mut [Item]) {
-    for (tool, item) in served.tools.iter().zip(tools) {
-        if is_for_apps_only(&tool.value) {
-            item.exclude("it is visible only to an app");
-        }
-    }
-}
-
 /// Excludes a server's instructions, for a client that does not pass them on.
 pub fn exclude_instructions(cx: &Context, items: &mut [Item]) {
     for item in items.iter_mut().filter(|item| item.kind == ItemKind::Instructions) {
         item.exclude(format!("{} does not send a server's instructions", cx.client.title));
-    }
-}
-
-/// Of the tools that are sent under one name, excludes all but the last.
-pub fn keep_last_of_each_name<'a>(tools: impl DoubleEndedIterator<Item = &'a mut Item>) {
-    let mut names = HashSet::new();
-    for tool in tools.rev().filter(|tool| tool.kind == ItemKind::Tool && !tool.is_excluded()) {
-        if !names.insert(tool.sent_name.clone()) {
-            tool.exclude("another tool is sent under the same name");
-        }
     }
 }
 
@@ -54,43 +36,36 @@ pub fn underscored(name: &str, also: &str) -> String {
     filled(name, also, '_')
 }
 
-/// Puts `filler` for each UTF-16 unit that is not an ASCII letter, a digit or one of `also`.
-pub fn filled(name: &str, also: &str, filler: char) -> String {
-    let kept = |c: &char| c.is_ascii_alphanumeric() || also.contains(*c);
-    name.encode_utf16()
-        .map(|unit| char::from_u32(unit.into()).filter(kept).unwrap_or(filler))
-        .collect()
+/// Excludes all of a server's `tools`, since the client rejects the list for the reason `since`.
+pub fn reject_list(cx: &Context, entry: &ServerEntry, tools: &mut [Item], since: &str) {
+    let why = format!("{} rejects the whole list, since {since}", cx.client.title);
+    cx.warn(cx.server_warning(&entry.name, &why));
+    tools.iter_mut().for_each(|tool| tool.exclude(&why));
 }
 
-/// The tools of a client that is built on the TypeScript SDK of MCP and keeps them by name.
+/// The names under which a client has tools so far.
 #[derive(Default)]
-pub struct Registry {
-    names: HashSet<String>,
-}
+pub struct Registry(HashSet<String>);
 
 impl Registry {
-    /// Excludes those of one server's `tools` that are not sent.
-    pub fn admit(
-        &mut self,
-        cx: &Context,
-        entry: &ServerEntry,
-        served: &Served,
-        tools: &mut [Item],
-    ) {
+    /// [`Self::add`] for a client that lets the TypeScript SDK of MCP check a server's list first.
+    pub fn admit(&mut self, cx: &Context, entry: &ServerEntry, served: &Served, all: &mut [Item]) {
         if let Some(spoiler) = served.tools.iter().find(|tool| !is_well_formed(&tool.value)) {
-            let (title, name) = (cx.client.title(), &spoiler.name);
-            let why = format!("{title} rejects the whole list, since {name} is malformed");
-            cx.warn(cx.server_warning(&entry.name, &why));
-            tools.iter_mut().for_each(|tool| tool.exclude(&why));
+            reject_list(cx, entry, all, &format!("{} is malformed", spoiler.name));
         }
+        self.add(entry, all);
+    }
+
+    /// Excludes those of one server's `tools` that a rule denies, or whose name is taken.
+    pub fn add(&mut self, entry: &ServerEntry, tools: &mut [Item]) {
         // Within a server the last of one name stays. Between servers it is the one that happens
         // to connect last; here it is the first.
         for tool in tools.iter_mut().rev().filter(|tool| !tool.is_excluded()) {
             let name = tool.sent_name.clone().unwrap_or_default();
-            if let Some(rule) = entry.policy.rule_against(&name) {
-                tool.exclude(format!("the rule `{rule}` denies it"));
-            } else if !self.names.insert(name) {
-                tool.exclude("another tool is sent under the same name");
+            match entry.policy.rule_against(&name) {
+                Some(rule) => tool.exclude(format!("the rule `{rule}` denies it")),
+                None => tool
+                    .exclude_if(!self.0.insert(name), "another tool is sent under the same name"),
             }
         }
     }
@@ -100,13 +75,9 @@ impl Registry {
 pub fn is_well_formed(tool: &Value) -> bool {
     let schema = &tool["inputSchema"];
     let if_there = |value: Option<&Value>, check: fn(&Value) -> bool| value.is_none_or(check);
-    let holds_objects =
-        |all: &Value| all.as_object().is_some_and(|all| all.values().all(Value::is_object));
-    let holds_strings =
-        |all: &Value| all.as_array().is_some_and(|all| all.iter().all(Value::is_string));
     schema["type"] == "object"
-        && if_there(schema.get("properties"), holds_objects)
-        && if_there(schema.get("required"), holds_strings)
+        && if_there(schema.get("properties"), |all| is_table_of(all, Value::is_object))
+        && if_there(schema.get("required"), |all| is_list_of(all, Value::is_string))
         && if_there(tool.get("outputSchema"), |output| output["type"] == "object")
         && ["description", "title"].iter().all(|key| if_there(tool.get(key), Value::is_string))
         && ["annotations", "_meta"].iter().all(|key| if_there(tool.get(key), Value::is_object))

@@ -21,14 +21,11 @@ pub fn substitute<E>(
     Ok(done + rest)
 }
 
-/// Fails on a value that an editor would ask the user for, with the reason to give.
-pub fn refuse_prompt(text: &str) -> Result<(), String> {
-    if text.contains("${input:") {
-        return Err("one of its values is asked for at a prompt (`${input:…}`); to measure it, \
-                    take that value from a variable instead"
-            .to_owned());
-    }
-    Ok(())
+/// [`substitute`] with a replacement that cannot fail.
+pub fn replace_each(text: &str, open: &str, replace: impl Fn(&str) -> Option<String>) -> String {
+    let Ok(text) =
+        substitute(text, open, |inside| Ok::<_, std::convert::Infallible>(replace(inside)));
+    text
 }
 
 /// What was put into the strings of one entry, and what was missing.
@@ -41,11 +38,6 @@ pub struct Expansion {
 }
 
 impl Expansion {
-    /// What to tell the user about each name that had no value.
-    pub fn notes(&self) -> impl Iterator<Item = String> {
-        self.missing.iter().map(|name| format!("{name} is not set"))
-    }
-
     /// The value of the inside of `${NAME}` or `${NAME:-default}`. With `empty_is_unset`, the
     /// default also stands in for an empty value.
     pub fn braced(

@@ -51,7 +51,7 @@ pub struct Transcripts {
 impl Client {
     /// How its past sessions are read, if they can be.
     pub fn transcripts(&self) -> Option<&'static Transcripts> {
-        self.requests?.transcripts.as_ref()
+        self.transcripts
     }
 }
 

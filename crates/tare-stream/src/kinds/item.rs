@@ -337,6 +337,13 @@ impl Item {
         self.exclude_until_used(reason);
     }
 
+    /// [`Self::exclude`] if the condition holds.
+    pub fn exclude_if(&mut self, holds: bool, reason: impl Into<String>) {
+        if holds {
+            self.exclude(reason);
+        }
+    }
+
     /// Says that nothing of it is in the fixed load, while `text.on_use` can still load later.
     pub fn exclude_until_used(&mut self, reason: impl Into<String>) {
         if !self.is_excluded() {

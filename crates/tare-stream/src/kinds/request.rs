@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 /// The format in which a request is sent to a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Api {
     /// Anthropic's Messages API.
+    #[default]
     Anthropic,
     /// OpenAI's Chat Completions API.
     OpenaiChat,

@@ -1,4 +1,4 @@
-//! Claude Code's real requests: how to cut one, find one in a transcript, and get one by a probe.
+//! Claude Code's real requests: how to recognise one, and how to cut it.
 //!
 //! The client puts the user's items into `notes` among the messages. `lists` and `files` cut the
 //! notes that hold several.
@@ -7,14 +7,12 @@ mod files;
 pub mod lists;
 pub mod notes;
 
+use tare_request::cut::{Cutter, Layout, Sender};
 use tare_request::{Block, Role, SentRequest, label};
-use tare_setup::request::RequestRules;
-use tare_setup::request::cut::{Cutter, Layout, ToolNames};
 use tare_stream::Status;
 
 pub use self::notes::unwrapped;
 use self::notes::{Notes, Turn, holds_a_list, known_reminder};
-use super::{probe, transcript};
 
 /// The first block of the system prompt on the wire. The API reads it, and the model does not.
 const BILLING_HEADER: &str = "x-anthropic-billing-header:";
@@ -23,102 +21,116 @@ const PLACEHOLDER_TOOL: &str = "DeferredToolPlaceholder";
 /// Without tool search, it is added while servers are connecting, and then stays.
 const WAITING_TOOL: &str = "WaitForMcpServers";
 
-pub static REQUESTS: RequestRules = RequestRules {
+static LAYOUT: Layout = Layout {
     marks: &[
         BILLING_HEADER,
         "You are Claude Code, Anthropic's official CLI",
         "You are a Claude agent, built on Anthropic's Claude Agent SDK",
     ],
-    describe: read_billing_header,
-    tool_names: ToolNames { server: super::servers::tools::server_part, ..ToolNames::USUAL },
-    is_of_account,
-    layout: Layout::Code(cut),
-    probe: Some(probe::PROBE),
-    transcripts: Some(transcript::TRANSCRIPTS),
+    ..Layout::UNKNOWN
 };
 
-/// Whether a server, by its name or as its tools spell it, is a connector of the user's account.
-pub fn is_of_account(server: &str) -> bool {
-    ["claude.ai ", "claude_ai_"].iter().any(|start| server.starts_with(start))
-        || ["claude-artifacts", "claude-in-chrome"].contains(&server)
-}
+pub struct Requests;
 
-fn cut(recorded: &mut SentRequest, cutter: &mut Cutter) {
-    recorded.request.tools.retain(|tool| tool.name != PLACEHOLDER_TOOL);
-    if recorded.lacks_notes {
-        return std::mem::take(&mut recorded.request.system)
-            .iter()
-            .for_each(|it| cutter.prompt(it));
+impl Sender for Requests {
+    fn layout(&self) -> &Layout {
+        &LAYOUT
     }
-    let mut notes = Notes::new(cutter);
-    let (mut turn, mut has_note_left) = (Turn::First, false);
-    for message in &mut recorded.request.messages {
-        if message.role == Role::Assistant {
-            turn = Turn::Later;
-            continue;
+
+    fn cut(&self, sent: &mut SentRequest, cutter: &mut Cutter) {
+        sent.request.tools.retain(|tool| tool.name != PLACEHOLDER_TOOL);
+        if sent.lacks_notes {
+            return std::mem::take(&mut sent.request.system)
+                .iter()
+                .for_each(|it| cutter.prompt(it));
         }
-        // What the user typed comes last in a message, whatever it looks like.
-        let has_result = message.blocks.iter().any(|block| matches!(block, Block::Result { .. }));
-        let is_text = |block: &Block| matches!(block, Block::Text(_));
-        let typed = message.blocks.iter().rposition(is_text).filter(|_| !has_result);
-        for (index, block) in message.blocks.iter_mut().enumerate() {
-            match block {
-                Block::Text(text) if message.role == Role::System => {
-                    *text = notes.take_message(text, turn);
-                    has_note_left |= turn == Turn::First && holds_a_list(text);
+        let mut notes = Notes::new(cutter);
+        let (mut turn, mut has_note_left) = (Turn::First, false);
+        for message in &mut sent.request.messages {
+            if message.role == Role::Assistant {
+                turn = Turn::Later;
+                continue;
+            }
+            // What the user typed comes last in a message, whatever it looks like.
+            let has_result =
+                message.blocks.iter().any(|block| matches!(block, Block::Result { .. }));
+            let is_text = |block: &Block| matches!(block, Block::Text(_));
+            let typed = message.blocks.iter().rposition(is_text).filter(|_| !has_result);
+            for (index, block) in message.blocks.iter_mut().enumerate() {
+                match block {
+                    Block::Text(text) if message.role == Role::System => {
+                        *text = notes.take_message(text, turn);
+                        has_note_left |= turn == Turn::First && holds_a_list(text);
+                    }
+                    Block::Text(text) if Some(index) != typed => notes.take_reminder(text, turn),
+                    Block::Text(text) if turn == Turn::First => {
+                        has_note_left |= known_reminder(text).is_some();
+                    }
+                    Block::Result { blocks, .. } => notes.take_after_result(blocks),
+                    _ => {}
                 }
-                Block::Text(text) if Some(index) != typed => notes.take_reminder(text, turn),
-                Block::Text(text) if turn == Turn::First => {
-                    has_note_left |= known_reminder(text).is_some();
-                }
-                Block::Result { blocks, .. } => notes.take_after_result(blocks),
-                _ => {}
             }
         }
-    }
-    for text in std::mem::take(&mut recorded.request.system) {
-        if !text.starts_with(BILLING_HEADER) {
-            notes.take_system_prompt(&text);
+        for text in std::mem::take(&mut sent.request.system) {
+            if !text.starts_with(BILLING_HEADER) {
+                notes.take_system_prompt(&text);
+            }
         }
-    }
-    if notes.may_have_cut_hook || has_note_left {
-        recorded.note_gap(
+        if notes.may_have_cut_hook || has_note_left {
+            sent.note_gap(
             "notes",
             "some text among the first messages may be yours or the client's, and is counted as \
              conversation",
             "use --last, since a transcript marks where each part ends",
         );
-    }
-    let tools = &recorded.request.tools;
-    let waits = tools.iter().any(|tool| tool.name == WAITING_TOOL);
-    if waits && (turn == Turn::First || !tools.iter().any(|tool| tool.name.starts_with("mcp__"))) {
-        recorded.note_gap(
-            "servers",
-            "the request was sent while MCP servers were still connecting, so their tools are \
+        }
+        let tools = &sent.request.tools;
+        let waits = tools.iter().any(|tool| tool.name == WAITING_TOOL);
+        if waits
+            && (turn == Turn::First || !tools.iter().any(|tool| tool.name.starts_with("mcp__")))
+        {
+            sent.note_gap(
+                "servers",
+                "the request was sent while MCP servers were still connecting, so their tools are \
              missing",
-            "send the client another message and run this again, or use --probe",
-        );
-    } else if waits {
-        // Those that have tools in the request are marked as connected afterwards.
-        let started: Vec<_> = cutter.known.started_servers().cloned().collect();
-        started.iter().for_each(|name| cutter.absent_server(name, Status::Incomplete));
+                "send the client another message and run this again, or use --probe",
+            );
+        } else if waits {
+            // Those that have tools in the request are marked as connected afterwards.
+            let started: Vec<_> = cutter.known.started_servers().cloned().collect();
+            started.iter().for_each(|name| cutter.absent_server(name, Status::Incomplete));
+        }
+    }
+
+    fn describe(&self, sent: &mut SentRequest) {
+        let header = sent.request.system.iter().find_map(|text| text.strip_prefix(BILLING_HEADER));
+        let Some(header) = header else { return };
+        for (key, value) in header.split(';').filter_map(|field| field.trim().split_once('=')) {
+            match key {
+                // A fourth number follows the release.
+                "cc_version" => {
+                    sent.version = label(&value.split('.').take(3).collect::<Vec<_>>().join("."));
+                }
+                "cc_entrypoint" => sent.headless = Some(is_headless(value)),
+                "cc_is_subagent" => sent.is_side = value == "true",
+                _ => {}
+            }
+        }
+    }
+
+    fn server_part(&self, server: &str) -> String {
+        super::servers::tools::server_part(server)
+    }
+
+    fn is_of_account(&self, server: &str) -> bool {
+        is_of_account(server)
     }
 }
 
-fn read_billing_header(recorded: &mut SentRequest) {
-    let header = recorded.request.system.iter().find_map(|text| text.strip_prefix(BILLING_HEADER));
-    let Some(header) = header else { return };
-    for (key, value) in header.split(';').filter_map(|field| field.trim().split_once('=')) {
-        match key {
-            // A fourth number follows the release.
-            "cc_version" => {
-                recorded.version = label(&value.split('.').take(3).collect::<Vec<_>>().join("."));
-            }
-            "cc_entrypoint" => recorded.headless = Some(is_headless(value)),
-            "cc_is_subagent" => recorded.is_side = value == "true",
-            _ => {}
-        }
-    }
+/// Whether a server, by its name or as its tools spell it, is a connector of the user's account.
+pub fn is_of_account(server: &str) -> bool {
+    ["claude.ai ", "claude_ai_"].iter().any(|start| server.starts_with(start))
+        || ["claude-artifacts", "claude-in-chrome"].contains(&server)
 }
 
 /// Only the command on a terminal calls itself `cli`. Editors and the SDK run it without one.

@@ -19,7 +19,7 @@ use tare_stream::amount::Amount;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, Load, Mode};
 
-use super::{Facts, Recording, nearest, recording};
+use super::{Facts, Recording, nearest};
 use crate::request::{Piece, itemise};
 use crate::{Context, Setup, transcript};
 
@@ -32,11 +32,11 @@ const LENGTH_MARGIN: u64 = 20;
 
 /// What a client must know for its transcripts to correct a prediction.
 pub trait Learning {
-    /// The recording from which [`Setup::own_items`] starts.
+    /// The recording from which [`super::OwnRules::own_items`] starts.
     fn recording(&self) -> Recording;
     /// The files in which a user changes the settings, whether they exist or not.
     fn settings_files(&self) -> Vec<PathBuf>;
-    /// The facts from which [`Setup::own_items`] starts.
+    /// The facts from which [`super::OwnRules::own_items`] starts.
     fn facts<'a>(&'a self, listed: &'a [Item]) -> Box<dyn Facts + 'a>;
     /// Whether its settings can remove any one tool, agent or skill.
     fn has_deny_rules(&self) -> bool;
@@ -165,7 +165,7 @@ impl Session {
         let is_alike = cut.rest.agent.is_none()
             && cx.agent.is_none()
             && cut.rest.headless.unwrap_or(false) == table.headless
-            && is_same_model(cx, table, cut.rest.request.model.as_deref());
+            && is_same_model(setup, table, cut.rest.request.model.as_deref());
         let (began, would_defer) = (file.created().unwrap_or(ended), mode == Mode::DefersAll);
         Some(Self { request: cut.rest, pieces: cut.pieces, began, ended, is_alike, would_defer })
     }
@@ -186,10 +186,11 @@ impl Session {
 }
 
 /// A release that is not on record may have a newer model as its default, whose name we lack.
-fn is_same_model(cx: &Context, table: &Recording, model: Option<&str>) -> bool {
+fn is_same_model(setup: &dyn Setup, table: &Recording, model: Option<&str>) -> bool {
+    let cx = setup.context();
     let [ours, theirs] = [cx.model.as_deref(), model].map(|id| id?.split('[').next());
     let is_successor = || {
-        let other = recording(&Context { model: theirs.map(str::to_owned), ..cx.clone() });
+        let other = setup.recording_for(theirs);
         let is_new_release = cx.version.as_deref() != Some(table.release);
         is_new_release && other.is_some_and(|it| it.model == table.model && !it.knows_model)
     };

@@ -8,11 +8,11 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 use tare_stream::{Item, ItemKind, Owner};
 
-use crate::{Client, Disposition, ServerEntry};
-
 /// What a prediction says of the items that a request may hold.
 #[derive(Default)]
 pub struct KnownItems {
+    /// The id of the client.
+    pub(super) client: &'static str,
     /// By kind and name. Injected text is under its `of`, since a request does not name a hook.
     texts: HashMap<(ItemKind, String), Vec<KnownText>>,
     /// Whether an agent or skill is the client's own, where that is known.
@@ -21,10 +21,11 @@ pub struct KnownItems {
     on_record: HashSet<(&'static str, &'static str)>,
     /// Instruction files and injected texts of the user's files, in the order of the listing.
     unmarked: Vec<Item>,
-    names_of_files: HashMap<String, String>,
+    /// The name of each instruction file's item, by its path.
+    pub(super) names_of_files: HashMap<String, String>,
     /// The server and the served name of each predicted tool, by the name that is sent.
-    tools: HashMap<String, (Option<String>, String)>,
-    servers: IndexSet<String>,
+    pub(super) tools: HashMap<String, (Option<String>, String)>,
+    pub(super) servers: IndexSet<String>,
     /// The servers that the client starts, by its settings.
     started: Vec<String>,
 }
@@ -36,25 +37,22 @@ struct KnownText {
 }
 
 impl KnownItems {
-    /// `exact` comes from the request's source, and `likely` from the user's files.
-    pub(super) fn new(
-        client: &Client,
-        exact: Vec<Item>,
-        likely: impl Iterator<Item = Item>,
-        entries: &[ServerEntry],
-    ) -> Self {
-        let on_record = client.own_load.map(|table| table.names()).unwrap_or_default();
-        let servers = entries.iter().map(|entry| entry.name.clone()).collect();
-        let started = entries.iter().filter(|entry| matches!(entry.plan, Disposition::Start(_)));
-        let started = started.map(|entry| entry.name.clone()).collect();
-        let mut known = Self { on_record, servers, started, ..Self::default() };
-        let likely = likely.filter(|item| item.kind.owner() == Owner::User && !item.is_excluded());
-        likely.for_each(|item| known.add(item, false));
-        exact.into_iter().for_each(|item| known.add(item, true));
-        known
+    /// Knows only the `of` and `name` of each part of the client's own load.
+    pub fn new(client: &'static str, on_record: HashSet<(&'static str, &'static str)>) -> Self {
+        Self { client, on_record, ..Self::default() }
     }
 
-    fn add(&mut self, mut item: Item, is_exact: bool) {
+    /// Adds a server that is configured.
+    pub fn add_server(&mut self, name: &str, is_started: bool) {
+        self.servers.insert(name.to_owned());
+        self.started.extend(is_started.then(|| name.to_owned()));
+    }
+
+    /// Adds an item of the request's own source if it `is_exact`, and else of the user's files.
+    pub fn add(&mut self, mut item: Item, is_exact: bool) {
+        if !is_exact && (item.kind.owner() != Owner::User || item.is_excluded()) {
+            return;
+        }
         self.servers.extend(item.server.clone());
         let listed_as = item.of.as_deref().and_then(ItemKind::of);
         match (item.kind, listed_as) {
@@ -119,28 +117,8 @@ impl KnownItems {
         self.unmarked.iter().filter(move |item| item.kind == kind)
     }
 
-    /// The name of the item for an instruction file.
-    pub fn name_of_file(&self, path: &str) -> Option<String> {
-        self.names_of_files.get(path).cloned()
-    }
-
-    /// The server and the served name of a tool.
-    pub fn tool(&self, sent_name: &str) -> Option<&(Option<String>, String)> {
-        self.tools.get(sent_name)
-    }
-
-    /// The names of all servers.
-    pub fn servers(&self) -> impl Iterator<Item = &String> {
-        self.servers.iter()
-    }
-
     /// The names of the servers that the client starts.
     pub fn started_servers(&self) -> impl Iterator<Item = &String> {
         self.started.iter()
-    }
-
-    /// Whether there is a server of this name.
-    pub fn has_server(&self, name: &str) -> bool {
-        self.servers.contains(name)
     }
 }

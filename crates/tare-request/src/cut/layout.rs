@@ -2,16 +2,25 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use regex::Regex;
 use serde_json::Value;
-use tare_request::{Block, Request, Role, ToolForm};
-use tare_stream::{ItemKind, Load};
+use tare_stream::ItemKind;
 
-use super::{Cutter, slug};
+use super::cutter::{Cutter, slug};
+use crate::{Block, Request, Role, ToolForm};
 
-/// Where a client puts the user's items.
-pub struct Headings {
+/// How a client's requests are recognised, and where it puts the user's items.
+pub struct Layout {
+    /// Texts of which any, at the start of a line of the system prompt, shows that it sent it.
+    pub marks: &'static [&'static str],
+    /// What stands before and after a server's name in the name of one of its tools.
+    pub around_server: (&'static str, &'static str),
+    /// The signs that stay there besides letters and digits, if it puts `_` for all others.
+    pub signs_in_names: Option<&'static str>,
+    /// The first line of the prompt that starts with each of these tags starts a part of that name.
+    pub sections: &'static [&'static str],
     /// How each text starts that the client itself puts among the messages, and the name of what
     /// its lists leave over. Only texts before the user's first words are taken for the client's.
     pub among_messages: &'static [(&'static str, &'static str)],
@@ -40,49 +49,70 @@ pub struct List {
 }
 
 impl List {
-    /// The values that most lists have.
-    pub const USUAL: Self = Self {
+    /// Instruction files.
+    pub const FILES: Self = Self {
         kind: ItemKind::Memory,
         frame: "instruction-files",
         whole: "",
-        entry: "",
+        entry: "(?s).+",
         runs_on: false,
         deferred: false,
         own: &[],
     };
-    /// Skills as `<skill>` elements in `<available_skills>`, as many clients write them.
-    pub const SKILL_ELEMENTS: Self = Self {
+    /// Agents.
+    pub const AGENTS: Self = Self { kind: ItemKind::Agent, frame: "agents", ..Self::FILES };
+    /// The instructions of servers.
+    pub const SERVERS: Self =
+        Self { kind: ItemKind::Instructions, frame: "server-instructions", ..Self::FILES };
+    /// Skills, which many clients write as `<skill>` elements in `<available_skills>`.
+    pub const SKILLS: Self = Self {
         kind: ItemKind::Skill,
         frame: "skills",
         whole: r"(?ms)^<available_skills>\n(?<entries>.*?)\n</available_skills>",
         entry: r"(?ms)^ *<skill>\s*<name>(?<name>.*?)</name>.*?</skill>",
-        ..Self::USUAL
+        ..Self::FILES
     };
 }
 
-struct Compiled {
-    list: &'static List,
-    whole: Regex,
-    entry: Regex,
-}
-
 /// A HAR file may hold thousands of requests, so each pattern is compiled only once.
-fn compile(pattern: &'static str) -> Regex {
-    thread_local!(static COMPILED: RefCell<HashMap<&'static str, Regex>> = RefCell::default());
-    let new = || Regex::new(pattern).expect("a test compiles every table");
+fn compiled(pattern: &'static str) -> Rc<Regex> {
+    thread_local!(static COMPILED: RefCell<HashMap<&'static str, Rc<Regex>>> = RefCell::default());
+    let new = || Rc::new(Regex::new(pattern).expect("a test compiles every table"));
     COMPILED.with_borrow_mut(|all| all.entry(pattern).or_insert_with(new).clone())
 }
 
-impl Headings {
-    /// Takes the items that its headings mark out of a request.
-    pub fn cut(&self, request: &mut Request, cutter: &mut Cutter) {
-        let compiled = |list: &'static List| Compiled {
-            list,
-            whole: compile(list.whole),
-            entry: compile(list.entry),
-        };
-        let lists: Vec<_> = self.lists.iter().map(compiled).collect();
+impl Layout {
+    /// That of a client that is not known. Its tools' names are read in the most common way.
+    pub const UNKNOWN: Self = Self {
+        marks: &[],
+        around_server: ("mcp__", "__"),
+        signs_in_names: None,
+        sections: &[],
+        among_messages: &[],
+        lists: &[],
+    };
 
+    /// Whether it is a known client's.
+    pub fn is_known(&self) -> bool {
+        !self.marks.is_empty()
+    }
+
+    /// Whether the request's system prompt has words that only this client writes.
+    pub fn has_marked(&self, request: &Request) -> bool {
+        let mut lines = request.system.iter().flat_map(|text| text.lines());
+        lines.any(|line| self.marks.iter().any(|mark| line.starts_with(mark)))
+    }
+
+    /// Takes the prompt, and the items that its headings mark, out of a request.
+    pub fn take_lists(&self, request: &mut Request, cutter: &mut Cutter) {
+        for start in self.sections.iter().map(|tag| format!("\n<{tag}>")) {
+            let mut texts = request.system.iter().enumerate();
+            if let Some((index, at)) = texts.find_map(|(index, it)| Some((index, it.find(&start)?)))
+            {
+                let rest = request.system[index].split_off(at + 1);
+                request.system.insert(index + 1, rest);
+            }
+        }
         let mut own_texts = Vec::new();
         let opening = request.messages.iter_mut().take_while(|one| one.role != Role::Assistant);
         let mut blocks: Vec<_> = opening.flat_map(|message| &mut message.blocks).collect();
@@ -97,7 +127,7 @@ impl Headings {
         for (text, name) in system.chain(own_texts) {
             let tag = text.strip_prefix('<').and_then(|rest| rest.split_once('>'));
             let name = name.map(str::to_owned).or(tag.map(|(tag, _)| slug(tag)));
-            for stretch in take_lists(&lists, &text, cutter) {
+            for stretch in self.take_from(&text, cutter) {
                 add_prompt(stretch, name.as_deref(), cutter);
             }
         }
@@ -105,24 +135,27 @@ impl Headings {
             if cutter.is_own_tool(&tool.name)
                 && tool.namespace.as_ref().is_none_or(|it| cutter.server_of_namespace(it).is_none())
             {
-                tool.description = take_lists(&lists, &tool.description, cutter).concat();
+                tool.description = self.take_from(&tool.description, cutter).concat();
                 if let ToolForm::Function(schema) = &mut tool.form {
-                    take_lists_in_schema(&lists, schema, cutter);
+                    self.take_from_schema(schema, cutter);
                 }
             }
         }
     }
-}
 
-/// Parts the system prompt at the first line that starts with each tag, which then names its part.
-pub fn part_at_tags(request: &mut Request, tags: &[&str]) {
-    for tag in tags {
-        let start = format!("\n<{tag}>");
-        let mut texts = request.system.iter().enumerate();
-        if let Some((index, at)) = texts.find_map(|(index, it)| Some((index, it.find(&start)?))) {
-            let rest = request.system[index].split_off(at + 1);
-            request.system.insert(index + 1, rest);
+    fn take_from_schema(&self, schema: &mut Value, cutter: &mut Cutter) {
+        match schema {
+            Value::String(text) => *text = self.take_from(text, cutter).concat(),
+            Value::Object(all) => all.values_mut().for_each(|it| self.take_from_schema(it, cutter)),
+            _ => {}
         }
+    }
+
+    /// Adds the entries of every list in `text`, and gives the stretches outside the lists.
+    fn take_from<'t>(&self, text: &'t str, cutter: &mut Cutter) -> Vec<&'t str> {
+        self.lists.iter().fold(vec![text], |stretches, list| {
+            stretches.into_iter().flat_map(|stretch| list.take(stretch, cutter)).collect()
+        })
     }
 }
 
@@ -137,60 +170,44 @@ fn add_prompt(text: &str, name: Option<&str>, cutter: &mut Cutter) {
     }
 }
 
-fn take_lists_in_schema(lists: &[Compiled], schema: &mut Value, cutter: &mut Cutter) {
-    match schema {
-        Value::String(text) => *text = take_lists(lists, text, cutter).concat(),
-        Value::Object(members) => {
-            members.values_mut().for_each(|member| take_lists_in_schema(lists, member, cutter));
-        }
-        _ => {}
-    }
-}
-
-/// Adds the entries of every list in `text`, and gives the stretches outside the lists.
-fn take_lists<'t>(lists: &[Compiled], text: &'t str, cutter: &mut Cutter) -> Vec<&'t str> {
-    lists.iter().fold(vec![text], |stretches, list| {
-        stretches.into_iter().flat_map(|stretch| list.take(stretch, cutter)).collect()
-    })
-}
-
-impl Compiled {
+impl List {
     fn take<'t>(&self, text: &'t str, cutter: &mut Cutter) -> Vec<&'t str> {
         let (mut outside, mut done) = (Vec::new(), 0);
-        for found in self.whole.captures_iter(text) {
+        for found in compiled(self.whole).captures_iter(text) {
             let whole = found.get_match();
             let entries = found.name("entries").unwrap_or(whole);
             outside.push(&text[done..whole.start()]);
-            cutter.frame(self.list.frame, &text[whole.start()..entries.start()]);
+            cutter.frame(self.frame, &text[whole.start()..entries.start()]);
             self.add_entries(entries.as_str(), cutter);
             // The group `after` is matched only to find the end, and is no part of the list.
             done = found.name("after").map_or(whole.end(), |after| after.start());
-            cutter.frame(self.list.frame, &text[entries.end()..done]);
+            cutter.frame(self.frame, &text[entries.end()..done]);
         }
         outside.push(&text[done..]);
         outside
     }
 
     fn add_entries(&self, entries: &str, cutter: &mut Cutter) {
-        let (mut all, mut done) = (self.entry.captures_iter(entries).peekable(), 0);
+        let entry = compiled(self.entry);
+        let (mut all, mut done) = (entry.captures_iter(entries).peekable(), 0);
         while let Some(found) = all.next() {
             let mut text = found.name("text").unwrap_or(found.get_match()).range();
-            if self.list.runs_on {
+            if self.runs_on {
                 let next = all.peek().map(|next| &entries[..next.get_match().start()]);
                 let end =
                     next.map_or(entries, |before| before.strip_suffix('\n').unwrap_or(before));
                 text.end = end.len().max(text.start);
             }
-            cutter.frame(self.list.frame, &entries[done..text.start]);
+            cutter.frame(self.frame, &entries[done..text.start]);
             done = text.end;
             self.add(found.name("name").map(|name| name.as_str()), &entries[text], cutter);
         }
-        cutter.frame(self.list.frame, &entries[done..]);
+        cutter.frame(self.frame, &entries[done..]);
     }
 
     fn add(&self, name: Option<&str>, text: &str, cutter: &mut Cutter) {
-        match (self.list.kind, name) {
-            (ItemKind::Memory, Some(path)) if self.list.own.iter().any(|it| path.ends_with(it)) => {
+        match (self.kind, name) {
+            (ItemKind::Memory, Some(path)) if self.own.iter().any(|it| path.ends_with(it)) => {
                 cutter.prompt(text)
             }
             (ItemKind::Memory, Some(path)) => _ = cutter.file(&cutter.file_name(path), path, text),
@@ -200,20 +217,17 @@ impl Compiled {
                 let heading_lines = usize::from(stretches.len() > 1);
                 for stretch in stretches {
                     if stretch.trim().lines().count() <= heading_lines {
-                        cutter.frame(self.list.frame, stretch);
+                        cutter.frame(self.frame, stretch);
                     } else {
-                        cutter.listed(kind, self.list.frame, stretch);
+                        cutter.listed(kind, self.frame, stretch);
                     }
                 }
             }
-            (_, Some(name)) if self.list.own.contains(&name) => cutter.frame(self.list.frame, text),
-            (ItemKind::Tool, Some(name)) if self.list.deferred => {
-                cutter.tool(name).append("deferred", text).item.load = Some(Load::Deferred);
-            }
-            (kind, Some(name)) if self.list.deferred => {
+            (_, Some(name)) if self.own.contains(&name) => cutter.frame(self.frame, text),
+            (ItemKind::Tool, Some(name)) if self.deferred => cutter.tool(name).defer_as(text),
+            (kind, Some(name)) if self.deferred => {
                 let name = cutter.server_of_namespace(name).unwrap_or_else(|| name.to_owned());
-                cutter.piece(kind, "", &name).append("deferred", text).item.load =
-                    Some(Load::Deferred);
+                cutter.piece(kind, "", &name).defer_as(text);
             }
             (kind, Some(name)) => _ = cutter.listed(kind, name, text),
         }

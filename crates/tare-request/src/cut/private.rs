@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use aho_corasick::AhoCorasick;
-use tare_request::{Block, Message, Role};
 
-use super::Piece;
-use crate::{Disposition, Launch, ServerEntry};
+use super::{Itemised, Piece};
+use crate::{Block, Message, Role};
 
 /// A shorter word is too common to show that one text quotes another.
 const SHORTEST_WORD: usize = 6;
@@ -16,31 +15,20 @@ const SHORTEST_CODE: usize = 4;
 /// A shorter value, such as `true` or `debug`, is a setting and no secret.
 const SHORTEST_SECRET: usize = 8;
 
-/// Makes each item private that holds a value from a server's variables, headers or address.
-pub(super) fn hide_secrets(entries: &[ServerEntry], pieces: &mut [Piece]) {
-    let mut values: Vec<&str> = Vec::new();
-    for entry in entries {
-        values.extend(entry.secrets.iter().map(String::as_str));
-        match &entry.plan {
-            Disposition::Start(Launch::Stdio(program)) => {
-                values.extend(program.env.values().map(String::as_str));
-            }
-            Disposition::Start(Launch::Remote(remote)) => {
-                values.push(&remote.url);
-                values.extend(remote.headers.iter().flat_map(|(_, value)| value.split(' ')));
-            }
-            _ => {}
-        }
-    }
-    let secrets = AhoCorasick::new(values.iter().filter(|value| value.len() >= SHORTEST_SECRET));
-    for piece in pieces {
+impl Itemised {
+    /// Makes each item private that holds one of the `secrets`, or that may quote the user.
+    pub fn hide_private<'a>(&mut self, secrets: impl Iterator<Item = &'a str>) {
+        hide_echoes(&self.rest.request.messages, &mut self.pieces);
+        let secrets = AhoCorasick::new(secrets.filter(|value| value.len() >= SHORTEST_SECRET));
         let holds = |text: &String| secrets.as_ref().map_or(true, |all| all.is_match(text));
-        piece.is_private |= piece.item.text.values().any(holds);
+        for piece in &mut self.pieces {
+            piece.is_private |= piece.item.text.values().any(holds);
+        }
     }
 }
 
 /// Makes each item private that may quote the user, and that shares a word with the user's messages.
-pub(super) fn hide_echoes(messages: &[Message], pieces: &mut [Piece]) {
+fn hide_echoes(messages: &[Message], pieces: &mut [Piece]) {
     let mut suspects = pieces.iter_mut().filter(|piece| piece.may_quote).peekable();
     if suspects.peek().is_none() {
         return;

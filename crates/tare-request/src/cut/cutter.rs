@@ -1,13 +1,11 @@
 //! Gathers the parts of a request into items, one for each name.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use indexmap::IndexMap;
 use tare_stream::{Item, ItemKind, Load, Status};
 
-use super::{KnownItems, tools};
-use crate::{Client, Context};
+use super::{KnownItems, Sender};
 
 /// The name of the text before a prompt's first heading.
 const INTRODUCTION: &str = "introduction";
@@ -27,23 +25,27 @@ type PieceKey = (ItemKind, String, String);
 
 /// The items that have been cut out of a request so far.
 pub struct Cutter<'a> {
-    /// The client that sent it.
-    pub client: &'a Client,
+    pub(super) sender: &'a dyn Sender,
     /// What the prediction knows of its items.
     pub known: &'a KnownItems,
     /// The start of each tool name that has been seen, up to the end of its server's name.
     pub(super) prefixes: HashSet<String>,
     /// While this is set, each item that is added to becomes private.
     pub hides: bool,
-    cx: Option<&'a Context>,
+    name_file: &'a dyn Fn(&str) -> String,
     pieces: IndexMap<PieceKey, Piece>,
     absent_servers: IndexMap<String, Status>,
 }
 
 impl<'a> Cutter<'a> {
-    pub(super) fn new(client: &'a Client, cx: Option<&'a Context>, known: &'a KnownItems) -> Self {
+    /// `name_file` gives the name of the item for an instruction file that is not `known`.
+    pub fn new(
+        sender: &'a dyn Sender,
+        known: &'a KnownItems,
+        name_file: &'a dyn Fn(&str) -> String,
+    ) -> Self {
         let (prefixes, pieces, absent_servers) = Default::default();
-        Self { client, known, prefixes, hides: false, cx, pieces, absent_servers }
+        Self { sender, known, prefixes, hides: false, name_file, pieces, absent_servers }
     }
 
     /// The item of this name, which is made if it is new. `of` is empty for a kind that has none.
@@ -51,17 +53,12 @@ impl<'a> Cutter<'a> {
         let new = || {
             let of = (!of.is_empty()).then(|| of.into());
             let server = (kind == ItemKind::Instructions).then(|| name.to_owned());
-            let item = Item::new(kind, self.client.id(), name);
-            Piece {
-                item: Item { of, server, load: Some(Load::Upfront), ..item },
-                is_private: false,
-                may_quote: false,
-            }
+            let load = Some(Load::Upfront);
+            let item = Item { of, server, load, ..Item::new(kind, self.known.client, name) };
+            Piece { item, is_private: false, may_quote: false }
         };
-        self.pieces
-            .entry((kind, of.to_owned(), name.to_owned()))
-            .or_insert_with(new)
-            .hide_if(self.hides)
+        let key = (kind, of.to_owned(), name.to_owned());
+        self.pieces.entry(key).or_insert_with(new).hide_if(self.hides)
     }
 
     /// Whether such an item has been cut out.
@@ -115,8 +112,7 @@ impl<'a> Cutter<'a> {
 
     /// The name that an instruction file has in a prediction.
     pub fn file_name(&self, path: &str) -> String {
-        let portable = || self.cx.map(|cx| cx.portable_name(Path::new(path)));
-        self.known.name_of_file(path).or_else(portable).unwrap_or_else(|| path.to_owned())
+        self.known.names_of_files.get(path).cloned().unwrap_or_else(|| (self.name_file)(path))
     }
 
     /// Adds an instruction file.
@@ -147,11 +143,8 @@ impl<'a> Cutter<'a> {
         let (mut stretches, mut rest) = (Vec::new(), text);
         for item in self.known.unmarked(kind) {
             let of = item.of.as_deref().unwrap_or_default();
-            let Some(wanted) = item.text.get("upfront").filter(|text| !text.trim().is_empty())
-            else {
-                continue;
-            };
-            if self.has(kind, of, &item.name) {
+            let wanted = item.text.get("upfront").map_or("", String::as_str);
+            if wanted.trim().is_empty() || self.has(kind, of, &item.name) {
                 continue;
             }
             let is_whole_lines = |at: &usize| {
@@ -159,9 +152,7 @@ impl<'a> Cutter<'a> {
                 (before.is_empty() || before.ends_with('\n'))
                     && (after.is_empty() || after.starts_with('\n') || wanted.ends_with('\n'))
             };
-            if let Some(at) =
-                rest.match_indices(wanted.as_str()).map(|(at, _)| at).find(is_whole_lines)
-            {
+            if let Some(at) = rest.match_indices(wanted).map(|(at, _)| at).find(is_whole_lines) {
                 let piece = self.piece(kind, of, &item.name).append("upfront", wanted);
                 (piece.item.path, piece.item.scope) = (item.path.clone(), item.scope);
                 stretches.push(&rest[..at]);
@@ -178,10 +169,7 @@ impl<'a> Cutter<'a> {
         for (key, text) in &item.text {
             let piece = match item.kind {
                 ItemKind::Tool => self.tool(name),
-                ItemKind::Memory => {
-                    let name = self.file_name(name);
-                    self.file(&name, &item.name, "")
-                }
+                ItemKind::Memory => self.file(&self.file_name(name), name, ""),
                 ItemKind::Builtin | ItemKind::Injected => self.piece(item.kind, of, name),
                 kind => self.listed(kind, name, ""),
             };
@@ -210,9 +198,15 @@ impl<'a> Cutter<'a> {
         let mut pieces: Vec<_> = self.pieces.into_values().collect();
         let mut servers = absent.map_or(self.absent_servers, IndexMap::from_iter);
         let named = pieces.iter().filter_map(|piece| piece.item.server.clone());
-        let names: Vec<_> =
-            self.known.servers().cloned().chain(named).chain(servers.keys().cloned()).collect();
-        tools::name(self.client, self.known, &names, &mut pieces);
+        let names: Vec<_> = self
+            .known
+            .servers
+            .iter()
+            .cloned()
+            .chain(named)
+            .chain(servers.keys().cloned())
+            .collect();
+        super::tools::name(self.sender, self.known, &names, &mut pieces);
         let present = pieces.iter().filter_map(|piece| piece.item.server.clone());
         servers.extend(present.map(|name| (name, Status::Measured)));
         servers.sort_keys();
@@ -234,6 +228,11 @@ impl Piece {
         self
     }
 
+    /// Adds text that stands for the item while that is deferred.
+    pub fn defer_as(&mut self, text: &str) {
+        self.append("deferred", text).item.load = Some(Load::Deferred);
+    }
+
     /// Says that nothing showed where the text ends, so that a later paragraph may be another note.
     pub fn open_ended_if(&mut self, is_open: bool) -> &mut Self {
         self.may_quote |= is_open && self.item.text.values().any(|text| text.contains("\n\n"));
@@ -248,7 +247,7 @@ impl Piece {
 }
 
 /// A heading as a name: its words before any `(` or `:`, in lower case, joined by dashes.
-pub fn slug(heading: &str) -> String {
+pub(super) fn slug(heading: &str) -> String {
     let heading = heading.split(['(', ':']).next().unwrap_or_default().to_lowercase();
     let words = heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.take(8).collect::<Vec<_>>().join("-")
