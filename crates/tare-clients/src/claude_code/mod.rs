@@ -142,7 +142,7 @@ pub(crate) static CLAUDE_CODE: Client = Client {
     managed_dir: Some(if cfg!(target_os = "macos") {
         "/Library/Application Support/ClaudeCode"
     } else if cfg!(windows) {
-        r"C:\Installation Files\ClaudeCode"
+        r"C:\Program Files\ClaudeCode"
     } else {
         "/etc/claude-code"
     }),
