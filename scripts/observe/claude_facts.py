@@ -91,10 +91,12 @@ CLOUDS = {
 }
 # The base is the session with the most in it, because what two facts take away needs no run of
 # both. So it is signed in, and has the Artifact tool even with -p. Tool search is off, so that
-# every tool is seen in full. The user's entries keep the listings up.
+# every tool is seen in full. The user's entries keep the listings up, and the listing of skills
+# has room for every description whatever the model's window is.
 BASE = joined(
     signed_in(),
     {"env": {"ENABLE_TOOL_SEARCH": "false", "CLAUDE_CODE_ARTIFACT": "1"}},
+    {"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "100000"}},
     page(f"agents/{USER}.md"),
     page(f"skills/{USER}/SKILL.md"),
 )

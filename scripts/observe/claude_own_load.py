@@ -11,14 +11,14 @@ A quick recording has only the commonest facts, and runs each of the other model
 import functools
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import own_table
 from claude_facts import AGENT_WORDS, APPS, FACTS, GROUPS, LONE_FACTS, MAIN_AGENTS, PAIRS, case
-from claude_pieces import RULES, Name, Piece, own_tools, pieces
+from claude_pieces import BREAK, RULES, Name, Piece, own_tools, pieces
 from claude_session import observe
 from claude_summary import main_request, texts
 from own_table import Counts, Row
@@ -37,8 +37,9 @@ OTHERS = [f"claude-{family}-{it}" for family, versions in VERSIONS.items() for i
 OTHERS += ["claude-3-7-sonnet-20250219", "claude-3-5-haiku-20241022"]
 # The facts that change what is particular to a model, in each mode.
 FOR_EVERY_MODEL = {
-    "terminal": ["main-agent", "other-mode", "deny-rules", "gateway"],
-    "headless": ["main-agent", "auto-mode", "gateway"],
+    "terminal": ["main-agent", "other-mode", "deny-rules", "gateway", "no-Bash"],
+    "headless": ["main-agent", "auto-mode", "gateway", "auto-mode no-Bash", "auto-mode deny-rules"]
+    + ["deny-rules plan-mode"],
 }
 SEARCH = "tool-search"
 CONNECTIONS = ["no-account", "no-artifact", "no-extra-traffic", "no-feature-flags"]
@@ -179,7 +180,7 @@ def study(model: str, mode: str, earlier: list[Runs], quick: bool, bin_dir: Path
 def by_analogy(model: str, mode: str, studied: list[Runs], quick: bool, bin_dir: Path) -> Runs:
     own: Runs = {}
     particular = [] if quick else FOR_EVERY_MODEL[mode]
-    run_all(model, mode, [NONE, *(frozenset([fact]) for fact in particular)], own, bin_dir)
+    run_all(model, mode, [NONE, *(frozenset(facts.split()) for facts in particular)], own, bin_dir)
     like = max(studied, key=lambda runs: len(runs[NONE].keys() & own[NONE].keys()))
     runs = {}
     for facts, theirs in like.items():
@@ -198,34 +199,66 @@ def by_analogy(model: str, mode: str, studied: list[Runs], quick: bool, bin_dir:
     return runs | own
 
 
-def condition(piece: Piece, runs: Runs, removed: dict[str, set[Name]]) -> str:
+def ways_of(is_sent: Callable[[Facts], bool], runs: Runs) -> set[Way]:
     """The simplest condition that agrees with every run. `runs` has the fewest facts first."""
     ways: set[Way] = set()
-    for facts, sent in runs.items():
+    for facts in runs:
         fitting = {way for way in ways if way.fits(facts)}
-        if piece in sent and not fitting:
-            ways.add(Way(facts, NONE))
-        elif piece not in sent:
+        if not is_sent(facts):
             ways -= fitting
             ways |= {Way(w.needs, w.unless | {it}) for w in fitting for it in facts - w.needs}
-    never = {fact for fact, tools in removed.items() if (piece.of, piece.name) in tools}
-    ways = {Way(way.needs, way.unless | never) for way in ways}
-    wider = {
-        (a, b) for a in ways for b in ways - {a} if b.needs <= a.needs and b.unless <= a.unless
-    }
-    return "|".join(sorted(map(str, ways - {a for a, _ in wider})))
+        elif not fitting:
+            ways.add(Way(facts, NONE))
+    return ways
+
+
+def removers(piece: Piece, runs: Runs, items: dict[Facts, set[Name]]) -> Facts:
+    """The facts that take away all that the piece is a part of: its tool, or its whole listing."""
+    if piece.of not in ("tool", "agent", "skill"):
+        return NONE
+    whole = {it for it in items[NONE] if it == piece[:2] or it[0] == piece.of != "tool"}
+    alone = (min(facts) for facts in runs if len(facts) == 1 and whole and not whole & items[facts])
+    return frozenset(alone) - {fact for facts in runs if piece in runs[facts] for fact in facts}
+
+
+def conditions(runs: Runs) -> dict[Piece, str]:
+    """When each piece is sent. No run has more than two facts, so a piece that takes two to appear
+    has not been tried with any third. It is taken to go when its tool or listing does, or when the
+    same words do elsewhere: a paragraph without a heading joins whichever section is before it."""
+    items = {facts: names(sent) for facts, sent in runs.items()}
+    words = {facts: {piece.words for piece in sent} for facts, sent in runs.items()}
+
+    def condition(piece: Piece) -> str:
+        never = removers(piece, runs, items)
+        may_move = piece.of == "prompt" and len(piece.words) > FEW_CHARS
+        anywhere = ways_of(lambda facts: piece.words in words[facts], runs) if may_move else set()
+        ways = {
+            Way(way.needs, way.unless | never | other.unless - way.needs)
+            for way in ways_of(lambda facts: piece in runs[facts], runs)
+            for other in [it for it in anywhere if it.fits(way.needs)] or [way]
+        }
+        narrower = {
+            a for a in ways for b in ways - {a} if b.needs <= a.needs and b.unless <= a.unless
+        }
+        return "|".join(sorted(map(str, ways - narrower)))
+
+    return {piece: condition(piece) for piece in {it for sent in runs.values() for it in sent}}
 
 
 def rows_of(model: str, mode: str, runs: Runs) -> list[Row]:
     """One row for all the pieces of an item that are sent under the same condition."""
     runs = dict(sorted(runs.items(), key=lambda run: (len(run[0]), sorted(run[0]))))
-    removed = tools_removed(runs)
     every = {piece: text for sent in runs.values() for piece, text in sent.items()} | runs[NONE]
+    when, breaks = conditions(runs), []
     texts: dict[tuple[str, str, str, str], str] = {}
     for piece, text in every.items():
-        key = (piece.of, piece.name, piece.part, condition(piece, runs, removed))
-        texts[key] = texts.get(key, "") + text
-    return [Row(model, mode, of, name, text, *rest) for (of, name, *rest), text in texts.items()]
+        key = (piece.of, piece.name, piece.part, when[piece])
+        if text == BREAK:
+            breaks.append((key, text))
+        else:
+            texts[key] = texts.get(key, "") + text
+    both = [*texts.items(), *breaks]
+    return [Row(model, mode, of, name, text, *rest) for (of, name, *rest), text in both]
 
 
 def agent_rows(model: str, bin_dir: Path) -> list[Row]:

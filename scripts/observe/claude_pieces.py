@@ -16,6 +16,8 @@ from sandbox import Json
 
 Name = tuple[str, str]
 
+# A line break between two items. Each is a token, however many there are.
+BREAK = "\n"
 RULES = ("prompt", "auto-mode-rules")
 # The prediction has the first as text. The others are about a server that the mock does not have.
 LEFT_OUT = {("frame", "file-headings"), ("frame", "server-notices"), ("tool", "WaitForMcpServers")}
@@ -65,6 +67,9 @@ def own_texts(request: Json, bin_dir: Path) -> Iterator[tuple[str, str, str, str
         of, name = str(item.get("of", item["kind"])), str(item.get("name", ""))
         if (is_new or item["kind"] == "builtin") and (of, name) not in LEFT_OUT:
             yield from ((of, name, part, text) for part, text in item.get("text", {}).items())
+            # The prediction adds the line breaks between the entries of a listing.
+            if of == "prompt" or name == "instruction-files":
+                yield from [(of, name, "upfront", BREAK)] * item.get("separators", 0)
     # request-split shows no text that may be private, or that it takes for conversation. Here the
     # only conversation is the prompt, so the rest is the client's.
     for block in texts(request):
@@ -77,7 +82,9 @@ def own_texts(request: Json, bin_dir: Path) -> Iterator[tuple[str, str, str, str
 
 
 def lines_of(text: str) -> list[str]:
-    return re.findall(r"\n*[^\n]+\n*", text)
+    """A reminder's tags stand alone, since request-split joins them to whichever line came last."""
+    parts = re.split(r"(</?system-reminder>\n*)", text)
+    return [line for part in parts for line in re.findall(r"\n*[^\n]+\n*", part)]
 
 
 @functools.cache
@@ -110,7 +117,8 @@ def pieces(request: Json, bin_dir: Path) -> dict[Piece, str]:
     times: Counter[tuple[str, ...]] = Counter()
     for of, name, part, text in own_texts(request, bin_dir):
         is_tool = (of, part) == ("tool", "upfront")
-        for line in tool_pieces(json.loads(text)) if is_tool else lines_of(text):
+        lines = [text] if text == BREAK else lines_of(text)
+        for line in tool_pieces(json.loads(text)) if is_tool else lines:
             # The prediction quotes the user's rules.
             if (of, name) != RULES or not line.startswith("- "):
                 key = (of, name, part, steady(line).replace("\\n", "\n").strip())

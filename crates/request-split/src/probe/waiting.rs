@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 use tare_request::SentRequest;
-use tare_setup::Setup;
-use tare_setup::request;
 use tare_setup::request::probe::PROMPT;
+use tare_setup::{Setup, request};
 use tare_stream::Status;
 
 use super::listener::Listener;

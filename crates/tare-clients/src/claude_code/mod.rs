@@ -15,16 +15,12 @@ mod transcript;
 
 use std::path::Path;
 
-use tare_setup::client::Location;
-use tare_setup::files::settings::Settings;
-use tare_setup::files::syntax::Syntax;
+use tare_setup::files::{Settings, Syntax};
 use tare_setup::hook::{Hook, HookLaunch, HookOutput, HookPermit};
-use tare_setup::installed::Installation;
-use tare_setup::servers::handshake::{Handshake, Paging, StatedVersion};
-use tare_setup::servers::policy::ToolKeys;
 use tare_setup::{
-    Askable, ChosenModel, Client, Config, Context, Lists, Opened, OwnRules, Period, Placement,
-    Served, ServerEntry, Servers,
+    Askable, ChosenModel, Client, Config, Context, Handshake, Installation, Lists, Location,
+    Opened, OwnRules, Paging, Period, Placement, Served, ServerEntry, Servers, StatedVersion,
+    ToolKeys,
 };
 use tare_stream::{Item, Need, Posture, Unit, Usage};
 

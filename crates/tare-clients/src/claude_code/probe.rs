@@ -4,14 +4,9 @@ use std::path::Path;
 
 use anyhow::bail;
 use serde_json::{Map, Value, json};
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::settings::ReadState;
-use tare_setup::files::syntax::Syntax;
-use tare_setup::files::values::members;
-use tare_setup::request::probe::{
-    DUMMY_KEY, Destination, PROMPT, Probe, Start, refuse, without_proxy,
-};
-use tare_setup::{Disposition, Servers};
+use tare_setup::files::{ClientFile, ReadState, Syntax, members};
+use tare_setup::request::probe::{DUMMY_KEY, Destination, PROMPT, Start, refuse, without_proxy};
+use tare_setup::{Disposition, Probe, Servers};
 use tare_stream::{Scope, js};
 
 use super::config::model::is_behind_gateway;

@@ -4,10 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use tare_setup::Context;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places::file_name;
-use tare_setup::files::settings::Layer;
-use tare_setup::files::values::members;
+use tare_setup::files::{ClientFile, Layer, file_name, members};
 use tare_stream::Scope;
 
 use super::settings::{self, FileRole};

@@ -16,14 +16,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tare_cli::files::resolved;
-use tare_setup::Context;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::fingerprint::fingerprint;
 use tare_setup::files::git_index::git_folder;
-use tare_setup::files::places::slashed;
-use tare_setup::files::settings::{Layer, Settings};
-use tare_setup::files::values::strings;
-use tare_setup::release::{Dated, Version};
+use tare_setup::files::{ClientFile, Layer, Settings, fingerprint, slashed, strings};
+use tare_setup::{Context, Dated, Version};
 use tare_stream::{Scope, Warning, js};
 
 use self::permissions::Denials;
@@ -142,8 +137,7 @@ impl ClaudeCode {
     /// All but the organisation's, the weakest first.
     fn settings_files(&self) -> Vec<ClientFile> {
         let cx = &self.cx;
-        let user = self.config_dir.as_ref().map(|folder| folder.join("settings.json"));
-        let mut files = Vec::from_iter(user.map(|path| ClientFile::own(cx, Scope::User, path)));
+        let mut files = Vec::from_iter(self.own_folder().map(|it| it.join("settings.json")));
         files.push(self.in_project(&cx.project, ".claude/settings.json"));
         let folders = [&cx.project, self.main_checkout().unwrap_or(cx.root())];
         let local = folders.map(|folder| self.in_project(folder, ".claude/settings.local.json"));
@@ -176,6 +170,11 @@ impl ClaudeCode {
     /// Whether the user trusted this folder or one above it. That is too loose to run anything on.
     pub fn is_below_accepted(&self, folder: &Path) -> bool {
         folder.ancestors().any(|folder| self.is_accepted(folder))
+    }
+
+    /// The user's folder, `config_dir`.
+    pub fn own_folder(&self) -> Option<ClientFile> {
+        Some(ClientFile::own(&self.cx, Scope::User, self.config_dir.clone()?))
     }
 
     /// `name` in a folder that is the project or above it.
@@ -274,10 +273,10 @@ impl ClaudeCode {
         let Some(version) = &self.cx.version else { return };
         let nearest = self.version.clamp(OLDEST, NEWEST);
         if Version::parse(version) != Some(nearest) {
-            self.cx.warn(self.cx.warning(format!(
+            self.cx.remark(format!(
                 "Claude Code {version} is outside the releases that were observed, so the rules of \
                  {nearest} are used; deferral-resolve --ask checks them"
-            )));
+            ));
         }
     }
 }

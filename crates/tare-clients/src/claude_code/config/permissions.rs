@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use tare_setup::files::settings::Settings;
-use tare_setup::files::values::strings;
-use tare_setup::servers::patterns::Patterns;
+use tare_setup::files::{Settings, strings};
+use tare_setup::servers::Patterns;
 
 use super::ClaudeCode;
 

@@ -1,12 +1,8 @@
 //! Reads one of Claude Code's JSON files, and knows when the client ignores it.
 
 use serde_json::Value::{self, Null};
-use tare_setup::Context;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::fingerprint::fingerprint;
-use tare_setup::files::reach::{Json, Loaded};
-use tare_setup::files::settings::{Layer, ReadState};
-use tare_setup::release::Version;
+use tare_setup::files::{ClientFile, Json, Layer, Loaded, ReadState, fingerprint};
+use tare_setup::{Context, Version};
 use tare_stream::text::Encoding;
 use tare_stream::{Scope, Warning};
 

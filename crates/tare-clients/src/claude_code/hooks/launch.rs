@@ -38,7 +38,7 @@ pub fn of(
     };
     if let Some(why) = refusal {
         let message = format!("the hook {name} was not run, so it is counted as a range: {why}");
-        cx.warn(cx.warning(message));
+        cx.remark(message);
         return None;
     }
     // A hook can name these as `${NAME}`.

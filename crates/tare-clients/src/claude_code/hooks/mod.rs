@@ -15,9 +15,7 @@ use std::path::PathBuf;
 
 use regex::Regex;
 use serde_json::Value;
-use tare_setup::files::fingerprint::fingerprint;
-use tare_setup::files::places::way_down;
-use tare_setup::files::values::{members, strings};
+use tare_setup::files::{fingerprint, members, strings, way_down};
 use tare_setup::{Hook, HookPermit};
 use tare_stream::{Item, js};
 

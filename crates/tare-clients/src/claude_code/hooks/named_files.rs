@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use tare_setup::files::git_index::checked_in_id;
-use tare_setup::files::places::{file_name, folder_of, without_dots};
-use tare_setup::files::reach::Reach;
-use tare_setup::servers::patterns::fits;
+use tare_setup::files::{Reach, file_name, folder_of, without_dots};
+use tare_setup::servers::fits;
 use tare_stream::Scope;
 
 use super::sources::HookTable;

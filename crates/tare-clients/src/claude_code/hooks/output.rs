@@ -61,9 +61,7 @@ pub fn take(
     let first_message = field("initialUserMessage").filter(|_| setup.cx.headless);
     let parts = (!text.is_empty()).then(|| heading + &text).into_iter();
     let sent = Vec::from_iter(parts.chain(first_message.map(str::to_owned))).join("\n");
-    if sent.is_empty() {
-        item.exclude("it was run, and printed nothing that is sent");
-    }
+    item.exclude_if(sent.is_empty(), "it was run, and printed nothing that is sent");
     (item.cut, item.unseen_chars) = (cut, None);
     item.set_upfront(sent);
     Ok(())

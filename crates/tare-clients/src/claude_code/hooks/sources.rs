@@ -1,8 +1,7 @@
 //! Where hooks are defined: in settings, in the main agent's file and in plugins.
 
 use serde_json::Value;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::values::one_or_many;
+use tare_setup::files::{ClientFile, one_or_many};
 use tare_stream::Scope;
 
 use crate::claude_code::config::ClaudeCode;

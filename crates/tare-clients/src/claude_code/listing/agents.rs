@@ -1,11 +1,8 @@
 //! Claude Code's listing of agents.
 
 use serde_json::Value;
-use tare_setup::files::front_matter::Parsed;
-use tare_setup::files::places::stem;
-use tare_setup::files::values::string_or_strings;
-use tare_setup::listing::clashes::Names;
-use tare_setup::listing::page::Page;
+use tare_setup::files::{Parsed, stem, string_or_strings};
+use tare_setup::listing::{Names, Page};
 use tare_stream::text::{Encoding, utf16_len};
 use tare_stream::{Item, ItemKind, Trigger};
 

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::markdown;
-use tare_setup::files::settings::Layer;
+use tare_setup::files::{ClientFile, Layer, markdown};
 use tare_stream::text::{utf16_len, utf16_prefix};
 use tare_stream::{Item, ItemKind, Scope, Shortening, js};
 

@@ -4,7 +4,6 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
-use tare_setup::files::client_file::ClientFile;
 use tare_setup::listing::page::Page;
 use tare_stream::{Item, Scope, js};
 
@@ -150,7 +149,7 @@ impl MainAgent {
         let folder = match self.page.field("memory").filter(|_| self.has_memory)? {
             "project" => in_project(".claude/agent-memory"),
             "local" => in_project(".claude/agent-memory-local"),
-            _ => ClientFile::own(cx, Scope::User, setup.config_dir.as_ref()?.join("agent-memory")),
+            _ => setup.own_folder()?.join("agent-memory"),
         };
         let mut file = folder.join(&self.name.replace(':', "-")).join("MEMORY.md");
         if self.page.fields["memory"] == "local" {
@@ -203,7 +202,7 @@ fn warn_of_missing(setup: &ClaudeCode, name: &str, origin: &str) {
             format!("{origin} names the built-in agent {name}, whose prompt is not on record");
         return setup.warn_uncounted(format!("agent:{name}"), why, &[name]);
     }
-    setup.cx.warn(setup.cx.warning(format!(
+    setup.cx.remark(format!(
         "{origin} names the agent {name}, which was not found; the usual prompt is counted"
-    )));
+    ));
 }

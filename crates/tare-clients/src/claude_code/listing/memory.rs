@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use indexmap::IndexMap;
 use tare_cli::files::resolved;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::markdown;
-use tare_setup::files::places::without_dots;
+use tare_setup::files::{ClientFile, markdown, without_dots};
 use tare_setup::listing::IN_SUBFOLDER;
 use tare_stream::{Item, ItemKind, Scope, Trigger, js};
 
@@ -58,15 +56,11 @@ pub fn list(setup: &ClaudeCode) -> Vec<Item> {
     let (excludes, read_rules) = (GlobSet::new(globs).unwrap_or_default(), ReadRules::of(setup));
     let (seen, items) = Default::default();
     let mut loader = Loader { setup, excludes, read_rules, seen, items, is_below: false };
-    let own = |scope| Route { owner: ClientFile::own(cx, scope, PathBuf::new()), is_rule: false };
-    if let Some(folder) = &cx.managed_dir {
-        loader.managed_text();
-        loader.load(&folder.join("CLAUDE.md"), &own(Scope::Managed), 0);
-        loader.rules(&folder.join(".claude/rules"), own(Scope::Managed));
-    }
-    if let Some(folder) = &setup.config_dir {
-        loader.load(&folder.join("CLAUDE.md"), &own(Scope::User), 0);
-        loader.rules(&folder.join("rules"), own(Scope::User));
+    loader.managed_text();
+    for (owner, rules) in [(cx.managed(""), ".claude/rules"), (setup.own_folder(), "rules")] {
+        let Some(route) = owner.map(|owner| Route { owner, is_rule: false }) else { continue };
+        loader.load(&route.owner.path.join("CLAUDE.md"), &route, 0);
+        loader.rules(&route.owner.path.join(rules), route);
     }
     loader.project();
     let mut items = Vec::from_iter(loader.items.into_values());

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tare_setup::Context;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::front_matter::{self, Parsed};
-use tare_setup::files::values::string_or_strings;
-use tare_setup::listing::page::Page;
+use tare_setup::files::front_matter::{self};
+use tare_setup::files::{ClientFile, Parsed, string_or_strings};
+use tare_setup::listing::Page;
+use tare_stream::Warning;
 use tare_stream::text::{Encoding, decode};
-use tare_stream::{Scope, Warning};
 
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::plugins::Plugin;
@@ -27,14 +26,12 @@ impl<'a> ContentFolder<'a> {
     }
 
     pub fn managed(setup: &ClaudeCode) -> Option<Self> {
-        let folder = setup.cx.managed_dir.as_ref()?.join(".claude");
-        Some(Self::of(ClientFile::own(&setup.cx, Scope::Managed, folder)))
+        setup.cx.managed(".claude").map(Self::of)
     }
 
     /// The user's, unless the organisation shuts out what its folder `sort` holds.
     pub fn user(setup: &ClaudeCode, sort: &str) -> Option<Self> {
-        let folder = setup.config_dir.clone().filter(|_| !is_shut_out(setup, sort))?;
-        Some(Self::of(ClientFile::own(&setup.cx, Scope::User, folder)))
+        setup.own_folder().filter(|_| !is_shut_out(setup, sort)).map(Self::of)
     }
 
     /// The same for the project's. A git worktree that has no folder `sort` uses the main checkout's.
@@ -94,11 +91,8 @@ impl<'a> ContentFolder<'a> {
 }
 
 fn is_shut_out(setup: &ClaudeCode, sort: &str) -> bool {
-    match sort {
-        "agents" => setup.takes_only_plugins_for("agents"),
-        "commands" | "skills" => setup.takes_only_plugins_for("skills"),
-        _ => false,
-    }
+    let lock = if sort == "commands" { "skills" } else { sort };
+    matches!(lock, "agents" | "skills") && setup.takes_only_plugins_for(lock)
 }
 
 /// Reads a file as the client does, and warns where that is not as its author meant.

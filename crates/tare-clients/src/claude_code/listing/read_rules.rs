@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use globset::{Glob, GlobBuilder, GlobSet, escape};
-use tare_setup::files::places::slashed;
-use tare_setup::files::settings::Layer;
-use tare_setup::files::values::strings;
+use tare_setup::files::{Layer, slashed, strings};
 
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::config::permissions::parts;

@@ -4,11 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tare_cli::files::real_path;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places::{file_name, is_there, stem, way_down};
-use tare_setup::files::values::members;
-use tare_setup::listing::IN_SUBFOLDER;
-use tare_setup::listing::page::Page;
+use tare_setup::files::places::is_there;
+use tare_setup::files::{ClientFile, file_name, members, stem, way_down};
+use tare_setup::listing::{IN_SUBFOLDER, Page};
 use tare_stream::{Item, ItemKind, Scope, Trigger, js};
 
 use super::page::{ContentFolder, is_conditional, parse_page, read_page};
@@ -90,8 +88,8 @@ impl SkillFinder<'_> {
         for child in place.folder.reach.children(&setup.cx, &folder) {
             let Some(page) = self.read(&place, &child.join(SKILL_FILE)) else { continue };
             self.add(&place, SkillForm::Skill, ACCOUNT_PREFIX, file_name(&child), &page);
-            if let Some(skill) = self.found.last_mut().filter(|_| is_off) {
-                skill.item.exclude("the setting syncClaudeAiSkills is false");
+            if let Some(skill) = self.found.last_mut() {
+                skill.item.exclude_if(is_off, "the setting syncClaudeAiSkills is false");
             }
         }
     }

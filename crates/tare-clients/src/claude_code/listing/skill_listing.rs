@@ -116,13 +116,13 @@ fn fit_to_budget(setup: &ClaudeCode, lines: &mut [ListedSkill]) {
         }
     }
     if !losers.is_empty() {
-        setup.cx.warn(setup.cx.warning(format!(
+        setup.cx.remark(format!(
             "the skill listing is over its budget of {} characters, so {} of its entries lose their \
              description; shorten others or raise skillListingBudgetFraction: {}",
             grouped(budget as u64),
             losers.len(),
             losers.join(", ")
-        )));
+        ));
     }
 }
 

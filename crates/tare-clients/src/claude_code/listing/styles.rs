@@ -45,11 +45,11 @@ impl Style {
             });
         }
         if !wanted.is_empty() && !wanted.eq_ignore_ascii_case(DEFAULT) {
-            setup.cx.warn(setup.cx.warning(format!(
+            setup.cx.remark(format!(
                 "{} names the style {wanted}, which was not found, so none is counted; a style \
                  goes by the `name` in its file, in the same capitals",
                 origin?
-            )));
+            ));
         }
         None
     }

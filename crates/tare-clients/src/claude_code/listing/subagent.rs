@@ -3,11 +3,9 @@
 use anyhow::bail;
 use serde_json::{Value, json};
 use tare_cli::wording::nearest;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::fingerprint::fingerprint;
-use tare_setup::files::front_matter::{Document, Parsed};
-use tare_setup::files::values::{members, one_or_many, string_or_strings};
-use tare_setup::listing::page::Page;
+use tare_setup::files::front_matter::Document;
+use tare_setup::files::{ClientFile, Parsed, fingerprint, members, one_or_many, string_or_strings};
+use tare_setup::listing::Page;
 use tare_stream::text::Encoding;
 use tare_stream::{Item, ItemKind, Scope, Warning};
 

@@ -1,10 +1,8 @@
 //! Saved workflows: scripts whose `meta` joins the listing of skills.
 
-use std::path::{Path, PathBuf};
-
 use serde_json::Value;
 use tare_setup::files::js_literal::Script;
-use tare_setup::files::places::stem;
+use tare_setup::files::{ClientFile, stem};
 use tare_stream::ItemKind;
 
 use super::page::ContentFolder;
@@ -34,24 +32,23 @@ pub fn find(setup: &ClaudeCode) -> Vec<Skill> {
         .chain(setup.plugins().iter().map(ContentFolder::of_plugin));
     let mut found = Vec::new();
     for place in places {
-        let scripts = |path: PathBuf| match path.is_file() {
-            true => vec![path],
-            false => place.folder.reach.children(&setup.cx, &path),
-        };
-        let files = place.paths_of(FOLDER).into_iter().flat_map(scripts);
-        let files = files.filter(|file| file.extension().is_some_and(|ending| ending == "js"));
-        found.extend(files.filter_map(|file| read(setup, &place, &file)));
+        for script in place.paths_of(FOLDER).into_iter().map(|path| place.folder.at(path)) {
+            let files =
+                if script.path.is_file() { vec![script] } else { script.children(&setup.cx) };
+            let files = files.iter().filter(|it| it.path.extension().is_some_and(|it| it == "js"));
+            found.extend(files.filter_map(|file| read(setup, &place, file)));
+        }
     }
     found.sort_by_cached_key(|it| it.item.plugin.is_none().then(|| it.item.name.to_lowercase()));
     found
 }
 
-fn read(setup: &ClaudeCode, place: &ContentFolder, file: &Path) -> Option<Skill> {
-    let script = place.folder.reach.text(file).ok(&setup.cx)?;
+fn read(setup: &ClaudeCode, place: &ContentFolder, file: &ClientFile) -> Option<Skill> {
+    let script = file.reach.text(&file.path).ok(&setup.cx)?;
     let meta = meta(&script.text).unwrap_or_default();
     let text = |key| meta[key].as_str().filter(|text: &&str| !text.is_empty()).map(str::to_owned);
-    let name = place.prefix() + &text("name").unwrap_or_else(|| stem(file).to_owned());
-    let mut item = place.folder.at(file.to_owned()).item(&setup.cx, ItemKind::Skill, &name);
+    let name = place.prefix() + &text("name").unwrap_or_else(|| stem(&file.path).to_owned());
+    let mut item = file.item(&setup.cx, ItemKind::Skill, &name);
     if text("name").and(text("description")).is_none() {
         item.exclude(
             "a workflow must begin with `export const meta = {…}`, in which `name` and \

@@ -5,8 +5,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use tare_setup::files::settings::Layer;
-use tare_setup::files::values::strings;
+use tare_setup::files::{Layer, strings};
 use tare_setup::own_load;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind};

@@ -64,7 +64,7 @@ pub fn items(setup: &ClaudeCode, listed: &[Item]) -> Vec<Item> {
 
     if facts::has_unquoted_rules(setup) && !setup.cx.headless {
         let message = format!("kept for good, the tried settings may save less: {QUOTES_RULES}");
-        setup.cx.warn(setup.cx.warning(message));
+        setup.cx.remark(message);
     }
 
     if let Some(name) = UNRECORDED.into_iter().find(|name| setup.is_on(name)) {

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 use serde_json::Value;
-use tare_setup::files::places::{slashed, without_dots};
-use tare_setup::files::values::strings;
+use tare_setup::files::{slashed, strings, without_dots};
 use tare_stream::Item;
 use tare_stream::text::utf16_len;
 

@@ -4,10 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places::{folder_of, from_setting, without_dots};
-use tare_setup::files::settings::Layer;
-use tare_setup::files::values::one_or_many;
+use tare_setup::files::places::from_setting;
+use tare_setup::files::{ClientFile, Layer, folder_of, one_or_many, without_dots};
 use tare_stream::Scope;
 
 use super::plugins_folder;

@@ -8,9 +8,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 use tare_setup::Context;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::reach::Loaded;
-use tare_setup::files::values::one_or_many;
+use tare_setup::files::{ClientFile, Loaded, one_or_many};
 use tare_stream::{Scope, js};
 
 use self::checks::Dependency;

@@ -5,12 +5,9 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::Value;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::fingerprint::fingerprint;
 use tare_setup::files::git_index::checked_in_id;
-use tare_setup::files::places::{file_name, from_setting};
-use tare_setup::files::settings::Layer;
-use tare_setup::files::values::members;
+use tare_setup::files::places::from_setting;
+use tare_setup::files::{ClientFile, Layer, file_name, fingerprint, members};
 use tare_stream::{Scope, Warning};
 
 use super::marketplaces::{Lost, Marketplaces};
@@ -185,12 +182,11 @@ fn plugins_in(setup: &ClaudeCode, folder: ClientFile) -> Vec<ClientFile> {
 /// A folder among the user's or the project's skills that has a manifest is a plugin as it stands.
 fn among_skills(setup: &ClaudeCode) -> Vec<Plugin> {
     let cx = &setup.cx;
-    let user = setup.config_dir.clone().map(|folder| ClientFile::own(cx, Scope::User, folder));
     let project = setup.in_project(&cx.project, ".claude");
     let is_read =
         setup.is_trusted_when_running() && Some(&project.path) != setup.config_dir.as_ref();
     let mut plugins = Vec::new();
-    for place in user.into_iter().chain(is_read.then_some(project)) {
+    for place in setup.own_folder().into_iter().chain(is_read.then_some(project)) {
         let folders = place.reach.children_quietly(&place.path.join("skills"));
         for path in folders.into_iter().filter(|path| path.join(MANIFEST).is_file()) {
             let id = format!("{}@{AMONG_SKILLS}", file_name(&path));

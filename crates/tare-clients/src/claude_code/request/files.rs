@@ -3,6 +3,8 @@
 use tare_setup::request::cut::Cutter;
 use tare_stream::{ItemKind, Scope};
 
+use super::notes::OwnItem;
+
 const FILE: &str = "\n\nContents of ";
 /// The heading of each fact, its item, and whether it is private.
 const FACTS: [(&str, &str, bool); 4] = [
@@ -28,8 +30,8 @@ struct Heading<'t> {
     length: usize,
 }
 
-/// Adds all of the note. Gives the `of` and `name` of the item that its opening words went to.
-pub fn take(note: &str, cutter: &mut Cutter) -> (&'static str, &'static str) {
+/// Adds all of the note. Gives the item that its opening words went to.
+pub fn take(note: &str, cutter: &mut Cutter) -> OwnItem {
     let Some(start) = next_file(note) else {
         let fact = FACTS.iter().rfind(|(heading, _, private)| !private && note.contains(heading));
         let name = fact.map_or("environment", |(_, name, _)| name);

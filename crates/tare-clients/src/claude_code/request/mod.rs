@@ -40,9 +40,7 @@ impl Sender for Requests {
     fn cut(&self, sent: &mut SentRequest, cutter: &mut Cutter) {
         sent.request.tools.retain(|tool| tool.name != PLACEHOLDER_TOOL);
         if sent.lacks_notes {
-            return std::mem::take(&mut sent.request.system)
-                .iter()
-                .for_each(|it| cutter.prompt(it));
+            return sent.request.system.drain(..).for_each(|text| cutter.prompt(&text));
         }
         let mut notes = Notes::new(cutter);
         let (mut turn, mut has_note_left) = (Turn::First, false);
@@ -71,30 +69,23 @@ impl Sender for Requests {
                 }
             }
         }
-        for text in std::mem::take(&mut sent.request.system) {
-            if !text.starts_with(BILLING_HEADER) {
-                notes.take_system_prompt(&text);
-            }
+        for text in sent.request.system.drain(..).filter(|it| !it.starts_with(BILLING_HEADER)) {
+            notes.take_system_prompt(&text);
         }
         if notes.may_have_cut_hook || has_note_left {
-            sent.note_gap(
-            "notes",
-            "some text among the first messages may be yours or the client's, and is counted as \
-             conversation",
-            "use --last, since a transcript marks where each part ends",
-        );
+            let message = "some text among the first messages may be yours or the client's, and \
+                           is counted as conversation";
+            let settle = "use --last, since a transcript marks where each part ends";
+            sent.note_gap("notes", message, settle);
         }
         let tools = &sent.request.tools;
         let waits = tools.iter().any(|tool| tool.name == WAITING_TOOL);
-        if waits
-            && (turn == Turn::First || !tools.iter().any(|tool| tool.name.starts_with("mcp__")))
-        {
-            sent.note_gap(
-                "servers",
-                "the request was sent while MCP servers were still connecting, so their tools are \
-             missing",
-                "send the client another message and run this again, or use --probe",
-            );
+        let has_servers = tools.iter().any(|tool| tool.name.starts_with("mcp__"));
+        if waits && (turn == Turn::First || !has_servers) {
+            let message = "the request was sent while MCP servers were still connecting, so their \
+                           tools are missing";
+            let settle = "send the client another message and run this again, or use --probe";
+            sent.note_gap("servers", message, settle);
         } else if waits {
             // Those that have tools in the request are marked as connected afterwards.
             let started: Vec<_> = cutter.known.started_servers().cloned().collect();

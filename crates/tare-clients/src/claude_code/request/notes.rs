@@ -8,9 +8,10 @@
 use std::collections::{HashMap, HashSet};
 
 use tare_request::Block;
-use tare_setup::request::cut::Cutter;
+use tare_setup::request::cut::{Cutter, Piece};
 use tare_stream::{ItemKind, Status};
 
+use self::ClientNote::*;
 use super::{files, lists};
 use crate::claude_code::listing::styles;
 
@@ -25,6 +26,9 @@ pub enum Turn {
     First,
     Later,
 }
+
+/// The `of` and `name` of one of the client's own items.
+pub type OwnItem = (&'static str, &'static str);
 
 #[derive(Clone, Copy, PartialEq)]
 enum ClientNote {
@@ -46,51 +50,48 @@ enum ClientNote {
 }
 
 const OPENINGS: &[(&str, ClientNote)] = &[
-    ("# Environment\nYou have been invoked", ClientNote::Paragraph("prompt", "environment")),
-    ("You are powered by the model", ClientNote::Paragraph("prompt", "environment")),
-    ("Today's date is", ClientNote::Paragraph("prompt", "environment")),
-    ("# Language\nAlways respond", ClientNote::Paragraph("prompt", "language")),
-    ("<total_tokens>", ClientNote::Paragraph("prompt", "reminders")),
-    ("Attribution for git commits", ClientNote::Passage("attribution")),
-    ("## Auto mode rules", ClientNote::Passage("auto-mode-rules")),
-    ("## Bash command sandbox", ClientNote::Passage("sandbox")),
-    ("While auto mode is active", ClientNote::Passage("reminders")),
-    ("While bypass permissions mode is active", ClientNote::Passage("reminders")),
-    ("## Auto Mode Active", ClientNote::Passage("reminders")),
-    ("# Advisor Tool\n", ClientNote::Passage("advisor")),
-    ("Your final report is delivered through", ClientNote::Passage("reminders")),
-    ("Ultracode is on", ClientNote::Passage("reminders")),
-    ("Plan mode is active", ClientNote::Passage("reminders")),
-    ("The following deferred tools are now", ClientNote::List(ItemKind::Tool, "deferred-tools")),
-    ("Available agent types for the", ClientNote::List(ItemKind::Agent, "agents")),
-    ("New agent types are now available", ClientNote::List(ItemKind::Agent, "agents")),
-    ("When you launch multiple agents", ClientNote::Paragraph("frame", "agents")),
-    ("The following skills are available", ClientNote::List(ItemKind::Skill, "skills")),
-    (
-        "# MCP Server Instructions\n\nThe",
-        ClientNote::List(ItemKind::Instructions, "server-instructions"),
-    ),
-    ("The following MCP servers are still connecting", ClientNote::Servers(Status::Incomplete)),
-    ("The following MCP servers are configured but failed", ClientNote::Servers(Status::Failed)),
-    ("The following MCP servers require authentication", ClientNote::Servers(Status::AuthRequired)),
-    ("Treat this as a connection failure", ClientNote::Paragraph("frame", "server-notices")),
-    ("# Unavailable MCP", ClientNote::Passage("reminders")),
-    ("Codebase and user instructions are shown", ClientNote::Context),
-    ("Auto-memory is shown below", ClientNote::Context),
-    ("As you answer the user's questions", ClientNote::Context),
-    (STYLE, ClientNote::Style),
-    ("The user sent a new message", ClientNote::Quotation),
-    ("The user sent the following message", ClientNote::Quotation),
-    ("The user selected", ClientNote::Quotation),
-    ("The user opened the file", ClientNote::Quotation),
-    ("Called the Read tool with", ClientNote::Quotation),
-    ("Result of calling the", ClientNote::Quotation),
-    ("The following tools just became", ClientNote::Quotation),
-    ("The following skills were invoked", ClientNote::Quotation),
-    ("Contents of ", ClientNote::Quotation),
-    ("Note: ", ClientNote::Quotation),
-    ("A plan file exists", ClientNote::Quotation),
-    (REMINDER, ClientNote::Quotation),
+    ("# Environment\nYou have been invoked", Paragraph("prompt", "environment")),
+    ("You are powered by the model", Paragraph("prompt", "environment")),
+    ("Today's date is", Paragraph("prompt", "environment")),
+    ("# Language\nAlways respond", Paragraph("prompt", "language")),
+    ("<total_tokens>", Paragraph("prompt", "reminders")),
+    ("Attribution for git commits", Passage("attribution")),
+    ("## Auto mode rules", Passage("auto-mode-rules")),
+    ("## Bash command sandbox", Passage("sandbox")),
+    ("While auto mode is active", Passage("reminders")),
+    ("While bypass permissions mode is active", Passage("reminders")),
+    ("## Auto Mode Active", Passage("reminders")),
+    ("# Advisor Tool\n", Passage("advisor")),
+    ("Your final report is delivered through", Passage("reminders")),
+    ("Ultracode is on", Passage("reminders")),
+    ("Plan mode is active", Passage("reminders")),
+    ("The following deferred tools are now", List(ItemKind::Tool, "deferred-tools")),
+    ("Available agent types for the", List(ItemKind::Agent, "agents")),
+    ("New agent types are now available", List(ItemKind::Agent, "agents")),
+    ("When you launch multiple agents", Paragraph("frame", "agents")),
+    ("The following skills are available", List(ItemKind::Skill, "skills")),
+    ("# MCP Server Instructions\n\nThe", List(ItemKind::Instructions, "server-instructions")),
+    ("The following MCP servers are still connecting", Servers(Status::Incomplete)),
+    ("The following MCP servers are configured but failed", Servers(Status::Failed)),
+    ("The following MCP servers require authentication", Servers(Status::AuthRequired)),
+    ("Treat this as a connection failure", Paragraph("frame", "server-notices")),
+    ("# Unavailable MCP", Passage("reminders")),
+    ("Codebase and user instructions are shown", Context),
+    ("Auto-memory is shown below", Context),
+    ("As you answer the user's questions", Context),
+    (STYLE, Style),
+    ("The user sent a new message", Quotation),
+    ("The user sent the following message", Quotation),
+    ("The user selected", Quotation),
+    ("The user opened the file", Quotation),
+    ("Called the Read tool with", Quotation),
+    ("Result of calling the", Quotation),
+    ("The following tools just became", Quotation),
+    ("The following skills were invoked", Quotation),
+    ("Contents of ", Quotation),
+    ("Note: ", Quotation),
+    ("A plan file exists", Quotation),
+    (REMINDER, Quotation),
 ];
 
 /// The headings that can follow an output style or servers' instructions in the system prompt.
@@ -101,8 +102,8 @@ fn opening(text: &str) -> Option<(&'static str, ClientNote)> {
     let known = OPENINGS.iter().copied().find(|(words, _)| text.starts_with(words));
     let line = &text[..text.floor_char_boundary(200)];
     let is_reminder = line.lines().next()?.contains(" output style is active. ");
-    let hook = || hook_opening(text).map(|_| ("hook", ClientNote::Hook));
-    known.or_else(hook).or(is_reminder.then_some(("style reminder", ClientNote::StyleReminder)))
+    let hook = || hook_opening(text).map(|_| ("hook", Hook));
+    known.or_else(hook).or(is_reminder.then_some(("style reminder", StyleReminder)))
 }
 
 /// What stands inside a text that is one whole reminder.
@@ -113,14 +114,12 @@ pub fn unwrapped(text: &str) -> Option<&str> {
 /// The same, if that starts with a note that we know.
 pub fn known_reminder(text: &str) -> Option<&str> {
     let inner = unwrapped(text)?;
-    opening(inner).filter(|(_, note)| *note != ClientNote::Quotation).map(|_| inner)
+    opening(inner).filter(|(_, note)| *note != Quotation).map(|_| inner)
 }
 
 /// Whether one of the client's lists stands anywhere in a text.
 pub fn holds_a_list(text: &str) -> bool {
-    OPENINGS
-        .iter()
-        .any(|(words, note)| matches!(note, ClientNote::List(..)) && text.contains(words))
+    OPENINGS.iter().any(|(words, note)| matches!(note, List(..)) && text.contains(words))
 }
 
 /// The event of the hook whose output starts here, and the length of the words before it.
@@ -166,7 +165,7 @@ pub struct Notes<'c, 'a> {
     /// How many hooks of each event have been taken.
     hooks: HashMap<String, usize>,
     /// The item that got the first note of the current text, and so gets its wrapper.
-    first: Option<(&'static str, &'static str)>,
+    first: Option<OwnItem>,
     /// The `of` of the words around the output style.
     style_of: &'static str,
     /// Whether the last hook's output had no known end.
@@ -177,16 +176,8 @@ pub struct Notes<'c, 'a> {
 
 impl<'c, 'a> Notes<'c, 'a> {
     pub fn new(cutter: &'c mut Cutter<'a>) -> Self {
-        let (taken, hooks) = Default::default();
-        Self {
-            cutter,
-            taken,
-            hooks,
-            first: None,
-            style_of: "frame",
-            hook_is_open: false,
-            may_have_cut_hook: false,
-        }
+        let (taken, hooks, first, hook_is_open, may_have_cut_hook) = Default::default();
+        Self { cutter, taken, hooks, first, style_of: "frame", hook_is_open, may_have_cut_hook }
     }
 
     /// Takes the notes out of a text that holds nothing else, and gives those that are conversation.
@@ -200,7 +191,7 @@ impl<'c, 'a> Notes<'c, 'a> {
                 None => self.take_unknown(rest, turn),
             };
             // Nothing shows where a quotation ends, so what looks like a note may be a part of it.
-            self.cutter.hides |= matches!(note, Some((_, ClientNote::Quotation)));
+            self.cutter.hides |= matches!(note, Some((_, Quotation)));
             let is_unknown = matches!(note, None | Some((REMINDER, _)));
             self.may_have_cut_hook |= self.hook_is_open && is_unknown && turn == Turn::First;
             let end = taken.map_or_else(|| open_end(rest), |(end, _)| end);
@@ -228,8 +219,7 @@ impl<'c, 'a> Notes<'c, 'a> {
             // A part with no opening tag goes on from a text that had the closing one in it.
             let inner = part.strip_prefix(OPEN);
             self.may_have_cut_hook |= self.hook_is_open && inner.is_none() && turn == Turn::First;
-            follows_quotation |=
-                inner.is_none_or(|it| matches!(opening(it), Some((_, ClientNote::Quotation))));
+            follows_quotation |= inner.is_none_or(|it| matches!(opening(it), Some((_, Quotation))));
             let mut part = part.to_owned();
             self.cutter.hides = follows_quotation;
             self.take_reminder(&mut part, turn);
@@ -257,7 +247,7 @@ impl<'c, 'a> Notes<'c, 'a> {
         let mut kept = Vec::new();
         while let Some(at) = text.trim_end().ends_with(CLOSE).then(|| text.rfind(OPEN)).flatten() {
             let mut reminder = text.split_off(at);
-            if let Some((_, ClientNote::List(..))) = opening(&reminder[OPEN.len()..]) {
+            if let Some((_, List(..))) = opening(&reminder[OPEN.len()..]) {
                 self.take_reminder(&mut reminder, Turn::Later);
             }
             kept.push(reminder);
@@ -269,8 +259,7 @@ impl<'c, 'a> Notes<'c, 'a> {
     pub fn take_system_prompt(&mut self, text: &str) {
         let (mut start, mut rest) = (0, 0);
         for at in gaps(text).map(|gap| text.len() - text[gap..].trim_start_matches('\n').len()) {
-            let note = opening(&text[at..])
-                .filter(|(_, note)| matches!(note, ClientNote::Style | ClientNote::List(..)));
+            let note = opening(&text[at..]).filter(|(_, note)| matches!(note, Style | List(..)));
             let is_status = text[at..].starts_with("gitStatus: This");
             if at < rest || note.is_none() && !is_status {
                 continue;
@@ -296,20 +285,18 @@ impl<'c, 'a> Notes<'c, 'a> {
 
     /// Before the first answer, a note that we do not know is one that a new release has added.
     /// Nothing shows what it may quote, so its text is private.
-    fn take_unknown(
-        &mut self,
-        text: &str,
-        turn: Turn,
-    ) -> Option<(usize, (&'static str, &'static str))> {
-        let (end, name) = (open_end(text), "other-notes");
+    fn take_unknown(&mut self, text: &str, turn: Turn) -> Option<(usize, OwnItem)> {
+        let (end, item) = (open_end(text), ("prompt", "other-notes"));
         let may_be_users = self.hook_is_open || self.cutter.hides || holds_a_list(&text[..end]);
-        (turn == Turn::First && !may_be_users).then(|| {
-            self.cutter
-                .piece(ItemKind::Builtin, "prompt", name)
-                .append("upfront", &text[..end])
-                .hide_if(true);
-            (end, ("prompt", name))
-        })
+        if turn == Turn::Later || may_be_users {
+            return None;
+        }
+        self.add_own(item, &text[..end]).hide_if(true);
+        Some((end, item))
+    }
+
+    fn add_own(&mut self, (of, name): OwnItem, text: &str) -> &mut Piece {
+        self.cutter.piece(ItemKind::Builtin, of, name).append("upfront", text)
     }
 
     /// Adds the note that `text` starts with, unless it is conversation. Gives its length, and the
@@ -319,31 +306,29 @@ impl<'c, 'a> Notes<'c, 'a> {
         (words, note): (&'static str, ClientNote),
         text: &str,
         turn: Turn,
-    ) -> Option<(usize, (&'static str, &'static str))> {
+    ) -> Option<(usize, OwnItem)> {
         let is_repeat = !self.taken.insert(words) && turn == Turn::Later;
-        let mut own = |end: usize, of, name, private: bool| {
-            let piece = self.cutter.piece(ItemKind::Builtin, of, name);
-            piece
-                .append("upfront", &text[..end])
-                .hide_if(private)
-                .open_ended_if(matches!(note, ClientNote::Passage(_)));
-            Some((end, (of, name)))
+        let style = (self.style_of, "output-style");
+        let end = if matches!(note, Passage(_)) { open_end(text) } else { paragraph_end(text) };
+        let mut own = |item: OwnItem| {
+            // The reason why a server failed may quote an address or the server's words.
+            let piece = self.add_own(item, &text[..end]).hide_if(matches!(note, Servers(_)));
+            piece.open_ended_if(matches!(note, Passage(_)));
+            Some((end, item))
         };
         match note {
-            ClientNote::List(kind, frame) => {
+            List(kind, frame) => {
                 if kind == ItemKind::Tool {
                     // Any that are still connecting are named again after this list.
                     self.cutter.forget_connecting_servers();
                 }
                 Some((lists::take(kind, frame, text, turn, self.cutter)?, ("frame", frame)))
             }
-            ClientNote::Hook => Some((self.take_hook(text, turn)?, ("frame", "hooks"))),
-            ClientNote::Servers(status) => {
-                let end = paragraph_end(text);
+            Hook => Some((self.take_hook(text, turn)?, ("frame", "hooks"))),
+            Servers(status) => {
                 // That servers are connecting holds for a moment only, so it is conversation.
                 let is_fixed = !is_repeat && status != Status::Incomplete;
-                // The reason for a failure may quote an address or a server's words.
-                let taken = if is_fixed { own(end, "frame", "server-notices", true) } else { None };
+                let taken = if is_fixed { own(("frame", "server-notices")) } else { None };
                 if status == Status::Incomplete {
                     self.cutter.forget_connecting_servers();
                 }
@@ -353,18 +338,14 @@ impl<'c, 'a> Notes<'c, 'a> {
                 }
                 taken
             }
-            ClientNote::Quotation => None,
+            Quotation => None,
             _ if is_repeat => None,
-            ClientNote::Passage(_) if turn == Turn::Later => None,
-            ClientNote::Passage(name) => own(open_end(text), "prompt", name, false),
-            ClientNote::Paragraph(of, name) => own(paragraph_end(text), of, name, false),
-            ClientNote::StyleReminder => {
-                own(paragraph_end(text), self.style_of, "output-style", false)
-            }
-            ClientNote::Context => Some((text.len(), files::take(text, self.cutter))),
-            ClientNote::Style => {
-                Some((self.take_style(text, turn), (self.style_of, "output-style")))
-            }
+            Passage(_) if turn == Turn::Later => None,
+            Passage(name) => own(("prompt", name)),
+            Paragraph(of, name) => own((of, name)),
+            StyleReminder => own(style),
+            Context => Some((text.len(), files::take(text, self.cutter))),
+            Style => Some((self.take_style(text, turn), (self.style_of, "output-style"))),
         }
     }
 
@@ -375,8 +356,8 @@ impl<'c, 'a> Notes<'c, 'a> {
         let is_users = self.cutter.known.unmarked(ItemKind::Injected).any(|item| item.name == name);
         if styles::BUILT_IN.contains(&name) && !is_users {
             self.style_of = "prompt";
-            let piece = self.cutter.piece(ItemKind::Builtin, "prompt", "output-style");
-            piece.append("upfront", style).open_ended_if(true).hide_if(turn == Turn::Later);
+            let piece = self.add_own(("prompt", "output-style"), style);
+            piece.open_ended_if(true).hide_if(turn == Turn::Later);
         } else {
             let piece = self.cutter.injected("style", name, style).open_ended_if(known.is_none());
             piece.hide_if(known.is_none() && turn == Turn::Later);

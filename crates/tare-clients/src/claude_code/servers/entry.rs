@@ -4,11 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::{Map, Value};
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::syntax::Stance;
-use tare_setup::files::values::members;
-use tare_setup::servers::dialect::{Dialect, Form};
-use tare_setup::servers::draft::{Draft, EntryReading};
+use tare_setup::files::{ClientFile, Stance, members};
+use tare_setup::servers::{Dialect, Draft, EntryReading, Form};
 use tare_setup::{Disposition, HeadersHelper, Launch, Program, ServerEntry};
 use tare_stream::{Scope, js};
 

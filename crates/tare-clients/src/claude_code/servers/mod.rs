@@ -13,10 +13,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde_json::Value;
-use tare_setup::files::client_file::ClientFile;
-use tare_setup::files::places;
-use tare_setup::files::reach::{Json, Loaded};
-use tare_setup::files::values::one_or_many;
+use tare_setup::files::{ClientFile, Json, Loaded, one_or_many, places};
 use tare_setup::{Disposition, Launch, ServerEntry};
 use tare_stream::{Scope, Warning};
 
@@ -77,11 +74,10 @@ pub fn in_named_file(setup: &ClaudeCode, file: &Path) -> Vec<ServerEntry> {
 fn strongest_first(setup: &ClaudeCode) -> Vec<ServerEntry> {
     let cx = &setup.cx;
     let all_in = |file: ClientFile| in_file(setup, &file, file.reach.json(&file.path));
-    let managed = cx.managed_dir.as_ref().map(|folder| folder.join("managed-mcp.json"));
-    if let Some(path) = managed.filter(|path| path.exists()) {
+    if let Some(file) = cx.managed("managed-mcp.json").filter(|file| file.path.exists()) {
         let note = "while this file exists, Claude Code starts only the servers in it";
-        cx.warn(cx.file_warning(&path, note));
-        return all_in(ClientFile::own(cx, Scope::Managed, path));
+        cx.warn(cx.file_warning(&file.path, note));
+        return all_in(file);
     }
     let in_state = |scope, place: &Value| {
         let file = setup.state_file.as_ref().map(|it| ClientFile { scope, ..it.file.clone() });

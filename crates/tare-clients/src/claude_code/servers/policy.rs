@@ -1,8 +1,7 @@
 //! Which servers the user or the organisation has approved, turned off or forbidden.
 
 use serde_json::Value;
-use tare_setup::files::settings::Layer;
-use tare_setup::files::values::strings;
+use tare_setup::files::{Layer, strings};
 use tare_setup::{Disposition, Launch, ServerEntry};
 use tare_stream::Scope;
 use wildmatch::WildMatchPattern;

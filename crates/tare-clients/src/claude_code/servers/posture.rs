@@ -1,7 +1,6 @@
 //! Claude Code's `posture` record, and where it places each tool.
 
-use tare_setup::Placement;
-use tare_setup::deferral::posture;
+use tare_setup::{Placement, posture};
 use tare_stream::{Basis, Item, ItemKind, Load, Mode, Posture, js};
 
 use super::tool_search::{VARIABLES, decide};
