@@ -4,7 +4,7 @@
 //! each measuring filter's flags, and starts the filters as a `chain` of threads joined by pipes.
 //! `verdict` reads what comes out as it arrives, and then judges it.
 //!
-//! Any other job is a `Mode`, with a module of its own.
+//! That is the `report`. Any other job is a `Mode`, with a module of its own.
 
 mod against;
 mod chain;
@@ -13,9 +13,8 @@ mod flags;
 mod measurement;
 mod plan;
 mod renaming;
+mod report;
 mod spent;
-mod table;
-mod what_if;
 
 use std::io::Write;
 
@@ -23,7 +22,6 @@ use anyhow::{bail, ensure};
 use tare_cli::flags::{Args, Flag};
 use tare_cli::{Env, Exit};
 use tare_stream::Stdin;
-use verdict::Job;
 
 pub use flags::{COMMAND, FILTERS};
 use measurement::Measurement;
@@ -59,26 +57,12 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     );
     flags::check(args)?;
     match Vec::from_iter(MODES.iter().filter(|mode| args.has(mode.name)))[..] {
-        [] => report(args, env, stdin, out),
+        [] => report::run(args, env, stdin, out),
         [mode] => (mode.run)(args, env, stdin, out),
         [one, other, ..] => {
             bail!("--{} and --{} cannot go together; give one", one.name, other.name)
         }
     }
-}
-
-fn report(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
-    if what_if::is_asked(args) {
-        return what_if::run(args, env, stdin, out);
-    }
-    // First, so that a mistake in a limit or a budget starts no server.
-    let mut job = Job::new(&args.for_command(&verdict::COMMAND), env)?;
-    let mut now = Measurement::for_job(&job, args, env, stdin)?;
-    let _empty_project = table::suit(&mut job, &mut now)?;
-    let stream = plan::advised(&mut job, &now, args)?;
-    job.output().measured_with = flags::to_repeat(args, &stream);
-    job.spending = spent::on_record(&now, &stream, args)?;
-    job.judge(stream, None, out)
 }
 
 fn sign_in_or_out(

@@ -81,6 +81,8 @@ pub struct Cut {
     pub estimated: bool,
     /// Whether they are only upper bounds.
     pub at_most: bool,
+    /// Whether they are only lower bounds, until the cut is measured.
+    pub at_least: bool,
     /// Whether the saving was measured on top of a plan's other cuts, and not alone.
     pub with_others: bool,
 }
@@ -101,6 +103,7 @@ impl Cut {
             details: Map::new(),
             estimated: costs.per_request.range().or(costs.fully_loaded.range()).is_some(),
             at_most: false,
+            at_least: false,
             with_others: false,
         }
     }

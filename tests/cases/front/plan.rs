@@ -76,6 +76,26 @@ fn a_plan_saves_what_it_promises_and_keeps_what_is_used_or_needed() {
     assert!(bytes("kit:job") > 200 && bytes("s7") > 200 && bytes("kit:more4") < 20);
 }
 
+#[test]
+fn the_table_lists_each_cut_that_the_plan_then_makes() {
+    let scratch = heavy();
+    history(&scratch, &["mcp__busy__t1", "Skill kit:job"]);
+    for model in ["opus", "claude-sonnet-4-6"] {
+        let flags = format!("--usage --model {model}");
+        let table = run(&scratch, &format!("{flags} --format table --verbose")).exits(0).stdout;
+        let (_, listed) = table.split_once("safe to cut").unwrap();
+        let (listed, _) = listed.split_once("  Run ").unwrap();
+        let plan = plan(&scratch, &flags);
+        let cuts = plan["cuts"].as_array().unwrap();
+        assert!(cuts.iter().any(|cut| cut["what"] == "automatic memory"), "{plan}");
+        for cut in cuts {
+            let name = cut[if cut["names"][1].is_null() { "what" } else { "names" }].clone();
+            let name = name.as_str().or(name[0].as_str()).unwrap();
+            assert!(listed.contains(name), "{model}: {name}: {listed}");
+        }
+    }
+}
+
 /// The names of all that a plan cuts from the set-up with these files too.
 fn cut_with(files: &[(&str, &str)], calls: &[&str]) -> Vec<String> {
     let scratch = Scratch::new();

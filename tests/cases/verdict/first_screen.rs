@@ -111,12 +111,11 @@ fn what_loads_on_use_is_shown_and_is_not_called_unsent() {
 }
 
 #[test]
-fn a_history_that_does_not_reach_today_is_given_its_last_day() {
-    let ending = |last: &str| {
+fn a_history_is_given_its_last_day_whatever_the_day_today() {
+    for last in ["2020-02-28", "9999-12-31"] {
         let usage = json!({"kind": "usage", "client": CLIENT, "of": "requests", "count": 100});
         let usage = with(usage, json!({"sessions": 10, "days": 30, "last": last}));
-        screen(&whole_and([own("tool", "Artifact", 19_000), usage]), "")
-    };
-    assert_says(&ending("2020-02-28"), &["Unused in 30 days up to 2020-02-28, and safe to cut"]);
-    assert_says(&ending("9999-12-31"), &["Unused in 30 days, and safe to cut"]);
+        let shown = screen(&whole_and([own("tool", "Artifact", 19_000), usage]), "");
+        assert_says(&shown, &[&format!("Unused in 30 days up to {last}, and safe to cut")]);
+    }
 }

@@ -50,21 +50,10 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     job.judge(stream, None, out)
 }
 
-/// Measures for a report. With `--usage`, its advice on agents' tools takes further runs, unless
-/// those would start a hook or the client again, or read a pipe twice.
-pub fn advised(job: &mut Job, now: &Measurement, args: &Args) -> anyhow::Result<Stream> {
-    let only_once = ["from", "config", "run-hooks", "ask", "last", "probe", "request"];
-    if !args.has("usage") || only_once.iter().any(|flag| args.has(flag)) || now.capture.reads_stdin
-    {
-        return now.stream();
-    }
-    let now = now.clone().repeatable()?;
-    let stream = now.stream()?;
-    job.advise_agents(&stream, &measuring(&now));
-    Ok(stream)
-}
-
-fn measuring(now: &Measurement) -> impl Fn(&str, Option<&str>, &Merge) -> anyhow::Result<Stream> {
+/// Measures `now` again with more settings, as `tare-plan` asks.
+pub fn measuring(
+    now: &Measurement,
+) -> impl Fn(&str, Option<&str>, &Merge) -> anyhow::Result<Stream> {
     move |client, agent, merge| {
         let folder = Folder::new()?;
         let tried = folder.path().join(if merge.is_toml() { "cuts.toml" } else { "cuts.json" });

@@ -85,6 +85,10 @@ pub struct Feature {
     switch: &'static str,
     /// What the user does without, as a sentence.
     pub gives_up: &'static str,
+    /// The sections of the prompt that go with it.
+    pub sections: &'static [&'static str],
+    /// Whether a part of a tool's description goes too, whose size only a run shows.
+    pub is_in_a_tool: bool,
 }
 
 pub const FEATURES: &[Feature] = &[
@@ -93,12 +97,16 @@ pub const FEATURES: &[Feature] = &[
         title: "automatic memory",
         switch: "autoMemoryEnabled",
         gives_up: "No notes are kept between sessions.",
+        sections: &["memory", "auto-memory"],
+        is_in_a_tool: false,
     },
     Feature {
         name: "git",
         title: "git instructions",
         switch: "includeGitInstructions",
         gives_up: "The model gets no git status and no commit guide.",
+        sections: &["git-status", "attribution"],
+        is_in_a_tool: true,
     },
 ];
 

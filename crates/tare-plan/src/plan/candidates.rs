@@ -3,14 +3,15 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use tare_ledger::{Costs, Ledger, Row, Which, count};
+use tare_ledger::{Costs, Ledger, Row, Which, converted, count};
+use tare_stream::amount::scaled;
 use tare_stream::text::utf16_len;
 use tare_stream::{Evidence, Item, ItemKind, Load, Mode, Need, Needed, Scope, Unit};
 
-use crate::advice::unused;
+use crate::advice::{deferral, unused};
 use crate::cut::{Cut, Topic, ranked};
 use crate::levers::Change;
-use crate::levers::claude_code::FEATURES;
+use crate::levers::claude_code::{FEATURES, Feature};
 use crate::survey::{Survey, has_only_its_name};
 use crate::uses::{is_callable, owners};
 
@@ -37,25 +38,22 @@ pub fn find(survey: &mut Survey) -> [Vec<Group>; 2] {
             false => (&mut offers, "A gateway may refuse such requests."),
         };
         let words = ["deferral", "tool search on", gives_up];
-        list.extend(switch(survey, Topic::DeferralOff, Change::TurnDeferralOn, words));
+        let cut = switch(survey, Topic::DeferralOff, Change::TurnDeferralOn, words);
+        let in_all = deferral::turn_on(survey).map(|advice| advice.saves());
+        list.extend(cut.map(|cut| vec![Cut { in_all, ..cut }]));
     }
-    let deferral = cuts.first().map(|group| Cut { names: Vec::new(), ..group[0].clone() });
+    let deferral =
+        cuts.first().map(|group| Cut { names: Vec::new(), in_all: None, ..group[0].clone() });
     survey.will_defer = deferral.is_some();
     let own = own_cuts(survey);
     let features = FEATURES.iter().filter(|it| !survey.uses.evidence.wants_feature(it.name));
-    let features = features.flat_map(|it| {
-        switch(
-            survey,
-            Topic::BuiltinPrompt,
-            Change::SwitchOff(it),
-            [it.name, it.title, it.gives_up],
-        )
-    });
+    let features = features.filter_map(|feature| Some(vec![switch_off(survey, feature)?]));
     if survey.uses.history.is_none() {
         let tools = own.into_iter().filter(|cut| cut.topic == Topic::BuiltinTool);
         offers.extend(grouped(survey, tools).chain(features));
         let heaviest = heaviest(survey).chain(connectors(survey));
-        offers.extend(heaviest.filter(|cut| cut.merge().is_some()).map(|cut| vec![cut]));
+        let listing = smaller_listings(survey, callable(survey.ledger)).into_iter().take(1);
+        offers.extend(heaviest.chain(listing).filter(|it| it.merge().is_some()).map(|it| vec![it]));
         return [cuts, offers];
     }
     cuts.extend(grouped(survey, unused::cuts(survey).into_iter().chain(own)).chain(features));
@@ -84,9 +82,19 @@ fn switch(
     topic: Topic,
     change: Change,
     [name, what, gives_up]: [&'static str; 3],
-) -> Option<Group> {
+) -> Option<Cut> {
     let cut = Cut { gives_up, ..Cut::new(topic, name, Costs::default(), survey.edit(change)?) };
-    cut.merge().is_some().then(|| vec![cut.saying(what)])
+    cut.merge().is_some().then(|| cut.saying(what))
+}
+
+fn switch_off(survey: &Survey, feature: &Feature) -> Option<Cut> {
+    let words = [feature.name, feature.title, feature.gives_up];
+    let cut = switch(survey, Topic::BuiltinPrompt, Change::SwitchOff(feature), words)?;
+    let is_its = |item: &Item| {
+        Evidence::sort_of(item) == Some(Needed::Prompt) && feature.sections.contains(&&*item.name)
+    };
+    let rows = survey.ledger.builtin.iter().filter(|row| row.item().is_some_and(is_its));
+    Some(Cut { costs: survey.ledger.costs(rows), at_least: feature.is_in_a_tool, ..cut })
 }
 
 /// The client's own tools, agents and skills that are not wanted. A deferred tool costs only its
@@ -172,11 +180,12 @@ pub fn heaviest(survey: &Survey) -> impl Iterator<Item = Cut> {
     ranked(unused::cuts(survey).into_iter().filter_map(offer)).into_iter().take(HEAVIEST)
 }
 
-/// Lower budgets for the skill listing, which are the only way to cut one skill of a plugin. Each
-/// may leave the wanted skills of `ledger` their descriptions, and the smallest is first. There are
-/// none if all its described skills are wanted.
-pub fn smaller_listings(survey: &Survey, ledger: &Ledger, gives_up: &'static str) -> Vec<Group> {
-    let skills = callable(ledger).filter(|item| Evidence::sort_of(item) == Some(Needed::Skill));
+/// Lower budgets for the listing of what is `left`, which are the only way to cut one skill of a
+/// plugin. Each may leave the wanted skills their descriptions, and the smallest is first. There
+/// are none if all described skills are wanted.
+pub fn smaller_listings<'a>(survey: &Survey, left: impl Iterator<Item = &'a Item>) -> Vec<Cut> {
+    let skills = left.filter(|item| Evidence::sort_of(item) == Some(Needed::Skill));
+    let (mut characters, mut tokens) = (0, 0);
     let (mut least, mut spare, mut spare_before_wanted) = (0, 0, 0);
     for skill in skills {
         let line = count(skill, "upfront", Unit::Utf16).map_or(0, |length| length.high) + 1;
@@ -189,14 +198,24 @@ pub fn smaller_listings(survey: &Survey, ledger: &Ledger, gives_up: &'static str
         } else {
             let name = (utf16_len(&format!("- {}\n", skill.name)) as u64).min(line);
             (least, spare) = (least + name, spare + line - name);
+            characters += line;
+            tokens += count(skill, "upfront", survey.ledger.unit).map_or(0, |size| size.value);
         }
     }
     let mut extras = vec![0, spare_before_wanted, spare_before_wanted.midpoint(spare)];
     extras.dedup();
+    let gives_up = match survey.uses.history {
+        Some(_) => "Unused skills of plugins are listed by name only.",
+        None => "Skills are listed by name only.",
+    };
     let smaller = |extra: u64| {
         let change = Change::LimitSkillListing((least + extra) * (100 + SLACK_PERCENT) / 100);
         let words = ["skill listing", "a smaller skill listing", gives_up];
-        switch(survey, Topic::SkillListing, change, words)
+        let in_all = Some(converted(
+            scaled(tokens, (spare - extra) as f64 / characters as f64),
+            survey.ledger.unit,
+        ));
+        Some(Cut { in_all, ..switch(survey, Topic::SkillListing, change, words)? })
     };
     extras.into_iter().filter(|extra| *extra < spare).filter_map(smaller).collect()
 }

@@ -9,14 +9,16 @@ mod candidates;
 mod search;
 mod warnings;
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use tare_ledger::{Allowance, Ledger, Stream};
-use tare_stream::{History, Scope, Usage};
+use tare_stream::{History, Item, Scope, Usage};
 
-use self::candidates::{Group, smaller_listings};
+use self::candidates::{Group, callable, smaller_listings};
 use self::search::Search;
-use crate::advice::{advice, deferral};
-use crate::cut::{Cut, Topic, ranked};
+use crate::advice::advice;
+use crate::cut::{Cut, ranked};
 use crate::edit::Merge;
 use crate::levers::{file_for, takes_plans};
 use crate::survey::Survey;
@@ -30,14 +32,19 @@ pub type MeasureWith<'a> = dyn Fn(&str, Option<&str>, &Merge) -> anyhow::Result<
 /// measured again, so each figure is a sum of items.
 pub fn largest_cuts(ledger: &Ledger) -> [Vec<Cut>; 2] {
     let mut survey = Survey::of(ledger);
-    let deferral = deferral::turn_on(&survey);
+    let [mut cuts, offers] = candidates::find(&mut survey);
+    if survey.uses.history.is_some() {
+        let gone = HashSet::<&String>::from_iter(cuts.iter().flatten().flat_map(|cut| &cut.names));
+        let stays = |it: &&Item| !it.plugin.iter().chain([&it.name]).any(|it| gone.contains(it));
+        let listings = smaller_listings(&survey, callable(ledger).filter(stays));
+        // The last of three leaves room to spare, and the first seldom leaves enough.
+        cuts.extend(listings.into_iter().take(2).next_back().map(|cut| vec![cut]));
+    }
     let summed = |group: Group| {
-        let parts = if group[0].topic == Topic::DeferralOff { deferral.as_slice() } else { &group };
-        let saves = Some(parts.iter().map(Cut::saves).sum()).filter(|sum| *sum > 0)?;
-        let at_most = parts.iter().any(|part| part.at_most);
-        Some(Cut { in_all: Some(saves), at_most, ..Cut::join(&group) })
+        let saves = Some(group.iter().map(Cut::saves).sum()).filter(|sum| *sum > 0)?;
+        Some(Cut { in_all: Some(saves), ..Cut::join(&group) })
     };
-    candidates::find(&mut survey).map(|groups| ranked(groups.into_iter().filter_map(summed)))
+    [cuts, offers].map(|groups| ranked(groups.into_iter().filter_map(summed)))
 }
 
 /// Advice on the tools of the user's agents, for a report that has no plan.
@@ -116,14 +123,11 @@ impl Plan {
         }
     }
 
-    fn complete(mut search: Search, mut offers: Vec<Group>) -> anyhow::Result<Self> {
+    fn complete(mut search: Search, offers: Vec<Group>) -> anyhow::Result<Self> {
         let (survey, ledger) = (search.survey, search.survey.ledger);
         let has_history = survey.uses.history.is_some();
         if has_history {
             search.shrink_listing()?;
-        } else {
-            let listings = smaller_listings(survey, ledger, "Skills are listed by name only.");
-            offers.extend(listings.into_iter().next());
         }
         let mut choices = Vec::new();
         for offer in offers {

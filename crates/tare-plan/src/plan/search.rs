@@ -200,9 +200,8 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// Takes the smallest listing in which the wanted skills keep their descriptions.
     pub fn shrink_listing(&mut self) -> anyhow::Result<()> {
-        let gives_up = "Unused skills of plugins are listed by name only.";
-        for group in self.read(&self.result, |it| smaller_listings(self.survey, it, gives_up)) {
-            if self.add(group)? {
+        for cut in self.read(&self.result, |its| smaller_listings(self.survey, callable(its))) {
+            if self.add(vec![cut])? {
                 break;
             }
         }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use tare_cli::wording::{counted, grouped, shell_word};
 use tare_ledger::Ledger;
-use tare_plan::uses::{history, too_little};
+use tare_plan::uses::history;
 use tare_plan::{Cut, Topic, ranked, takes_plans};
 use tare_stream::History;
 
@@ -55,18 +55,6 @@ fn sentence(advice: &Cut) -> String {
     format!("{}{}: {how}", advice.message, loaded.unwrap_or_default())
 }
 
-/// Where to go on from the advice.
-pub fn next_step(ledger: &Ledger) -> Option<Note> {
-    let account = ledger.account;
-    let text = match account.requests().filter(|_| history(account).is_none()) {
-        Some(requests) => too_little(requests),
-        None => "to cut all that you do not use, of the client's own load too, run context-tare \
-                 --usage --plan plan.json"
-            .to_owned(),
-    };
-    (takes_plans(account) && ledger.is_whole()).then(|| Note::new("Next", Tone::Faint, text))
-}
-
 /// The `most` largest of what a plan would cut or offer, and the command that makes that plan. A
 /// cut has all of its names if they fit in `length` characters, or else none, since a part would
 /// pass for the whole.
@@ -80,8 +68,12 @@ pub fn largest(
     let (heading, shown) = match (history(ledger.account), ledger.account.requests()) {
         _ if cuts.is_empty() && offers.is_empty() => return Vec::new(),
         (Some(requests), _) if !cuts.is_empty() => {
-            let size = saving(cuts, ledger);
-            (format!("Unused{}, and safe to cut: {size}", period(&requests.history)), cuts.clone())
+            // "In 30 days" alone would pass for the last 30.
+            let History { days, last, .. } = &requests.history;
+            let days = days.iter().map(|days| format!(" in {}", counted(*days, "day")));
+            let period =
+                String::from_iter(days.chain(last.iter().map(|it| format!(" up to {it}"))));
+            (format!("Unused{period}, and safe to cut: {}", saving(cuts, ledger)), cuts.clone())
         }
         (enough, some) => {
             let why =
@@ -96,7 +88,8 @@ pub fn largest(
     let (shown, rest) = shown.split_at(if shown.len() - 1 <= most { shown.len() } else { most });
     let mut notes = Vec::from_iter(shown.iter().map(|cut| {
         let named = Some(cut.by_name()).filter(|text| text.chars().count() <= length);
-        Note::whole(grouped(cut.saves()), Tone::Good, named.unwrap_or(cut.message.clone()))
+        let size = format!("{}{}", if cut.at_least { "≥" } else { "" }, grouped(cut.saves()));
+        Note::whole(size, Tone::Good, named.unwrap_or(cut.message.clone()))
     }));
     if !rest.is_empty() {
         let size = grouped(rest.iter().map(Cut::saves).sum());
@@ -106,20 +99,11 @@ pub fn largest(
     vec![PagePart::Text(Tone::Strong, heading), PagePart::Notes("", notes)]
 }
 
-/// The days that were read. "In 30 days" would pass for the last 30, so an earlier end is named.
-fn period(history: &History) -> String {
-    let today = jiff::Timestamp::now().strftime("%F").to_string();
-    let last = history.last.as_ref().filter(|last| **last < today);
-    let days = history.days.map(|days| format!(" in {}", counted(days, "day")));
-    days.into_iter().chain(last.map(|day| format!(" up to {day}"))).collect()
-}
-
 /// The figure is a sum of items, which a plan then measures.
 fn saving(cuts: &[Cut], ledger: &Ledger) -> String {
     let whole = ledger.total(ledger.headline()).value;
     let sum = cuts.iter().map(Cut::saves).sum::<u64>().min(whole);
-    let near = if cuts.iter().any(|cut| cut.at_most) { "up to" } else { "about" };
-    format!("{near} {} ({}%)", grouped(sum), sum * 100 / whole.max(1))
+    format!("about {} ({}%)", grouped(sum), sum * 100 / whole.max(1))
 }
 
 /// The command whose plan is for the set-up and the days that this report is about.

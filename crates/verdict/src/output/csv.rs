@@ -7,26 +7,12 @@ use tare_stream::word;
 
 use crate::report::Report;
 
-const HEADS: [&str; 14] = [
-    "client",
-    "kind",
-    "server",
-    "name",
-    "load",
-    "unit",
-    "per_request",
-    "fully_loaded",
-    "per_request_low",
-    "per_request_high",
-    "fully_loaded_low",
-    "fully_loaded_high",
-    "plugin",
-    "reason",
-];
+const HEADS: &str = "client,kind,server,name,load,unit,per_request,fully_loaded,per_request_low,\
+                     per_request_high,fully_loaded_low,fully_loaded_high,plugin,reason";
 
 pub fn text(report: &Report) -> anyhow::Result<String> {
     let mut sheet = csv::Writer::from_writer(Vec::new());
-    sheet.write_record(HEADS)?;
+    sheet.write_record(HEADS.split(','))?;
     for client in &report.clients {
         let (id, unit) = (client.total.client.as_str(), client.total.unit.name());
         // A group has the columns of an item, so that one spreadsheet reads both.

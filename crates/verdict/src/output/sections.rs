@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use tare_cli::wording::some_of;
 use tare_ledger::{Gap, Row, Which, describe, is_unrun_hook};
+use tare_plan::largest_cuts;
 use tare_stream::{Status, word};
 
 use super::page::{Note, PagePart, Table, Tone, shortlist, without_empty};
@@ -93,9 +94,13 @@ pub fn client(report: &Report, client: &ClientReport, extent: Extent) -> Vec<Pag
     let bill = client.bill.iter().flat_map(money::bill);
     let price = client.sample_bill.iter().flat_map(money::price);
     page.push(PagePart::Notes("Bill", bill.chain(price).collect()));
-    let mut advice = shortlist(advice::notes(&client.advice), top);
-    advice.extend(advice::next_step(client.ledger).filter(|_| client.plan.is_none()));
-    page.push(PagePart::Notes("Advice, by what it saves per request (≤ is at most)", advice));
+    if client.plan.is_none() && ledger.is_whole() {
+        page.extend(advice::largest(report, ledger, &largest_cuts(ledger), top, usize::MAX));
+    }
+    page.push(list(
+        "Advice, by what it saves per request (≤ is at most)",
+        advice::notes(&client.advice),
+    ));
     page.push(PagePart::Notes("Notes", small_print::notes(client)));
     page
 }

@@ -29,7 +29,7 @@ pub struct Map {
     pub form: Form,
 }
 
-/// A column of the list of entries.
+/// A column of the list of entries. It is not shown if no entry has a figure in it.
 #[derive(Serialize)]
 pub struct Column {
     pub head: &'static str,

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 
 use tare_ledger::{By, Cost, Which};
-use tare_plan::largest_cuts;
 use tare_plan::uses::unused;
 use tare_stream::{Item, Load, Scope, word};
 
 use super::data::{Column, Entry, Form, Map, Sheet, Whose};
 use crate::gate::{Change, Way};
 use crate::output::page::{PagePart, Tone, without_empty};
-use crate::output::{advice, overview, sections, tables};
+use crate::output::{overview, sections, tables};
 use crate::report::{ClientReport, Report};
 
 const BY: [(&str, By); 4] =
@@ -40,39 +39,21 @@ fn sheet(report: &Report, client: &ClientReport) -> Sheet {
     }
     let mut rest = vec![PagePart::Notes("Checks", sections::check_list(report, |_| true))];
     rest.extend(sections::other_changes(report, 100));
-    if client.plan.is_none() {
-        let cuts = largest_cuts(client.ledger);
-        rest.extend(advice::largest(report, client.ledger, &cuts, usize::MAX, usize::MAX));
-    }
     rest.extend(sections::client(report, client, sections::Extent::BesideAMap));
 
     let maps = ["Sent with every request", "Loaded if used"];
-    let size = |head| (Column { head, form: Form::Count, is_size: true }, true);
-    let change =
-        |head| (Column { head, form: Form::Change, is_size: false }, client.comparison.is_some());
-    let uses = Column { head: "Uses", form: Form::Count, is_size: false };
-    let (columns, is_shown): (Vec<_>, Vec<_>) = [
-        size("Per request"),
-        size("Fully loaded"),
-        (size("On use").0, client.total.on_use > 0),
-        (uses, client.ledger.account.requests().is_some()),
-        change("Change per request"),
-        change("Change fully loaded"),
-        (change("Change on use").0, changes(client).any(|it| it.on_use.is_some_and(|it| it != 0))),
-    ]
-    .into_iter()
-    .unzip();
-    let mut entries = entries(client);
-    for entry in &mut entries {
-        entry.figures = kept(std::mem::take(&mut entry.figures), &is_shown);
-    }
+    let size = |head| Column { head, form: Form::Count, is_size: true };
+    let change = |head| Column { head, form: Form::Change, is_size: false };
+    let mut columns = Vec::from(["Per request", "Fully loaded", "On use"].map(size));
+    columns.push(Column { is_size: false, ..size("Uses") });
+    columns.extend(["Change per request", "Change fully loaded", "Change on use"].map(change));
     Sheet {
         title: overview::title(client),
         lead,
         rest: without_empty(rest),
         maps: maps.map(|title| Map { title, form: Form::Count }).into(),
-        columns: kept(columns, &is_shown),
-        entries,
+        columns,
+        entries: entries(client),
         ..blank(report)
     }
 }
@@ -81,11 +62,6 @@ fn changes<'a>(client: &'a ClientReport) -> impl Iterator<Item = &'a Change> {
     client.comparison.iter().flat_map(|since| &since.changes)
 }
 
-fn kept<T>(all: Vec<T>, is_kept: &[bool]) -> Vec<T> {
-    all.into_iter().zip(is_kept).filter_map(|(it, is_kept)| is_kept.then_some(it)).collect()
-}
-
-/// Each has a figure for every column that there can be.
 fn entries(client: &ClientReport) -> Vec<Entry> {
     let (ledger, is_unused) = (client.ledger, unused(client.ledger.account));
     let mut by_item: HashMap<_, &Change> =
@@ -97,8 +73,9 @@ fn entries(client: &ClientReport) -> Vec<Entry> {
         }
         let change = by_item.remove(&(cost.of.clone(), cost.label()));
         let uses = item.and_then(|item| ledger.account.uses_of(item));
-        let sizes = [cost.per_request, cost.fully_loaded, cost.on_use].map(Some);
-        let figures = sizes.into_iter().chain([uses]).map(|it| it.map(|it| it as f64));
+        let on_use = Some(cost.on_use).filter(|size| *size > 0);
+        let sizes = [Some(cost.per_request), Some(cost.fully_loaded), on_use, uses];
+        let figures = sizes.into_iter().map(|it| it.map(|it| it as f64));
         entries.push(Entry {
             figures: figures.chain(differences(change)).collect(),
             is_unused: item.is_some_and(&is_unused),
@@ -113,8 +90,7 @@ fn entries(client: &ClientReport) -> Vec<Entry> {
         by_item.retain(|(of, _), _| of != "overhead");
         entries.push(Entry {
             sizes: vec![size, 0.0],
-            figures: [&[Some(size), Some(size), Some(0.0), None][..], &differences(change)]
-                .concat(),
+            figures: [&[Some(size), Some(size), None, None][..], &differences(change)].concat(),
             is_exact: overhead.range().is_none(),
             ..alone("What the API adds", "The API's")
         });
@@ -133,8 +109,8 @@ fn entries(client: &ClientReport) -> Vec<Entry> {
 }
 
 fn differences(change: Option<&Change>) -> [Option<f64>; 3] {
-    [Which::PerRequest, Which::FullyLoaded, Which::OnUse]
-        .map(|which| Some(change?.get(which)? as f64))
+    let get = |which| Some(change?.get(which)? as f64);
+    [get(Which::PerRequest), get(Which::FullyLoaded), get(Which::OnUse).filter(|it| *it != 0.0)]
 }
 
 fn entry_of(cost: &Cost) -> Entry {

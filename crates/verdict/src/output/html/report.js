@@ -154,13 +154,9 @@ function places(entries, map) {
 
 function drawMap(entries, map) {
   const [{ title, form }, size] = [sheet().maps[map], sizeIn(map)];
-  const counted = entries.filter((entry) => entry.sizes[map]);
-  const total = (some) =>
-    figure(
-      form,
-      sum(some, (entry) => entry.sizes[map]),
-      some,
-    );
+  const signed = (entry) => entry.sizes[map];
+  const counted = entries.filter(signed);
+  const total = (some) => figure(form, sum(some, signed), some);
   byId(`title-${map}`).textContent = `${title}: ${total(counted)}`;
   const key = (owner) => {
     const zoomIn = () => zoom([...view.trail, stepInto(owner)], map);
@@ -202,28 +198,25 @@ function sorted(entries) {
 }
 
 function drawTable(entries) {
-  const head = (text, at) => {
+  const head = (column, place) => {
     const sort = () => {
-      go({ sort: at - 1 }, "replaceState");
-      byId("heads").querySelectorAll("button")[at].focus();
+      go({ sort: column }, "replaceState");
+      byId("heads").querySelectorAll("button")[place].focus();
     };
-    const th = holding("th", [button(text, sort)]);
-    th.ariaSort = at - 1 === view.sort ? ["ascending", "descending"][Math.sign(at)] : null;
+    const th = holding("th", [button(sheet().columns[column]?.head ?? "Name", sort)]);
+    th.ariaSort = column === view.sort ? ["ascending", "descending"][Math.sign(place)] : null;
     return th;
   };
-  const cells = (some) => sheet().columns.map((_, column) => element("td", cell(some, column)));
+  const columns = [...sheet().columns.keys()].filter((at) => cell(sheet().entries, at));
+  const cells = (some) => columns.map((column) => element("td", cell(some, column)));
   const row = (entry) => {
-    const name = holding("td", [
-      paint(
-        button(entry.name, () => reveal(entry)),
-        entry,
-      ),
-    ]);
+    const link = button(entry.name, () => reveal(entry));
+    const name = holding("td", [paint(link, entry)]);
     name.append(entry.change ? element("span", ` ${entry.change}`, "faint") : "");
     return holding("tr", [name, ...cells([entry])]);
   };
   const rows = sorted(entries).slice(0, rowsShown).map(row);
-  byId("heads").replaceChildren(...["Name", ...sheet().columns.map((it) => it.head)].map(head));
+  byId("heads").replaceChildren(...[-1, ...columns].map(head));
   byId("rows").replaceChildren(...rows);
   byId("sums").replaceChildren(element("td", "Total"), ...cells(entries));
   byId("count").textContent = `${FORMS.count(rows.length)} of ${FORMS.count(entries.length)} items`;
@@ -308,16 +301,11 @@ function draw(next) {
   drawMaps(entries);
   drawTable(entries);
 
-  const [pinned] = leaves(
-    sheet()
-      .entries.slice(view.pinned ?? Infinity)
-      .slice(0, 1),
-    () => 0,
-  );
-  byId("pinned").hidden = !pinned;
-  byId("facts").textContent = pinned ? describe(pinned) : "";
-  byId("text").textContent = pinned?.entry.text ?? "";
-  byId("text").hidden = !pinned?.entry.text;
+  const entry = sheet().entries[view.pinned];
+  byId("pinned").hidden = !entry;
+  byId("facts").textContent = entry ? describe({ name: entry.name, entries: [entry], entry }) : "";
+  byId("text").textContent = entry?.text ?? "";
+  byId("text").hidden = !entry?.text;
 }
 
 // Changes the view. Back undoes it, unless `how` is "replaceState".

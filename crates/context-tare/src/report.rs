@@ -1,0 +1,91 @@
+//! The report, which is what the command does unless a flag asks for another job.
+
+use std::io::Write;
+
+use tare_cli::flags::Args;
+use tare_cli::temporary::Folder;
+use tare_cli::{Env, Exit};
+use tare_setup::Period;
+use tare_stream::Stdin;
+use verdict::Job;
+
+use crate::{Measurement, flags, plan, spent};
+
+/// How much history is read unasked.
+const DAYS: u64 = 30;
+
+pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow::Result<Exit> {
+    let has_any = |flags: &[&str]| flags.iter().any(|flag| args.has(flag));
+    // A baseline is the other side of `--try`. A stream and a saved request have only one side.
+    if args.has("try") && !has_any(&["baseline", "last", "request"]) && args.operands.is_empty() {
+        return with_and_without(args, env, stdin, out);
+    }
+    // First, so that a mistake in a limit or a budget starts no server.
+    let mut job = Job::new(&args.for_command(&verdict::COMMAND), env)?;
+    let mut now = Measurement::for_job(&job, args, env, stdin)?;
+    let _empty_project = suit_the_table(&mut job, &mut now)?;
+    // Advice on agents' tools takes further runs. Those must not start a hook or the client again,
+    // or read a pipe twice.
+    let only_once = ["from", "config", "run-hooks", "ask", "last", "probe", "request"];
+    let advises_agents = args.has("usage") && !has_any(&only_once) && !now.capture.reads_stdin;
+    let now = if advises_agents { now.repeatable()? } else { now };
+    let stream = now.stream()?;
+    if advises_agents {
+        job.advise_agents(&stream, &plan::measuring(&now));
+    }
+    job.output().measured_with = flags::to_repeat(args, &stream);
+    job.spending = spent::on_record(&now, &stream, args)?;
+    job.judge(stream, None, out)
+}
+
+/// `--try FILE`: reports the difference that the file makes.
+fn with_and_without(
+    args: &Args,
+    env: &Env,
+    stdin: Stdin,
+    out: &mut dyn Write,
+) -> anyhow::Result<Exit> {
+    let job = Job::without_baseline_file(&args.for_command(&verdict::COMMAND), env)?;
+    let with = Measurement::for_job(&job, args, env, stdin)?.repeatable()?;
+    let mut without = with.again();
+    without.client.try_files.clear();
+    // This side first, so that a mistake in the file is found at once.
+    let after = with.stream()?;
+    job.judge(after, Some(without.stream()?), out)
+}
+
+/// Changes what is measured for a person who reads the table, and not for a program or a gate.
+/// A folder that this gives must outlive the run.
+fn suit_the_table(job: &mut Job, now: &mut Measurement) -> anyhow::Result<Option<Folder>> {
+    job.output().compares_clients = now.client.clients.len() > 1;
+    if job.is_gate() || now.capture.reads_stdin {
+        return Ok(None);
+    }
+    let client = &now.client;
+    let is_unspecified =
+        client.clients.is_empty() && client.plugin_dirs.is_empty() && now.is_only_a_prediction();
+    let folder = now.env.folder.clone().unwrap_or_default();
+    let is_a_plugin =
+        folder.join(client.project.clone().unwrap_or_default()).join(".claude-plugin").is_dir();
+    // A plugin's author wants its cost, and under `--project-only` the plugin is measured.
+    now.client.project_only |=
+        is_a_plugin && is_unspecified && !now.capture.names_servers() && job.output().is_table();
+    let is_of_this_machine = !now.capture.names_servers() && !now.client.project_only;
+    let usage = &mut now.listing.usage;
+    if is_of_this_machine && job.output().is_table_on_terminal() && usage.period.is_none() {
+        (usage.period, usage.is_unasked) = (Some(Period::LastDays(DAYS)), true);
+    }
+    let is_for_any_client =
+        is_unspecified && now.capture.names_one_live_server() && now.client.agent.is_none();
+    if !(is_for_any_client && job.output().is_first_screen()) {
+        return Ok(None);
+    }
+    // A server's author wants its cost in each client as that comes, with nothing of their own.
+    let folder = Folder::new()?;
+    job.output().compares_clients = true;
+    now.capture.use_logins |= !now.client.project_only;
+    now.client.clients = tare_clients::CLIENTS.to_vec();
+    now.client.project = Some(folder.path().to_owned());
+    now.client.project_only = true;
+    Ok(Some(folder))
+}
