@@ -88,7 +88,8 @@ fn the_table_lists_each_cut_that_the_plan_then_makes() {
         let plan = plan(&scratch, &flags);
         let cuts = plan["cuts"].as_array().unwrap();
         assert!(cuts.iter().any(|cut| cut["what"] == "automatic memory"), "{plan}");
-        for cut in cuts {
+        // The older model's listing is full, so it describes those skills only after other cuts.
+        for cut in cuts.iter().filter(|cut| model == "opus" || cut["topic"] != "skill-listing") {
             let name = cut[if cut["names"][1].is_null() { "what" } else { "names" }].clone();
             let name = name.as_str().or(name[0].as_str()).unwrap();
             assert!(listed.contains(name), "{model}: {name}: {listed}");

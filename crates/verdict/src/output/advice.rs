@@ -84,17 +84,24 @@ pub fn largest(
             )
         }
     };
-    // A line on one more cut is no shorter than that cut.
-    let (shown, rest) = shown.split_at(if shown.len() - 1 <= most { shown.len() } else { most });
-    let mut notes = Vec::from_iter(shown.iter().map(|cut| {
-        let named = Some(cut.by_name()).filter(|text| text.chars().count() <= length);
-        let size = format!("{}{}", if cut.at_least { "≥" } else { "" }, grouped(cut.saves()));
-        Note::whole(size, Tone::Good, named.unwrap_or(cut.message.clone()))
-    }));
-    if !rest.is_empty() {
-        let size = grouped(rest.iter().map(Cut::saves).sum());
-        notes.push(Note::new(size, Tone::Good, counted(rest.len() as u64, "smaller cut")));
-    }
+    // The last line has all that are left.
+    let (shown, rest) = shown.split_at(most.min(shown.len()));
+    let note = |cuts: &[Cut]| {
+        let at_least = if cuts.iter().any(|cut| cut.at_least) { "≥" } else { "" };
+        let size = format!("{at_least}{}", grouped(cuts.iter().map(Cut::saves).sum()));
+        let ways = [Cut::by_name, |cut: &Cut| cut.message.clone()];
+        let mut texts = ways.into_iter().map(|way| Vec::from_iter(cuts.iter().map(way)).join("; "));
+        let text = texts.find(|text| text.chars().count() <= length);
+        Note::whole(
+            size,
+            Tone::Good,
+            text.unwrap_or_else(|| match cuts {
+                [only] => only.message.clone(),
+                _ => counted(cuts.len() as u64, "smaller cut"),
+            }),
+        )
+    };
+    let mut notes = Vec::from_iter(shown.chunks(1).chain(rest.chunks(usize::MAX)).map(note));
     notes.push(Note::new("Run", Tone::Strong, plan_command(report, ledger)));
     vec![PagePart::Text(Tone::Strong, heading), PagePart::Notes("", notes)]
 }
