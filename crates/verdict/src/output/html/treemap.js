@@ -31,7 +31,7 @@ export function layOut(nodes, space) {
   return divide(visible(nodes, space.width * space.height), space);
 }
 
-// The larger nodes get about half of the space, which is cut across its longer side.
+// The larger nodes get about half of the space. The cut favours wide boxes, in which names fit.
 function divide(nodes, space) {
   if (nodes.length < 2) {
     return nodes.map((node) => ({ node, ...space }));
@@ -41,7 +41,7 @@ function divide(nodes, space) {
   while (count < nodes.length - 1 && taken + nodes[count].size / 2 < total / 2) {
     taken += nodes[count++].size;
   }
-  const [place, side] = space.width >= space.height ? ["x", "width"] : ["y", "height"];
+  const [place, side] = space.width >= 1.5 * space.height ? ["x", "width"] : ["y", "height"];
   const length = (space[side] * taken) / total;
   const rest = { ...space, [place]: space[place] + length, [side]: space[side] - length };
   const first = divide(nodes.slice(0, count), { ...space, [side]: length });
