@@ -5,6 +5,7 @@ use std::io::Write;
 use tare_cli::flags::Args;
 use tare_cli::temporary::Folder;
 use tare_cli::{Env, Exit};
+use tare_clients::Options;
 use tare_setup::Period;
 use tare_stream::Stdin;
 use verdict::Job;
@@ -65,11 +66,23 @@ fn suit_the_table(job: &mut Job, now: &mut Measurement) -> anyhow::Result<Option
     let is_unspecified =
         client.clients.is_empty() && client.plugin_dirs.is_empty() && now.is_only_a_prediction();
     let folder = now.env.folder.clone().unwrap_or_default();
-    let is_a_plugin =
-        folder.join(client.project.clone().unwrap_or_default()).join(".claude-plugin").is_dir();
+    let project = folder.join(client.project.clone().unwrap_or_default());
+    let is_a_plugin = project.join(".claude-plugin").is_dir() && !now.capture.names_servers();
     // A plugin's author wants its cost, and under `--project-only` the plugin is measured.
-    now.client.project_only |=
-        is_a_plugin && is_unspecified && !now.capture.names_servers() && job.output().is_table();
+    if is_a_plugin && is_unspecified && job.output().is_table() {
+        now.client.project_only = true;
+        // In its own folder, the client takes the plugin's servers for the project's.
+        if project.join(".mcp.json").exists() && project.join(".claude-plugin/plugin.json").exists()
+        {
+            let setups = Options::new(&now.client, &now.env)?.setups()?;
+            let mut all = setups.iter().map(|setup| setup.context());
+            if let Some(cx) = all.find(|cx| !cx.plugin_dirs.is_empty()) {
+                (now.client.clients, now.client.plugin_dirs) =
+                    (vec![cx.client], cx.plugin_dirs.clone());
+                return in_empty_project(now).map(Some);
+            }
+        }
+    }
     let is_of_this_machine = !now.capture.names_servers() && !now.client.project_only;
     let usage = &mut now.listing.usage;
     if is_of_this_machine && job.output().is_table_on_terminal() && usage.period.is_none() {
@@ -81,11 +94,14 @@ fn suit_the_table(job: &mut Job, now: &mut Measurement) -> anyhow::Result<Option
         return Ok(None);
     }
     // A server's author wants its cost in each client as that comes, with nothing of their own.
-    let folder = Folder::new()?;
     job.output().compares_clients = true;
     now.capture.use_logins |= !now.client.project_only;
     now.client.clients = tare_clients::CLIENTS.to_vec();
-    now.client.project = Some(folder.path().to_owned());
-    now.client.project_only = true;
-    Ok(Some(folder))
+    in_empty_project(now).map(Some)
+}
+
+fn in_empty_project(now: &mut Measurement) -> anyhow::Result<Folder> {
+    let folder = Folder::new()?;
+    (now.client.project, now.client.project_only) = (Some(folder.path().to_owned()), true);
+    Ok(folder)
 }

@@ -1,5 +1,6 @@
 //! What a person gets from `context-tare` with no flag to ask for it.
 
+use serde_json::{Value, json};
 use tare_tests::Scratch;
 
 use super::heavy::*;
@@ -72,6 +73,35 @@ fn in_a_plugins_folder_the_table_gives_its_cost_always_and_on_use() {
         cost["on_use"].as_u64() >= Some(300) && words(&table).contains(&said),
         "{said}: {table}"
     );
+}
+
+#[test]
+fn in_a_plugins_folder_its_servers_count_as_its_users_get_them() {
+    let scratch = Scratch::new();
+    scratch.write("project/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    scratch.write("project/.mcp.json", json!({"mcpServers": {"api": server(&scratch, "api", 3)}}));
+    scratch.shell("context-tare --format table");
+    assert!(!scratch.path("api.log").exists(), "it was started without --trust");
+    let elsewhere = "--project ../home --plugin-dir . --by plugin";
+    let cost =
+        run(&scratch, elsewhere).exits(0).named("group", "kit@inline")["per_request"].clone();
+    let table = scratch.shell("context-tare --unit bytes --format table --trust").stdout;
+    assert!(table.replace(',', "").contains(&format!("{cost} is from kit")), "{cost}: {table}");
+}
+
+#[test]
+fn a_servers_author_sees_the_tool_the_path_and_the_saving_of_a_finding() {
+    let scratch = Scratch::new();
+    let unused = |n| (format!("spare{n}"), json!({"description": "Never used. ".repeat(30)}));
+    let schema = json!({"type": "object", "$defs": Value::from_iter((0..9).map(unused))});
+    scratch.write("project/list.json", json!({"tools": [{"name": "find", "inputSchema": schema}]}));
+    let line = "--unit bytes -- mock-server list.json";
+    let advice = scratch.shell(&format!("context-tare --client claude-code {line}")).one("advice");
+    let table = scratch.shell(&format!("context-tare --format table {line}")).exits(0).stdout;
+    assert!(table.lines().count() <= 30, "{table}");
+    let table = words(&table.replace(',', ""));
+    assert!(table.contains(&format!("({} fully loaded)", advice["fully_loaded"])), "{table}");
+    assert!(table.contains("most in find") && table.contains("$defs/spare0"), "{table}");
 }
 
 #[test]

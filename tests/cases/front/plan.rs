@@ -177,6 +177,26 @@ fn a_plugin_that_only_its_hook_keeps_is_offered_and_not_cut() {
 }
 
 #[test]
+fn a_plugins_cut_names_the_commands_that_could_only_be_typed() {
+    let scratch = Scratch::new();
+    scratch.write(USER, plugins(&scratch, &[json!({"name": "kit"})]));
+    let typed_only = page("ship", "disable-model-invocation: true", "Go.");
+    history(scratch.write("market/kit/commands/ship.md", typed_only), &[]);
+    let plan = plan(&scratch, "--usage");
+    let cut = plan["cuts"].as_array().unwrap().iter().find(|cut| cut["topic"] == "unused-plugin");
+    assert_eq!(cut.unwrap()["takes"], json!(["agent kit:aide", "skill kit:job", "skill kit:ship"]));
+}
+
+#[test]
+fn what_a_plan_leaves_is_its_measured_figure_even_if_a_server_failed() {
+    let scratch = heavy();
+    scratch.write("project/.mcp.json", json!({"mcpServers": {"gone": {"command": "nonesuch"}}}));
+    let left = format!("not measured; {} are left", plan(&scratch, "--usage")["after"]);
+    let table = run(&scratch, "--usage --plan plan.json --format table").stdout.replace(',', "");
+    assert!(Vec::from_iter(table.split_whitespace()).join(" ").contains(&left), "{left}: {table}");
+}
+
+#[test]
 fn an_offer_is_what_it_adds_to_the_plan() {
     let scratch = Scratch::new();
     let mut entry = server(&scratch, "elm", 100);

@@ -62,6 +62,27 @@ fn a_crowd_fits_and_all_that_makes_a_lower_bound_is_still_named() {
 }
 
 #[test]
+fn it_fits_however_many_things_fail_and_however_long_their_names_are() {
+    let long = |n| format!("{}{n}", "a-long-name-".repeat(9));
+    for count in [2, 6, 40] {
+        let statuses = ["failed", "unapproved", "auth-required"];
+        let dead = (0..count * 3).map(|n| server(&long(n), statuses[n % 3]));
+        let missing = (0..count).map(
+            |n| json!({"kind": "warning", "client": CLIENT, "floor": true, "message": long(n)}),
+        );
+        let others = ["codex", "cursor", "zed", "gemini", "qwen", "pi", "cline", "vscode"]
+            .map(|id| with(item("memory", "AGENTS.md", 40), json!({"client": id})));
+        let heavy =
+            [own("tool", "Artifact", 19_000), tool(&format!("{}/t", long(999)), 9000, "upfront")];
+        let records = whole_and(dead.chain(missing).chain(others).chain(heavy));
+        for flags in ["", "--max 5", "--max 900k --max-whole 5"] {
+            let failed = format!("{count} servers were not measured (failed)");
+            assert_says(&screen(&records, flags), &["carries at least", &failed, "--client codex"]);
+        }
+    }
+}
+
+#[test]
 fn one_cause_that_leaves_every_limit_unknown_is_said_once() {
     let records = whole_and([server("dead", "failed")]);
     let screen = screen(&records, "--max 900k --max-per-request 900k --max-whole 900k");

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use serde_json::{Value, json};
-use tare_cli::wording::{counted, grouped};
+use tare_cli::wording::{counted, grouped, some_of};
 use tare_ledger::{Costs, Ledger, Row, converted, counted_in};
 use tare_stream::amount::{Amount, scaled};
 use tare_stream::{Item, Load};
@@ -75,7 +75,7 @@ fn of_server(ledger: &Ledger, topic: Topic, server: &str, rows: &[&Row]) -> Opti
         "server {server} {fault} in {}, most in {tool} ({} for {}{})",
         counted(all.len() as u64, "tool"),
         grouped(in_unit(largest.saves)),
-        largest.paths.join(", "),
+        some_of(&largest.paths),
         largest.also_in.map(|tool| format!(", as in {tool}")).unwrap_or_default(),
     );
     let parts = all

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 use tare_ledger::{Allowance, Ledger, Ledgers, Stream, describe};
 use tare_stream::amount::{Amount, difference};
-use tare_stream::{Item, Scope};
+use tare_stream::{Item, ItemKind, Scope};
 
 use super::MeasureWith;
 use super::candidates::{Group, callable, least_saving, smaller_listings};
@@ -161,6 +161,10 @@ impl<'s, 'a> Search<'s, 'a> {
         let skills = cut.merge().and_then(|it| it.settings["skillOverrides"].as_object());
         let off = skills.into_iter().flatten().filter(|(_, state)| *state == "off");
         takes.extend(off.map(|(name, _)| format!("skill {name}")));
+        let skills =
+            self.survey.ledger.account.items.iter().filter(|it| it.kind == ItemKind::Skill);
+        let is_taken = |it: &&Item| it.plugin.as_ref().is_some_and(|id| cut.names.contains(id));
+        takes.extend(skills.filter(is_taken).map(describe));
         let (takes, with_others) = (Vec::from_iter(takes), !self.cuts.is_empty());
         Ok(Some((Cut { in_all: Some(saves), takes, with_others, ..cut }, trial)))
     }

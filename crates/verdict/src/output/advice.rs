@@ -44,15 +44,15 @@ fn figure(advice: &Cut) -> String {
 }
 
 fn sentence(advice: &Cut) -> String {
-    let loaded = (advice.costs.fully_loaded.value > advice.saves())
-        .then(|| format!(" ({} fully loaded)", grouped(advice.costs.fully_loaded.value)));
+    let loaded = advice.costs.fully_loaded.value;
+    let loaded = (loaded > advice.saves()).then(|| format!("({} fully loaded) ", grouped(loaded)));
     let how = match (advice.how(), advice.merge()) {
         (how, Some(merge)) if how.len() > LONGEST_HOW => {
             format!("--plan FILE writes the settings, which go into {}", merge.file)
         }
         (how, _) => how,
     };
-    format!("{}{}: {how}", advice.message, loaded.unwrap_or_default())
+    format!("{}{}: {how}", loaded.unwrap_or_default(), advice.message)
 }
 
 /// The `most` largest of what a plan would cut or offer, and the command that makes that plan. A
@@ -87,7 +87,7 @@ pub fn largest(
     // The last line has all that are left.
     let (shown, rest) = shown.split_at(most.min(shown.len()));
     let note = |cuts: &[Cut]| {
-        let at_least = if cuts.iter().any(|cut| cut.at_least) { "≥" } else { "" };
+        let at_least = if cuts.iter().all(|cut| cut.at_least) { "≥" } else { "" };
         let size = format!("{at_least}{}", grouped(cuts.iter().map(Cut::saves).sum()));
         let ways = [Cut::by_name, |cut: &Cut| cut.message.clone()];
         let mut texts = ways.into_iter().map(|way| Vec::from_iter(cuts.iter().map(way)).join("; "));

@@ -24,7 +24,7 @@ pub fn others<'a>(clients: impl Iterator<Item = &'a ClientReport<'a>>, most: usi
     };
     let mut lines = Vec::from_iter(clients.map(line));
     if lines.len() > most {
-        let name = format!("{} more", lines.split_off(most - 1).len());
+        let name = format!("{} more: --client all", lines.split_off(most - 1).len());
         lines.push(TableLine { tone: Tone::Faint, ..TableLine::new(name, "", Default::default()) });
     }
     Table { heads: ["Your other clients", "", "", ""], lines }

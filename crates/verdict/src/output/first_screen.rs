@@ -9,7 +9,7 @@ use tare_plan::{Cut, largest_cuts};
 use tare_stream::{Scope, Status, word};
 
 use super::page::{Note, PagePart, Tone, shortlist, without_empty};
-use super::terminal::Screen;
+use super::terminal::{Screen, shortened};
 use super::{advice, changes, clients, money, overview, plan, sections, tables};
 use crate::bill::{Bill, TakenFrom};
 use crate::report::{ClientReport, Report};
@@ -23,18 +23,22 @@ struct Room {
     rows: usize,
     /// The most entries of a list.
     notes: usize,
-    /// The most characters of an entry.
+    /// The most characters of an entry. A check and advice get three times as many.
     length: usize,
+    /// The most further clients, and the most entries on what was not measured.
+    vital: usize,
 }
 
 /// The first of these with which the screen fits is taken.
-const ROOMS: [Room; 6] = [
-    Room { rows: 10, notes: 4, length: 400 },
-    Room { rows: 8, notes: 3, length: 400 },
-    Room { rows: 7, notes: 3, length: 210 },
-    Room { rows: 6, notes: 2, length: 140 },
-    Room { rows: 4, notes: 1, length: 140 },
-    Room { rows: 2, notes: 1, length: 70 },
+const ROOMS: [Room; 8] = [
+    Room { rows: 10, notes: 4, length: 400, vital: 12 },
+    Room { rows: 8, notes: 3, length: 400, vital: 12 },
+    Room { rows: 7, notes: 3, length: 210, vital: 12 },
+    Room { rows: 6, notes: 2, length: 140, vital: 12 },
+    Room { rows: 4, notes: 1, length: 140, vital: 12 },
+    Room { rows: 3, notes: 1, length: 70, vital: 12 },
+    Room { rows: 3, notes: 1, length: 70, vital: 4 },
+    Room { rows: 2, notes: 1, length: 50, vital: 2 },
 ];
 
 /// With `compares`, the clients stand side by side in one table.
@@ -102,7 +106,7 @@ impl FirstScreen<'_> {
         page.push(PagePart::Notes("", self.caveats(&checks, room)));
         if !self.compares {
             let others = report.clients.iter().filter(|it| !std::ptr::eq(*it, main));
-            page.push(PagePart::Table(clients::others(others, room.rows * 2)));
+            page.push(PagePart::Table(clients::others(others, room.vital)));
         }
         if is_gate {
             page.push(PagePart::Title(sections::tally(report)));
@@ -142,8 +146,10 @@ impl FirstScreen<'_> {
                 let names =
                     some_of(&Vec::from_iter(ids.iter().map(|id| id.replace("@inline", ""))));
                 let [always, later] = tables::always_and_later(&given);
-                let text =
-                    format!("Of that, {always} is from {names}, with {later} more if all is used.");
+                let least = if main.ledger.gaps.is_empty() { "" } else { "at least " };
+                let text = format!(
+                    "Of that, {least}{always} is from {names}, with {later} more if all is used."
+                );
                 page.push(PagePart::Text(Tone::Strong, text));
                 tables::parts(&given, None, ids.len() > 1, rows)
             }
@@ -179,7 +185,7 @@ impl FirstScreen<'_> {
         let is_for_an_author = self.is_about_a_server || !self.of_given_plugins().is_empty();
         if is_for_an_author || self.cuts.iter().all(Vec::is_empty) {
             let notes = advice::notes(&self.main.advice).into_iter().take(room.notes);
-            let notes = notes.map(|note| clip(note, room.length)).collect();
+            let notes = notes.map(|note| clip(note, room.length * 3)).collect();
             return vec![PagePart::Notes("What would save most (≤ is at most)", notes)];
         }
         let Room { notes, length, .. } = room;
@@ -208,20 +214,18 @@ fn lower_bounds(client: &ClientReport, checks: &[Note], room: Room) -> Vec<Note>
             _ => continue,
         };
         missing.retain(|note| !all.iter().any(|(_, why)| note.text.starts_with(*why)));
-        let names = Vec::from_iter(all.iter().map(|(server, _)| &*server.name)).join(", ");
+        let names = all.iter().map(|(server, _)| shortened(&server.name, room.length / 6));
+        let names = Vec::from_iter(names);
+        let listed = Some(names.join(", ")).filter(|it| it.chars().count() <= room.length);
+        let names = listed.unwrap_or_else(|| some_of(&names));
         let text = format!("{} servers were not measured ({status}): {names}; {settle}", all.len());
         notes.push(Note::new("?", Tone::Bad, text));
     }
-    notes.extend(shortlist(missing.into_iter().map(|it| clip(it, room.length)).collect(), 8));
-    notes
+    notes.extend(missing.into_iter().map(|note| clip(note, room.length)));
+    shortlist(notes, room.vital)
 }
 
 /// Takes the middle out of a long note, since its end says what to do.
-fn clip(mut note: Note, length: usize) -> Note {
-    let places = Vec::from_iter(note.text.char_indices().map(|(at, _)| at));
-    if places.len() > length {
-        let middle = places[length * 3 / 5]..places[places.len() - length * 2 / 5];
-        note.text.replace_range(middle, " … ");
-    }
-    note
+fn clip(note: Note, length: usize) -> Note {
+    Note { text: shortened(&note.text, length), ..note }
 }

@@ -78,6 +78,11 @@ pub fn lead(client: &ClientReport) -> Vec<PagePart> {
         false => "The client's own prompt and tools are not counted.".to_owned(),
     };
     basis.extend(ends.map(|ends| format!(" Range: {ends}.")));
+    // The table and the cuts have likely figures, and "at least" is the low end of a range.
+    let (which, Amount { value, low, .. }) = (ledger.headline(), ledger.total(ledger.headline()));
+    if ledger.is_floor(which) && value > low {
+        basis += &format!(" Measured: about {}.", grouped(value));
+    }
     vec![PagePart::Text(Tone::Strong, lead), PagePart::Text(Tone::Faint, basis)]
 }
 
@@ -269,7 +274,10 @@ fn mode(posture: &Posture, ledger: &Ledger) -> String {
         Mode::SettingUnrecognized | Mode::SettingUnresolved => {
             "It cannot be told whether tools are sent in full or only by name"
         }
-        Mode::NoDeferralOnRecord | Mode::ClientUnknown => "Every tool is counted as sent in full",
+        Mode::NoDeferralOnRecord => "Every tool is counted as sent in full",
+        Mode::ClientUnknown => {
+            return "Every tool is counted as sent in full; name a client with --client.".into();
+        }
     };
     let basis = match posture.basis {
         _ if ledger.account.request.is_some() => "",

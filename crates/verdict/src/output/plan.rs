@@ -1,7 +1,7 @@
 //! The part of a page that shows a plan.
 
 use tare_cli::wording::{grouped, shell_word};
-use tare_ledger::{Ledger, Which, noun};
+use tare_ledger::{Ledger, noun};
 use tare_plan::uses::{extent, history, too_little};
 use tare_plan::{Cut, Plan};
 
@@ -51,16 +51,16 @@ pub fn blocks(client: &ClientReport) -> Vec<PagePart> {
 
 fn summary(plan: &Plan, ledger: &Ledger) -> Vec<Note> {
     let about = if plan.estimated { "~" } else { "" };
-    let (measure, is_floor) = (ledger.headline(), ledger.is_floor(ledger.headline()));
-    let at_least = if is_floor { "at least " } else { "" };
-    let whose = if measure == Which::WholeRequest { "in" } else { "that you add to" };
-    let before = if is_floor { ledger.total(measure).low } else { plan.before };
-    let size = format!("{at_least}{} {} {whose} every request", grouped(before), noun(ledger.unit));
+    let measured =
+        if ledger.is_floor(ledger.headline()) { ", besides what was not measured" } else { "" };
+    let whose = if ledger.is_whole() { "in" } else { "that you add to" };
+    let size =
+        format!("{} {} {whose} every request{measured}", grouped(plan.before), noun(ledger.unit));
     let saves = match plan.saves() {
         0 => format!("nothing yet: no cut was made, which leaves {size}"),
         saves => {
-            let (share, left) = (saves * 100 / plan.before, grouped(before.saturating_sub(saves)));
-            format!("{about}{} ({share}%) of {size}; {at_least}{left} are left", grouped(saves))
+            let (share, left) = (saves * 100 / plan.before, grouped(plan.after));
+            format!("{about}{} ({share}%) of {size}; {left} are left", grouped(saves))
         }
     };
     let mut notes = vec![Note::new("Saves", Tone::Strong, saves)];

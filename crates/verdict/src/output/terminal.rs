@@ -157,8 +157,8 @@ fn layout(width: usize) -> textwrap::Options<'static> {
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
-/// Cuts the middle out of a long name: names that are alike differ at their ends.
-fn shortened(text: &str, width: usize) -> String {
+/// Cuts the middle out of a long text: names that are alike differ at their ends.
+pub fn shortened(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }
@@ -170,8 +170,8 @@ fn shortened(text: &str, width: usize) -> String {
         characters.take_while(fits).collect::<Vec<char>>()
     };
     let room = width.saturating_sub(1);
-    let start = fitting(&mut text.chars(), room * 2 / 5);
-    let end = fitting(&mut text.chars().rev(), room - room * 2 / 5);
+    let start = fitting(&mut text.chars(), room / 2);
+    let end = fitting(&mut text.chars().rev(), room - room / 2);
     start.iter().chain(&['…']).chain(end.iter().rev()).collect()
 }
 
@@ -181,7 +181,7 @@ mod tests {
 
     #[test]
     fn a_shortened_name_keeps_both_ends_and_fits() {
-        assert_eq!(shortened("github/create_pull_request", 16), "github…l_request");
+        assert_eq!(shortened("github/create_pull_request", 16), "github/…_request");
         for text in
             ["検索ツールの長い名前です", "☀\u{fe0f}☀\u{fe0f}☀\u{fe0f}☀\u{fe0f}☀\u{fe0f}☀\u{fe0f}"]
         {
