@@ -79,16 +79,16 @@ fn run(
     program: Option<&Path>,
     timeout: Duration,
 ) -> Result<Answer, String> {
-    let question = client.question();
-    let program = program.unwrap_or(Path::new(question.program));
+    let usual = cx.client.installation.as_ref().map_or("", |installed| installed.command);
+    let program = program.unwrap_or(Path::new(usual));
     let mut command = Command::new(program);
-    command.args(&question.args).current_dir(&cx.project);
-    command.env_clear().envs(&env.variables).envs(question.env);
+    let question =
+        client.question(command.current_dir(&cx.project).env_clear().envs(&env.variables));
     command.envs(cx.home.iter().map(|home| ("HOME", home)));
     let mut process = Process::start(&mut command, MAX_FRAME_BYTES).map_err(|error| {
         format!("{} does not start ({error}); name it with --client-bin", program.display())
     })?;
-    process.send(&question.line);
+    process.send(&question);
     // It ends once it has answered, so a refusal does not have to wait for the deadline.
     process.close_input();
     let (deadline, seconds) = (Instant::now() + timeout, timeout.as_secs_f64());

@@ -36,7 +36,7 @@ pub use hook::{Hook, HookLaunch, HookOutput, HookPermit};
 pub use installed::Installation;
 pub use levers::{Levers, settings_files};
 pub use own_load::{Offered, OwnRules};
-pub use question::{Answer, AnsweredTool, Askable, Question};
+pub use question::{Answer, AnsweredTool, Askable};
 pub use release::{Claim, Dated, Version};
 pub use request::probe::Probe;
 pub use servers::entry::{

@@ -1,29 +1,19 @@
 //! Asking a client itself what it loads, for the things that files cannot show.
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
 use serde_json::Value;
 use tare_stream::OwnCost;
 
 /// How to ask one client. Running it is the caller's business.
 pub trait Askable {
-    /// The process to start in the project, and what to say to it.
-    fn question(&self) -> Question;
+    /// Adds to the client's command the arguments and variables with which it answers and calls no
+    /// model. Gives the line to write to it.
+    fn question(&self, command: &mut Command) -> String;
 
     /// The answer in one frame of the client's output, if this is the frame that holds it.
     fn answer(&self, frame: &Value) -> Option<Answer>;
-}
-
-/// A question that makes no model call.
-pub struct Question {
-    /// The client's command.
-    pub program: &'static str,
-    /// Its arguments.
-    pub args: Vec<String>,
-    /// Variables to add to our own environment.
-    pub env: Vec<(String, String)>,
-    /// The line to write to it.
-    pub line: String,
 }
 
 /// What a client said. Whatever it left out is `None`.

@@ -22,7 +22,6 @@ use tare_stream::RequestSource;
 
 use self::listener::Listener;
 use self::run::Run;
-use self::waiting::Waiting;
 use crate::FoundRequest;
 use crate::prediction::PredictedStream;
 
@@ -77,20 +76,11 @@ pub fn find(
     );
     let program = named.or(probe::program(client).map(PathBuf::from)).unwrap_or_default();
     let mut run = Run::start(&program, &own_args, &start, cx, env)?;
-    let waiting = Waiting {
-        listener: &listener,
-        is_command: command.is_some(),
-        starts_over_with: start.starts_over_with,
-        timeout: asked.timeout,
-    };
-    let recorded = waiting.main_request(&mut run, &*setup)?;
+    let recorded = waiting::main_request(asked, &listener, &mut run, &*setup)?;
     drop(run);
 
-    let sender = if command.is_some() {
-        options.client.unwrap_or(tare_clients::sender_of(&recorded.request))
-    } else {
-        client
-    };
+    let sender = command.map_or(Some(client), |_| options.client);
+    let sender = sender.unwrap_or_else(|| tare_clients::sender_of(&recorded.request));
     let mut found = FoundRequest::new(sender, recorded, RequestSource::Probe);
     if command.is_none() {
         found.recorded.headless = Some(!start.on_terminal);

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Context as _;
+use anyhow::{Context as _, ensure};
 use tare_cli::Env;
 use tare_cli::os::process::Process;
 use tare_setup::Context;
@@ -24,6 +24,8 @@ const SCREEN_BYTES: usize = 16 << 10;
 pub struct Run {
     /// The program, for messages.
     pub name: String,
+    /// What to type to begin a new conversation.
+    pub starts_over_with: Option<&'static str>,
     process: Process,
     terminal: Option<Terminal>,
     /// Whether it succeeded, once it has ended.
@@ -45,10 +47,7 @@ impl Run {
         cx: &Context,
         env: &Env,
     ) -> anyhow::Result<Self> {
-        anyhow::ensure!(
-            cfg!(unix),
-            "--probe does not work on Windows; start a session, then give --last"
-        );
+        ensure!(cfg!(unix), "--probe does not work on Windows; start a session, then give --last");
         for (path, text) in &start.files {
             fs::write(path, text).context("cannot write a temporary file")?;
         }
@@ -77,7 +76,13 @@ impl Run {
         }
         let process = Process::start(&mut command, 1).context("cannot start /bin/sh")?;
         let (name, terminal) = (program.display().to_string(), terminal.map(|(it, _)| it));
-        Ok(Self { name, process, terminal, success: None })
+        Ok(Self {
+            name,
+            starts_over_with: start.starts_over_with,
+            process,
+            terminal,
+            success: None,
+        })
     }
 
     /// Why it will send nothing more, if that is so.

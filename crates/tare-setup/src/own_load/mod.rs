@@ -23,11 +23,11 @@ pub mod nearest;
 pub mod offered;
 pub mod row;
 mod rules;
+pub mod sizes;
 #[cfg(test)]
 mod tests;
 
 use indexmap::IndexMap;
-use tare_stream::amount::Amount;
 use tare_stream::{Basis, Item, ItemKind};
 use tare_tokens::models::{Tokenizer, tokenizer};
 
@@ -223,7 +223,7 @@ impl Recording {
         let unknown = is_unknown.then(|| nearest::drift(self.drift, self.release, None));
         self.stand_ins.retain(|it| it.settled_by > cx.settled);
         let margin = self.margin().max(unknown.unwrap_or(0));
-        items.iter_mut().for_each(|item| widen(item, margin));
+        items.iter_mut().for_each(|item| sizes::widen(item, margin));
         cx.warn_all(self.caveat(cx.client.title).map(|caveat| cx.warning(caveat)));
         if let Some(margin) = unknown {
             cx.remark(format!(
@@ -263,30 +263,5 @@ impl Recording {
                 self.margin()
             )
         })
-    }
-}
-
-/// Makes an item's counts estimates that may be off by `percent` more.
-fn widen(item: &mut Item, percent: u64) {
-    for (part, counts) in item.tokens.clone().into_iter().filter(|_| percent > 0) {
-        item.basis = Some(Basis::Inferred);
-        for (unit, count) in counts {
-            let Amount { value, low, high } = amount(item, &part, &unit);
-            let margin = count * percent / 100;
-            let wider = Amount { value, low: low.saturating_sub(margin), high: high + margin };
-            set_amount(item, &part, &unit, wider);
-        }
-    }
-}
-
-fn amount(item: &Item, part: &str, unit: &str) -> Amount {
-    let range = item.ranges.get(part).and_then(|ranges| ranges.get(unit));
-    Amount::within(item.tokens[part][unit], range.copied())
-}
-
-fn set_amount(item: &mut Item, part: &str, unit: &str, amount: Amount) {
-    item.tokens.entry(part.into()).or_default().insert(unit.into(), amount.value);
-    if let Some(range) = amount.range() {
-        item.ranges.entry(part.into()).or_default().insert(unit.into(), range);
     }
 }

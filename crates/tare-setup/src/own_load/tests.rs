@@ -16,7 +16,7 @@ const TABLE: Recordings = Recordings::new(
 impl Recording {
     fn finished(&self, client: &str, holds: impl Fn(&str) -> bool) -> Vec<Item> {
         let mut items = self.recorded_items(client, holds);
-        items.iter_mut().for_each(|item| widen(item, self.margin()));
+        items.iter_mut().for_each(|item| sizes::widen(item, self.margin()));
         items
     }
 }

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use tare_setup::own_load::{Facts as _, Recording};
+use tare_setup::own_load::{Facts as _, Recording, sizes};
 use tare_setup::release::Version;
 use tare_stream::amount::Amount;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind, Shortening};
 
 use super::facts::{Facts, NO_LISTING_ROOM};
-use super::{is, is_of, sizes};
+use super::{is, is_of};
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::listing::skill_listing::{self, columns, override_of, why_hidden};
 use crate::claude_code::releases::{BUILT_IN_SKILL_CHARS, SKILL_LINE_FEEDS};
@@ -98,9 +98,9 @@ fn shorten(setup: &ClaudeCode, skill: &mut Item) {
     } else if from > to {
         skill.cut = Some(Shortening { from, to });
         let kept = whole - (from - to) as u64;
-        sizes::change(skill, |unit, count| match unit {
+        sizes::change(skill, "upfront", |unit, count| match unit {
             "utf16" => Amount::exact(kept),
-            _ => Amount::about(count * kept / whole, CUT_MARGIN),
+            _ => Amount::about(count.value * kept / whole, CUT_MARGIN),
         });
     }
 }
@@ -110,7 +110,8 @@ fn description_chars(skill: &Item) -> usize {
 }
 
 fn keep_only_name(skill: &mut Item) {
-    sizes::replace_by_text(skill, format!("- {}", skill.name));
+    (skill.tokens, skill.ranges, skill.methods, skill.basis) = Default::default();
+    skill.set_upfront(format!("- {}", skill.name));
 }
 
 /// The width of an entry, which has either a text or counts.

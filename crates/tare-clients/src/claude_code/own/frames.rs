@@ -1,11 +1,12 @@
 //! The part of the client's own load that depends on the user's items, paths and repository.
 
+use tare_setup::own_load::sizes;
 use tare_stream::amount::Amount;
 use tare_stream::{Item, ItemKind, Scope};
 
 use super::facts::AUTO_MEMORY;
 use super::quoted::{NOMINAL_ROOT, paths_and_names};
-use super::{is, is_of, search, sizes};
+use super::{is, is_of, search};
 use crate::claude_code::config::ClaudeCode;
 
 /// The sandbox's description lists folders and hosts, so it varies by about this many percent.
@@ -31,14 +32,14 @@ pub fn complete(setup: &ClaudeCode, items: &mut Vec<Item>, listed: &[Item]) {
         match listings.iter().find(|(name, _)| is(item, "frame", name)) {
             Some((_, 0)) => item.exclude("there is nothing to list"),
             // A line feed follows each entry.
-            Some((_, n)) => sizes::change(item, |_, count| Amount::exact(count + *n as u64)),
+            Some((_, n)) => sizes::change(item, "upfront", |_, it| it + Amount::exact(*n as u64)),
             None if is(item, "frame", "hooks") => repeat_for_each_hook(item, &listed),
             None if is(item, "prompt", "git-status") && only_reads(setup) => {
                 item.exclude("the subagents Explore and Plan are not sent it");
             }
             None if is(item, "prompt", "git-status") => add_gits_output(setup, item),
             None if is(item, "prompt", "sandbox") => {
-                sizes::change(item, |_, count| Amount::about(count, SANDBOX_MARGIN));
+                sizes::change(item, "upfront", |_, it| Amount::about(it.value, SANDBOX_MARGIN));
             }
             None => {}
         }
@@ -68,7 +69,10 @@ fn repeat_for_each_hook(frame: &mut Item, listed: &[&Item]) {
     let has_text = |hook: &Item| hook.text.get("upfront").is_some_and(|text| !text.is_empty());
     let seen = hooks().filter(|hook| has_text(hook)).count() as u64;
     let most = hooks().filter(|it| has_text(it) || it.unseen_chars.is_some()).count() as u64;
-    sizes::change(frame, |_, each| Amount { high: each * most, ..Amount::exact(each * seen) });
+    sizes::change(frame, "upfront", |_, each| Amount {
+        high: each.value * most,
+        ..each.map(|it| it * seen)
+    });
 }
 
 /// We do not run git, since a repository's configuration can make it run any command.
@@ -77,10 +81,10 @@ fn add_gits_output(setup: &ClaudeCode, status: &mut Item) {
     let has_commits = setup.cx.project_only || git.is_file() || git.join("index").exists();
     let [without_commits, usual, most] = GIT_CHARS;
     let likely = if has_commits { usual } else { without_commits };
-    sizes::change(status, |unit, fixed| {
+    sizes::change(status, "upfront", |unit, fixed| {
         // Paths and hashes take a token for every two or three characters.
         let (usual, dense) = if matches!(unit, "utf16" | "bytes") { (1, 1) } else { (3, 2) };
-        Amount { low: fixed, value: fixed + likely / usual, high: fixed + most / dense }
+        fixed + Amount { low: 0, value: likely / usual, high: most / dense }
     });
 }
 

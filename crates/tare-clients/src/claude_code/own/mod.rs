@@ -11,7 +11,6 @@ mod facts;
 mod frames;
 pub mod quoted;
 mod search;
-mod sizes;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -19,7 +18,7 @@ use std::path::PathBuf;
 use tare_stream::Item;
 
 pub use self::entries::{skill_chars, skill_names};
-use tare_setup::own_load::{self, Drift, Learning, RecordedRow, Recording, Recordings};
+use tare_setup::own_load::{self, Drift, Learning, RecordedRow, Recording, Recordings, sizes};
 
 use self::facts::Facts;
 pub use self::search::{deferrable_tokens, place};

@@ -4,11 +4,12 @@
 //! tool and the heading over the deferred names are sent only while tools are deferred.
 
 use tare_setup::Placement;
+use tare_setup::own_load::sizes;
 use tare_stream::amount::Amount;
 use tare_stream::{Item, ItemKind, Load, Mode, Range};
 
 use super::facts::Facts;
-use super::{entries, is, is_of, sizes};
+use super::{entries, is, is_of};
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::servers::tool_search::decide;
 
@@ -63,9 +64,9 @@ pub fn size_for_both_outcomes(setup: &ClaudeCode, items: &mut Vec<Item>) {
     for item in items.iter_mut().filter(|item| is_cost_of_deferring(item)) {
         item.tokens.insert("deferred".into(), item.tokens["upfront"].clone());
         let stays = lists_names && is_of(item, "frame");
-        sizes::change(item, |unit, count| {
+        sizes::change(item, "upfront", |unit, count| {
             let names: u64 = own_names.iter().map(|counts| counts[unit]).sum();
-            Amount::exact(if stays { count + names } else { 0 })
+            Amount::exact(if stays { count.value + names } else { 0 })
         });
     }
     let names = &setup.cx.offered.deferrable_names;

@@ -1,8 +1,10 @@
 //! Claude Code's `get_context_usage` request, and its answer.
 
+use std::process::Command;
+
 use serde_json::{Map, Value, json};
 use tare_setup::files::values::add_up;
-use tare_setup::{Answer, AnsweredTool, Askable, Question};
+use tare_setup::{Answer, AnsweredTool, Askable};
 use tare_stream::OwnCost;
 
 use crate::claude_code::config::{ClaudeCode, model};
@@ -13,19 +15,13 @@ const ARGS: &str =
     "-p --verbose --input-format stream-json --output-format stream-json --no-session-persistence";
 
 impl Askable for ClaudeCode {
-    fn question(&self) -> Question {
-        let cx = &self.cx;
-        let mut args = Vec::from_iter(ARGS.split(' ').map(str::to_owned));
-        args.extend(steering_args(self, json!({})));
-        let request = json!({"subtype": "get_context_usage", "detail": "summary"});
+    fn question(&self, command: &mut Command) -> String {
+        command.args(ARGS.split(' ')).args(steering_args(self, json!({})));
         // Without this it answers before its servers have connected.
-        let env = cx.what_ifs().chain([("MCP_CONNECTION_NONBLOCKING", "0")]);
-        Question {
-            program: "claude",
-            args,
-            env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
-            line: json!({"type": "control_request", "request_id": format!("{REQUEST_PREFIX}1"), "request": request}).to_string(),
-        }
+        command.envs(self.cx.what_ifs()).env("MCP_CONNECTION_NONBLOCKING", "0");
+        let request = json!({"subtype": "get_context_usage", "detail": "summary"});
+        let id = format!("{REQUEST_PREFIX}1");
+        json!({"type": "control_request", "request_id": id, "request": request}).to_string()
     }
 
     fn answer(&self, frame: &Value) -> Option<Answer> {

@@ -1,7 +1,7 @@
 //! What no file shows: the servers that come with an account, and the text that hooks print.
 
 use indexmap::IndexMap;
-use tare_stream::{Item, Load, Scope};
+use tare_stream::{Item, Load, Mode, Scope};
 
 use super::{COMPARED, Past, Session, are_older, hide_text};
 use crate::request::Piece;
@@ -142,7 +142,9 @@ pub(super) fn for_today(
     // A transcript has only the name of a deferred tool. That is enough while tools are deferred.
     if let (None, Some(name)) = (item.text.get("upfront"), item.text.get("deferred").cloned()) {
         item.set_upfront(name);
-        if !session.would_defer && !item.is_excluded() {
+        if cx.catching_warnings(|| setup.posture(false)).0.mode != Mode::DefersAll
+            && !item.is_excluded()
+        {
             let whose = item.server.as_ref().unwrap_or(&item.name);
             let message =
                 format!("{whose} was deferred in your sessions, so its full size is not known");

@@ -17,9 +17,9 @@ use std::time::SystemTime;
 use tare_request::SentRequest;
 use tare_stream::amount::Amount;
 use tare_stream::text::utf16_len;
-use tare_stream::{Item, Load, Mode};
+use tare_stream::{Item, Load};
 
-use super::{Facts, Recording, nearest};
+use super::{Facts, Recording, nearest, sizes};
 use crate::request::{Piece, itemise};
 use crate::{Context, Setup, transcript};
 
@@ -74,8 +74,6 @@ pub struct Session {
     ended: SystemTime,
     /// Whether it ran in the mode and on the model that are asked about, as the usual agent.
     is_alike: bool,
-    /// Whether it would defer tools with the settings that are asked about.
-    would_defer: bool,
 }
 
 /// The release that wrote the newest transcript.
@@ -160,14 +158,13 @@ impl Session {
         cx.client.describe(&mut request);
         let file = path.metadata().ok()?;
         let ended = file.modified().ok()?;
-        let quietly = || (itemise(setup, request, &[]), setup.posture(false).mode);
-        let ((cut, mode), _) = cx.catching_warnings(quietly);
+        let (cut, _) = cx.catching_warnings(|| itemise(setup, request, &[]));
         let is_alike = cut.rest.agent.is_none()
             && cx.agent.is_none()
             && cut.rest.headless.unwrap_or(false) == table.headless
             && is_same_model(setup, table, cut.rest.request.model.as_deref());
-        let (began, would_defer) = (file.created().unwrap_or(ended), mode == Mode::DefersAll);
-        Some(Self { request: cut.rest, pieces: cut.pieces, began, ended, is_alike, would_defer })
+        let began = file.created().unwrap_or(ended);
+        Some(Self { request: cut.rest, pieces: cut.pieces, began, ended, is_alike })
     }
 
     fn is_of_project(&self, cx: &Context) -> bool {
@@ -204,13 +201,13 @@ fn are_older(files: &[PathBuf], time: SystemTime) -> bool {
 /// Replaces a text that must not be shown by counts, at the rate of the client's own `sample`.
 fn hide_text(item: &mut Item, sample: &[Item]) {
     let counted = || sample.iter().filter_map(|it| it.tokens.get("upfront"));
-    let all = |unit: &str| counted().filter_map(|counts| counts.get(unit)).sum::<u64>();
+    let all = |unit: &str| sample.iter().map(|it| sizes::upfront(it, unit)).sum::<u64>();
     for (part, text) in std::mem::take(&mut item.text) {
-        for unit in counted().next().into_iter().flat_map(|counts| counts.keys()) {
+        item.tokens.extend(counted().next().map(|units| (part.clone(), units.clone())));
+        sizes::change(item, &part, |unit, _| {
             let count = utf16_len(&text) as u64 * all(unit) / all("utf16").max(1);
-            let margin = if unit == "utf16" { 0 } else { LENGTH_MARGIN };
-            super::set_amount(item, &part, unit, Amount::about(count, margin));
-        }
+            Amount::about(count, if unit == "utf16" { 0 } else { LENGTH_MARGIN })
+        });
     }
     item.methods.extend(sample.iter().flat_map(|it| it.methods.clone()));
     item.separators = 0;

@@ -9,7 +9,8 @@ use tare_stream::{Basis, Item, Load};
 use super::fit::Key;
 use super::witness::{Witness, chars, is_deferred, is_learned, key};
 use super::{Past, added};
-use crate::own_load::{amount, nearest, set_amount, widen};
+use crate::own_load::nearest;
+use crate::own_load::sizes::{self, widen};
 use crate::{Context, Setup};
 
 /// A session may have been given more of a prompt. A change of more than this share of the whole,
@@ -101,19 +102,15 @@ impl Evidence<'_> {
                 widen(item, self.drift);
                 continue;
             };
-            all.retain(|(_, it)| {
-                is_deferred(&it.pieces[&key]) == is_deferred(&newest.pieces[&key])
-            });
+            let is_named_only = is_deferred(&newest.pieces[&key]);
+            all.retain(|(_, it)| is_deferred(&it.pieces[&key]) == is_named_only);
             all.sort_by_key(|(surplus, _)| surplus.abs());
             let (surplus, witness) = all[(all.len() - 1) / 2];
             if key.0 != "prompt" || self.is_proven || self.is_within(surplus, self.drift + SLIGHT) {
                 witness.correct(item, key);
             }
             // Today's settings bring text that the session did not have.
-            if witness
-                .explained
-                .get(&key)
-                .is_some_and(|then| chars(&named, is_deferred(&witness.pieces[&key])) > *then)
+            if witness.explained.get(&key).is_some_and(|then| chars(&named, is_named_only) > *then)
             {
                 widen(item, self.drift);
             }
@@ -168,24 +165,19 @@ impl Evidence<'_> {
                 continue;
             }
             let is_named_only = defers && item.tokens.contains_key("deferred");
-            for (part, counts) in item.tokens.clone() {
-                // A deferred tool's name says nothing of how long its definition is.
-                if is_named_only && part != "deferred" && unseen < whole {
-                    continue;
-                }
-                for unit in counts.keys() {
-                    let now = amount(item, &part, unit);
-                    let low = now.low * (whole - unseen) as u64 / whole as u64;
-                    set_amount(item, &part, unit, Amount { low, ..now });
-                }
+            // A deferred tool's name says nothing of how long its definition is.
+            let keeps_upfront = is_named_only && unseen < whole;
+            for part in ["upfront", "deferred"].into_iter().skip(usize::from(keeps_upfront)) {
+                let had = |count: u64| count * (whole - unseen) as u64 / whole as u64;
+                sizes::change(item, part, |_, now| Amount { low: had(now.low), ..now });
             }
         }
     }
 
     fn add_new(&self, setup: &dyn Setup, items: &mut Vec<Item>) {
-        for (witness, (new, piece)) in
-            self.witnesses.iter().flat_map(|it| it.pieces.iter().map(move |piece| (it, piece)))
-        {
+        let all =
+            self.witnesses.iter().flat_map(|it| it.pieces.iter().map(move |piece| (it, piece)));
+        for (witness, (new, piece)) in all {
             let having =
                 Vec::from_iter(self.witnesses.iter().filter(|it| it.pieces.contains_key(new)));
             let is_known = items.iter().chain(self.expected).any(|item| key(item) == *new);

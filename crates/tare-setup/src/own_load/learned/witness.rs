@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use tare_stream::amount::Amount;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind, Load};
 
 use super::fit::{Key, Sizes, explain};
 use super::{LENGTH_MARGIN, Session, hide_text};
 use crate::Context;
-use crate::own_load::{Facts, RecordedRow, Recording, amount, set_amount};
+use crate::own_load::{Facts, RecordedRow, Recording, sizes};
 use crate::request::Piece;
 
 /// These quote the settings or the state of a folder, so a past session says nothing of them.
@@ -88,7 +87,7 @@ impl<'a> Witness<'a> {
         if part == "upfront" && self.session.defers() {
             item.tokens.shift_remove("deferred");
         }
-        let Some(counts) = item.tokens.get(part).cloned() else {
+        let Some(before) = item.tokens.get(part).map(|counts| counts["utf16"] as i64) else {
             let mut name = real.item.clone();
             hide_text(&mut name, std::slice::from_ref(item));
             return item.tokens.extend(name.tokens.shift_remove_entry(part));
@@ -96,21 +95,17 @@ impl<'a> Witness<'a> {
         if surplus == 0 || item.cut.is_some() {
             return;
         }
-        let before = counts["utf16"] as i64;
         let is_plain = item.tokens.len() == 1 && item.ranges.is_empty() && !real.is_private;
         if is_plain && before + surplus == self.seen[&key] {
             (item.text, item.separators) = (real.item.text.clone(), real.item.separators);
             (item.tokens, item.methods) = Default::default();
             return;
         }
-        for (unit, count) in counts {
-            let more = surplus * count as i64 / before.max(1);
+        sizes::change(item, part, |unit, count| {
+            let more = surplus * count.value as i64 / before.max(1);
             let doubt = if unit == "utf16" { 0 } else { more.unsigned_abs() * LENGTH_MARGIN / 100 };
-            let Amount { value, low, high } =
-                amount(item, part, &unit).map(|it| it.saturating_add_signed(more));
-            let moved = Amount { value, low: low.saturating_sub(doubt), high: high + doubt };
-            set_amount(item, part, &unit, moved);
-        }
+            sizes::wider(count.map(|it| it.saturating_add_signed(more)), doubt)
+        });
     }
 }
 
