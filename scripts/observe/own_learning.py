@@ -21,7 +21,7 @@ CONTEXT = {"hookEventName": "SessionStart", "additionalContext": "Mind the orcha
 HOOKS = {
     event: [{"hooks": [{"type": "command", "command": command} for command in commands]}]
     for event, commands in {
-        "SessionStart": ["cat ~/plain.txt", "cat ~/context.json", "true"],
+        "SessionStart": ["cat ~/plain.txt", "cat ~/context.json"],
         "UserPromptSubmit": ["echo Remember the pears.", "cat ~/prompt.json"],
     }.items()
 }
@@ -49,6 +49,7 @@ PLAN = {
     "deniedMcpServers": [{"serverName": "claude.ai Team Mail"}],
     "permissions": {"deny": ["ScheduleWakeup", "ReportFindings"]},
 }
+APPENDED = ["--append-system-prompt", "Name each pear in Latin. " * 100]
 
 
 def total(root: Path, *flags: str) -> Json:
@@ -66,13 +67,13 @@ def sent(root: Path, *args: str) -> int:
     return int(total(root, "--request", f"{root}/request.json")["whole_request"])
 
 
-def is_near(what: str, report: Json, real: int, widest: float = 0.04, by_low: bool = False) -> bool:
-    """Whether the range holds the real size, and the figure, or else its low end, is within 1%."""
+def is_near(what: str, report: Json, real: int) -> bool:
+    """Whether the figure is within 1%, and its range is at most 4% wide and holds the real size."""
     ours = report["whole_request"]
     ends = report.get("whole_request_range") or {"low": ours, "high": ours}
     print(f"{what}: {ours} ({ends['low']} to {ends['high']}) for {real}", flush=True)
-    is_close = abs((ends["low"] if by_low else ours) - real) <= real / 100
-    is_narrow = ends["high"] - ends["low"] <= real * widest
+    is_close = abs(ours - real) <= real * 0.01
+    is_narrow = ends["high"] - ends["low"] <= real * 0.04
     return bool(is_close and is_narrow and ends["low"] <= real <= ends["high"])
 
 
@@ -83,19 +84,14 @@ def check(root: Path) -> bool:
     planned = sent(root, "--settings", f"{root}/plan.json")
     results += [is_near("after a session with a plan", total(root), usual)]
     results += [is_near("trying the plan", total(root, "--try", f"{root}/plan.json"), planned)]
-    for flags in (["--model", "claude-opus-4-6"], ["--agent", "mine"]):
+    for flags in (["--model", "claude-opus-4-6"], ["--agent", "mine"], APPENDED):
         sent(root, *flags)
         results += [is_near(f"after a session with {flags[0]}", total(root), usual)]
-    # In a file that has been edited, a hook that left no line may be a new one, and has a range.
     lay_out({"files": {SETTINGS: {"hooks": HOOKS} | PLAN}}, root)
     foretold = total(root)
-    # This release lacks some of the table's text, such as the section that quotes deny rules. No
-    # earlier session can show that, so the figure has the text and the low end does not.
-    results += [
-        is_near("with the plan in the settings", foretold, sent(root), widest=2, by_low=True)
-    ]
+    results += [is_near("with the plan in the settings", foretold, sent(root))]
     lay_out({"files": {SETTINGS: {"hooks": HOOKS}}}, root)
-    results += [is_near("with the plan undone", total(root), usual, widest=2)]
+    results += [is_near("with the plan undone", total(root), usual)]
     print(f"{sum(results)} of {len(results)} reports agree")
     return all(results)
 

@@ -21,6 +21,8 @@ struct Session {
     system: String,
     notes: String,
     lines: Vec<Value>,
+    /// Fields that every line has, over the usual ones.
+    stamp: Value,
 }
 
 fn listed(scratch: &Scratch, flags: &str) -> Outcome {
@@ -76,7 +78,14 @@ impl Session {
             }
         }
         let model = stream.one("client")["model"].clone();
-        Self { model, tools, system, notes: lists.join("\n\n"), lines: Vec::new() }
+        Self {
+            model,
+            tools,
+            system,
+            notes: lists.join("\n\n"),
+            lines: Vec::new(),
+            stamp: json!({}),
+        }
     }
 
     fn usual() -> Self {
@@ -86,6 +95,24 @@ impl Session {
     fn with_tool(mut self, name: &str, size: usize) -> Self {
         self.tools.retain(|it| it["name"] != name);
         self.tools.push(tool(name, size));
+        self
+    }
+
+    fn stamped(self, stamp: Value) -> Self {
+        Self { stamp, ..self }
+    }
+
+    /// With what a hook printed. One that answers a prompt in JSON leaves no `command`.
+    fn with_hook(mut self, event: &str, command: Option<&str>, printed: &str) -> Self {
+        let (kind, words) = match command {
+            Some(_) => ("hook_success", "success"),
+            None => ("hook_additional_context", "additional context"),
+        };
+        let name = if event == "SessionStart" { "SessionStart:startup" } else { event };
+        self.lines
+            .push(json!({"type": "attachment", "attachment": {"type": kind, "hookName": name,
+            "hookEvent": event, "command": command, "stdout": printed, "content": printed}}));
+        self.notes = format!("{name} hook {words}: {printed}\n\n{}", self.notes);
         self
     }
 
@@ -112,7 +139,9 @@ impl Session {
         let stamp = json!({"sessionId": name, "version": UNSEEN, "entrypoint": "cli",
             "timestamp": "2026-12-30T10:00:00.000Z", "cwd": project});
         let stamped = lines.into_iter().map(|mut line| {
-            line.as_object_mut().unwrap().extend(stamp.as_object().unwrap().clone());
+            for fields in [&stamp, &self.stamp] {
+                line.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+            }
             format!("{line}\n")
         });
         let folder = project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
@@ -243,22 +272,23 @@ fn an_accounts_connectors_are_counted_until_a_setting_turns_them_off() {
         let tried = listed(scratch.write("try.json", &settings), "--try {ROOT}/try.json");
         assert_eq!(tried.one("tool")["load"], "excluded", "{settings}");
     }
+    // Its definition may be of any size, so only the names can be held to a limit.
+    let limited =
+        |flag| scratch.run("context-tare", &["--client", "claude-code", flag, "90000"], "");
+    limited("--max-whole").exits(0);
+    assert!(limited("--max").exits(2).stdout.contains("lack the full size of 1 connector tool"));
     let in_full = listed(&scratch, "--set ENABLE_TOOL_SEARCH=false");
     assert_eq!(in_full.warning("its full size is not known")["floor"], true);
 }
 
 #[test]
 fn a_hook_has_the_text_of_its_last_run_until_its_script_changes_and_shows_no_secret() {
-    let (mut scratch, mut session) = (signed_in(), Session::usual());
+    let mut scratch = signed_in();
     let (command, printed) = ("sh ~/hello.sh", "Hello, pear-orchard-7.");
     let hooks = json!([{"hooks": [{"type": "command", "command": command}]}]);
     scratch.write(SETTINGS, json!({"hooks": {"SessionStart": hooks}})).write("home/hello.sh", "");
-    session.lines.push(json!({"type": "attachment", "attachment": {"type": "hook_success",
-        "hookEvent": "SessionStart", "hookName": "SessionStart:startup", "command": command,
-        "stdout": printed, "content": printed}}));
     let sent = format!("SessionStart:startup hook success: {printed}");
-    session.notes = format!("{sent}\n\n{}", session.notes);
-    session.save(&scratch, "a");
+    Session::usual().with_hook("SessionStart", Some(command), printed).save(&scratch, "a");
     let hook = listed(&scratch, "").one("injected");
     assert_eq!([&hook["text"]["upfront"], &hook["unseen_chars"]], [&json!(sent), &Value::Null]);
 
@@ -271,6 +301,95 @@ fn a_hook_has_the_text_of_its_last_run_until_its_script_changes_and_shows_no_sec
     assert!(hook["unseen_chars"].is_u64() && hook["session_date"].is_null(), "{hook}");
 }
 
+fn hooks(event: &str, commands: &[&str]) -> Value {
+    let all = Vec::from_iter(commands.iter().map(|it| json!({"type": "command", "command": it})));
+    json!({"hooks": {event: [{"hooks": all}]}})
+}
+
+/// The names of the hooks that may print any text.
+fn open_hooks(scratch: &Scratch, flags: &str) -> Value {
+    let all = listed(scratch, flags).all("injected").into_iter();
+    all.filter(|it| it["unseen_chars"].is_u64()).map(|it| it["name"].clone()).collect()
+}
+
+#[test]
+fn an_edit_of_the_settings_leaves_hooks_their_text_and_a_new_hook_is_not_taken_for_silent() {
+    let (scratch, event) = (signed_in(), "UserPromptSubmit");
+    scratch.write(SETTINGS, hooks(event, &["plain", "in-json"]));
+    let session = Session::usual().with_hook(event, None, "Pears.");
+    session.with_hook(event, Some("plain"), "Plums.").save(&scratch, "a");
+    change(&scratch, SETTINGS, hooks(event, &["plain", "in-json"]));
+    assert_eq!(open_hooks(&scratch, ""), json!([]));
+    change(&scratch, SETTINGS, hooks(event, &["plain", "in-json", "new"]));
+    assert_eq!(
+        open_hooks(&scratch, ""),
+        json!([format!("{event} in-json"), format!("{event} new")])
+    );
+}
+
+#[test]
+fn a_hook_in_an_old_file_that_no_session_loaded_is_not_taken_for_silent() {
+    let scratch = signed_in();
+    scratch.write("fig/hooks/hooks.json", hooks("SessionStart", &["greet"]));
+    scratch.write("try.json", hooks("SessionStart", &["wave"]));
+    for name in ["a", "b"] {
+        Session::usual().save(&scratch, name);
+    }
+    assert_eq!(open_hooks(&scratch, "--plugin-dir {ROOT}/fig"), json!(["SessionStart fig:greet"]));
+    assert_eq!(open_hooks(&scratch, "--try {ROOT}/try.json"), json!(["SessionStart wave"]));
+}
+
+#[test]
+fn text_that_one_session_had_at_the_end_of_its_prompt_counts_once_a_second_has_it() {
+    let total = |scratch: &Scratch| {
+        scratch.run("context-tare", &["--client", "claude-code"], "").exits(0).one("total")["builtin"].as_u64()
+    };
+    for (release, added) in
+        [(UNSEEN, "Speak like a giraffe. "), ("2.1.358", "\n# Mine\nBe a yak. ")]
+    {
+        let (scratch, mut session) =
+            (signed_in(), Session::usual().stamped(json!({"version": release})));
+        session.save(&scratch, "a");
+        let usual = total(&scratch);
+        session.system += &added.repeat(20);
+        session.save(&scratch, "a");
+        assert_eq!(total(&scratch), usual, "{release}");
+        session.save(&scratch, "b");
+        assert!(total(&scratch) > usual, "{release}");
+    }
+}
+
+/// In 2.1.340 the note on auto mode is as short as the table's for another mode.
+#[test]
+fn a_shorter_text_is_not_put_down_to_a_mode_that_the_session_did_not_have() {
+    let scratch = signed_in();
+    let session = Session::with(json!({"permissions": {"defaultMode": "bypassPermissions"}}));
+    let sent = session.system.split("# ").find(|it| it.starts_with("reminders")).unwrap().len() + 2;
+    session.stamped(json!({"permissionMode": "auto"})).save(&scratch, "a");
+    assert_eq!(size_of(&listed(&scratch, ""), "reminders"), Some(sent));
+}
+
+#[test]
+fn a_session_in_an_editor_says_nothing_of_a_plain_headless_run() {
+    let scratch = signed_in();
+    Session::usual().stamped(json!({"entrypoint": "claude-vscode"})).save(&scratch, "a");
+    let is_learned = |flags| listed(&scratch, flags).stdout.contains("session_date");
+    assert!(is_learned("--set CLAUDE_CODE_ENTRYPOINT=claude-vscode") && !is_learned("--headless"));
+}
+
+#[test]
+fn older_sessions_are_read_only_if_the_newest_leaves_something_open() {
+    let (scratch, stamp) = (signed_in(), json!({"version": "2.1.358"}));
+    let with_a_key = json!({"env": {"ANTHROPIC_API_KEY": "x"}});
+    scratch.write(SETTINGS, &with_a_key);
+    let session = || Session::with(with_a_key.clone()).stamped(stamp.clone());
+    session().with_tool("Paint", 3000).save(&scratch, "a");
+    session().save(&scratch, "b");
+    assert_eq!(size_of(&listed(&scratch, ""), "Paint"), None);
+    session().with_tool("Draw", 3000).save(&scratch, "c");
+    assert_eq!(size_of(&listed(&scratch, ""), "Paint"), Some(3000));
+}
+
 #[test]
 #[ignore = "needs a release that is not in the table in UNSEEN_CLAUDE_BIN, and TARE_VOCAB"]
 fn real_sessions_of_a_release_that_is_not_in_the_table_are_matched() {
@@ -281,5 +400,5 @@ fn real_sessions_of_a_release_that_is_not_in_the_table_are_matched() {
         .arg(tare_tests::binaries());
     check.env("CLAUDE_BIN", needed("UNSEEN_CLAUDE_BIN"));
     let outcome = Outcome::from(check.output().unwrap()).exits(0);
-    assert!(outcome.stdout.contains("7 of 7 reports"), "{}", outcome.stdout);
+    assert!(outcome.stdout.contains("8 of 8 reports"), "{}", outcome.stdout);
 }

@@ -108,7 +108,9 @@ impl Counting<'_> {
         let is_counted = self.counter.units(scale).contains(&scale.unit);
         let Some(billed) = cut.rest.billed.filter(|_| is_counted) else {
             let why = "this transcript holds neither the whole request nor its bill in this unit";
-            cut.rest.note_gap("whole", why, ANOTHER_SOURCE);
+            if cut.rest.gaps.is_empty() {
+                cut.rest.note_gap("whole", why, ANOTHER_SOURCE);
+            }
             return None;
         };
         let (model, api) = (self.model, Some(cut.rest.request.api));

@@ -69,7 +69,7 @@ impl<'a> Ledger<'a> {
             unit,
             threshold,
             gaps: Vec::from_iter(uncounted(&rows, unit)),
-            deferred_gaps: names_only(&rows),
+            deferred_gaps: if is_real { names_only(&rows) } else { connectors(&rows) },
             unusable: unplaced(&account.items).or_else(|| staleness(account, unit)),
             builtin_gaps,
             overhead: is_whole.then(|| api_overhead(account, unit, rows.iter().chain(&builtin))),
@@ -207,6 +207,14 @@ fn names_only(rows: &[Row]) -> Vec<Gap> {
         Gap { server: server.map(str::to_owned), ..Gap::new(why, settle) }
     };
     servers.into_iter().map(gap).collect()
+}
+
+/// One gap for the servers of the user's account whose tools a past session shows only by name.
+fn connectors(rows: &[Row]) -> Vec<Gap> {
+    let tools = rows.iter().filter(|row| row.extent == Extent::NameOnly).count() as u64;
+    let why = format!("your sessions lack the full size of {}", counted(tools, "connector tool"));
+    let settle = "start one with ENABLE_TOOL_SEARCH=false";
+    Vec::from_iter((tools > 0).then(|| Gap::new(why, settle)))
 }
 
 /// Every client's ledger, in every unit.

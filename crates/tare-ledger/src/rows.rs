@@ -121,8 +121,9 @@ impl<'a> Row<'a> {
         let [full, deferred] = ["upfront", "deferred"].map(|key| count(item, key, unit));
         let left = deferred.unwrap_or_default();
         let is_seen = |key| item.tokens.contains_key(key);
+        let is_from_request = is_real || item.session_date.is_some();
         let is_name_only =
-            is_real && !is_seen("upfront") && deferred.is_some() == is_seen("deferred");
+            is_from_request && !is_seen("upfront") && deferred.is_some() == is_seen("deferred");
         // A deferred tool always leaves a text behind, even if an empty one.
         let lacks_rest = item.kind == ItemKind::Tool && deferred.is_none() && !is_real;
         let (per_request, fully_loaded, extent) = match (full, load) {

@@ -47,6 +47,8 @@ pub struct SentRequest {
     pub folder: Option<std::path::PathBuf>,
     /// How the client was started, in its own word for that.
     pub entry_point: Option<String>,
+    /// Which calls needed the user's permission, in the client's own word for that.
+    pub permission_mode: Option<String>,
     /// The user's agent that the whole session ran as.
     pub agent: Option<String>,
     /// The first run of each hook.

@@ -181,15 +181,20 @@ fn a_deny_rule_on_read_hides_the_projects_instruction_files() {
 }
 
 #[test]
-fn two_variables_are_ignored_in_a_repositorys_settings() {
+fn two_variables_of_a_repositorys_settings_apply_only_once_it_is_trusted() {
     let env = json!({
         "CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL": "1",
         "CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS": "1",
     });
-    for (file, load) in [(USER_SETTINGS, "excluded"), ("project/.claude/settings.json", "upfront")]
+    let shared = "project/.claude/settings.json";
+    for (file, is_trusted, load) in
+        [(USER_SETTINGS, false, "excluded"), (shared, false, "upfront"), (shared, true, "excluded")]
     {
         let scratch = Scratch::new();
-        scratch.write(file, json!({"env": env}));
+        let projects = json!({"{ROOT}/project": {"hasTrustDialogAccepted": is_trusted}});
+        scratch
+            .write(file, json!({"env": env}))
+            .write("home/.claude.json", json!({"projects": projects}));
         let items = own_items(&scratch, &["--headless"]);
         assert_eq!(find(&items, "skill", "claude-api")["load"], load);
         assert_eq!(find(&items, "agent", "Plan")["load"], load);

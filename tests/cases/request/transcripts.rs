@@ -165,7 +165,15 @@ fn an_older_transcript_gives_what_it_holds_and_the_rest_of_its_first_bill() {
 
     // A file that starts in the middle of a conversation has a bill that says nothing of the load.
     (lines[0]["parentUuid"], lines[0]["cwd"]) = ("lost".into(), "/p".into());
-    assert_eq!(floors(&last(&ndjson(&lines)).exits(0))[0]["subject"], "request:whole");
+    assert_eq!(floors(&last(&ndjson(&lines)).exits(0))[0]["subject"], "request:start");
+
+    // Accepting a plan clears the conversation, and its last lines open the new file.
+    let left = json!({"type": "user", "parentUuid": "lost", "cwd": "/p", "message": {"content": "word ".repeat(500)}});
+    (lines[0]["parentUuid"], lines[0]["uuid"]) = (Value::Null, "root".into());
+    lines.insert(0, left);
+    save(&scratch, "s1", &ndjson(&lines), 0);
+    let again = scratch.shell("request-split --last | tok-count | verdict").exits(0).one("total");
+    assert_eq!(again["whole_request"], total["whole_request"]);
 }
 
 #[test]

@@ -31,10 +31,8 @@ const ROUTES: [&str; 9] = [
 ];
 const NO_PROXY: [&str; 2] = ["NO_PROXY", "no_proxy"];
 /// The client takes these only from the shell and the user's own settings.
-const NOT_FROM_A_REPOSITORY: [&str; 9] = [
-    "CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS",
+const NOT_FROM_A_REPOSITORY: [&str; 7] = [
     "CLAUDE_CODE_COORDINATOR_MODE",
-    "CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL",
     "CLAUDE_CODE_PLUGIN_CACHE_DIR",
     "CLAUDE_CODE_REMOTE",
     "CLAUDE_CONFIG_DIR",

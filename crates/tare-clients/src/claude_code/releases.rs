@@ -86,6 +86,9 @@ pub const BUILT_IN_SKILL_CHARS: Dated<usize> = Dated(&[
 pub const SKILL_LINE_FEEDS: Dated<&[(&str, usize)]> =
     Dated(&[at_first(&[]), about(353, &[("claude-api", 118), ("claude-api", 831)])]);
 
+/// Whether auto mode quotes the user's rules to the model.
+pub const QUOTES_RULES: Dated<bool> = Dated(&[at_first(false), from(353, true)]);
+
 /// Whether CLAUDE_CODE_PLUGIN_DIRS loads plugins.
 pub const TAKES_PLUGIN_FOLDERS: Dated<bool> = Dated(&[at_first(false), about(280, true)]);
 

@@ -146,12 +146,12 @@ pub fn rewindable(file: File, start: Vec<u8>) -> io::Result<File> {
     Ok(copy)
 }
 
-/// A request of the main conversation from the start of a transcript, if it is there in full.
+/// A request of the main conversation from the start of a transcript. It may be there only in part.
 pub fn opening(client: &Client, path: &Path) -> Option<SentRequest> {
     let file = open(path).ok()?;
     let mut lines = Lines::new(&file).ok()?.up_to(OPENING_BYTES);
     let sent = request_in(client, &mut lines, &path.display().to_string()).ok()??;
-    (sent.gaps.is_empty() && !sent.is_side && !sent.is_partial).then_some(sent)
+    (sent.gaps.is_empty() && !sent.is_side).then_some(sent)
 }
 
 /// The request in one transcript, which is in UTF-8. `name` is how messages refer to it.

@@ -1,6 +1,6 @@
 //! A setting or a variable that turns one feature of the client on or off.
 
-use self::Switch::{Setting, UsersVariable, Variable, VariableOff, VariableSet};
+use self::Switch::{Setting, TrustedVariable, Variable, VariableOff, VariableSet};
 use super::ClaudeCode;
 
 #[derive(Clone, Copy)]
@@ -9,8 +9,8 @@ pub enum Switch {
     Setting(&'static str, bool),
     /// A variable that is switched on.
     Variable(&'static str),
-    /// The same, for one that a repository's settings cannot set.
-    UsersVariable(&'static str),
+    /// The same, for one that a repository's settings can set only once it is trusted.
+    TrustedVariable(&'static str),
     /// A variable that is switched off, which is not the same as unset.
     VariableOff(&'static str),
     /// A variable that has any value.
@@ -24,7 +24,10 @@ impl ClaudeCode {
             Setting(key, value) => (self.settings.get(&format!("/{key}")) == value)
                 .then(|| format!("the setting {key} is {value}")),
             Variable(name) => self.is_on(name).then(|| format!("{name} is on")),
-            UsersVariable(name) => self.is_on_early(name).then(|| format!("{name} is on")),
+            TrustedVariable(name) if self.is_trusted_when_running() => {
+                self.first_of(&[Variable(name)])
+            }
+            TrustedVariable(name) => self.is_on_early(name).then(|| format!("{name} is on")),
             VariableSet(name) => self.variable(name).map(|_| format!("{name} is set")),
             VariableOff(name) => (!self.switch(name)?).then(|| format!("{name} is off")),
         })

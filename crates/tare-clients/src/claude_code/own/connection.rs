@@ -22,7 +22,11 @@ pub enum App {
 
 impl App {
     pub fn of(setup: &ClaudeCode) -> Option<Self> {
-        match setup.early_variable("CLAUDE_CODE_ENTRYPOINT")?.as_str() {
+        Self::named(&setup.early_variable("CLAUDE_CODE_ENTRYPOINT")?)
+    }
+
+    pub fn named(entry_point: &str) -> Option<Self> {
+        match entry_point {
             "claude-vscode" => Some(Self::VsCode),
             "claude-desktop" => Some(Self::Desktop),
             "claude-code-github-action" => Some(Self::GitHubAction),

@@ -16,10 +16,11 @@ use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::config::model::is_behind_gateway;
 use crate::claude_code::config::startup::Startup;
 use crate::claude_code::config::switch::Switch::{
-    self, Setting, UsersVariable, Variable, VariableOff, VariableSet,
+    self, Setting, TrustedVariable, Variable, VariableOff, VariableSet,
 };
 use crate::claude_code::listing::{auto_memory, skill_listing, workflows};
 use crate::claude_code::plugins::Plugin;
+use crate::claude_code::releases::QUOTES_RULES;
 
 const NO_GIT: &str = "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS";
 /// The client drops a longer `language`.
@@ -33,9 +34,9 @@ const SWITCHES: &[(&str, Switch)] = &[
     ("forks", Variable("CLAUDE_CODE_FORK_SUBAGENT")),
     ("no-agent-view", Setting("disableAgentView", true)),
     ("no-agent-view", Variable("CLAUDE_CODE_DISABLE_AGENT_VIEW")),
-    ("no-api-skill", UsersVariable("CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL")),
+    ("no-api-skill", TrustedVariable("CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL")),
     ("no-background-tasks", Variable("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")),
-    ("no-built-in-agents", UsersVariable("CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS")),
+    ("no-built-in-agents", TrustedVariable("CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS")),
     ("no-bundled-skills", Setting("disableBundledSkills", true)),
     ("no-bundled-skills", Variable("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS")),
     ("no-cron", Variable("CLAUDE_CODE_DISABLE_CRON")),
@@ -209,6 +210,7 @@ pub fn auto_mode_rules(setup: &ClaudeCode) -> impl Iterator<Item = &str> {
         .chain(denied)
         .chain(in_words("soft_deny"))
         .filter(|rule| !["$defaults", "WebFetch", "WebSearch"].contains(rule))
+        .filter(|_| setup.rule(&QUOTES_RULES))
 }
 
 /// Whether the only deny rules are ones of `--try`, which the client would quote from a file.
@@ -216,6 +218,7 @@ pub fn has_unquoted_rules(setup: &ClaudeCode) -> bool {
     let mut tried = setup.settings.weakest_first().filter(|layer| is_for_one_run(layer));
     tried.any(|layer| strings(layer.value.pointer("/permissions/deny")).next().is_some())
         && auto_mode_rules(setup).next().is_none()
+        && setup.rule(&QUOTES_RULES)
 }
 
 /// A plan of ours is measured as it will be once it is applied, and no longer a `--settings` file.
@@ -239,11 +242,19 @@ fn permission_mode(setup: &ClaudeCode) -> Option<&'static str> {
         .iter()
         .any(|key| setup.settings.get(key) == "disable");
     match setup.stated_mode() {
-        Some("plan") => Some("plan-mode"),
-        Some("bypassPermissions") => Some("bypass-mode"),
-        Some("auto") if !is_auto_off => Some("auto-mode"),
-        None if !is_auto_off => (App::of(setup) == Some(App::VsCode)).then_some("auto-mode"),
-        _ => Some("other-mode"),
+        Some("auto") | None if is_auto_off => Some(of_mode("default")),
+        None => (App::of(setup) == Some(App::VsCode)).then(|| of_mode("auto")),
+        Some(mode) => Some(of_mode(mode)),
+    }
+}
+
+/// The fact for one of the client's permission modes.
+pub fn of_mode(mode: &str) -> &'static str {
+    match mode {
+        "auto" => "auto-mode",
+        "plan" => "plan-mode",
+        "bypassPermissions" => "bypass-mode",
+        _ => "other-mode",
     }
 }
 
@@ -266,7 +277,7 @@ mod tests {
     #[test]
     fn each_variable_can_be_given_with_set() {
         for (_, switch) in SWITCHES {
-            if let Variable(name) | UsersVariable(name) | VariableOff(name) | VariableSet(name) =
+            if let Variable(name) | TrustedVariable(name) | VariableOff(name) | VariableSet(name) =
                 switch
             {
                 assert!(CLAUDE_CODE.obeys(name), "{name}");

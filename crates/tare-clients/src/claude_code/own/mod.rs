@@ -15,11 +15,13 @@ mod search;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use tare_request::SentRequest;
 use tare_stream::Item;
 
 pub use self::entries::{skill_chars, skill_names};
 use tare_setup::own_load::{self, Drift, Learning, RecordedRow, Recording, Recordings, sizes};
 
+use self::connection::App;
 use self::facts::Facts;
 pub use self::search::{deferrable_tokens, place};
 use super::config::ClaudeCode;
@@ -136,6 +138,20 @@ impl Learning for ClaudeCode {
 
     fn has_deny_rules(&self) -> bool {
         true
+    }
+
+    fn has_account(&self) -> bool {
+        connection::is_signed_in(self)
+    }
+
+    fn starts_as(&self, entry_point: &str) -> bool {
+        App::named(entry_point) == App::of(self)
+    }
+
+    fn shown_facts(&self, request: &SentRequest) -> Vec<(&'static str, bool)> {
+        let Some(mode) = request.permission_mode.as_deref() else { return Vec::new() };
+        let all = ["auto", "plan", "bypassPermissions", "default"].map(facts::of_mode);
+        all.map(|fact| (fact, fact == facts::of_mode(mode))).into()
     }
 
     fn why_left_out(&self, item: &Item) -> Option<String> {

@@ -39,8 +39,10 @@ pub struct Index {
     pub best: Option<LoggedRequest>,
     last_answer: Option<LoggedRequest>,
     pub first_answer: Option<LoggedRequest>,
-    /// Whether the first line follows on from one that is not in the file.
+    /// Whether the conversation follows on from a line that is not in the file.
     pub lacks_start: bool,
+    /// Where it starts. A file may begin with the last lines of one that was cleared.
+    pub start: u64,
     /// The agent that the whole session runs as.
     pub agent: Option<String>,
     /// The first snapshot that has the tools.
@@ -48,6 +50,8 @@ pub struct Index {
     /// The folder in which the session started.
     pub folder: Option<String>,
     pub entry_point: Option<String>,
+    /// That of the first prompt.
+    pub permission_mode: Option<String>,
     /// The lines of the user and of the model.
     pub said: Vec<u64>,
     /// The latest request of the main conversation and of any other, whose answers may follow.
@@ -109,9 +113,17 @@ impl Index {
         }
         let (at, entry) = (line.at, line.json?);
         let (is_main, owned) = (line::is_main(entry), |key| entry.text_of(key).map(str::to_owned));
+        let has_parent = entry.text_of("parentUuid").is_some();
         if self.folder.is_none() {
             self.folder = owned("cwd");
-            self.lacks_start = entry.text_of("parentUuid").is_some();
+            self.lacks_start = has_parent;
+        } else if self.lacks_start
+            && self.first_answer.is_none()
+            && is_main
+            && !has_parent
+            && entry.get("uuid").exists()
+        {
+            (self.lacks_start, self.start) = (false, at);
         }
         self.entry_point = owned("entrypoint").or(self.entry_point.take());
         self.agent = owned("agentSetting").or(self.agent.take());
@@ -127,7 +139,11 @@ impl Index {
                 let earlier = self.open[usize::from(is_main)].replace(sent);
                 self.consider(earlier);
             }
-            "user" => self.said.push(at),
+            "user" => {
+                self.permission_mode =
+                    self.permission_mode.take().or_else(|| owned("permissionMode"));
+                self.said.push(at);
+            }
             "assistant" => {
                 self.said.push(at);
                 if let Some(answer) = line::answer(entry).ok()? {

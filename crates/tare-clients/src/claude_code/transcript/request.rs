@@ -30,6 +30,7 @@ pub fn find(lines: &mut Lines) -> io::Result<Option<SentRequest>> {
         folder: index.folder.map(Into::into),
         agent: index.agent,
         entry_point: index.entry_point,
+        permission_mode: index.permission_mode,
         ..found
     }))
 }
@@ -75,7 +76,7 @@ fn first_in_part(
     answer: &LoggedRequest,
 ) -> io::Result<SentRequest> {
     let attachments = Attachments::read(lines, index.attachments_before(answer.at))?;
-    let said = said_before(lines, answer.at)?;
+    let said = said_between(lines, index.start, answer.at)?;
     let snapshot = index.snapshot.map(|at| lines.json_at(at)).transpose()?.unwrap_or_default();
     let (system, tools) = attachments::snapshot(snapshot.get("attachment"));
     let tools = tools.map(|all| Value::from_iter(all.into_iter().map(Json::value)));
@@ -91,16 +92,18 @@ fn first_in_part(
         ..described(request, answer, entry, attachments)
     };
     if index.lacks_start {
-        // The bill then has an unknown amount of conversation in it.
+        let message = "the transcript starts in the middle of a conversation, so its first bill has \
+                       an unknown amount of that in it";
+        recorded.note_gap("start", message, "name the file that has the start of the session");
         recorded.billed = None;
     }
     Ok(recorded)
 }
 
 /// All that is conversation in the request that was answered at `end`.
-fn said_before(lines: &mut Lines, end: u64) -> io::Result<Vec<Block>> {
+fn said_between(lines: &mut Lines, start: u64, end: u64) -> io::Result<Vec<Block>> {
     let (mut reader, mut said) = (events::reader("".as_ref(), Depth::All), Vec::new());
-    lines.seek(0)?;
+    lines.seek(start)?;
     while let Some(line) = lines.next_line()?.filter(|line| line.at < end) {
         // The first pass has already noted any damage.
         _ = reader.read(line.json.unwrap_or_default(), &mut |_, event| match event {

@@ -1,9 +1,10 @@
 //! What no file shows: the servers that come with an account, and the text that hooks print.
 
 use indexmap::IndexMap;
-use tare_stream::{Item, Load, Mode, Scope};
+use tare_request::HookRun;
+use tare_stream::{Item, Load, Scope};
 
-use super::{COMPARED, Past, Session, are_older, hide_text};
+use super::{COMPARED, Past, Session, hide_text};
 use crate::request::Piece;
 use crate::{Hook, HookOutput, HookPermit, Setup};
 
@@ -19,7 +20,14 @@ impl Past {
                     && !cx.offered.servers.contains_key(server)
                 {
                     let name = piece.item.called_as().unwrap_or(&piece.item.name);
-                    found.entry((piece.item.kind, name)).or_insert((session, piece));
+                    let (_, newest) =
+                        *found.entry((piece.item.kind, name)).or_insert((session, piece));
+                    // A session without tool search has a tool's definition, and the others its name.
+                    if !newest.item.text.contains_key("upfront")
+                        && piece.item.load == Some(Load::Upfront)
+                    {
+                        found.insert((piece.item.kind, name), (session, piece));
+                    }
                 }
             }
         }
@@ -29,7 +37,7 @@ impl Past {
                 item.pinned = piece.item.load == Some(Load::Upfront) && session.defers();
                 item.text.entry("deferred".to_owned()).or_insert(name);
             }
-            for_today(setup, session, item, piece.is_private)
+            self.for_today(setup, session, item, piece.is_private)
         });
         items.collect()
     }
@@ -56,11 +64,9 @@ impl Past {
                 continue;
             };
             let mut item = items[at].clone();
-            let event = hook.item.name.split(' ').next().unwrap_or_default();
-            // Without a line of its own, a hook may be newer than the session.
-            let definition = Vec::from_iter(item.path.iter().map(Into::into));
-            let was_there = !stdout.is_empty() || are_older(&definition, session.began);
-            let unsigned = Some(unsigned(session, event)).filter(|it| !it.is_empty());
+            let event = event_of(hook);
+            let was_there = !stdout.is_empty() || was_there(setup, hook, &hooks, session);
+            let unsigned = Some(unsigned(session, event).join("\n")).filter(|it| !it.is_empty());
             if let Some(text) =
                 unsigned.filter(|_| stdout.is_empty() && !events_done.contains(&event))
             {
@@ -92,20 +98,91 @@ impl Past {
             items[at] = item;
         }
     }
+
+    /// Applies today's settings to an item that only a session shows.
+    pub(super) fn for_today(
+        &self,
+        setup: &dyn Setup,
+        session: &Session,
+        mut item: Item,
+        is_private: bool,
+    ) -> Item {
+        let cx = setup.context();
+        item.load = None;
+        if let Some(why) = setup.learning().and_then(|client| client.why_left_out(&item)) {
+            item.exclude(why);
+        }
+        // A transcript has only the name of a deferred tool. While tools are deferred, that leaves
+        // only the fully loaded total in doubt, as the lack of a full text then shows.
+        let name = item.text.get("deferred").filter(|_| !item.text.contains_key("upfront"));
+        if let Some(name) = name.filter(|_| !self.defers || item.server.is_none()).cloned() {
+            item.set_upfront(name);
+            if !self.defers && !item.is_excluded() {
+                let whose = item.server.as_ref().unwrap_or(&item.name);
+                let message =
+                    format!("{whose} was deferred in your sessions, so its full size is not known");
+                let warning =
+                    cx.not_measured(whose.clone(), message, "start a session with these settings");
+                let is_new = cx.warnings.borrow().iter().all(|it| it.message != warning.message);
+                cx.warn_all(is_new.then_some(warning));
+            }
+        }
+        if is_private {
+            hide_text(&mut item, &sample(setup));
+        }
+        session.sign(&mut item);
+        item
+    }
+}
+
+/// Whether a hook that has no line in a session's transcript was set up all the same. A transcript
+/// has no trace of a silent hook, so after an edit of its file it cannot be told from a new one.
+fn was_there(setup: &dyn Setup, hook: &Hook, all: &[Hook], session: &Session) -> bool {
+    let (cx, runs) = (setup.context(), &session.request.hooks);
+    let has_run = |hook: &Hook| runs.iter().any(|run| is_run_of(hook, run));
+    // A plugin's file is older than the setting that enabled it.
+    let shows_plugin = |id: &String| {
+        let prefix = format!("{}:", id.split('@').next().unwrap_or(id));
+        all.iter().any(|it| it.item.plugin.as_ref() == Some(id) && has_run(it))
+            || session.pieces.iter().any(|piece| piece.item.name.starts_with(&prefix))
+    };
+    let had_settings =
+        cx.try_files.is_empty() && cx.plugin_dirs.is_empty() && session.had_settings_of(setup);
+    let is_unedited = hook.item.scope != Some(Scope::Given)
+        && session.is_newer_than(&Vec::from_iter(hook.item.path.iter().map(Into::into)))
+        && (had_settings
+            || hook.item.plugin.as_ref().is_none_or(shows_plugin)
+                && hook_texts(session, "").next().is_some());
+
+    // If no hook has gone, and each that has no line has a text that names none, they are the same.
+    let event = event_of(hook);
+    let without_line =
+        all.iter().filter(|it| event_of(it) == event && !it.item.is_excluded() && !has_run(it));
+    is_unedited
+        || without_line.count() == unsigned(session, event).len()
+            && runs.iter().all(|run| all.iter().any(|it| is_run_of(it, run)))
+}
+
+fn event_of(hook: &Hook) -> &str {
+    hook.item.name.split(' ').next().unwrap_or_default()
+}
+
+fn is_run_of(hook: &Hook, run: &HookRun) -> bool {
+    event_of(hook) == run.event && hook.command == run.command
 }
 
 fn hook_texts<'a>(session: &'a Session, event: &str) -> impl Iterator<Item = &'a Piece> {
     session.pieces.iter().filter(move |it| it.item.is_hook() && it.item.name.starts_with(event))
 }
 
-/// The text that hooks of an event added without a line that names their command. A transcript
+/// The texts that hooks of an event added without a line that names their command. A transcript
 /// has none for some of those that answer in JSON.
-fn unsigned(session: &Session, event: &str) -> String {
+fn unsigned(session: &Session, event: &str) -> Vec<String> {
     let runs = || session.request.hooks.iter().filter(|run| run.event == event);
     let texts = hook_texts(session, event).filter_map(|it| it.item.text.get("upfront"));
     let is_signed = |text: &&String| runs().any(|run| text.ends_with(run.stdout.trim()));
     let are_all_signed = hook_texts(session, event).count() <= runs().count();
-    Vec::from_iter(texts.filter(|text| !are_all_signed && !is_signed(text)).cloned()).join("\n")
+    Vec::from_iter(texts.filter(|text| !are_all_signed && !is_signed(text)).cloned())
 }
 
 /// What a hook printed, and in which session. A transcript has no line for one that was silent.
@@ -114,51 +191,15 @@ fn printed<'a>(
     hook: &Hook,
     sessions: &[&'a Session],
 ) -> Option<(&'a Session, &'a str)> {
-    let unchanged = || sessions.iter().copied().filter(|it| are_older(&hook.files, it.began));
+    let unchanged = || sessions.iter().copied().filter(|it| it.is_newer_than(&hook.files));
     let run = unchanged().find_map(|session| {
-        let mut runs = session.request.hooks.iter();
-        let run =
-            runs.find(|it| hook.item.name.starts_with(&it.event) && it.command == hook.command);
+        let run = session.request.hooks.iter().find(|run| is_run_of(hook, run));
         Some((session, &*run?.stdout))
     });
     // A session that shows no hook at all may have had them turned off, so that takes two.
     let mut silent = unchanged().filter(|it| it.is_of_project(setup.context())).enumerate();
     let silence = silent.find(|(earlier, it)| *earlier > 0 || hook_texts(it, "").next().is_some());
     run.or(silence.map(|(_, session)| (session, "")))
-}
-
-/// Applies today's settings to an item that only a session shows.
-pub(super) fn for_today(
-    setup: &dyn Setup,
-    session: &Session,
-    mut item: Item,
-    is_private: bool,
-) -> Item {
-    let cx = setup.context();
-    item.load = None;
-    if let Some(why) = setup.learning().and_then(|client| client.why_left_out(&item)) {
-        item.exclude(why);
-    }
-    // A transcript has only the name of a deferred tool. That is enough while tools are deferred.
-    if let (None, Some(name)) = (item.text.get("upfront"), item.text.get("deferred").cloned()) {
-        item.set_upfront(name);
-        if cx.catching_warnings(|| setup.posture(false)).0.mode != Mode::DefersAll
-            && !item.is_excluded()
-        {
-            let whose = item.server.as_ref().unwrap_or(&item.name);
-            let message =
-                format!("{whose} was deferred in your sessions, so its full size is not known");
-            let warning =
-                cx.not_measured(whose.clone(), message, "start a session with these settings");
-            let is_new = cx.warnings.borrow().iter().all(|it| it.message != warning.message);
-            cx.warn_all(is_new.then_some(warning));
-        }
-    }
-    if is_private {
-        hide_text(&mut item, &sample(setup));
-    }
-    session.sign(&mut item);
-    item
 }
 
 fn sample(setup: &dyn Setup) -> Vec<Item> {

@@ -1,6 +1,6 @@
 //! Finds how the facts of a past session differed from today's, from the sizes of its items.
 //!
-//! A transcript does not record its settings. But a fact changes several items by amounts that the
+//! A transcript records few of its settings. But a fact changes several items by amounts that the
 //! table has, and a release is unlikely to change them all by nearly the same.
 
 use std::collections::{BTreeMap, HashMap};
@@ -15,8 +15,14 @@ pub type Sizes<'a> = HashMap<Key<'a>, i64>;
 /// A fact explains a difference if it leaves at most one part in this many of it.
 const LEFT_OVER: i64 = 5;
 
-/// The sizes that the table's rows give for the facts under which `seen` was sent.
-pub fn explain<'a>(all: &[&RecordedRow], today: &dyn Facts, seen: &Sizes<'a>) -> Sizes<'a> {
+/// The sizes that the table's rows give for the facts under which `seen` was sent. Those that are
+/// `known` are not guessed.
+pub fn explain<'a>(
+    all: &[&RecordedRow],
+    today: &dyn Facts,
+    known: &[(&'static str, bool)],
+    seen: &Sizes<'a>,
+) -> Sizes<'a> {
     let mut rows: BTreeMap<&str, Vec<&RecordedRow>> = BTreeMap::new();
     for &row in all {
         for fact in row.facts() {
@@ -27,6 +33,8 @@ pub fn explain<'a>(all: &[&RecordedRow], today: &dyn Facts, seen: &Sizes<'a>) ->
         }
     }
     let mut holds: HashMap<&str, bool> = rows.keys().map(|it| (*it, today.holds(it))).collect();
+    holds.extend(known.iter().copied());
+    rows.retain(|fact, _| known.iter().all(|(other, _)| other != fact));
     let mut expected = Sizes::new();
     for row in all.iter().filter(|row| row.is_sent(|fact| holds[fact])) {
         *expected.entry((row.of, row.name)).or_default() += row.chars();

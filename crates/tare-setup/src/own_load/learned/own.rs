@@ -8,7 +8,7 @@ use tare_stream::{Basis, Item, Load};
 
 use super::fit::Key;
 use super::witness::{Witness, chars, is_deferred, is_learned, key};
-use super::{Past, added};
+use super::{Learning, Past, Session};
 use crate::own_load::nearest;
 use crate::own_load::sizes::{self, widen};
 use crate::{Context, Setup};
@@ -20,6 +20,9 @@ const SLIGHT: u64 = 1;
 /// One session that lacks more than this share, in percent, is more likely to have had settings of
 /// its own than to be of a release that lacks it.
 const LITTLE: u64 = 3;
+
+const ADDED_TO_PROMPT: &str = "a recent session had more text at the end of its prompt, which is \
+    not counted until a second session has it, since its command line may have added it";
 
 /// What the sessions show, beside what the table expects of them.
 struct Evidence<'a> {
@@ -53,9 +56,8 @@ impl Past {
         let reopened = has_what_ifs.then(without);
         let usual = reopened.as_deref().unwrap_or(setup);
         let Some(client) = usual.learning() else { return };
-        let (table, facts, expected) =
-            (client.recording(), client.facts(listed), placed(usual, listed));
-        let witnesses = self.alike().map(|it| Witness::new(cx, it, (&table, &*facts), &expected));
+        let (table, expected) = (client.recording(), placed(usual, listed));
+        let witnesses = self.alike().map(|it| Witness::new(cx, it, client, listed, &expected));
         let witnesses = Vec::from_iter(witnesses.filter(|it| it.has_the_prompt(&expected)));
         let drift = nearest::drift(table.drift, table.release, Some(release));
 
@@ -69,10 +71,10 @@ impl Past {
             return items.iter_mut().for_each(|item| widen(item, drift));
         }
         let evidence = Evidence { witnesses, expected: &expected, is_current, is_proven, drift };
-        evidence.resize(items);
+        evidence.resize(cx, items);
         evidence.drop_lacking(cx, client.has_deny_rules(), items);
         evidence.doubt_unseen(items);
-        evidence.add_new(setup, items);
+        evidence.add_new(self, setup, items);
 
         if let Some(version) = cx.version.as_ref().filter(|it| *it != release) {
             let margin = nearest::drift(table.drift, release, Some(version));
@@ -92,7 +94,7 @@ impl Evidence<'_> {
     }
 
     /// Each item follows the middle session, or of two the one that is closer to the table.
-    fn resize(&self, items: &mut [Item]) {
+    fn resize(&self, cx: &Context, items: &mut [Item]) {
         for item in items.iter_mut().filter(|it| is_learned(key(it)) && !it.tokens.is_empty()) {
             let named = item.clone();
             let key = key(&named);
@@ -106,7 +108,13 @@ impl Evidence<'_> {
             all.retain(|(_, it)| is_deferred(&it.pieces[&key]) == is_named_only);
             all.sort_by_key(|(surplus, _)| surplus.abs());
             let (surplus, witness) = all[(all.len() - 1) / 2];
-            if key.0 != "prompt" || self.is_proven || self.is_within(surplus, self.drift + SLIGHT) {
+            let is_repeated = all.iter().filter(|(other, _)| *other == surplus).count() > 1;
+            if surplus > 0 && witness.is_at_end_of_prompt(key) && !is_repeated {
+                self.doubt_addition(cx, item, surplus);
+            } else if key.0 != "prompt"
+                || self.is_proven
+                || self.is_within(surplus, self.drift + SLIGHT)
+            {
                 witness.correct(item, key);
             }
             // Today's settings bring text that the session did not have.
@@ -118,14 +126,25 @@ impl Evidence<'_> {
         }
     }
 
+    /// Text that one session had at the end of its prompt may have come from its command line. It
+    /// is left out, but where the release may have brought it, the range allows for it.
+    fn doubt_addition(&self, cx: &Context, item: &mut Item, added: i64) {
+        if self.is_within(added, self.drift.min(LITTLE)) {
+            let whole = chars(item, false).max(1) as u64;
+            sizes::change(item, "upfront", |_, it| Amount {
+                high: it.high + it.value * added as u64 / whole,
+                ..it
+            });
+        } else if !self.is_within(added, SLIGHT) {
+            cx.remark(ADDED_TO_PROMPT);
+        }
+    }
+
     /// One session shows that the release lacks an item only if that is no more than releases differ
     /// by, and is either little or nothing that a setting could have turned off.
     fn drop_lacking(&self, cx: &Context, has_deny_rules: bool, items: &mut [Item]) {
         let is_lacking = |item: &&Item| {
-            matches!(item.load, Some(Load::Upfront | Load::Deferred))
-                && is_learned(key(item))
-                && !item.tokens.is_empty()
-                && self.witnesses.iter().all(|it| !it.pieces.contains_key(&key(item)))
+            is_expected(item) && self.witnesses.iter().all(|it| !it.pieces.contains_key(&key(item)))
         };
         let lacking: IndexMap<_, _> =
             self.expected.iter().filter(is_lacking).map(|it| (key(it), it)).collect();
@@ -174,7 +193,7 @@ impl Evidence<'_> {
         }
     }
 
-    fn add_new(&self, setup: &dyn Setup, items: &mut Vec<Item>) {
+    fn add_new(&self, past: &Past, setup: &dyn Setup, items: &mut Vec<Item>) {
         let all =
             self.witnesses.iter().flat_map(|it| it.pieces.iter().map(move |piece| (it, piece)));
         for (witness, (new, piece)) in all {
@@ -188,10 +207,35 @@ impl Evidence<'_> {
             if is_known || is_outvoted || is_of_other_facts && !is_unanimous {
                 continue;
             }
+            // A section with a heading of its own is more likely a new release's than an addition.
+            let size = witness.seen.get(new).copied().unwrap_or(0);
+            let may_be_of_release = self.is_within(size, self.drift.min(LITTLE));
+            if witness.is_at_end_of_prompt(*new) && having.len() == 1 && !may_be_of_release {
+                let cx = setup.context();
+                cx.warn_all((!self.is_within(size, SLIGHT)).then(|| cx.warning(ADDED_TO_PROMPT)));
+                continue;
+            }
             let item = Item { basis: Some(Basis::Observed), ..piece.item.clone() };
-            items.push(added::for_today(setup, witness.session, item, piece.is_private));
+            items.push(past.for_today(setup, witness.session, item, piece.is_private));
         }
     }
+}
+
+/// Whether a session had each item that the table gives for the settings and no other, at its size.
+pub(super) fn is_as_expected(setup: &dyn Setup, client: &dyn Learning, session: &Session) -> bool {
+    let expected = placed(setup, &[]);
+    let witness = Witness::new(setup.context(), session, client, &[], &expected);
+    let sent = expected.iter().filter(|it| is_expected(it)).map(key);
+    let off: i64 = witness.seen.keys().filter_map(|it| witness.surplus(*it)).map(i64::abs).sum();
+    HashSet::<Key>::from_iter(sent) == witness.pieces.keys().copied().collect()
+        && off * 100 <= witness.seen.values().sum::<i64>() * SLIGHT as i64
+}
+
+/// Whether one of the table's items is sent, and of a sort that sessions can speak of.
+fn is_expected(item: &Item) -> bool {
+    matches!(item.load, Some(Load::Upfront | Load::Deferred))
+        && is_learned(key(item))
+        && !item.tokens.is_empty()
 }
 
 /// The table's items for a set-up, each with its `load`.

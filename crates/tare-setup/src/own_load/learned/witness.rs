@@ -7,9 +7,9 @@ use tare_stream::text::utf16_len;
 use tare_stream::{Item, ItemKind, Load};
 
 use super::fit::{Key, Sizes, explain};
-use super::{LENGTH_MARGIN, Session, hide_text};
+use super::{LENGTH_MARGIN, Learning, Session, hide_text};
 use crate::Context;
-use crate::own_load::{Facts, RecordedRow, Recording, sizes};
+use crate::own_load::{RecordedRow, sizes};
 use crate::request::Piece;
 
 /// These quote the settings or the state of a folder, so a past session says nothing of them.
@@ -33,13 +33,15 @@ pub struct Witness<'a> {
 }
 
 impl<'a> Witness<'a> {
-    /// `expected` are the items that the table gives for the `facts` of today.
+    /// `expected` are the items that the table gives for today's settings and `listed` items.
     pub fn new(
         cx: &Context,
         session: &'a Session,
-        (table, facts): (&Recording, &dyn Facts),
+        client: &dyn Learning,
+        listed: &[Item],
         expected: &[Item],
     ) -> Self {
+        let (table, facts) = (client.recording(), client.facts(listed));
         let pieces = own_pieces(cx, session, expected);
         let whole = pieces.iter().filter(|(key, it)| key.0 != "skill" || !is_shortened(&it.item));
         let seen = whole.map(|(key, it)| (*key, chars(&it.item, is_deferred(it)))).collect();
@@ -54,7 +56,7 @@ impl<'a> Witness<'a> {
             is_learned(key) && (row.part == "deferred") == is_deferred
         };
         let rows = Vec::from_iter(table.rows.iter().filter(|row| is_counted(row)));
-        let explained = explain(&rows, facts, &seen);
+        let explained = explain(&rows, &*facts, &client.shown_facts(&session.request), &seen);
         Self { session, pieces, seen, explained }
     }
 
@@ -70,6 +72,12 @@ impl<'a> Witness<'a> {
             return Some(0);
         }
         self.seen.get(&item).copied().filter(|_| self.session.defers() == defers)
+    }
+
+    /// Whether an item is the last section of the prompt that the table has, or comes after that.
+    pub fn is_at_end_of_prompt(&self, item: Key) -> bool {
+        let mut sections = self.pieces.keys().rev().filter(|key| key.0 == "prompt");
+        sections.find(|key| **key == item || self.explained.contains_key(*key)) == Some(&item)
     }
 
     /// Whether it was sent the client's own prompt, and not one in its place.
