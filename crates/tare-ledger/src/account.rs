@@ -7,13 +7,13 @@ use anyhow::bail;
 use indexmap::{IndexMap, IndexSet};
 use tare_stream::{
     ClientRecord, Evidence, Item, ItemKind, Mode, Need, Needed, Posture, RequestRecord, Server,
-    Status, Unit, Usage, Used, Warning, known_client, word,
+    Status, Unit, Usage, Used, Warning, known_client,
 };
 use tare_tokens::models;
 
-use crate::Allowance;
 use crate::allowance::keys;
 use crate::repeats::Repeats;
+use crate::{Allowance, describe};
 
 /// One client's records.
 #[derive(Default)]
@@ -174,18 +174,6 @@ impl Account {
             None => Ok(()),
         }
     }
-}
-
-/// An item's kind and name, for a sentence.
-pub fn describe(item: &Item) -> String {
-    let server = item.server.as_ref().filter(|_| item.kind == ItemKind::Tool);
-    let server = server.map(|server| format!("{server}/")).unwrap_or_default();
-    let kind = match (item.kind, item.of.as_deref()) {
-        (ItemKind::Injected, Some(of)) => of.to_owned(),
-        (ItemKind::Builtin, Some(of)) => format!("built-in {of}"),
-        (kind, _) => word(&kind),
-    };
-    format!("{kind} {server}{}", item.name)
 }
 
 pub(crate) const ONE_AT_A_TIME: &str = "give verdict one stream of a client at a time";

@@ -5,7 +5,7 @@ use tare_cli::wording::counted;
 use tare_stream::amount::Amount;
 use tare_stream::{Item, ItemKind, Load, Trigger, Unit};
 
-use crate::{Allowance, Gap, count, counted_in, describe, label_of};
+use crate::{ALLOWANCE, Allowance, Gap, count, counted_in, describe, label, label_of};
 
 /// One of the totals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -183,21 +183,6 @@ impl<'a> Row<'a> {
             RowSource::Item(item) => label_of(item),
             RowSource::Allowance(allowance, _) => label(ALLOWANCE, None, None, &allowance.name),
         }
-    }
-}
-
-/// The `of` of a cost that is an allowance.
-pub const ALLOWANCE: &str = "allowance";
-
-/// What reports and a budget's exceptions call a cost. `part` is the item's own `of`.
-pub fn label(of: &str, part: Option<&str>, server: Option<&str>, name: &str) -> String {
-    match (of, part, server) {
-        ("tool", _, Some(server)) => format!("{server}/{name}"),
-        ("instructions" | ALLOWANCE, ..) => format!("{name} ({of})"),
-        ("builtin", Some("frame"), _) => format!("{name} (headings)"),
-        ("builtin", Some(part), _) => format!("{name} (built-in {part})"),
-        ("injected", Some(part), _) => format!("{name} ({part})"),
-        _ => name.to_owned(),
     }
 }
 

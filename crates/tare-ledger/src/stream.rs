@@ -8,11 +8,11 @@ use serde::de::IgnoredAny;
 use tare_stream::amount::LARGEST;
 use tare_stream::{
     ClientRecord, Counts, Item, ItemKind, Load, Need, Owner, Posture, Reader, Record,
-    RequestRecord, Server, Texts, Usage, Warning, word,
+    RequestRecord, Server, Texts, Usage, Warning,
 };
 
 use crate::account::ONE_AT_A_TIME;
-use crate::{Account, label};
+use crate::{Account, names_of};
 
 /// A whole input, sorted by client and without its texts.
 #[derive(Default)]
@@ -230,16 +230,4 @@ impl KeepText {
                 Self::All => true,
             }
     }
-}
-
-/// What reports call an item.
-pub fn label_of(item: &Item) -> String {
-    label(&word(&item.kind), item.of.as_deref(), item.server.as_deref(), &item.name)
-}
-
-/// Every name that a user may have seen for an item.
-pub fn names_of(item: &Item) -> impl Iterator<Item = String> {
-    let sort = item.of.clone().map_or_else(|| word(&item.kind), String::from);
-    let ours = [label_of(item), item.name.clone(), format!("{} ({sort})", item.name)];
-    ours.into_iter().chain(item.sent_name.clone()).chain(item.path.clone())
 }

@@ -15,8 +15,7 @@ use tare_stream::{Input, Reader, Stdin, Unit, word};
 
 use crate::assemble;
 use crate::comparing::{Revision, baseline_of};
-use crate::gate::budget::extend::Today;
-use crate::gate::{Accept, Baseline, Budget, BudgetEdit, Gate, Outcome, check};
+use crate::gate::{Accept, Baseline, Budget, BudgetEdit, Gate, Outcome, Today, check};
 use crate::options::ReportOptions;
 use crate::output::Output;
 use crate::report::Report;
@@ -25,7 +24,6 @@ use crate::spend::{Spending, SpentReport};
 /// What a command line asks of `verdict`, with its budget and its baseline already read.
 pub struct Job {
     options: ReportOptions,
-    inputs: Vec<PathBuf>,
     /// As it was before any edit; `None` if `--init` is yet to write it.
     budget: Option<Budget>,
     baseline: Option<Baseline>,
@@ -45,16 +43,11 @@ impl Job {
             args.has("baseline") || !(args.has("max-increase") || args.has("default-increase")),
             "--max-increase needs --baseline FILE, or --against REV in context-tare"
         );
-        Self::read(args, env)
+        Self::without_baseline_file(args, env)
     }
 
     /// The same for a caller that will give [`Self::judge`] an earlier stream as the baseline.
     pub fn without_baseline_file(args: &Args, env: &Env) -> anyhow::Result<Self> {
-        ensure!(!args.has("baseline"), "--against and --baseline cannot go together; give one");
-        Self::read(args, env)
-    }
-
-    fn read(args: &Args, env: &Env) -> anyhow::Result<Self> {
         let options = ReportOptions::new(args, env)?;
         let baseline = options.baseline.as_deref().map(Baseline::load).transpose()?;
         let budget = options.budget.as_deref().filter(|_| !args.has("init"));
@@ -62,7 +55,6 @@ impl Job {
         refuse_second_allowance(budget.as_ref(), &options.allowances)?;
         Ok(Self {
             options,
-            inputs: args.files(),
             budget,
             baseline,
             measured_advice: Vec::new(),
@@ -150,7 +142,7 @@ impl Job {
         out: &mut dyn Write,
     ) -> anyhow::Result<Exit> {
         let (reader, keep) =
-            (Reader::new(Input::all(&self.inputs, &stdin)), self.keep_text().clone());
+            (Reader::new(Input::all(&args.files(), &stdin)), self.keep_text().clone());
         let mut past = SpentReport::new(args, env, out)?;
         let stream =
             Stream::read_but(reader, &keep, |record| past.take(record, &mut self.spending))?;

@@ -3,8 +3,8 @@
 //! A [`Job`] is a command line, with its budget and baseline read. It takes a [`Stream`] through
 //! four steps, each of which uses only those before it:
 //!
-//! 1. `ledger` sorts the stream by client, and works out what each item costs in a unit. Every
-//!    figure keeps its two ends, and every ledger lists what could not be measured.
+//! 1. `tare-ledger` sorts the stream by client, and works out what each item costs in a unit.
+//!    Every figure keeps its two ends, and every ledger lists what could not be measured.
 //! 2. `gate` holds the ledgers to limits, rules, a budget and a baseline. Each gives a check, which
 //!    passes only on what is certain. `tare-plan` and `bill` read the same ledgers.
 //! 3. `assemble` puts all of that in a `report`.
@@ -27,13 +27,12 @@ mod spend;
 use std::process::ExitCode;
 
 use tare_cli::Filter;
-use tare_ledger as ledger;
+pub use tare_ledger::{KeepText, Stream};
 
 pub use crate::comparing::{Revision, StartFolder, USUAL_BUDGET};
 pub use crate::flags::COMMAND;
 use crate::gate::rule::worker;
 pub use crate::job::Job;
-pub use crate::ledger::stream::{KeepText, Stream};
 pub use crate::spend::{Changes, Spending, SpentReport};
 
 /// The filter, for its own `main` and for `context-tare`.

@@ -1,29 +1,25 @@
 //! Whether the costs are within what was agreed.
 //!
-//! A [`limit`] is a ceiling, and a [`rule`] is a jq expression. They come from flags or from a
-//! [`budget`] file; a [`baseline`] holds earlier costs. Each is held against the ledgers that a
-//! [`Gate`] lends it, and gives a [`check`].
+//! A [`Limit`] is a ceiling, and a [`Rule`] is a jq expression. They come from flags or from a
+//! [`Budget`] file; a [`Baseline`] holds earlier costs. Each is held against the ledgers that a
+//! [`Gate`] lends it, and gives a [`Check`].
 
 pub mod absence;
 pub mod allowances;
-pub mod baseline;
-pub mod budget;
+mod baseline;
+mod budget;
 pub mod check;
 mod judge;
-pub mod limit;
+mod limit;
 pub mod rule;
 
 use anyhow::ensure;
 
-pub use baseline::Baseline;
-pub use baseline::change::{Change, Way};
-pub use baseline::compare::Comparison;
-pub use budget::Budget;
-pub use budget::edit::BudgetEdit;
+pub use baseline::{Baseline, change::Change, change::Way, compare::Comparison};
+pub use budget::{Budget, edit::BudgetEdit, extend::Today};
 pub use check::{Check, Level, Outcome, Summand};
 pub use judge::{Accept, Gate};
-pub use limit::reading::NeededRoom;
-pub use limit::{Each, Exceptions, Limit, Measure};
+pub use limit::{Each, Exceptions, Limit, Measure, reading::NeededRoom};
 pub use rule::{Rule, Shown};
 
 /// The version of the syntax of budgets and baselines.

@@ -10,11 +10,10 @@ use tare_stream::Unit;
 use tare_stream::amount::difference;
 use toml_edit::{Datetime, DocumentMut};
 
-use super::extend::Today;
 use super::file_edits::{
     append, one_line_each, set_keeping_comments, table, written, written_exceptions,
 };
-use crate::gate::{Budget, Check, Gate, Level, Limit, Measure, NeededRoom, Outcome};
+use crate::gate::{Budget, Check, Gate, Level, Limit, Measure, NeededRoom, Outcome, Today};
 
 /// What the command line asks to have done to the budget.
 #[derive(Clone, Debug)]
