@@ -1,8 +1,12 @@
 """Check `context-tare --against` on random changes to a repository, with the real Claude Code.
 
 The client at CLAUDE_BIN runs before and after each change, in a session that reads a file in each
-folder. Two things must hold. No change passes that grew a request by more than the limit, unless
-it changed the tokenizer. No change that touches no client's file fails or goes unjudged.
+folder. Three things must hold. No change passes that grew a request by more than the limit, unless
+it changed the tokenizer. No change is said to have grown the whole request unless it did. No change
+that touches no client's file fails or goes unjudged.
+
+The gate also holds other clients, and the user's own part of a request with every tool loaded. A
+change may rightly fail for those while this client's request stays as it was.
 """
 
 import argparse
@@ -10,6 +14,7 @@ import copy
 import functools
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -30,6 +35,8 @@ from sandbox import Json, environment, in_namespace, lay_out
 
 CHANGES_A_REPOSITORY = 5
 LIMIT = 200
+# How far under the limit real growth may be, and still be taken for over it.
+NEAR = 20
 FOLDERS = ["app", "app/deep", "db", "pkg"]
 SUB_PROJECT = "pkg"
 
@@ -57,12 +64,15 @@ def session(case: Json, root: Path) -> Json:
     lay_out(case, root)
     mount_managed(root)
     cwd = root / case["cwd"]
-    api = Reader(root, sorted(cwd.rglob("read-me.txt")))
+    files = sorted(cwd.rglob("read-me.txt"))
+    api = Reader(root, files)
     converse(
         case | {"request_only": True}, cwd, api.client_environment() | environment(case, root), api
     )
     request = api.wanted()
     assert request, "the client sent no second request"
+    can_read = any(tool["name"] == "Read" for tool in request["tools"])
+    assert not can_read or json.dumps(request).count("Nothing here.") == len(files)
     for blocks in (it["content"] for it in request["messages"] if isinstance(it["content"], list)):
         for block in (block for block in blocks if block["type"] == "tool_result"):
             parts = block["content"]
@@ -223,26 +233,35 @@ CHANGES: list[Callable[[Repository], None]] = [
 ]
 # These touch no client's file that git tracks.
 INNOCENT = [Repository.file_that_is_not_sent, Repository.ignored_file, Repository.source_files]
+IN_TURN = [*CHANGES, *INNOCENT * 2, Repository.source_files]
+random.Random(0).shuffle(IN_TURN)
 
 
-def gate(before: Json, after: Json, root: Path, bin_dir: Path, flags: list[str]) -> int:
-    """The exit status for `after` in the working tree, with `before` committed."""
+def gate(before: Json, after: Json, root: Path, bin_dir: Path, flags: list[str]) -> str:
+    """How the gate ends for `after` in the working tree, with `before` committed."""
     env = environment(before, root) | {"TARE_VOCAB": os.environ["TARE_VOCAB"]}
 
-    def run(*words: str) -> int:
-        return subprocess.run(words, cwd=root / "project", env=env, capture_output=True).returncode
+    def run(*words: str) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(words, cwd=root / "project", env=env, capture_output=True)
 
     git = ["git", f"--git-dir={root}/git", "--work-tree=.", "-c", "user.name=test"]
     lay_out(before, root)
     for words in (["init"], ["add", "--all"], ["-c", "user.email=test", "commit", "-m", "before"]):
-        assert run(*git, *words) == 0
+        assert run(*git, *words).returncode == 0
     shutil.rmtree(root / "project")
     lay_out(after, root)
     (root / "git").rename(root / "project/.git")
-    return run(str(bin_dir / "context-tare"), *flags, "--against=HEAD", f"--max-increase={LIMIT}")
+    done = run(str(bin_dir / "context-tare"), *flags, "--against=HEAD", f"--max-increase={LIMIT}")
+    if done.returncode != 1:
+        return {0: "passed", 2: "could not judge"}[done.returncode]
+    failed = [it for it in map(json.loads, done.stdout.splitlines()) if it.get("result") == "fail"]
+    totals = [it["message"].split(":")[0] for it in failed if it["client"] == "claude-code"]
+    if "whole request" in totals:
+        return "failed the whole request"
+    return "failed another total" if totals else "failed another client"
 
 
-def trials(seed: int, bin_dir: Path, version: str) -> list[tuple[str, int]]:
+def trials(seed: int, bin_dir: Path, version: str) -> list[tuple[str, str]]:
     """For each change to one repository, what the request did and how the gate ended."""
     repository = Repository(seed)
     repository.start()
@@ -257,26 +276,33 @@ def trials(seed: int, bin_dir: Path, version: str) -> list[tuple[str, int]]:
             if size(old | {"model": new["model"]}, bin_dir) != size(old, bin_dir):
                 return "had another tokenizer"
         growth = max(size(new, bin_dir) - size(old, bin_dir) for old, new in pairs)
+        if LIMIT - NEAR < growth <= LIMIT:
+            return "came near the limit"
         return "grew" if growth > LIMIT else "did not grow"
 
     results = []
     for number in range(CHANGES_A_REPOSITORY):
         repository.files = copy.deepcopy(before)
-        change = repository.random.choice([*CHANGES, *INNOCENT * 2])
+        # In turn, so that any 25 changes have every kind among them.
+        change = IN_TURN[(seed * CHANGES_A_REPOSITORY + number) % len(IN_TURN)]
         change(repository)
         starts = ["project", *[f"project/{SUB_PROJECT}"] * (change == Repository.sub_project)]
         what = "was not touched" if change in INNOCENT else effect(starts)
         with tempfile.TemporaryDirectory() as folder:
             sides = {"files": before}, {"files": repository.files}
-            status = gate(*sides, Path(folder).resolve(), bin_dir, flags)
-        if is_wrong(what, status):
-            print(f"{seed}/{number} {change.__name__}: it {what}, exit {status}", flush=True)
-        results.append((what, status))
+            ending = gate(*sides, Path(folder).resolve(), bin_dir, flags)
+        if is_wrong(what, ending):
+            print(f"{seed}/{number} {change.__name__}: it {what}, and the gate {ending}", flush=True)
+        results.append((what, ending))
     return results
 
 
-def is_wrong(what: str, status: int) -> bool:
-    return status not in {"grew": (1, 2), "was not touched": (0,)}.get(what, (0, 1, 2))
+def is_wrong(what: str, ending: str) -> bool:
+    if what == "grew":
+        return ending in ("passed", "failed another client")
+    if what == "did not grow":
+        return ending == "failed the whole request"
+    return what == "was not touched" and ending != "passed"
 
 
 def main() -> int:
@@ -291,10 +317,10 @@ def main() -> int:
     with ThreadPoolExecutor(2) as pool:
         done = pool.map(lambda seed: trials(seed, bin_dir, options.version), seeds)
         results = Counter(result for some in done for result in some)
-    for (what, status), count in sorted(results.items()):
-        print(f"the request {what}, and the gate exited with {status}: {count}")
-    # A gate that never judges anything would satisfy both rules.
-    has_judged = results["grew", 1] > 0 and results["did not grow", 0] > 0
+    for (what, ending), count in sorted(results.items()):
+        print(f"the request {what}, and the gate {ending}: {count}")
+    # A gate that never judges anything would satisfy the first two rules.
+    has_judged = results["grew", "failed the whole request"] and results["did not grow", "passed"]
     return 0 if has_judged and not any(is_wrong(*result) for result in results) else 1
 
 
