@@ -82,19 +82,25 @@ pub(super) fn catalogue(cx: &Context) -> Loaded<Json> {
     cx.project_files(&cx.project, false).json(&cx.project.join(".claude-plugin/marketplace.json"))
 }
 
-/// Under `--project-only`, the plugins that the project itself is, or lists as a marketplace.
-pub(super) fn own_plugins(cx: &Context) -> Vec<PathBuf> {
+/// Under `--project-only`, the folder of each plugin that the project lists as a marketplace, with
+/// its entry there, and the project's own if it is a plugin. Several entries may share a folder.
+pub fn own_plugins(cx: &Context) -> Vec<(PathBuf, Value)> {
     if !cx.project_only || !cx.client.takes_plugin_dirs {
         return Vec::new();
     }
     let (reach, own) = (cx.project_files(&cx.project, false), cx.project.join(".claude-plugin"));
-    let itself = reach.locate(&own.join("plugin.json")).quietly().map(|_| cx.project.clone());
     let catalogue = catalogue(cx).quietly().map_or(Value::Null, |json| json.object.into());
     let listed = catalogue["plugins"].as_array().into_iter().flatten().filter_map(|plugin| {
         let source = plugin["source"].as_str()?;
         let top = catalogue["metadata"]["pluginRoot"].as_str().filter(|_| !source.starts_with('.'));
-        reach.locate(&cx.project.join(top.unwrap_or_default()).join(source)).quietly()
+        let folder =
+            reach.locate(&cx.project.join(top.unwrap_or_default()).join(source)).quietly()?;
+        folder.is_dir().then(|| (folder, plugin.clone()))
     });
-    let all: indexmap::IndexSet<PathBuf> = itself.into_iter().chain(listed).collect();
-    all.into_iter().filter(|folder| folder.is_dir()).collect()
+    let mut all = Vec::from_iter(listed);
+    let is_plugin = reach.locate(&own.join("plugin.json")).quietly().is_some();
+    if is_plugin && all.iter().all(|(folder, _)| *folder != cx.project) {
+        all.insert(0, (cx.project.clone(), Value::Null));
+    }
+    all
 }

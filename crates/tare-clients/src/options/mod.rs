@@ -11,6 +11,7 @@ use std::slice;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context as _, anyhow, bail, ensure};
+use indexmap::IndexSet;
 use tare_cli::Env;
 use tare_cli::files::real_path;
 use tare_cli::wording::nearest;
@@ -18,6 +19,7 @@ use tare_setup::files::reach::ConfigCache;
 use tare_setup::{Client, Context, Location, Setup, settings_files};
 use tare_stream::Warning;
 
+pub(crate) use self::cover::own_plugins;
 pub use self::flags::{CLIENT_FLAGS, ClientFlags};
 use crate::{CLIENTS, by_id, unknown};
 
@@ -98,7 +100,7 @@ impl Options {
             // A file of settings is in one client's terms, so it goes to the first that can read it.
             cx.try_files.retain(|file| readers(file).first().is_some_and(|it| it.id == client.id));
             // A folder of --plugin-dir is the user's own choice, which these are only with --trust.
-            let mut plugins = cover::own_plugins(&cx);
+            let mut plugins = IndexSet::<_>::from_iter(own_plugins(&cx).into_iter().map(|it| it.0));
             plugins.retain(|folder| !cx.plugin_dirs.contains(folder));
             cx.plugin_dirs.extend(plugins.iter().filter(|_| self.trust).cloned());
             let setup = self.resolve(cx)?;

@@ -14,6 +14,7 @@ use super::marketplaces::{Lost, Marketplaces};
 use super::{AMONG_SKILLS, INLINE, MANIFEST, Plugin, checks};
 use crate::claude_code::config::ClaudeCode;
 use crate::claude_code::releases::TAKES_PLUGIN_FOLDERS;
+use crate::options::own_plugins;
 
 /// The variable that lists folders of plugins, as `--plugin-dir` does.
 pub const FOLDERS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
@@ -152,10 +153,18 @@ fn given(setup: &ClaudeCode) -> Vec<Plugin> {
     let is_tried =
         setup.settings.find(&format!("/env/{FOLDERS}")).is_some_and(|(_, it)| it.is_tried());
     let mut plugins: Vec<Plugin> = Vec::new();
-    for mut folder in by_variable.chain(by_flag).flat_map(|folder| plugins_in(setup, folder)) {
+    // In a marketplace's own repository, its entries say what each of its folders brings.
+    let own = own_plugins(cx);
+    let with_entries = |folder: ClientFile| {
+        let entries = own.iter().filter(|(path, _)| *path == folder.path);
+        let listed = Vec::from_iter(entries.map(|(_, entry)| (folder.clone(), entry.clone())));
+        let bare = || plugins_in(setup, folder).into_iter().map(|it| (it, Value::Null)).collect();
+        if listed.is_empty() { bare() } else { listed }
+    };
+    for (mut folder, entry) in by_variable.chain(by_flag).flat_map(with_entries) {
         folder.approved &= !is_tried || cx.trust;
-        let id = format!("{}@{INLINE}", file_name(&folder.path));
-        let plugin = Plugin::read(&setup.cx, &id, folder, Value::Null);
+        let id = format!("{}@{INLINE}", entry["name"].as_str().unwrap_or(file_name(&folder.path)));
+        let plugin = Plugin::read(&setup.cx, &id, folder, entry);
         if let Some(plugin) = loaded(setup, &id, plugin.map(Plugin::with_id_from_name)) {
             plugins.retain(|other| other.name != plugin.name);
             plugins.push(Plugin { is_tried, ..plugin });
