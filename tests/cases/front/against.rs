@@ -76,8 +76,32 @@ fn a_server_that_needs_a_build_is_never_measured_as_the_new_one() {
         let scratch = repository();
         with_server(&scratch, "mock-server", list);
         scratch.write("project/.gitignore", "built.json").commit();
-        scratch.write("project/built.json", tools("Prunes a tree."));
+        scratch.write("project/built.json", tools("Prunes a tree.")).write("project/src/a.ts", 1);
         scratch.shell(&format!("{GATE} HEAD --trust")).exits(2).complains("elm");
+    }
+}
+
+#[test]
+fn a_server_that_needs_ignored_files_stops_no_change_that_leaves_its_code_alone() {
+    for (list, file, status) in [
+        ("dist/elm.json", "README.md", 0),
+        ("dist/elm.json", "docs/guide/start.md", 0),
+        ("dist/elm.json", "src/instructions.md", 2),
+        ("dist/elm.json", ".claude/servers/elm.js", 2),
+        ("node_modules/elm/list.json", "src/a.ts", 0),
+        ("node_modules/elm/list.json", "pnpm-lock.yaml", 2),
+        ("node_modules/linked/elm.json", "src/a.ts", 2),
+    ] {
+        let scratch = repository();
+        with_server(&scratch, "mock-server", list);
+        scratch.write("project/.gitignore", "dist\nnode_modules").commit();
+        for built in ["dist/elm.json", "node_modules/elm/list.json"] {
+            scratch.write(&format!("project/{built}"), tools("Prunes."));
+        }
+        scratch.link("project/node_modules/linked", "../dist");
+        let run =
+            scratch.write(&format!("project/{file}"), 1).shell(&format!("{GATE} HEAD --trust"));
+        run.exits(status).complains(if status == 0 { "serves both sides" } else { "--prepare" });
     }
 }
 
@@ -86,7 +110,7 @@ fn prepare_builds_the_revisions_server() {
     let scratch = repository();
     with_server(&scratch, "mock-server", "the list.json");
     scratch.write("project/.gitignore", "the list.json").commit();
-    scratch.write("project/the list.json", tools("Prunes a tree."));
+    scratch.write("project/the list.json", tools("Prunes a tree.")).write("project/src/a.ts", 1);
     scratch.shell(&format!("{GATE} HEAD --trust")).exits(2).complains("--prepare");
     let gate = format!("{GATE} HEAD --trust --prepare");
     let outcome = scratch.shell(&format!("{gate} 'cp elm.json \"the list.json\"'")).exits(1);
@@ -144,6 +168,27 @@ fn an_import_from_a_submodule_is_read_at_the_revisions_commit() {
     scratch.shell(&gate).exits(0);
     scratch.write("project/rules/all.md", "Be kinder.");
     assert_eq!(scratch.shell(&gate).exits(1).one("change")["per_request"], 2);
+
+    scratch.shell("git -C rules checkout -q . && git mv rules norms").exits(0);
+    scratch.write("project/CLAUDE.md", "@norms/all.md").shell(&gate).exits(0);
+}
+
+#[test]
+fn a_submodules_own_set_up_is_compared_only_if_its_earlier_commit_is_there() {
+    let scratch = repository();
+    scratch.write("lib/CLAUDE.md", "Be kind.");
+    let add = "(cd ../lib && git init -q && git add . && git commit -qm one)
+               git -c protocol.file.allow=always submodule -q add file://$PWD/../lib lib";
+    scratch.shell(add).exits(0);
+    scratch.commit();
+    let bump = "(cd ../lib && echo more >>CLAUDE.md && git commit -qam two); git -C lib pull -q";
+    scratch.shell(bump).exits(0);
+    scratch.commit();
+    let gate = format!("{GATE} HEAD~ --trust");
+    scratch.shell(&gate).exits(1).complains("in lib]");
+    let clone =
+        "git -c protocol.file.allow=always clone -q --recursive --shallow-submodules . ../ci";
+    scratch.shell(&format!("{clone} && cd ../ci && {gate}")).exits(0).complains("lacks its commit");
 }
 
 #[test]

@@ -102,6 +102,42 @@ fn a_sub_project_is_measured_as_a_start_folder() {
 }
 
 #[test]
+fn a_sub_project_is_measured_when_a_file_changes_that_it_takes_from_elsewhere() {
+    let servers = server("mock-server", "../tools/elm.json");
+    let scratch = repository(&[("pkg/.mcp.json", &servers), ("tools/elm.json", &tools(1))]);
+    gate_after(&scratch, "tools/other.js", prose(100)).exits(0);
+    gate_after(&scratch, "tools/elm.json", tools(20)).exits(1).complains("in pkg]");
+
+    let scratch = repository(&[("shared/ship/SKILL.md", &skill(1, 1))]);
+    scratch.link("project/pkg/.claude/skills", "../../shared").commit();
+    gate_after(&scratch, "shared/ship/SKILL.md", skill(30, 1)).exits(1).complains("in pkg]");
+
+    let scratch =
+        repository(&[("pkg/.claude/settings.json", &hook("cat ../a.txt")), ("a.txt", &1)]);
+    scratch.write("project/a.txt", prose(30)).shell(&format!("{GATE} --run-hooks")).exits(1);
+
+    // Only a client that is started in that folder reads this file, and so its import.
+    let scratch = repository(&[("pkg/QWEN.md", &"@./a.md"), ("pkg/a.md", &"Short.")]);
+    gate_after(&scratch, "pkg/a.md", prose(30)).exits(1).complains("in pkg]");
+}
+
+#[test]
+fn a_set_up_that_moves_to_a_new_folder_is_compared_with_itself() {
+    let servers = server("mock-server", "elm.json");
+    let scratch = only(&[(".mcp.json", &servers), ("elm.json", &tools(20)), ("README.md", &1)]);
+    scratch.shell(&format!("mkdir app; mv .mcp.json elm.json app; {GATE}")).exits(0);
+    gate_after(&scratch, "app/elm.json", tools(40)).exits(1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sub_project_whose_name_cannot_be_read_does_not_pass() {
+    let make =
+        r#"at=$(printf 'caf\351'); mkdir -p "$at/.claude"; echo {} >"$at/.claude/settings.json""#;
+    repository(&[]).shell(&format!("{make}; {GATE}")).exits(2).complains("not UTF-8");
+}
+
+#[test]
 fn a_sub_projects_growth_is_accepted_by_a_budget_of_its_own() {
     const SKILL: &str = "project/pkg/.claude/skills/ship/SKILL.md";
     let scratch = repository(&[]);
@@ -131,6 +167,8 @@ fn a_subagent_is_held_too_and_a_new_one_is_compared_with_the_general_one() {
     scratch.shell(&gate).exits(0).complains("general-purpose");
     scratch.commit();
     scratch.write("project/.claude/agents/aide.md", agent(30)).shell(&gate).exits(1);
+    scratch.shell(&format!("rm -r .claude; {gate}")).exits(0).complains("aide is gone");
+    scratch.shell(&format!("{GATE} --agent aid")).exits(2).complains("no agent named aid");
 }
 
 #[test]
@@ -144,6 +182,34 @@ fn a_plugins_or_a_marketplaces_own_repository_measures_its_plugins() {
             only(&[(&format!(".claude-plugin/{manifest}.json"), &content), (&file, &skill(1, 1))]);
         gate_after(&scratch, &file, skill(20, 1)).exits(1).complains("kit:ship");
     }
+}
+
+#[test]
+fn a_marketplaces_entries_say_what_its_plugins_bring() {
+    const CATALOGUE: &str = ".claude-plugin/marketplace.json";
+    let entry = |name: &str| json!({"name": name, "source": "./", "strict": false, "skills": [format!("./{name}/ship")]});
+    let mut catalogue = json!({"name": "shop", "plugins": [entry("kit"), entry("box")]});
+    let scratch = only(&[
+        (CATALOGUE, &catalogue),
+        ("kit/ship/SKILL.md", &skill(1, 1)),
+        ("box/ship/SKILL.md", &skill(1, 1)),
+        ("elm.json", &tools(20)),
+    ]);
+    gate_after(&scratch, "README.md", prose(30)).exits(0);
+    gate_after(&scratch, "box/ship/SKILL.md", skill(20, 1)).exits(1).complains("box:ship");
+    scratch.commit();
+    let servers = server("mock-server", "${CLAUDE_PLUGIN_ROOT}/elm.json");
+    catalogue["plugins"][0]["mcpServers"] = servers["mcpServers"].clone();
+    gate_after(&scratch, CATALOGUE, catalogue).exits(1).complains("plugin:kit:elm");
+}
+
+#[test]
+fn a_plugins_server_that_neither_side_reaches_stops_no_other_change() {
+    let servers = server("no-such-runner", "${CLAUDE_PLUGIN_ROOT}/elm.js");
+    let manifest = json!({"name": "kit", "mcpServers": servers["mcpServers"]});
+    let scratch = only(&[(".claude-plugin/plugin.json", &manifest), ("elm.js", &1)]);
+    gate_after(&scratch, "README.md", prose(30)).exits(0);
+    gate_after(&scratch, "elm.js", 2).exits(2).complains("plugin:kit:elm");
 }
 
 #[test]
@@ -190,6 +256,25 @@ fn a_server_that_cannot_be_reached_is_in_doubt_once_its_entry_or_its_code_change
     gate_after(&scratch, "elm.js", 2).exits(2).complains("elm");
     scratch.shell("git checkout -q .").exits(0);
     gate_after(&scratch, ".mcp.json", server("no-such-runner", "elm@2")).exits(2).complains("elm");
+}
+
+#[test]
+fn a_folder_in_a_servers_command_is_its_code_only_if_it_holds_a_program() {
+    for (file, status) in [("src/b.js", 0), ("src/package.json", 2)] {
+        let scratch =
+            repository(&[(".mcp.json", &server("no-such-runner", "./src")), (file, &"{}")]);
+        gate_after(&scratch, "src/a.js", 1).exits(status);
+    }
+}
+
+#[test]
+fn a_server_that_cannot_be_reached_is_in_doubt_once_its_tools_are_no_longer_denied() {
+    const SETTINGS: &str = ".claude/settings.json";
+    let rules = |deny: &[&str]| json!({"permissions": {"deny": deny}});
+    let servers = server("no-such-runner", "elm@1");
+    let scratch = repository(&[(".mcp.json", &servers), (SETTINGS, &rules(&["mcp__elm"]))]);
+    gate_after(&scratch, SETTINGS, rules(&["mcp__elm", "WebFetch"])).exits(0);
+    gate_after(&scratch, SETTINGS, rules(&["WebFetch"])).exits(2).complains("elm");
 }
 
 #[test]
@@ -244,6 +329,38 @@ fn no_large_file_is_fetched() {
     scratch.shell(&filter.replace("{ROOT}", scratch.root().to_str().unwrap())).exits(0);
     scratch.shell(GATE).exits(0);
     assert!(!scratch.path("fetched").exists());
+}
+
+#[test]
+fn an_instruction_file_that_is_an_lfs_pointer_is_in_doubt_once_it_changes() {
+    let pointer = |digit: &str| {
+        format!(
+            "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n",
+            digit.repeat(64)
+        )
+    };
+    let scratch = only(&[("CLAUDE.md", &"@docs/a.md"), ("docs/a.md", &pointer("1"))]);
+    assert_eq!(gate_after(&scratch, "a.js", 1).exits(0).one("total")["floor"], true);
+    gate_after(&scratch, "docs/a.md", pointer("2")).exits(2).complains("LFS");
+}
+
+#[test]
+fn the_skills_of_every_editor_are_held() {
+    for (sign, folder) in [
+        (".cursor/mcp.json", ".cursor"),
+        (".zed/settings.json", ".agents"),
+        (".devin/config.json", ".windsurf"),
+    ] {
+        let servers =
+            json!({"context_servers": {"elm": {"command": "mock-server", "args": ["elm.json"]}}});
+        let scratch = only(&[(sign, &servers), ("elm.json", &tools(1))]);
+        gate_after(&scratch, &format!("{folder}/skills/ship/SKILL.md"), skill(1, 1)).exits(0);
+        for name in ["a", "b", "c"] {
+            let text = skill(8, 1).replace("name: ship", &format!("name: {name}"));
+            scratch.write(&format!("project/{folder}/skills/{name}/SKILL.md"), text);
+        }
+        scratch.shell(GATE).exits(1);
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use ignore::{WalkBuilder, WalkState};
 use tare_cli::Env;
 use tare_cli::files::real_path;
 use tare_cli::temporary::Folder;
@@ -20,6 +21,8 @@ pub struct Checkout {
     pub working_tree: PathBuf,
     /// Git's id of its files.
     pub tree: String,
+    /// The paths of its tracked files, from the top.
+    pub files: Vec<PathBuf>,
     _folder: Folder,
 }
 
@@ -30,8 +33,8 @@ impl Checkout {
         // Some programs take a project's name from its folder.
         let name = repository.root.file_name().unwrap_or("project".as_ref());
         let root = scratch.join("files").join(name);
-        let tree = repository.write_files(content, &root)?;
-        Ok(Self { root, working_tree: real_path(&repository.root), tree, _folder: folder })
+        let (tree, files) = repository.write_files(content, &root)?;
+        Ok(Self { root, working_tree: real_path(&repository.root), tree, files, _folder: folder })
     }
 
     /// The same place in the copy, for a path that is in the working tree.
@@ -66,6 +69,21 @@ impl Checkout {
         }
         there.folder = Some(self.folder_for(env.working_folder()?)?);
         Ok(there)
+    }
+}
+
+impl Drop for Checkout {
+    /// Some disks take milliseconds to free each file, which is minutes for a large repository.
+    /// They do many at once as quickly as one. What is left goes with the folder.
+    fn drop(&mut self) {
+        let walk =
+            WalkBuilder::new(&self.root).standard_filters(false).threads(16).build_parallel();
+        walk.run(|| {
+            Box::new(|entry| {
+                _ = entry.map(|it| fs::remove_file(it.path()));
+                WalkState::Continue
+            })
+        });
     }
 }
 

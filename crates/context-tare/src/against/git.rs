@@ -138,8 +138,12 @@ impl<'a> Repository<'a> {
     }
 
     /// Makes `copy` a repository with these files, and those of each submodule that has been
-    /// fetched. Gives the id of their tree.
-    pub fn write_files(&self, content: Content, copy: &Path) -> anyhow::Result<String> {
+    /// fetched. Gives the id of their tree, and the paths of those that are tracked.
+    pub fn write_files(
+        &self,
+        content: Content,
+        copy: &Path,
+    ) -> anyhow::Result<(String, Vec<PathBuf>)> {
         self.start_copy(copy)?;
         let writes = matches!(content, Content::WorkingTree);
         let git = |words: &[&str]| text(self.git_for(copy, writes).args(words));
@@ -153,6 +157,7 @@ impl<'a> Repository<'a> {
         git(&["read-tree", "--no-recurse-submodules", &all])?;
         let mut checkout = self.git_for(copy, writes);
         checkout.args(WITHOUT_LFS.iter().flat_map(|setting| ["-c", setting]));
+        checkout.args(["-c", "checkout.workers=4"]);
         checkout.env("GIT_DIR", self.ask(&["rev-parse", "--absolute-git-dir"])?);
         checkout.current_dir(copy).env("GIT_WORK_TREE", copy);
         text(checkout.args(["checkout-index", "--all"]))?;
@@ -160,25 +165,40 @@ impl<'a> Repository<'a> {
         git(&["read-tree", "--no-recurse-submodules", &tracked])?;
         self.lend_history(copy, &tracked)?;
 
-        for (commit, path) in git(&["ls-files", "--stage", "-z"])?.split('\0').filter_map(submodule)
-        {
-            let inner = Self { root: self.root.join(path), env: self.env };
-            if !inner.root.join(".git").exists() {
-                continue;
-            }
-            if writes {
+        let index = git(&LIST)?;
+        for (commit, path) in submodules(&index) {
+            if !writes {
+                self.write_submodule(path, commit, &copy.join(path))?;
+            } else if let Some(inner) = self.fetched(path) {
                 inner.write_files(content, &copy.join(path))?;
-            } else if inner.look_up(commit).is_some() {
-                inner.write_files(Content::Revision(commit), &copy.join(path))?;
-            } else {
-                let folder = shell_word(&inner.root.to_string_lossy());
-                complain(&format!(
-                    "the submodule {path} lacks its commit of that revision; if a check cannot be \
-                     judged without it, run: git -C {folder} fetch origin {commit}"
-                ));
             }
         }
-        Ok(all)
+        let paths = index.split('\0').filter_map(|entry| Some(entry.split_once('\t')?.1.into()));
+        Ok((all, paths.collect()))
+    }
+
+    /// The submodule at this path, if it has been fetched.
+    fn fetched(&self, path: &str) -> Option<Self> {
+        Some(Self { root: self.root.join(path), env: self.env })
+            .filter(|it| it.root.join(".git").exists())
+    }
+
+    /// Writes an earlier commit of a submodule, which may have been moved since.
+    fn write_submodule(&self, path: &str, commit: &str, copy: &Path) -> anyhow::Result<()> {
+        let index = if self.root.join(path).exists() { String::new() } else { self.ask(&LIST)? };
+        let places = [path].into_iter().chain(submodules(&index).map(|(_, path)| path));
+        if let Some(inner) =
+            places.filter_map(|it| self.fetched(it)).find(|it| it.look_up(commit).is_some())
+        {
+            inner.write_files(Content::Revision(commit), copy)?;
+        } else if let Some(inner) = self.fetched(path) {
+            let folder = shell_word(&inner.root.to_string_lossy());
+            complain(&format!(
+                "the submodule {path} lacks its commit of that revision; if a check cannot be \
+                 judged without it, run: git -C {folder} fetch origin {commit}"
+            ));
+        }
+        Ok(())
     }
 
     /// Makes an empty repository that can read this one's objects, and ignores the same files.
@@ -261,9 +281,12 @@ fn text(git: &mut Command) -> anyhow::Result<String> {
     Ok(String::from_utf8_lossy(&child::output(git)?).into_owned())
 }
 
-/// The commit and the path in a line of `git ls-files --stage`, if it is a submodule's.
-fn submodule(entry: &str) -> Option<(&str, &str)> {
-    entry.strip_prefix("160000 ")?.split_once(" 0\t")
+/// Lists the index.
+const LIST: [&str; 3] = ["ls-files", "--stage", "-z"];
+
+/// The commit and the path of each submodule in that list.
+fn submodules(index: &str) -> impl Iterator<Item = (&str, &str)> {
+    index.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")?.split_once(" 0\t"))
 }
 
 /// The command after which git would know `revision`.

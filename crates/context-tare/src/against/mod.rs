@@ -2,18 +2,21 @@
 //!
 //! Both sides are measured alike, so that only the change shows. `git` writes each into a temporary
 //! `checkout`, and the filters measure those with the same flags and the same clients, but for the
-//! `files` that the flags name. `touched` says which other folders to measure, and which doubts are
-//! the same on both sides. The earlier stream then serves `verdict` as the baseline.
+//! `files` that the flags name. `folders` says which sub-projects to measure too, and `touched`
+//! which doubts are the same on both sides. The earlier stream then serves `verdict` as the baseline.
 
 mod checkout;
 mod child;
 mod files;
+mod folders;
 mod git;
 mod touched;
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use anyhow::{Context, ensure};
 use indexmap::IndexSet;
@@ -84,7 +87,7 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
     given.client.plugin_dirs.clear();
     given.client.try_files.clear();
     for folder in
-        sides.start_folders(project, &now).iter().filter(|_| !given.capture.names_servers())
+        sides.start_folders(project, &now)?.iter().filter(|_| !given.capture.names_servers())
     {
         let name = way_down(project, folder);
         let measured = sides.measure(folder, &given, &mut notes);
@@ -116,13 +119,22 @@ struct Sides<'a> {
 impl<'a> Sides<'a> {
     fn new(revision: &'a str, folder: &Path, env: &'a Env) -> anyhow::Result<Self> {
         let repository = Repository::around(folder, env)?;
-        let before = Checkout::of(&repository, Content::Revision(&repository.side(revision)?))
-            .with_context(|| format!("cannot copy the files of {revision}"))?;
-        let now = Checkout::of(&repository, Content::WorkingTree)
-            .context("cannot copy the working tree")?;
+        let earlier = repository.side(revision)?;
+        let (before, now) = thread::scope(|scope| {
+            let before = scope.spawn(|| Checkout::of(&repository, Content::Revision(&earlier)));
+            let now = Checkout::of(&repository, Content::WorkingTree);
+            (before.join().unwrap_or_else(|panic| resume_unwind(panic)), now)
+        });
+        let before = before.with_context(|| format!("cannot copy the files of {revision}"))?;
+        let now = now.context("cannot copy the working tree")?;
         let changes = repository.changes(&now.root, [&before.tree, &now.tree])?;
         let (here, is_sparse) = (env.working_folder()?.to_owned(), repository.is_sparse());
         Ok(Self { revision, here, repository, before, now, changes, is_sparse })
+    }
+
+    /// The paths of the changed files from the top, on either side.
+    fn changed(&self) -> impl Iterator<Item = &Path> {
+        self.changes.iter().flat_map(|file| [&*file.before, &*file.now])
     }
 
     /// Runs the commands of `--prepare` in each copy whose servers will be started.
@@ -153,18 +165,21 @@ impl<'a> Sides<'a> {
             now.client.clients = all.copied().collect();
             before.client.clients.clone_from(&now.client.clients);
         }
-        if let Some(agent) = &given.client.agent
-            && Options::new(&before.client, &before.env)?.setups().is_err()
-        {
-            notes.insert(format!(
-                "the agent {agent} is new, so it is compared with general-purpose"
-            ));
-            before.client.agent = Some("general-purpose".to_owned());
-        }
+        notes.extend(stand_in_for_absent_agent(&mut before, &mut now));
         let earlier = |side: &Measurement| {
             side.stream().with_context(|| format!("cannot measure {}", self.revision))
         };
         let (mut was, mut is) = (earlier(&before)?, now.stream()?);
+
+        let unbuilt = self.unbuilt_and_untouched([&before, &now], [&was, &is])?;
+        if !unbuilt.is_empty() && !self.is_sparse {
+            let as_built = Answers::default().inside(&self.now.working_tree, &self.before.root);
+            before.answers = before.answers.map(|answers| answers.or(as_built));
+            was = earlier(&before)?;
+            let why = "needs files that git ignores, and the change leaves its code alone";
+            let note = |name| format!("server {name} {why}, so today's build serves both sides");
+            notes.extend(unbuilt.iter().map(note));
+        }
 
         // Counts by two tokenizers cannot be compared, so both sides get today's model.
         for (id, account) in &is.accounts {
@@ -215,4 +230,24 @@ impl<'a> Sides<'a> {
         let before = side(&self.before, &self.earlier_path(folder), earlier)?;
         Ok([before, side(&self.now, folder, todays)?])
     }
+}
+
+/// With `--agent`, the general agent stands in for one that the change adds or removes.
+/// Gives the note that says so. If both lack it, the measurement will say that it is misspelt.
+fn stand_in_for_absent_agent(before: &mut Measurement, now: &mut Measurement) -> Option<String> {
+    const GENERAL: &str = "general-purpose";
+    let agent = now.client.agent.clone()?;
+    let has = |side: &Measurement| {
+        Options::new(&side.client, &side.env).and_then(|it| it.setups()).is_ok()
+    };
+    let (had, has) = (has(before), has(now));
+    if had == has {
+        return None;
+    }
+    before.client.agent = Some(GENERAL.to_owned());
+    if has {
+        return Some(format!("the agent {agent} is new, so it is compared with {GENERAL}"));
+    }
+    now.client.agent = Some(GENERAL.to_owned());
+    Some(format!("the agent {agent} is gone, so {GENERAL} is measured on both sides"))
 }

@@ -1,105 +1,31 @@
-//! What a change touches: which start folders, and which of the things that cannot be measured.
+//! Which of the things that cannot be measured a change touches. The rest are the same on both
+//! sides, and cancel.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use tare_cli::files::{read_found, real_path};
 use tare_cli::wording::shell_word;
 use tare_clients::Options;
-use tare_setup::files::places::without_dots;
+use tare_setup::files::{file_name, strings, without_dots};
 use tare_setup::{Disposition, Launch};
-use tare_stream::{Server, Warning};
+use tare_stream::{Server, Warning, text};
 use verdict::Stream;
 
 use super::Sides;
+use super::folders::{is_instruction_file, is_set_up_file};
 use crate::Measurement;
 
-/// What a client reads only when it is started in the folder that holds it.
-const OWN_SET_UP: [&str; 25] = [
-    ".agents",
-    ".claude",
-    ".claude-plugin",
-    ".cline",
-    ".clinerules",
-    ".codex",
-    ".cursor",
-    ".cursorrules",
-    ".devin",
-    ".gemini",
-    ".github/copilot-instructions.md",
-    ".github/instructions",
-    ".github/mcp.json",
-    ".github/skills",
-    ".mcp.json",
-    ".opencode",
-    ".pi",
-    ".qwen",
-    ".rules",
-    ".vscode/mcp.json",
-    ".windsurf",
-    ".windsurfrules",
-    ".zed",
-    "opencode.json",
-    "opencode.jsonc",
-];
-
-/// Instruction files. One that the project's clients do not load is sent to a client started there.
-const INSTRUCTIONS: [&str; 5] =
-    ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md", "QWEN.md"];
+/// Each of these makes its folder a program's own, and not a folder of data for it to work on.
+const PROGRAM_FILES: [&str; 6] =
+    ["package.json", "pyproject.toml", "Cargo.toml", "go.mod", "main.go", "__main__.py"];
 
 /// A server's entry as it is written and as it is started, without the path of its side's copy.
 type Entry = (Value, Option<Launch>);
 
 impl Sides<'_> {
-    /// The paths of the changed files from the top, on either side.
-    fn changed(&self) -> impl Iterator<Item = &Path> {
-        self.changes.iter().flat_map(|file| [&*file.before, &*file.now])
-    }
-
-    /// The folders below the `project` that have a set-up of their own and a changed file.
-    /// `measured` is what the project's own clients send.
-    pub(super) fn start_folders(&self, project: &Path, measured: &Stream) -> Vec<PathBuf> {
-        let items = measured.accounts.values().flat_map(|account| &account.items);
-        let items = items.filter(|item| !item.is_excluded() || item.trigger.is_some());
-        let sent: HashSet<&Path> =
-            items.filter_map(|it| it.path.as_deref().map(Path::new)).collect();
-        let is_unread = |file: &&Path| {
-            INSTRUCTIONS.iter().any(|name| file.ends_with(name))
-                && self.now.root.join(file).is_file()
-                && !sent.contains(&*self.now.working_tree.join(file))
-        };
-        let has_set_up = |folder: &&Path| {
-            let has = |root: &Path, name: &str| root.join(folder).join(name).exists();
-            let mut names = OWN_SET_UP.into_iter();
-            names.any(|name| has(&self.now.root, name) || has(&self.before.root, name))
-        };
-        let around: BTreeSet<&Path> = self.changed().flat_map(Path::ancestors).collect();
-        let unread = self.changed().filter(is_unread).filter_map(Path::parent);
-        let all: BTreeSet<&Path> = around.into_iter().filter(has_set_up).chain(unread).collect();
-        let is_below = |folder: &&Path| {
-            folder.starts_with(project) && *folder != project && self.now.root.join(folder).is_dir()
-        };
-        all.into_iter().filter(is_below).map(Path::to_owned).collect()
-    }
-
-    /// The path that a folder had before the change, which may have moved it.
-    pub(super) fn earlier_path(&self, folder: &Path) -> PathBuf {
-        let mut votes: HashMap<&Path, usize> = HashMap::new();
-        let is_new = !has_files(&self.before.root.join(folder));
-        for file in self.changes.iter().filter(|_| is_new) {
-            if let Ok(inside) = file.now.strip_prefix(folder)
-                && file.before != file.now
-                && file.before.ends_with(inside)
-                && let Some(from) = file.before.ancestors().nth(inside.iter().count())
-            {
-                *votes.entry(from).or_default() += 1;
-            }
-        }
-        let gone = votes.into_iter().filter(|(from, _)| !self.now.root.join(from).exists());
-        gone.max_by_key(|&(from, votes)| (votes, from)).map_or(folder, |it| it.0).to_owned()
-    }
-
     /// Whether the file at a path from the top, or one below it, has other content than it had.
     fn is_changed(&self, path: &Path) -> bool {
         let content = |root: &Path, file| fs::read(root.join(file)).ok();
@@ -126,7 +52,7 @@ impl Sides<'_> {
                 Some(path) => Path::new(path)
                     .strip_prefix(&self.now.working_tree)
                     .is_ok_and(|it| !self.is_changed(it)),
-                None => !self.changed().any(is_configuration),
+                None => !self.changed().any(is_set_up_file),
             };
             let floors = account.warnings.iter().filter(|it| it.floor).filter(is_as_it_was);
             account.untouched.extend(floors.map(|warning| warning.message.clone()));
@@ -136,8 +62,8 @@ impl Sides<'_> {
             let Some(earlier) = before.accounts.get(id).filter(|_| !in_doubt.is_empty()) else {
                 continue;
             };
-            let was = entries(measurements[0], &self.before.root, id)?;
-            let is = entries(measurements[1], &self.now.root, id)?;
+            let [was, is] = self.entries(measurements, id)?;
+            let denies_less = lifts_a_denial(measurements, id);
             for server in in_doubt {
                 let name = &server.name;
                 let Some((old, new)) = was.get(name).zip(is.get(name)) else { continue };
@@ -145,7 +71,8 @@ impl Sides<'_> {
                     earlier.servers.iter().any(|it| it.name == *name && it.sha256 == server.sha256);
                 if server.stand_in.is_none()
                     && old == new
-                    && !self.names_changed_file(new, measurements[1])
+                    && !denies_less
+                    && !self.named_by(new, measurements[1]).iter().any(|it| self.is_changed(it))
                 {
                     account.untouched.insert(name.clone());
                 } else if server.stand_in.is_some() && old != new && has_same_list {
@@ -165,36 +92,105 @@ impl Sides<'_> {
         Ok(())
     }
 
-    /// Whether a word of a server's command leads to a file that has changed.
-    fn names_changed_file(&self, (_, launch): &Entry, side: &Measurement) -> bool {
-        let Some(Launch::Stdio(program)) = launch else { return false };
-        let project = side.client.project.clone().unwrap_or_default();
+    /// The servers that answer today and not in the copy of the revision, which lacks what git
+    /// ignores. There are none unless the change leaves alone every server that failed there.
+    pub(super) fn unbuilt_and_untouched(
+        &self,
+        measurements: [&Measurement; 2],
+        [before, now]: [&Stream; 2],
+    ) -> anyhow::Result<BTreeSet<String>> {
+        let mut found = BTreeSet::new();
+        for (id, account) in &before.accounts {
+            let failed = Vec::from_iter(account.servers.iter().filter(|it| it.status.is_failure()));
+            let Some(today) = now.accounts.get(id).filter(|_| !failed.is_empty()) else { continue };
+            let [was, is] = self.entries(measurements, id)?;
+            for Server { name, .. } in failed {
+                let entry = is.get(name).filter(|it| was.get(name) == Some(it));
+                if entry.is_none_or(|it| self.may_change_code(&self.named_by(it, measurements[1])))
+                {
+                    return Ok(BTreeSet::new());
+                }
+                let answers =
+                    today.servers.iter().any(|it| it.name == *name && it.status.is_known());
+                found.extend(answers.then(|| name.clone()));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether the change may alter a server whose command has `named` these paths. A build can take
+    /// in any file but the documents, and a package changes only with the list of dependencies.
+    fn may_change_code(&self, named: &[PathBuf]) -> bool {
+        let tree = &self.now.working_tree;
+        // A workspace's own packages are linked into that folder.
+        let is_package =
+            |it: &PathBuf| real_path(&tree.join(it)).iter().any(|it| it == "node_modules");
+        let is_installed = !named.is_empty() && named.iter().all(is_package);
+        let may_be_code = |file: &Path| {
+            let name = file_name(file);
+            if is_installed {
+                return name == "package.json" || name.contains("lock") || name.ends_with(".patch");
+            }
+            let is_page = name.ends_with(".md") || name.ends_with(".mdc");
+            let is_document = is_page && (file == name || file.starts_with("docs"));
+            let is_for_clients = is_page || name == "settings.json" || name.ends_with("mcp.json");
+            !(is_document || is_instruction_file(file) || (is_for_clients && is_set_up_file(file)))
+        };
+        named.iter().any(|it| self.is_changed(it)) || self.changed().any(may_be_code)
+    }
+
+    /// The files that the words of a server's command lead to, and the folders that hold a program,
+    /// by their paths from the top. A word such as `.` or `src` only gives it files to work on.
+    fn named_by(&self, (_, launch): &Entry, side: &Measurement) -> Vec<PathBuf> {
+        let Some(Launch::Stdio(program)) = launch else { return Vec::new() };
+        let (project, top) = (side.client.project.clone().unwrap_or_default(), &self.now.root);
         let texts = [&program.command].into_iter().chain(&program.args).chain(program.env.values());
         let words = texts.flat_map(|text| text.split([' ', '=', '"', '\'']).chain([&**text]));
-        let folder = project.join(&program.cwd);
-        let paths = words.map(|word| {
-            without_dots(&folder.join(word.replace(TOP, &self.now.root.to_string_lossy())))
-        });
-        // A word such as `.` gives a server the whole project to work on, and is not its code.
-        paths
-            .filter(|path| !project.starts_with(path))
-            .any(|path| path.strip_prefix(&self.now.root).is_ok_and(|it| self.is_changed(it)))
+        let in_copy = |from: &Path, word: &str| {
+            without_dots(&from.join(word.replace(TOP, &top.to_string_lossy())))
+        };
+        let start = in_copy(&project, &program.cwd.to_string_lossy());
+        let paths = words.map(|word| in_copy(&start, word)).filter(|it| !project.starts_with(it));
+        let is_program = |path: &PathBuf| {
+            [&self.before.root, top, &self.now.working_tree].into_iter().any(|root| {
+                let path = root.join(path);
+                path.is_file() || PROGRAM_FILES.iter().any(|name| path.join(name).is_file())
+            })
+        };
+        let paths = paths.filter_map(|path| Some(path.strip_prefix(top).ok()?.to_owned()));
+        paths.filter(is_program).collect()
+    }
+
+    /// One client's servers on each side, by name.
+    fn entries(
+        &self,
+        [before, now]: [&Measurement; 2],
+        id: &str,
+    ) -> anyhow::Result<[HashMap<String, Entry>; 2]> {
+        Ok([entries(before, &self.before.root, id)?, entries(now, &self.now.root, id)?])
     }
 }
 
-/// A copy may have empty folders, which were made for a measurement to start in.
-fn has_files(folder: &Path) -> bool {
-    let mut entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.any(|it| !it.file_type().is_ok_and(|it| it.is_dir()) || has_files(&it.path()))
+/// Whether Claude Code's settings have lost a rule that kept some server's tools out.
+fn lifts_a_denial(sides: [&Measurement; 2], id: &str) -> bool {
+    let [was, is] = sides.map(|side| {
+        let file = side.client.project.clone().unwrap_or_default().join(".claude/settings.json");
+        let settings =
+            serde_json::from_str(&text::decode(&read_found(&file).unwrap_or_default()).0);
+        let settings: Value = settings.unwrap_or_default();
+        Vec::from_iter(strings(settings.pointer("/permissions/deny")).map(str::to_owned))
+    });
+    id == "claude-code" && was.iter().any(|rule| rule.starts_with("mcp__") && !is.contains(rule))
 }
 
 /// Stands for the top of a copy.
 const TOP: &str = "<top>";
 
-/// One client's servers on one side, by name.
-fn entries(side: &Measurement, top: &Path, client: &str) -> anyhow::Result<HashMap<String, Entry>> {
-    let Some(client) = tare_clients::by_id(client) else { return Ok(HashMap::new()) };
-    let setup = Options::new(&side.client, &side.env)?.open(client)?;
+fn entries(side: &Measurement, top: &Path, id: &str) -> anyhow::Result<HashMap<String, Entry>> {
+    let setups = Options::new(&side.client, &side.env)?.setups()?;
+    let Some(setup) = setups.iter().find(|it| it.context().client.id == id) else {
+        return Ok(HashMap::new());
+    };
     let project = setup.context().project.to_string_lossy().into_owned();
     let entries = setup.servers().into_iter().map(|entry| {
         let launch = match entry.plan {
@@ -206,10 +202,4 @@ fn entries(side: &Measurement, top: &Path, client: &str) -> anyhow::Result<HashM
         (entry.name, (entry.settings, launch))
     });
     Ok(entries.collect())
-}
-
-/// Whether a client may take settings from this file.
-fn is_configuration(file: &Path) -> bool {
-    let mut places = file.ancestors();
-    places.any(|place| OWN_SET_UP.iter().any(|name| place.ends_with(name)))
 }

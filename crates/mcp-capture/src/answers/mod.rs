@@ -21,6 +21,8 @@ pub struct Answers {
     off_limits: Option<OffLimits>,
     /// A copy of the working tree, and the working tree, in which its servers are started.
     moved: Option<[String; 2]>,
+    /// Where to ask a server that fails here.
+    fallback: Option<Box<Self>>,
 }
 
 /// A capture, and the project for which it was made.
@@ -40,14 +42,25 @@ impl Answers {
         Self { moved: Some(moved), ..self.clone() }
     }
 
+    /// The same answers, but `other`'s for a server that fails.
+    pub fn or(&self, other: Self) -> Self {
+        Self { fallback: Some(other.into()), ..self.clone() }
+    }
+
     pub(crate) fn of(&self, inquiry: &Inquiry, asking: &Asking) -> Capture {
+        let capture = self.own(inquiry, asking);
+        let other = self.fallback.as_ref().filter(|_| capture.status.is_failure());
+        other.map_or(capture, |other| other.of(inquiry, asking))
+    }
+
+    fn own(&self, inquiry: &Inquiry, asking: &Asking) -> Capture {
         if let Some([from, to]) = &self.moved {
             let (mut inquiry, mut asking) = (inquiry.clone(), asking.clone());
             inquiry.launch = inquiry.launch.moved(from, to);
             for value in asking.env.variables.values_mut() {
                 *value = value.to_str().map_or(value.clone(), |it| it.replace(from, to).into());
             }
-            return Self { moved: None, ..self.clone() }.of(&inquiry, &asking);
+            return Self { moved: None, ..self.clone() }.own(&inquiry, &asking);
         }
         if let (Launch::Stdio(program), Some(limits)) = (&inquiry.launch, &self.off_limits)
             && limits.is_used_by(program, &asking.env)
