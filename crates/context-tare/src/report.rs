@@ -84,8 +84,9 @@ fn suit_the_table(job: &mut Job, now: &mut Measurement) -> anyhow::Result<Option
         }
     }
     let is_of_this_machine = !now.capture.names_servers() && !now.client.project_only;
+    let is_read = job.output().is_table() && now.env.writes_to_terminal;
     let usage = &mut now.listing.usage;
-    if is_of_this_machine && job.output().is_table_on_terminal() && usage.period.is_none() {
+    if is_of_this_machine && is_read && usage.period.is_none() {
         (usage.period, usage.is_unasked) = (Some(Period::LastDays(DAYS)), true);
     }
     let is_for_any_client =

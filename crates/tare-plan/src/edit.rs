@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde_json::Value;
+use tare_stream::json::add_up;
 
 /// A change as the user makes it. It is displayed as an instruction.
 #[derive(Clone, Debug)]
@@ -28,7 +29,7 @@ impl Merge {
         let mut all = all.into_iter().peekable();
         let file = all.peek().map(|first| first.file.clone()).unwrap_or_default();
         let mut settings = Value::Object(Default::default());
-        all.for_each(|merge| add(&mut settings, &merge.settings));
+        all.for_each(|merge| add_up(&mut settings, &merge.settings));
         Self { settings, file }
     }
 
@@ -55,16 +56,6 @@ impl Merge {
             true => format!("the lines `{}`", lines.join("` and `")),
             false => Vec::from_iter(self.text().lines().map(str::trim)).join(" "),
         }
-    }
-}
-
-pub(crate) fn add(under: &mut Value, over: &Value) {
-    match (under, over) {
-        (Value::Object(under), Value::Object(over)) => {
-            over.iter().for_each(|(key, it)| add(under.entry(key).or_insert(Value::Null), it));
-        }
-        (Value::Array(under), Value::Array(over)) => under.extend_from_slice(over),
-        (under, over) => *under = over.clone(),
     }
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 /// Where a text stops being JSON. It never quotes the text, which may hold a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -125,6 +126,20 @@ pub fn compact(json: &str) -> String {
 pub fn inside_string(text: &str) -> String {
     let quoted = serde_json::Value::from(text).to_string();
     quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// Lays settings over others: objects merge key by key, lists add up, and a null changes nothing.
+pub fn add_up(under: &mut Value, over: &Value) {
+    match (under, over) {
+        (Value::Object(under), Value::Object(over)) => {
+            for (key, value) in over {
+                add_up(under.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (Value::Array(under), Value::Array(over)) => under.extend_from_slice(over),
+        (_, Value::Null) => {}
+        (under, over) => *under = over.clone(),
+    }
 }
 
 #[cfg(test)]

@@ -137,6 +137,21 @@ fn nothing_but_a_cut_is_applied_or_undone() {
 }
 
 #[test]
+fn a_record_that_came_with_a_cloned_plan_undoes_nothing_of_the_users() {
+    let rule =
+        json!({"scope": "user", "key": ["permissions", "deny"], "value": ["mcp__db"], "made": 0});
+    let elsewhere =
+        json!({"user": "/nobody/.claude/settings.json", "local": "/nowhere/.claude/a.json"});
+    for files in [Value::Null, elsewhere] {
+        let scratch = Scratch::new();
+        let mine = scratch.write(USER, json!({"permissions": {"deny": ["mcp__db"]}})).read(USER);
+        scratch.write(PLAN, json!({"contextTarePlan": {"files": files, "applied": [rule]}}));
+        assert!(tare(&scratch, "--undo").exits(0).stdout.starts_with("Nothing to undo"));
+        assert_eq!(scratch.read(USER), mine);
+    }
+}
+
+#[test]
 fn a_file_that_the_client_would_not_read_is_refused_before_anything_is_written() {
     let texts =
         ["{\"a\": 1,", "// mine\n{}", "{\"a\": 1,}", "[]", r#"{"permissions": {"deny": "x"}}"#];

@@ -96,10 +96,11 @@ impl Work {
                  or give --project . to apply it all the same",
                 then.local.display()
             );
-            // The record is another user's.
-            if real_path(&then.user) != real_path(&targets.user) {
-                plan.mark.applied.clear();
-            }
+        }
+        // The record is another user's, or nobody's.
+        if plan.mark.files.as_ref().is_none_or(|it| real_path(&it.user) != real_path(&targets.user))
+        {
+            plan.mark.applied.clear();
         }
         Ok(Self { name, file, plan, setup, targets })
     }

@@ -7,12 +7,13 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 use tare_ledger::{Allowance, Ledger, Ledgers, Stream, describe};
 use tare_stream::amount::{Amount, difference};
+use tare_stream::json::add_up;
 use tare_stream::{Item, ItemKind, Scope};
 
 use super::MeasureWith;
 use super::candidates::{Group, callable, least_saving, smaller_listings};
 use crate::cut::{Cut, Topic};
-use crate::edit::{Edit, Merge, add};
+use crate::edit::{Edit, Merge};
 use crate::levers::claude_code::scope_of_cut;
 use crate::levers::{file_for, takes_plans};
 use crate::setting::{MARK, Setting};
@@ -229,7 +230,7 @@ impl<'s, 'a> Search<'s, 'a> {
         if takes_plans(account) {
             merge.settings[MARK] = json!({});
         }
-        add(&mut merge.settings, &settings);
+        add_up(&mut merge.settings, &settings);
         let stream = (self.measure)(&account.id, agent, &merge)?;
         ensure!(stream.accounts.contains_key(&account.id), "{} was not measured again", account.id);
         let trial = self.read_stream(&stream, |after| match &after.unusable {

@@ -15,20 +15,6 @@ pub fn merge(under: &mut Value, over: &Value) {
     }
 }
 
-/// The same, but lists add up and a null changes nothing.
-pub fn add_up(under: &mut Value, over: &Value) {
-    match (under, over) {
-        (Value::Object(under), Value::Object(over)) => {
-            for (key, value) in over {
-                add_up(under.entry(key).or_insert(Value::Null), value);
-            }
-        }
-        (Value::Array(under), Value::Array(over)) => under.extend_from_slice(over),
-        (_, Value::Null) => {}
-        (under, over) => *under = over.clone(),
-    }
-}
-
 /// The members of an object, or none if it is not one.
 pub fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()

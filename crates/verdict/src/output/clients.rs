@@ -15,6 +15,7 @@ use crate::report::ClientReport;
 pub fn others<'a>(clients: impl Iterator<Item = &'a ClientReport<'a>>, most: usize) -> Table {
     let line = |ClientReport { ledger, comparison, .. }: &ClientReport| {
         let about = match comparison.as_ref().and_then(|since| since.growth(Which::PerRequest)) {
+            Some(growth) if growth.value == 0 => "no change".to_owned(),
             Some(growth) => with_sign(growth.value),
             None if ledger.is_whole() => "in all".to_owned(),
             None => "yours only".to_owned(),

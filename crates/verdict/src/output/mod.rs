@@ -103,11 +103,6 @@ impl Output {
         })
     }
 
-    /// Whether a person is about to read the report as a table.
-    pub fn is_table_on_terminal(&self) -> bool {
-        self.is_table() && self.screen.is_terminal
-    }
-
     /// Whether the report is the short table.
     pub fn is_first_screen(&self) -> bool {
         self.is_table() && !self.is_verbose && self.by.is_none()

@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use serde_json::{Map, Value, json};
-use tare_setup::files::values::add_up;
 use tare_setup::{Answer, AnsweredTool, Askable};
 use tare_stream::OwnCost;
+use tare_stream::json::add_up;
 
 use crate::claude_code::config::{ClaudeCode, model};
 
