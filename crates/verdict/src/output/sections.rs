@@ -67,6 +67,10 @@ pub fn client(report: &Report, client: &ClientReport, extent: Extent) -> Vec<Pag
     if client.ledger.is_whole() {
         page.push(PagePart::Notes(heading, [overview::whole(client), change].concat()));
         page.extend(changed);
+        // What one user could cut is no concern of a pull request.
+        if client.plan.is_none() && !matches!(extent, Extent::BelowChanges(_)) {
+            page.extend(advice::largest(report, ledger, &largest_cuts(ledger), top, usize::MAX));
+        }
         let (rows, costs) = (&ledger.builtin, &client.builtin);
         let sources =
             tables::sources("What the client adds", rows, costs, &ledger.builtin_gaps, usize::MAX);
@@ -94,9 +98,6 @@ pub fn client(report: &Report, client: &ClientReport, extent: Extent) -> Vec<Pag
     let bill = client.bill.iter().flat_map(money::bill);
     let price = client.sample_bill.iter().flat_map(money::price);
     page.push(PagePart::Notes("Bill", bill.chain(price).collect()));
-    if client.plan.is_none() && ledger.is_whole() {
-        page.extend(advice::largest(report, ledger, &largest_cuts(ledger), top, usize::MAX));
-    }
     page.push(list(
         "Advice, by what it saves per request (≤ is at most)",
         advice::notes(&client.advice),
