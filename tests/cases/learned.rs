@@ -277,6 +277,9 @@ fn an_accounts_connectors_are_counted_until_a_setting_turns_them_off() {
         |flag| scratch.run("context-tare", &["--client", "claude-code", flag, "90000"], "");
     limited("--max-whole").exits(0);
     assert!(limited("--max").exits(2).stdout.contains("lack the full size of 1 connector tool"));
+    for flags in ["--budget b.toml --init", "--save base", "--baseline base --max-increase 0"] {
+        scratch.shell(&format!("context-tare --client claude-code {flags}")).exits(0);
+    }
     let in_full = listed(&scratch, "--set ENABLE_TOOL_SEARCH=false");
     assert_eq!(in_full.warning("its full size is not known")["floor"], true);
 }

@@ -95,8 +95,6 @@ impl FromStr for Allowance {
 
 /// How the name of a plugin's allowance begins.
 pub const PLUGIN: &str = "plugin:";
-/// The same for the code that a plugin runs inside the client.
-pub const MOD: &str = "mod:";
 /// The same for a hook.
 const HOOK: &str = "hook:";
 

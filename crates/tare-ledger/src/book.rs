@@ -12,7 +12,7 @@ use crate::rows::unplaced;
 use crate::units::{other_tokenizer, staleness};
 use crate::whole::{Conversation, as_billed, unexplained_bill};
 use crate::{
-    Account, Allowance, Costs, Extent, Gap, Row, Stream, Threshold, Uncertainty, Which,
+    Account, Allowance, Costs, Extent, Gap, Identity, Row, Stream, Threshold, Uncertainty, Which,
     api_overhead, converted, methods, uncounted,
 };
 
@@ -214,7 +214,10 @@ fn connectors(rows: &[Row]) -> Vec<Gap> {
     let tools = rows.iter().filter(|row| row.extent == Extent::NameOnly).count() as u64;
     let why = format!("your sessions lack the full size of {}", counted(tools, "connector tool"));
     let settle = "start one with ENABLE_TOOL_SEARCH=false";
-    Vec::from_iter((tools > 0).then(|| Gap::new(why, settle)))
+    // No change to a repository can alter them, so they stop no comparison.
+    let unchanging =
+        Some(Identity { subject: "connectors".into(), fingerprint: tools.to_string() });
+    Vec::from_iter((tools > 0).then(|| Gap { unchanging, ..Gap::new(why, settle) }))
 }
 
 /// Every client's ledger, in every unit.

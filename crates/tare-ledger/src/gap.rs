@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tare_cli::wording::shell_word;
 use tare_stream::{Basis, Item, ItemKind, Load, Server, Status, Unit, Warning, word};
 
-use crate::{Row, describe, hook_subject, is_unrun_hook};
+use crate::{PLUGIN, Row, describe, hook_subject, is_unrun_hook};
 
 /// A cost that is missing from the stream, so that a sum is only a lower bound: a floor.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +66,15 @@ impl Gap {
             false => Some(ways.join(", or ")),
         };
         Self { settle, unchanging: Identity::of(warning), ..Self::said(warning.message.clone()) }
+    }
+
+    /// Set for what no size can be found for: a plugin that is not on this machine or that runs code
+    /// in the client, and an imported file that git ignores.
+    pub fn unbounded(&self) -> Option<&Identity> {
+        let is_such = |it: &&Identity| {
+            [PLUGIN, "mod:", "ignored:"].iter().any(|start| it.subject.starts_with(start))
+        };
+        self.unchanging.as_ref().filter(is_such)
     }
 
     /// What tells one gap from another.

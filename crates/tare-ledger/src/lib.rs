@@ -22,7 +22,7 @@ mod units;
 mod whole;
 
 pub use account::Account;
-pub use allowance::{Allowance, MOD, PLUGIN, hook_subject, is_unrun_hook};
+pub use allowance::{Allowance, PLUGIN, hook_subject, is_unrun_hook};
 pub use book::{Ledger, Ledgers};
 pub use cost::{By, Cost, Group};
 pub use gap::{Gap, Identity, Uncertainty, how_to_allow};

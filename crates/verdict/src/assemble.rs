@@ -14,11 +14,13 @@ pub fn report<'a>(options: &ReportOptions, gate: Gate<'a>, spending: &Spending) 
         clients: vec![],
         other_changes: vec![],
         checks: vec![],
+        hooks: Default::default(),
         budget: budget.map(|it| &*it.path),
         lists_builtin: options.builtin,
         by: options.output.by,
         measured_with: options.output.measured_with.clone(),
     };
+    report.hooks.note(stream);
     for account in stream.accounts.values() {
         let mut client = ClientReport::new(gate.ledger(account, None), gate.ledgers);
         client.advice = tare_plan::advice(client.ledger);

@@ -34,6 +34,8 @@ pub struct Revision {
 pub struct StartFolder {
     /// Its path from the project.
     pub name: String,
+    /// Its path from the folder in which the command was given.
+    pub path: String,
     /// Its own budget, if it has one: the earlier version, which may not exist, and today's.
     pub budget: Option<[PathBuf; 2]>,
     /// Its stream in the earlier revision.
@@ -127,7 +129,11 @@ impl IncreaseLimit {
             Some(_) => "--update --why TEXT".to_owned(),
             None => format!("--budget {USUAL_BUDGET} --init --why TEXT"),
         };
-        for check in checks.iter_mut().filter(|it| it.result == Outcome::Fail) {
+        // A budget can also record a new plugin that is not on this machine.
+        let gaps = &gate.ledger(&gate.stream.accounts[&since.client], None).gaps;
+        let can_record = !gaps.is_empty() && gaps.iter().all(|gap| gap.unbounded().is_some());
+        let least = if can_record { Outcome::Unknown } else { Outcome::Fail };
+        for check in checks.iter_mut().filter(|it| it.result >= least) {
             check.accept = self.yields_to_budget.then(|| accept.clone());
         }
         checks
@@ -163,7 +169,7 @@ pub fn name_causes(report: &mut Report) {
         let theirs =
             report.checks.iter_mut().filter(|it| it.client.as_ref() == Some(&since.client));
         for check in theirs.filter(|check| check.cause.as_deref() == Some(TOTALS)) {
-            check.cause = since.main_cause().or(check.cause.take());
+            check.cause = Change::main_cause(&since.changes).or(check.cause.take());
         }
     }
 }
@@ -232,6 +238,7 @@ impl StartFolder {
         let ledgers = Ledgers::new(&self.now, &allowances);
         let gate = Gate::new(&ledgers, outer.units, outer.accept).with(None, budget.as_ref());
         let baseline = baseline_of(&self.before, &gate)?;
+        report.hooks.note(&self.now);
         let (mut checks, mut comparisons, mut held) = (Vec::new(), Vec::new(), Vec::new());
         for (id, account) in &self.now.accounts {
             let ledger = gate.ledger(account, None);
@@ -245,7 +252,17 @@ impl StartFolder {
                 let is_accepted = project.is_some() && limit.is_held(outer, id);
                 let inherited = inherited.iter().filter(|_| is_accepted);
                 let accepted = |which| growth(inherited.clone().map(|it| it.get(which)));
-                checks.extend(limit.judge(&since, gate, accepted));
+                // Growth that is all taken over is one failure with the project's, and accepted there.
+                let cause = Change::main_cause(own.iter().copied())
+                    .map(|it| format!("{it} in {}", self.name));
+                let is_projects = cause.is_none()
+                    && budget.is_none()
+                    && project.is_some_and(|it| !it.has_not_grown());
+                for mut check in limit.judge(&since, gate, accepted) {
+                    check.cause =
+                        cause.clone().filter(|_| check.result == Outcome::Fail).or(check.cause);
+                    checks.push(Check { accept: check.accept.filter(|_| !is_projects), ..check });
+                }
                 held.extend((limit.is_held(gate, id) && !since.has_not_grown()).then_some(id));
             }
             for mut change in own.into_iter().cloned() {
@@ -264,7 +281,7 @@ impl StartFolder {
             checks.extend(budget_changes(budget, &earlier));
         }
         let [folder, file] =
-            [&self.name, &format!("{}/{USUAL_BUDGET}", self.name)].map(|it| shell_word(it));
+            [&self.path, &format!("{}/{USUAL_BUDGET}", self.path)].map(|it| shell_word(it));
         for mut check in checks {
             check.accept = check.accept.map(|edit| {
                 let edit = if edit.starts_with("--raise") { RAISE_ALL } else { &edit };

@@ -1,7 +1,7 @@
 //! Everything that is said of a stream, ready for any format.
 
 use tare_cli::Exit;
-use tare_ledger::{By, Cost, Group, Ledger, Ledgers, Row, Stream, Total};
+use tare_ledger::{By, Cost, Group, Ledger, Ledgers, Row, Stream, Total, is_unrun_hook};
 use tare_plan::{Cut, Plan};
 use tare_stream::Item;
 
@@ -14,6 +14,7 @@ pub struct Report<'a> {
     /// The clients of the baseline that are not in the stream, and the changes in other folders.
     pub other_changes: Vec<Change>,
     pub checks: Vec<Check>,
+    pub hooks: Hooks,
     /// The budget's file.
     pub budget: Option<&'a std::path::Path>,
     /// Whether records and CSV list the client's own items.
@@ -22,6 +23,22 @@ pub struct Report<'a> {
     pub by: Option<By>,
     /// The flags that a suggested command must repeat to get the same figures.
     pub measured_with: Vec<String>,
+}
+
+/// What became of the hooks that add text, in the project and in its sub-projects.
+#[derive(Default)]
+pub struct Hooks {
+    pub some_ran: bool,
+    pub some_did_not: bool,
+}
+
+impl Hooks {
+    pub fn note(&mut self, stream: &Stream) {
+        for account in stream.accounts.values() {
+            self.some_ran |= account.items.iter().any(|it| it.is_hook() && !is_unrun_hook(it));
+            self.some_did_not |= account.sent().any(is_unrun_hook);
+        }
+    }
 }
 
 impl Report<'_> {

@@ -152,7 +152,7 @@ fn a_sub_projects_growth_is_accepted_by_a_budget_of_its_own() {
         );
         let command = comment.lines().find(|line| line.starts_with("    context-tare")).unwrap();
         assert!(command.contains(flag), "{command}");
-        scratch.shell(&format!("{} --unit o200k", command.replace("TEXT", "wanted"))).exits(0);
+        scratch.shell(&command.replace("TEXT", "wanted")).exits(0);
         assert!(unfolded(&scratch, IN_CI, 0).contains("\"wanted\""));
         scratch.commit();
     }
@@ -450,6 +450,43 @@ fn one_cause_has_one_row_one_line_and_one_command() {
     scratch.shell(&command.replace("TEXT", "'a checklist'")).exits(0);
     let comment = unfolded(&scratch, &in_ci, 0);
     assert!(comment.contains("\"a checklist\": claude-code_per_request from"), "{comment}");
+}
+
+#[test]
+fn the_comment_gives_a_command_for_each_budget_that_has_to_accept_something() {
+    let accept = |scratch: &Scratch, gate: &str, status, commands| {
+        let comment = unfolded(scratch, gate, status);
+        let lines = Vec::from_iter(comment.lines().filter(|it| it.starts_with("    context-tare")));
+        assert_eq!(lines.len(), commands, "{comment}");
+        scratch.shell(&lines.join("\n").replace("TEXT", "wanted"));
+    };
+    let servers = server("mock-server", "elm.json");
+    let scratch = only(&[("app/CLAUDE.md", &"Be brief."), ("app/c/.claude/settings.json", &"{}")]);
+    for folder in ["a", "b"] {
+        scratch.write(&format!("project/app/{folder}/.mcp.json"), &servers);
+        scratch.write(&format!("project/app/{folder}/elm.json"), tools(20));
+    }
+    let gate = format!("{IN_CI} --project app");
+    accept(&scratch, &gate, 1, 2);
+    scratch.shell(&gate).exits(0);
+
+    // A sub-project that only takes over the project's growth needs no budget of its own.
+    let scratch = repository(&[("pkg/.claude/settings.json", &"{}")]);
+    accept(scratch.write("project/CLAUDE.md", prose(30)).write("project/pkg/a.js", 1), IN_CI, 1, 1);
+    let gate = format!("{IN_CI} --budget context-tare.toml");
+    scratch.shell(&gate).exits(0);
+
+    scratch.commit();
+    scratch.write("project/.claude/settings.json", json!({"enabledPlugins": {"kit@far": true}}));
+    accept(&scratch, &gate, 2, 1);
+    scratch.shell(&gate).exits(0);
+}
+
+#[test]
+fn the_first_line_tells_of_a_sub_projects_hook_that_was_not_run() {
+    let scratch = repository(&[("pkg/.claude/settings.json", &hook("sh start.sh"))]);
+    let comment = unfolded(scratch.write("project/pkg/a.js", 1), GATE, 0);
+    assert!(comment.lines().next().unwrap().contains("Hooks were not run"), "{comment}");
 }
 
 #[test]

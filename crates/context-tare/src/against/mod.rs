@@ -25,13 +25,13 @@ use tare_cli::files::real_path;
 use tare_cli::flags::{Args, Flag};
 use tare_cli::{Env, Exit};
 use tare_clients::{CLIENTS, Options};
-use tare_setup::files::places::way_down;
+use tare_setup::files::places::{slashed, way_down};
 use tare_stream::Stdin;
 use tare_tokens::models;
 use verdict::{Job, Revision, StartFolder, Stream, USUAL_BUDGET};
 
-use crate::Measurement;
 use crate::renaming::Renaming;
+use crate::{Measurement, flags};
 use checkout::Checkout;
 use git::{ChangedFile, Content, Repository};
 
@@ -95,10 +95,12 @@ pub fn run(args: &Args, env: &Env, stdin: Stdin, out: &mut dyn Write) -> anyhow:
         let budget = sides.now.working_tree.join(folder).join(USUAL_BUDGET);
         let budget =
             sides.earlier_budget(&budget).filter(|_| budget.is_file()).map(|it| [it, budget]);
-        folders.push(StartFolder { name, budget, before, now });
+        let path = slashed(&given.client.project.clone().unwrap_or_default().join(&name));
+        folders.push(StartFolder { name, path, budget, before, now });
     }
     let budget = args.path("budget").and_then(|file| sides.earlier_budget(&file));
     job.revision = Some(Revision { folders, budget, notes: Vec::from_iter(notes) });
+    job.output().measured_with = flags::to_repeat(args, &now);
     job.judge(now, Some(before), out)
 }
 

@@ -125,14 +125,15 @@ pub const TOTALS: &str = "the totals";
 /// The flags that raise every limit of a budget that is exceeded.
 pub const RAISE_ALL: &str = "--raise all --why TEXT";
 
-/// The flags that accept all the failures that a budget can accept.
-pub fn acceptance(checks: &[Check]) -> Option<&str> {
+/// The flags of each run that it takes to accept all that a budget can. Mostly it takes one; a
+/// sub-project has a budget of its own.
+pub fn acceptances(checks: &[Check]) -> Vec<&str> {
     let ways: IndexSet<&str> = checks.iter().filter_map(|check| check.accept.as_deref()).collect();
-    match Vec::from_iter(ways.iter().filter(|way| way.starts_with("--raise")))[..] {
-        [] => ways.first().copied(),
-        [only] if !checks.iter().any(Check::may_be_over) => Some(only),
-        _ => Some(RAISE_ALL),
-    }
+    let (raises, mut ways): (Vec<_>, Vec<_>) =
+        ways.into_iter().partition(|it| it.starts_with("--raise"));
+    let is_one = raises.len() == 1 && !checks.iter().any(Check::may_be_over);
+    ways.extend(raises.first().map(|only| if is_one { only } else { RAISE_ALL }));
+    ways
 }
 
 /// The checks for people, the worst first, with one line for all that have the same cause.
@@ -157,8 +158,9 @@ pub fn lines(checks: &[Check], name_clients: bool) -> Vec<(Outcome, String)> {
     let mut lines = Vec::from_iter(groups.map(|all| (all[0].result, line(&all, name_clients))));
     lines.sort_by_key(|(result, _)| std::cmp::Reverse(*result));
     let last_failure = lines.iter_mut().rfind(|(result, _)| *result == Outcome::Fail);
-    if let Some(((_, line), flags)) = last_failure.zip(acceptance(checks)) {
-        *line += &format!("; to accept this, add {flags}");
+    let ways = acceptances(checks);
+    if let Some((_, line)) = last_failure.filter(|_| !ways.is_empty()) {
+        *line += &format!("; to accept this, add {}", ways.join(", and in another run "));
     }
     lines
 }

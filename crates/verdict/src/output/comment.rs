@@ -3,12 +3,11 @@
 
 use indexmap::IndexSet;
 use tare_cli::wording::{counted, grouped, shell_word};
-use tare_ledger::{Which, is_tokens, is_unrun_hook};
-use tare_stream::Unit;
+use tare_ledger::{Which, is_billed_in, noun};
 
 use super::page::{PagePart, without_empty};
 use super::{changes, markdown, sections};
-use crate::gate::check::{acceptance, lines, worst};
+use crate::gate::check::{acceptances, lines, worst};
 use crate::gate::{Comparison, Outcome};
 use crate::report::{ClientReport, Report};
 
@@ -31,7 +30,7 @@ pub fn text(report: &Report, top: usize) -> String {
     }
     head.push(PagePart::Table(changes::table(changes::of_report(report), top)));
     head.push(sections::check_notes(report, |result| result != Outcome::Pass));
-    head.extend(accepting_command(report).map(PagePart::Verbatim));
+    head.extend(accepting_commands(report).map(PagePart::Verbatim));
     let mut rest = vec![sections::check_notes(report, |result| result == Outcome::Pass)];
     rest.extend(sections::clients(report, sections::Extent::BelowChanges(top)));
 
@@ -44,22 +43,24 @@ pub fn text(report: &Report, top: usize) -> String {
     format!("{head}{open}{rest}{close}")
 }
 
-/// The command that records today's figures in the budget, for a job that measured as we did.
-fn accepting_command(report: &Report) -> Option<String> {
-    let flags = acceptance(&report.checks)?;
-    let accounts = || report.stream.accounts.values();
-    accounts().find(|it| it.client.as_ref().is_some_and(|client| client.project_only))?;
-    let mut words = IndexSet::from(["context-tare --project-only --trust".to_owned()]);
-    let mut items = accounts().flat_map(|it| &it.items);
-    words.extend(
-        items.any(|it| it.is_hook() && it.unseen_chars.is_none()).then(|| "--run-hooks".to_owned()),
-    );
-    for server in accounts().flat_map(|it| &it.servers).filter(|it| it.stand_in.is_some()) {
-        words.insert(format!("--stand-in {}=FILE", shell_word(&server.name)));
-    }
-    let budget = report.budget.filter(|_| !flags.contains("--budget"));
-    words.extend(budget.map(|it| format!("--budget {}", shell_word(&it.to_string_lossy()))));
-    Some(format!("{} {flags}", Vec::from_iter(words).join(" ")))
+/// The commands that record today's figures in the budgets, for a job that measured as we did.
+fn accepting_commands(report: &Report) -> Option<String> {
+    let mut clients = report.stream.accounts.values().filter_map(|it| it.client.as_ref());
+    let client = clients.find(|client| client.project_only)?;
+    let mut words = IndexSet::from(["context-tare", "--project-only", "--trust"].map(String::from));
+    words.extend(report.hooks.some_ran.then(|| "--run-hooks".to_owned()));
+    words.extend(client.agent.iter().map(|name| format!("--agent {}", shell_word(name))));
+    words.extend(report.measured_with.iter().cloned());
+    words.extend(report.budget.map(|it| format!("--budget {}", shell_word(&it.to_string_lossy()))));
+    let command = |flags: &str| {
+        let is_replaced = |word: &&String| {
+            ["--project ", "--budget "].iter().any(|it| word.starts_with(it) && flags.contains(it))
+        };
+        let words = words.iter().filter(|it| !is_replaced(it)).map(String::as_str);
+        Vec::from_iter(words.chain([flags])).join(" ")
+    };
+    let commands = Vec::from_iter(acceptances(&report.checks).into_iter().map(command));
+    (!commands.is_empty()).then(|| commands.join("\n"))
 }
 
 /// As many whole lines as fit, with a word on those that do not.
@@ -93,8 +94,7 @@ fn first_line(report: &Report) -> String {
     };
     let sizes: Vec<String> = report.clients.iter().map(named).collect();
     let sizes = if sizes.is_empty() { "not known".to_owned() } else { sizes.join("; ") };
-    let has_unrun = report.stream.accounts.values().flat_map(|it| it.sent()).any(is_unrun_hook);
-    let hooks = if has_unrun { "Hooks were not run. " } else { "" };
+    let hooks = if report.hooks.some_did_not { "Hooks were not run. " } else { "" };
     let folders: IndexSet<&str> =
         report.other_changes.iter().filter_map(|it| it.folder.as_deref()).collect();
     let folders = (!folders.is_empty())
@@ -112,7 +112,7 @@ fn size(client: &ClientReport) -> String {
         total if ledger.is_floor(which) => format!("at least {}", grouped(total.low)),
         total => total.to_string(),
     };
-    let unit = if is_tokens(ledger.unit) { "tokens" } else { Unit::name(ledger.unit) };
+    let unit = if is_billed_in(ledger.account, ledger.unit) { "tokens" } else { noun(ledger.unit) };
     let whose = if ledger.is_whole() { "" } else { " of your own" };
     let now = format!("{total} {unit}{whose}");
     let Some(since) = &client.comparison else { return now };

@@ -1,5 +1,6 @@
 //! The `change` record.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 use tare_ledger::{Costs, Which, converted, label};
 use tare_stream::amount::difference;
@@ -92,6 +93,17 @@ impl Change {
             None if self.is_framing() => "headings and framing".to_owned(),
             None => self.label(),
         }
+    }
+
+    /// The file or server that has grown most.
+    pub fn main_cause<'a>(changes: impl IntoIterator<Item = &'a Self>) -> Option<String> {
+        let mut sources: IndexMap<String, i64> = IndexMap::new();
+        for change in changes.into_iter().filter(|change| !change.is_framing()) {
+            let sizes = [Which::WholeRequest, Which::FullyLoaded, Which::Automatic];
+            let size = sizes.into_iter().filter_map(|which| change.get(which)).max();
+            *sources.entry(change.source()).or_default() += size.unwrap_or(0);
+        }
+        sources.into_iter().filter(|(_, size)| *size > 0).max_by_key(|it| it.1).map(|it| it.0)
     }
 
     /// Whether it is what the client or the API puts around the items.

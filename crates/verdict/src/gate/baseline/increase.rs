@@ -1,6 +1,5 @@
 //! How much the totals have grown, and whether that is too much.
 
-use indexmap::IndexMap;
 use tare_cli::wording::grouped;
 use tare_ledger::{Size, Which, noun};
 use tare_stream::amount::{Amount, difference};
@@ -34,17 +33,6 @@ impl Comparison {
         };
         let wanted = about(change);
         self.changes.iter().any(|it| it.of == change.of && about(it) == wanted)
-    }
-
-    /// The file or server that has grown most.
-    pub fn main_cause(&self) -> Option<String> {
-        let mut sources: IndexMap<String, i64> = IndexMap::new();
-        for change in self.changes.iter().filter(|change| !change.is_framing()) {
-            let sizes = [Which::WholeRequest, Which::FullyLoaded, Which::Automatic];
-            let size = sizes.into_iter().filter_map(|which| change.get(which)).max();
-            *sources.entry(change.source()).or_default() += size.unwrap_or(0);
-        }
-        sources.into_iter().filter(|(_, size)| *size > 0).max_by_key(|it| it.1).map(|it| it.0)
     }
 
     /// Holds each total's increase to `max`, of which a percentage is of the baseline's total.
@@ -81,7 +69,7 @@ impl Comparison {
             let (heaviest, words) =
                 heaviest(self.changes.iter().filter_map(part).collect(), "grown most");
             let message = format!("{} over the allowed increase of {limit}{words}", grouped(over));
-            let cause = self.main_cause();
+            let cause = Change::main_cause(&self.changes);
             return Check { over_by: Some(over), heaviest, cause, ..check(Outcome::Fail, message) };
         }
         let of_share = "the baseline's total is a range; give the increase as a number";

@@ -114,7 +114,8 @@ impl Snapshot {
             builtin: overhead.is_some(),
             request: ledger.account.request.is_some(),
         };
-        Self { counted, items, gaps: ledger.gaps.clone() }
+        let standing = ledger.deferred_gaps.iter().filter(|gap| gap.unchanging.is_some());
+        Self { counted, items, gaps: ledger.gaps.iter().chain(standing).cloned().collect() }
     }
 
     pub fn empty(counted: Counted) -> Self {

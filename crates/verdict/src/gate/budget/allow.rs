@@ -3,7 +3,7 @@
 use anyhow::bail;
 use indexmap::IndexMap;
 use tare_ledger::{
-    Allowance, Identity, Ledger, MOD, PLUGIN, Row, Which, hook_subject, is_unrun_hook,
+    Allowance, Gap, Identity, Ledger, PLUGIN, Row, Which, hook_subject, is_unrun_hook,
 };
 use tare_stream::Item;
 use toml_edit::{Table, Value};
@@ -101,13 +101,11 @@ fn for_hooks<'a>(
     tied
 }
 
-/// Nothing bounds the size of a plugin that is not on this machine, or that runs code in the
-/// client, or of an imported file that git ignores. Its allowance says only that it was there when
-/// the budget was written, so that another one cannot pass.
+/// The allowance of something whose size nothing bounds says only that it was there when the budget
+/// was written, so that another one cannot pass.
 fn for_plugins(ledger: &Ledger, kept: &[Allowance], all: &mut Table) {
-    for Identity { subject, fingerprint } in ledger.gaps.iter().flat_map(|gap| &gap.unchanging) {
-        let is_unbounded = [PLUGIN, MOD, "ignored:"].iter().any(|start| subject.starts_with(start));
-        if is_unbounded && kept.iter().all(|it| it.name != *subject) {
+    for Identity { subject, fingerprint } in ledger.gaps.iter().filter_map(Gap::unbounded) {
+        if kept.iter().all(|it| it.name != *subject) {
             let fields = [
                 ("fingerprint", Some(fingerprint.into())),
                 ("fully_loaded", Some(number(0))),

@@ -180,6 +180,8 @@ fn usual_limits(ledger: &Ledger) -> Vec<(&'static str, Limit)> {
     let loads_later = |kind| ledger.on_use.iter().any(|row| row.is(kind));
     // For a client that cannot defer, `fully_loaded` would be the same figure again.
     let can_defer = ledger.account.mode() != Some(Mode::NoDeferralOnRecord);
+    // Past sessions show only the names of an account's deferred tools.
+    let knows_sizes = ledger.deferred_gaps.iter().all(|gap| gap.unchanging.is_none());
     // Only a measured set-up says what loads later.
     let is_measured = ledger.account.client.as_ref().is_some_and(|it| it.project.is_some());
     let has_tools = ledger.rows.iter().any(Row::is_tool);
@@ -188,12 +190,12 @@ fn usual_limits(ledger: &Ledger) -> Vec<(&'static str, Limit)> {
     let knows_tools = allowances.all(|it| it.fingerprint.is_some() || it.tools.is_some());
     let all = [
         ("per_request", on(Measure::PerRequest), true),
-        ("fully_loaded", on(Measure::FullyLoaded), can_defer),
+        ("fully_loaded", on(Measure::FullyLoaded), can_defer && knows_sizes),
         ("whole_request", on(Measure::WholeRequest), ledger.is_whole()),
         ("automatic", on(Measure::Automatic), is_measured),
         ("each_skill", each(ItemKind::Skill, Measure::OnUse), loads_later(ItemKind::Skill)),
         ("each_agent", each(ItemKind::Agent, Measure::OnUse), loads_later(ItemKind::Agent)),
-        ("each_tool", each(ItemKind::Tool, Measure::FullyLoaded), has_tools),
+        ("each_tool", each(ItemKind::Tool, Measure::FullyLoaded), has_tools && knows_sizes),
         ("tools", on(Measure::Tools), has_tools && knows_tools),
     ];
     all.into_iter().filter_map(|(name, limit, applies)| applies.then_some((name, limit))).collect()
