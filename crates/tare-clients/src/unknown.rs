@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use serde_json::Value;
-use tare_setup::files::{ClientFile, Stance};
-use tare_setup::servers::{Dialect, Draft, EntryReading, Form};
-use tare_setup::{
-    Client, Config, Context, Lists, OwnRules, Probe, ServerEntry, Servers, opened, posture,
-};
-use tare_stream::{Basis, Mode, Posture, Scope, UNKNOWN_CLIENT};
+use tare_setup::files::{Settings, Stance, Syntax};
+use tare_setup::servers::{Clash, Dialect, Draft, Drafts, Form};
+use tare_setup::{Client, Config, Lists, OwnRules, Probe, ServerEntry, Servers, opened, posture};
+use tare_stream::{Basis, Mode, Posture, UNKNOWN_CLIENT};
 
 pub(crate) static UNKNOWN: Client =
     Client { id: UNKNOWN_CLIENT, title: "an unknown client", ..Client::NO_RECORD };
@@ -16,6 +14,7 @@ pub(crate) static UNKNOWN: Client =
 /// The keys under which known clients list servers. Of two with one name, the first here wins.
 const SERVER_KEYS: [&str; 6] =
     ["/mcpServers", "/servers", "/context_servers", "/mcp_servers", "/mcp/servers", "/mcp"];
+const SYNTAX: Syntax = Syntax { byte_order_mark: Stance::Accepts, ..Syntax::JSON };
 
 opened!(Unknown);
 
@@ -33,50 +32,31 @@ impl Servers for Unknown {
 
     /// It reads a named file in any known client's shape.
     fn servers_in(&self, file: &Path) -> Vec<ServerEntry> {
-        let cx = &self.cx;
-        let Some(json) = cx.own_files().named_json(file).ok(cx) else { return Vec::new() };
-        if let Some(quirk) = json.quirk() {
-            let message = format!("this file has {quirk}, which some clients refuse");
-            cx.warn(cx.file_warning(file, &message));
+        let (cx, mut drafts) = (&self.cx, Drafts::default());
+        for layer in Settings::named(cx, file, SYNTAX).weakest_first() {
+            let is_table = |key: &&str| layer.value.pointer(key).is_some_and(Value::is_object);
+            let keys = Vec::from_iter(SERVER_KEYS.into_iter().filter(is_table));
+            if keys.is_empty() {
+                let message = "it has no `mcpServers` or the like; name its client with --client";
+                cx.warn(cx.file_warning(file, message).making_a_floor());
+            }
+            keys.iter().for_each(|key| drafts.add_table(cx, layer, key, Clash::Keep));
+            drafts.0.retain(|_, it| layer.value.pointer("/mcp/servers") != Some(&it.settings));
         }
-        let document = Value::Object(json.object);
-        let tables = SERVER_KEYS.map(|key| Some((key, document.pointer(key)?.as_object()?)));
-        if tables.iter().all(Option::is_none) {
-            let message = "it has no `mcpServers` or the like; name its client with --client";
-            cx.warn(cx.file_warning(file, message).making_a_floor());
-        }
-        let mut entries: Vec<ServerEntry> = Vec::new();
-        for (key, table) in tables.into_iter().flatten() {
-            for (name, value) in table {
-                let is_table = key == "/mcp" && name == "servers";
-                if !is_table && entries.iter().all(|entry| entry.name != *name) {
-                    entries.push(read_entry(cx, file, name, value));
+        let lookup = |name: &str| cx.variable(name.trim_start_matches("env:")).map(str::to_owned);
+        let (forms, numbers) = (&[Form::Braced], SYNTAX.numbers);
+        let dialect = Dialect { forms, numbers, trusted: true, lookup: Some(&lookup) };
+        let finish = |mut draft: Draft| {
+            for (alias, usual) in [("environment", "env"), ("serverUrl", "url"), ("httpUrl", "url")]
+            {
+                if !draft.has(usual) {
+                    draft.rename(alias, usual);
                 }
             }
-        }
-        entries
+            let is_off = draft.settings["disabled"] == true || draft.settings["enabled"] == false;
+            draft.disable_if(is_off, "its entry turns it off");
+            draft.finish(cx, &dialect)
+        };
+        drafts.0.into_values().map(finish).collect()
     }
-}
-
-fn read_entry(cx: &Context, path: &Path, name: &str, value: &Value) -> ServerEntry {
-    let mut settings = value.as_object().cloned().unwrap_or_default();
-    for (alias, usual) in [("environment", "env"), ("serverUrl", "url"), ("httpUrl", "url")] {
-        if let Some(value) = settings.shift_remove(alias) {
-            settings.entry(usual).or_insert(value);
-        }
-    }
-    let file = ClientFile::own(cx, Scope::Given, path.to_owned());
-    let mut draft = Draft::new(name, file, settings.into());
-    draft.disable_if(
-        value["disabled"] == true || value["enabled"] == false,
-        "its entry turns it off",
-    );
-    let lookup = |name: &str| cx.variable(name.trim_start_matches("env:")).map(str::to_owned);
-    let (forms, numbers) = (&[Form::Braced], Stance::Accepts);
-    let dialect = Dialect { forms, numbers, trusted: true, lookup: Some(&lookup) };
-    let EntryReading { entry, not_strings, notes } = draft.read(cx, &dialect);
-    let doubts =
-        not_strings.iter().map(|key| format!("`{key}` is not a string, which some clients refuse"));
-    cx.warn_all(doubts.chain(notes).map(|note| cx.entry_warning(path, name, &note)));
-    entry
 }

@@ -203,6 +203,13 @@ impl Context {
         }
     }
 
+    /// Keeps such a warning, for something that only a real request can show.
+    pub fn warn_to_probe(&self, subject: String, message: String) {
+        let id = self.client.id;
+        let settle = format!("measure a real request with: context-tare --client {id} --probe");
+        self.warn(self.not_measured(subject, message, &settle));
+    }
+
     /// A warning about one of this client's files.
     pub fn file_warning(&self, path: &Path, message: &str) -> Warning {
         Warning::in_file(self.client.id(), path, message)

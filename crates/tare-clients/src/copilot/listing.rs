@@ -44,13 +44,10 @@ impl Lists for Copilot {
         add_agents(listing);
         let plugins = self.repositorys_settings().merged("/enabledPlugins");
         for (name, _) in members(&plugins).filter(|(_, is_on)| **is_on == true) {
-            cx.warn(cx.not_measured(
-                format!("plugin:{name}"),
-                format!(
-                    "the repository enables the plugin {name}, and what it adds is not counted"
-                ),
-                "measure a real request with: context-tare --client copilot --probe",
-            ));
+            let message = format!(
+                "the repository enables the plugin {name}, and what it adds is not counted"
+            );
+            cx.warn_to_probe(format!("plugin:{name}"), message);
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::PoisonError;
 
 use anyhow::{bail, ensure};
+use serde_json::json;
 use tare_cli::files::real_path;
 use tare_setup::context::without_secrets;
 use tare_setup::{Client, Context, Setup};
@@ -18,6 +19,10 @@ use crate::{by_id, unknown};
 /// make it trust one.
 const PLACE_ENDINGS: [&str; 8] =
     ["_CONFIG", "_DIR", "_DIRS", "_HOME", "_MD", "_PATH", "_TRUST_WORKSPACE", "_URL"];
+
+/// The fields of a `client` record that a later filter may add to.
+const FILLED_LATER: [&str; 8] =
+    ["version", "model", "context_window", "agent", "headless", "try", "plugin_dirs", "set"];
 
 impl Options {
     /// Takes up a client from the stream. A flag may fill a gap in it, and may not contradict it.
@@ -73,30 +78,11 @@ impl Options {
     pub fn adopt_and_complete(&self, record: &mut Record) -> anyhow::Result<Box<dyn Setup>> {
         let said: ClientRecord = record.view()?;
         let setup = self.adopt(&said)?;
-        let now = setup.context().record();
-        if (&now.version, &now.model, now.context_window)
-            != (&said.version, &said.model, said.context_window)
+        let (now, said) = (json!(setup.context().record()), json!(said));
+        for key in
+            FILLED_LATER.into_iter().filter(|key| now[key] != said[key] && !now[key].is_null())
         {
-            record.set("version", &now.version)?;
-            record.set("model", &now.model)?;
-            record.set("context_window", &now.context_window)?;
-        }
-        if now.agent != said.agent {
-            record.set("agent", &now.agent)?;
-        }
-        if now.headless != said.headless {
-            record.set("headless", &now.headless)?;
-        }
-        for (key, now, said) in [
-            ("try", &now.try_files, &said.try_files),
-            ("plugin_dirs", &now.plugin_dirs, &said.plugin_dirs),
-        ] {
-            if now != said {
-                record.set(key, now)?;
-            }
-        }
-        if !now.set.is_empty() {
-            record.set("set", &now.set)?;
+            record.set(key, &now[key])?;
         }
         Ok(setup)
     }

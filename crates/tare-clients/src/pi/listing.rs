@@ -49,11 +49,9 @@ impl Lists for Pi {
             self.settings.weakest_first().filter(|it| it.value["packages"].get(0).is_some())
         {
             let file = cx.portable_name(&layer.file.path);
-            cx.warn(cx.not_measured(
-                format!("packages:{}", layer.label),
-                format!("the skills and tools of the `packages` in {file} are not counted"),
-                "measure a real request with: context-tare --client pi --probe",
-            ));
+            let message =
+                format!("the skills and tools of the `packages` in {file} are not counted");
+            cx.warn_to_probe(format!("packages:{}", layer.label), message);
         }
     }
 }

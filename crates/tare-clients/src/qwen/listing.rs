@@ -28,13 +28,10 @@ impl Lists for Qwen {
         add_agents(listing);
         for manifest in cx.files(&["$QWEN_HOME/extensions/*/qwen-extension.json"]) {
             let name = file_name(folder_of(&manifest.path));
-            cx.warn(cx.not_measured(
-                format!("extension:{name}"),
-                format!(
-                    "{name}: an extension's servers, skills and instruction files are not counted"
-                ),
-                "measure a real request with: context-tare --client qwen --probe",
-            ));
+            let message = format!(
+                "{name}: an extension's servers, skills and instruction files are not counted"
+            );
+            cx.warn_to_probe(format!("extension:{name}"), message);
         }
     }
 }
