@@ -95,6 +95,8 @@ pub struct Client {
     pub installation: Option<Installation>,
     /// Where an organisation puts its settings on this operating system.
     pub managed_dir: Option<&'static str>,
+    /// The name of its file there that holds only defaults, and gives way to all other settings.
+    pub managed_defaults: Option<&'static str>,
     /// The variables that change which items there are, or their text. A name may end in `*`.
     pub variables: &'static [&'static str],
     /// The variables that change only its model, or when items are loaded.
@@ -147,6 +149,7 @@ impl Client {
         unit: Unit::O200k,
         installation: None,
         managed_dir: None,
+        managed_defaults: None,
         variables: &[],
         loading_variables: &[],
         files: &[],

@@ -140,3 +140,22 @@ fn a_project_cannot_name_the_users_other_files_as_instructions() {
     let stream = resolved(&scratch, "--client qwen");
     assert!(!stream.stdout.contains("sesame") && has_floor_warning(&stream));
 }
+
+#[test]
+fn a_tried_file_cannot_make_the_project_trusted() {
+    for (client, file, tried) in [
+        ("pi", ".pi/mcp.json", json!({"defaultProjectTrust": "always"})),
+        ("copilot", ".github/mcp.json", json!({"trustedFolders": ["{ROOT}/project"]})),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            json!({"security": {"folderTrust": {"enabled": false}}}),
+        ),
+    ] {
+        let scratch = machine();
+        scratch.write(&format!("project/{file}"), config(client, "fig")).write("try.json", tried);
+        let stream = resolved(&scratch, &format!("--client {client} --try {{ROOT}}/try.json"));
+        assert_eq!(stream.one("server")["status"], "unapproved", "{client}");
+        assert!(!was_started(&scratch), "{client}");
+    }
+}

@@ -21,6 +21,7 @@ pub(crate) static CODEX: Client = Client {
         ..Installation::npm("codex", "@openai/codex")
     }),
     managed_dir: if cfg!(unix) { Some("/etc/codex") } else { None },
+    managed_defaults: Some("config.toml"),
     variables: &["CODEX_HOME"],
     try_syntax: Some(config::SYNTAX),
     signs: &[

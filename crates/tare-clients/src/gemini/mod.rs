@@ -29,6 +29,7 @@ pub(crate) static GEMINI: Client = Client {
     } else {
         "/etc/gemini-cli"
     }),
+    managed_defaults: Some("system-defaults.json"),
     variables: &[
         "GEMINI_MODEL",
         "GEMINI_CLI_HOME",

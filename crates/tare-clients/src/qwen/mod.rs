@@ -66,6 +66,7 @@ pub(crate) static QWEN: Client = Client {
         true => "/Library/Application Support/QwenCode",
         false => "/etc/qwen-code",
     }),
+    managed_defaults: Some("system-defaults.json"),
     variables: &["QWEN_HOME", "QWEN_SYSTEM_MD"],
     files: &[
         (SYSTEM_DEFAULTS, Readers::Several, FORMAT),

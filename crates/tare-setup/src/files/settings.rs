@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use tare_stream::{Scope, Source, SourceState, Warning};
 
-use super::{ClientFile, Syntax, merge, strings};
+use super::{ClientFile, Syntax, file_name, merge, strings};
 use crate::Context;
 
 /// Whether the user trusts the project.
@@ -148,14 +148,17 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Those of these layers that apply, and over them the files of `--try`. Managed settings that
-    /// are on top stay there.
+    /// Those of these layers that apply, and over them the files of `--try`. Only the settings
+    /// that an organisation enforces stay on top.
     pub(crate) fn applying(cx: &Context, layers: Vec<Layer>) -> Self {
         let applies = |layer: &Layer| !layer.is_in_repository() || cx.reads_project();
         let (mut layers, ignored): (Vec<_>, Vec<_>) = layers.into_iter().partition(applies);
         ignored.iter().for_each(|layer| cx.warn_of_untrusted(&layer.file));
-        let at =
-            layers.iter().rposition(|it| it.file.scope != Scope::Managed).map_or(0, |at| at + 1);
+        let gives_way = |Layer { file, .. }: &Layer| {
+            file.scope != Scope::Managed
+                || cx.client.managed_defaults == Some(file_name(&file.path))
+        };
+        let at = layers.iter().rposition(gives_way).map_or(0, |at| at + 1);
         let tried = ClientFile::tried(cx).filter_map(|file| file.load(cx, cx.client.try_syntax?));
         layers.splice(at..at, tried);
         Self { layers, ignored }
