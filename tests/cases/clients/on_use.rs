@@ -41,7 +41,7 @@ fn each_client_has_a_skills_body_and_an_agents_prompt_for_later() {
         ("pi", ".pi", None),
         ("qwen", ".qwen", Some(".qwen/agents/fig.md")),
         ("vscode", ".github", Some(".github/agents/fig.agent.md")),
-        ("windsurf", ".windsurf", None),
+        ("windsurf", ".windsurf", Some(".devin/agents/fig/AGENT.md")),
         ("zed", ".agents", None),
     ] {
         let scratch = with_files(&[(&format!("{skills}/skills/fig/SKILL.md"), SKILL)]);
@@ -93,6 +93,15 @@ fn other_clients_load_their_rules_and_subfolders_by_themselves() {
     ] {
         let scratch = with_files(&[(file, &format!("{front}Use types."))]);
         assert_eq!(later(&scratch, client), ["touch: Use types."], "{client}: {file}");
+    }
+}
+
+#[test]
+fn cursor_lists_a_subfolders_skill_only_once_a_file_there_is_used() {
+    for folder in ["web/.cursor", "apps/api/.agents"] {
+        let scratch = with_files(&[(&format!("{folder}/skills/fig/SKILL.md"), SKILL)]);
+        assert_eq!(later(&scratch, "cursor"), ["call: Slice them."], "{folder}");
+        assert_eq!(listed(&scratch, "cursor").named("skill", "fig")["load"], "excluded");
     }
 }
 

@@ -2,12 +2,13 @@
 
 use tare_setup::Lists;
 use tare_setup::files::string_or_strings;
-use tare_setup::listing::{Applies, Listing, Page, rules, sent_path};
-use tare_stream::ItemKind;
+use tare_setup::listing::{Applies, IN_SUBFOLDER, Listing, Page, rules, sent_path};
+use tare_stream::{Item, ItemKind};
 
 use super::Cursor;
 
 pub const RULES: &str = ".cursor/rules";
+const NESTED_SKILLS: [&str; 2] = [".cursor/skills", ".agents/skills"];
 
 impl Lists for Cursor {
     fn list(&self, listing: &mut Listing) {
@@ -26,27 +27,50 @@ impl Lists for Cursor {
         }
         listing.add_nested(&["AGENTS.md"], |_, text| text);
         for folder in folders(&[".cursor", ".agents", ".claude", ".codex"], "skills") {
-            listing.skills_below(&folder, false).iter().for_each(|skill| add_skill(listing, skill));
+            for skill in listing.skills_below(&folder, false) {
+                add_skill(listing, &skill);
+            }
         }
         listing.keep_first_of_each_name(ItemKind::Skill);
-        for agent in
-            listing.pages_below(&folders(&[".cursor", ".claude", ".codex"], "agents"), ".md")
-        {
-            let (name, description) = (agent.name(), agent.description());
-            listing.add_agent(name, &agent, description, &format!("- {name}: {description}"));
-        }
+        cx.reading_for_later(|| {
+            for folder in listing.subfolders(&NESTED_SKILLS) {
+                for skill in NESTED_SKILLS
+                    .map(|it| listing.skills_below(&folder.join(it), false))
+                    .iter()
+                    .flatten()
+                {
+                    add_skill(listing, skill).exclude_until_used(IN_SUBFOLDER);
+                }
+            }
+        });
+        let agents =
+            listing.pages_below(&folders(&[".cursor", ".claude", ".codex"], "agents"), ".md");
+        agents.iter().for_each(|agent| add_agent(listing, agent.name(), agent));
         listing.keep_first_of_each_name(ItemKind::Agent);
     }
 }
 
-fn add_skill(listing: &mut Listing, skill: &Page) {
+pub fn add_agent(listing: &mut Listing, name: &str, agent: &Page) {
+    listing.add_agent(
+        name,
+        agent,
+        agent.description(),
+        &format!("- {name}: {}", agent.description()),
+    );
+}
+
+fn add_skill<'l>(listing: &'l mut Listing, skill: &Page) -> &'l mut Item {
     let path = sent_path(listing.cx, &skill.file.path);
     let text = format!("<agent_skill fullPath=\"{path}\">{}</agent_skill>", skill.description());
     let item = listing.add_skill(skill.skill_name(), skill, &text);
     skill.exclude_if_manual(item);
-    if string_or_strings(&skill.fields["paths"]).next().is_some() {
+    // `globs` is the older name.
+    let mut paths =
+        ["paths", "globs"].into_iter().flat_map(|key| string_or_strings(&skill.fields[key]));
+    if paths.any(|glob| !glob.is_empty()) {
         item.exclude_until_used("it is listed only once a file that its `paths` name is used");
     }
+    item
 }
 
 pub fn applies(rule: &Page) -> Applies {

@@ -9,7 +9,7 @@ use tare_setup::{
 };
 use tare_stream::{Basis, Mode, Posture};
 
-pub use self::listing::{RULES, applies};
+pub use self::listing::{RULES, add_agent, applies};
 
 pub const FORMAT: ServerFormat =
     ServerFormat { forms: &[Form::Env, Form::Folders, Form::EnvFile], ..ServerFormat::USUAL };

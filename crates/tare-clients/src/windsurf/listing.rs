@@ -1,7 +1,7 @@
-//! Windsurf's rules and skills, and those that it takes up from other clients.
+//! Windsurf's rules, skills and agents, and those that it takes up from other clients.
 
 use tare_setup::Lists;
-use tare_setup::files::stem;
+use tare_setup::files::{ClientFile, stem};
 use tare_setup::listing::{Applies, Listing, Page, rules};
 use tare_stream::text::{utf16_len, utf16_prefix};
 use tare_stream::{Item, ItemKind, Shortening};
@@ -46,13 +46,28 @@ impl Lists for Windsurf {
             skills.extend(listing.pages_below(&[cx.in_project(".claude/commands")], ".md"));
         }
         for skill in skills {
-            let name =
-                if stem(&skill.file.path) == "SKILL" { skill.skill_name() } else { skill.name() };
+            let name = name_of(&skill, "SKILL");
             let text = format!("- {name}: {}", skill.description());
             skill.exclude_if_manual(listing.add_skill(name, &skill, &text));
         }
         listing.keep_first_of_each_name(ItemKind::Skill);
+
+        // An agent is a Markdown file, or a folder with an `AGENT.md`.
+        for folder in
+            cx.files(&[".devin/agents", ".agents/agents", "$XDG_CONFIG_HOME/devin/agents"])
+        {
+            let page = |it: ClientFile| if it.ends_with(".md") { it } else { it.join("AGENT.md") };
+            for agent in listing.pages(folder.children(cx).into_iter().map(page)) {
+                cursor::add_agent(listing, name_of(&agent, "AGENT"), &agent);
+            }
+        }
+        listing.keep_first_of_each_name(ItemKind::Agent);
     }
+}
+
+/// Without a `name`, a file with the `usual` name is called after its folder.
+fn name_of<'p>(page: &'p Page, usual: &str) -> &'p str {
+    if stem(&page.file.path) == usual { page.skill_name() } else { page.name() }
 }
 
 fn applies(rule: &Page) -> Applies {

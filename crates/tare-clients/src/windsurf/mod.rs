@@ -46,7 +46,7 @@ pub(crate) static WINDSURF: Client = Client {
     signs: &[
         Location::User(&[GLOBAL_RULES]),
         Location::Downward(&RULE_FOLDERS),
-        Location::Downward(&[".devin/skills", ".windsurf/skills"]),
+        Location::Downward(&[".devin/skills", ".windsurf/skills", ".devin/agents"]),
     ],
     weak_signs: &[".windsurfrules"],
     tool_keys: ToolKeys { deny: Some("disabledTools"), ..ToolKeys::NONE },
