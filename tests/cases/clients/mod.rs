@@ -41,14 +41,10 @@ fn user_file(client: &str) -> &'static str {
 /// the file `arguments`, and its environment in `environment`.
 fn machine() -> Scratch {
     let scratch = Scratch::new();
-    let replay = checkout().join("scripts/observe/replay_server.py");
     scratch.write("list.json", list(&["alpha", "beta"])).write(
         "serve.sh",
-        format!(
-            "printf '%s\\n' \"$@\" >{{ROOT}}/arguments; env >{{ROOT}}/environment\n\
-             exec python3 -I '{}' {{ROOT}}/list.json\n",
-            replay.display()
-        ),
+        "printf '%s\\n' \"$@\" >{ROOT}/arguments; env >{ROOT}/environment\n\
+         exec {BIN}/mock-server {ROOT}/list.json\n",
     );
     scratch
 }
