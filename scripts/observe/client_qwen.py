@@ -73,6 +73,13 @@ def summarise(request: Json) -> Sent:
 SETTINGS = "home/.qwen/settings.json"
 SERVERS = {"mcpServers": {"a": SERVER}}
 LOADED = {"mcpServers": {"a": SERVER | {"alwaysLoadTools": True}}}
+UNTRUSTED = {
+    SETTINGS: {"security": {"folderTrust": {"enabled": True}}},
+    "home/.qwen/trustedFolders.json": {"{ROOT}/project": "DO_NOT_TRUST"},
+}
+# The prompt drops its lines and examples about any of these tools that it does not have.
+DESCRIBED = ["agent", "edit", "glob", "grep_search", "monitor", "read_file", "write_file"]
+DESCRIBED += ["run_shell_command"]
 
 OWN_LOAD = OwnLoad(
     families=[["qwen3-coder-plus", "other"]],
@@ -81,6 +88,8 @@ OWN_LOAD = OwnLoad(
         "no repository": NO_REPOSITORY,
         "deferred tools": {SETTINGS: SERVERS, "server.json": SERVED},
         "server instructions": {SETTINGS: LOADED, "server.json": INSTRUCTIVE},
+        "untrusted and headless": UNTRUSTED,
+        **{f"no {name}": {SETTINGS: {"tools": {"disabled": [name]}}} for name in DESCRIBED},
         **switches(
             SETTINGS, "tools.toolSearch.enabled=false", "memory.enableManagedAutoMemory=false"
         ),

@@ -99,3 +99,35 @@ fn what_a_setting_takes_away_stays_in_the_stream_as_excluded() {
     assert_eq!(tool["load"], "excluded");
     assert_eq!(tool["reason"], "the settings have `general.plan.enabled=false`");
 }
+
+#[test]
+fn a_tried_setting_beats_an_organisations_defaults_and_not_what_it_enforces() {
+    for (file, load) in
+        [("system-defaults.json", json!("excluded")), ("settings.json", Value::Null)]
+    {
+        let plan = |is_on: bool| json!({"general": {"plan": {"enabled": is_on}}});
+        let scratch = machine();
+        scratch.write(&format!("managed/{file}"), plan(true)).write("try.json", plan(false));
+        let stream = own_items(&scratch, "--client gemini --try {ROOT}/try.json");
+        assert_eq!(stream.named("builtin", "enter_plan_mode")["load"], load, "{file}");
+    }
+}
+
+#[test]
+fn the_range_for_another_release_holds_what_that_release_sent() {
+    // In UTF-16 units, from an empty set-up on a terminal.
+    for (client, model, version, sent) in [
+        ("qwen", "qwen3-coder-plus", "0.24.0", 111_987),
+        ("qwen", "qwen3-coder-plus", "0.21.10", 143_949),
+        ("gemini", "gemini-3.1-pro-preview", "0.53.0", 48_196),
+        ("opencode", "anthropic/claude-sonnet-4-5", "1.17.11", 31_284),
+    ] {
+        let scratch = machine();
+        scratch.write("project/.git/HEAD", "");
+        let flags = format!("--client {client} --model {model} --client-version {version}");
+        let stream = resolved(&scratch, &flags);
+        let total = scratch.run("verdict", &["--unit", "utf16"], &stream.stdout).one("total");
+        let [low, high] = ["low", "high"].map(|it| total["whole_request_range"][it].as_u64());
+        assert!((low..=high).contains(&Some(sent)), "{client} {version}: {low:?} to {high:?}");
+    }
+}

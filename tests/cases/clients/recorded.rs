@@ -98,13 +98,6 @@ fn difference(client: &str, case: &Value, version: &str, observed: &Value) -> Op
     });
     in_items.or_else(|| {
         let (real, ours) = (case["size"][version].as_u64()?, whole_size(&stream, is_deferring));
-        // These few cases name a setting that is not on record, so the report must give a range.
-        if case["in_range"] == true {
-            let total = scratch.run("verdict", &["--unit", "utf16"], &stream.stdout).one("total");
-            let [low, high] = ["low", "high"]
-                .map(|end| total["whole_request_range"][end].as_u64().unwrap_or(ours));
-            return (!(low..=high).contains(&real)).then(|| format!("{real} is outside {total}"));
-        }
         (ours.abs_diff(real) * 100 > ours.max(real))
             .then(|| format!("the whole is {ours}, and not {real}"))
     })

@@ -152,6 +152,18 @@ fn the_other_clients_requests_are_cut_at_their_headings() {
 }
 
 #[test]
+fn clines_reminder_after_the_prompt_is_its_own_and_not_the_users() {
+    let reminder = "[SYSTEM] This run is not complete until filler.";
+    let outcome = split_body(&json!({"model": "gpt-5.4", "messages": [
+        {"role": "system", "content": "You are Cline."},
+        {"role": "user", "content": SECRET},
+        {"role": "user", "content": reminder},
+    ]}));
+    assert_eq!(upfront(&outcome, "builtin", "completion-reminder"), reminder);
+    assert_eq!(said(&outcome), SECRET.len() as u64);
+}
+
+#[test]
 fn qwen_code_lists_the_tools_of_a_late_server_apart() {
     let line = r#"- "mcp__notes__save": "Saves.""#;
     for start in ["tools are", "MCP tools became available after startup and are"] {

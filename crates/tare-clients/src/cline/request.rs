@@ -20,6 +20,8 @@ static LAYOUT: Layout = Layout {
 
 /// Each of the user's agents is a tool, whose name starts with this.
 const AGENT: &str = "subagent_";
+/// Without a terminal, it tells the model in a message of its own how to end the run.
+const REMINDER: &str = "[SYSTEM] This run is not complete";
 
 pub struct Requests;
 
@@ -34,5 +36,8 @@ impl Sender for Requests {
             cutter.listed(ItemKind::Agent, &tool.name[AGENT.len()..], &text);
         }
         LAYOUT.take_lists(&mut sent.request, cutter);
+        for text in sent.request.take_after_first(REMINDER) {
+            cutter.own("prompt", "completion-reminder", &text);
+        }
     }
 }

@@ -10,7 +10,7 @@ static LAYOUT: Layout = Layout {
         "You are a coding agent running in the Codex CLI",
         "<permissions instructions>",
     ],
-    among_messages: &[
+    own_texts: &[
         ("# AGENTS.md instructions", "agents-md"),
         ("<environment_context>", "environment-context"),
     ],

@@ -1,20 +1,20 @@
 //! Where Copilot CLI puts the user's items in a request.
 
+use tare_request::SentRequest;
 use tare_request::cut::{Cutter, Layout, List, Sender};
-use tare_request::{Block, Role, SentRequest};
 use tare_stream::ItemKind;
 
 static LAYOUT: Layout = Layout {
     marks: &["You are the GitHub Copilot CLI"],
     around_server: ("", "-"),
     sections: &[
-        "code_change_instructions",
-        "environment_limitations",
-        "tools",
-        "system_notifications",
-        "session_context",
-        "git_commit_trailer",
-        "task_completion",
+        "<code_change_instructions>",
+        "<environment_limitations>",
+        "<tools>",
+        "<system_notifications>",
+        "<session_context>",
+        "<git_commit_trailer>",
+        "<task_completion>",
     ],
     lists: &[
         List {
@@ -48,15 +48,7 @@ impl Sender for Requests {
 
     fn cut(&self, sent: &mut SentRequest, cutter: &mut Cutter) {
         LAYOUT.take_lists(&mut sent.request, cutter);
-        // The list of deferred tools follows the user's first words.
-        let first = sent.request.messages.iter_mut().take_while(|it| it.role != Role::Assistant);
-        for block in first.flat_map(|message| &mut message.blocks).skip(1) {
-            if let Block::Text(text) = block
-                && text.starts_with(DEFERRED)
-            {
-                take_deferred(&std::mem::take(text), cutter);
-            }
-        }
+        sent.request.take_after_first(DEFERRED).iter().for_each(|list| take_deferred(list, cutter));
     }
 }
 

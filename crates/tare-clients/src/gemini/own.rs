@@ -2,13 +2,14 @@
 
 use tare_setup::files::{ClientFile, strings};
 use tare_setup::listing::{included_folders, sent_path};
-use tare_setup::own_load::{OfferedServer, Recordings, Scene, folder_tree, remove};
+use tare_setup::own_load::{Drift, OfferedServer, Recordings, Scene, folder_tree, remove};
 use tare_setup::{Context, OwnRules};
 use tare_stream::{Item, ItemKind, Scope};
 
 use super::Gemini;
 
 pub const TABLE: Recordings = Recordings {
+    drift: &[Drift("0.53.0", "0.72.0", 3)],
     beside_the_prompt: &["session-context"],
     unrecorded: &["/tools/sandbox"],
     ..Recordings::new(include_str!("own.tsv"))

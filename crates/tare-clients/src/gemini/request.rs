@@ -6,7 +6,7 @@ pub(super) static LAYOUT: Layout = Layout {
     marks: &["You are Gemini CLI"],
     around_server: ("mcp_", "_"),
     signs_in_names: Some("-.:"),
-    among_messages: &[("<session_context>", "session-context")],
+    own_texts: &[("<session_context>", "session-context")],
     lists: &[
         List {
             whole: r"(?ms)^--- Context from: .*^--- End of Context from: [^\n]*",

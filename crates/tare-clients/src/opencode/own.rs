@@ -1,13 +1,15 @@
 //! What changes OpenCode's own prompt and tools.
 
 use tare_setup::OwnRules;
-use tare_setup::own_load::{OfferedServer, Recordings, Scene, remove};
+use tare_setup::own_load::{Drift, OfferedServer, Recordings, Scene, remove};
 use tare_stream::{Item, ItemKind};
 
 use super::config::{Permissions, configured_agents};
 use super::{CODE_MODE, OpenCode};
 
 pub const TABLE: Recordings = Recordings {
+    drift: &[Drift("1.17.11", "1.19.5", 1)],
+    beside_the_prompt: &["environment"],
     unrecorded: &["/default_agent", "OPENCODE_EXPERIMENTAL", CODE_MODE],
     ..Recordings::new(include_str!("own.tsv"))
 };
@@ -53,8 +55,6 @@ impl OwnRules for OpenCode {
     }
 
     fn complete(&self, scene: &mut Scene, items: &mut Vec<Item>) {
-        // Its note on the environment stays, and is not on record apart from its prompt.
-        scene.unrecorded = scene.own_prompt();
         let (rules, agents) = (permissions(scene), self.settings.merged("/agent"));
         remove(items, "tool", "a permission denies every use of it", |name| {
             rules.remove(if matches!(name, "write" | "apply_patch") { "edit" } else { name })

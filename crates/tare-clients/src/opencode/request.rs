@@ -2,10 +2,15 @@
 
 use tare_request::cut::{Layout, List};
 
+/// What follows these words is sent whichever prompt comes before them.
+const ENVIRONMENT: &str = "You are powered by the model";
+
 pub(super) static LAYOUT: Layout = Layout {
     marks: &["You are OpenCode", "You are opencode", "  Workspace root folder: "],
     around_server: ("", "_"),
     signs_in_names: Some("-"),
+    sections: &[ENVIRONMENT],
+    own_texts: &[(ENVIRONMENT, "environment")],
     lists: &[
         List {
             whole: r"(?ms)^(?<entries>Instructions from: .*?)(?<after>\n<mcp_instructions>\n|\nSkills provide specialized|\z)",
@@ -26,5 +31,4 @@ pub(super) static LAYOUT: Layout = Layout {
             ..List::AGENTS
         },
     ],
-    ..Layout::UNKNOWN
 };

@@ -13,7 +13,7 @@ const SERVERS: List = List {
 pub(super) static LAYOUT: Layout = Layout {
     marks: &["You are a coding assistant running inside pi"],
     signs_in_names: Some(""),
-    sections: &["tools", "rules", "docs", "model", "cwd"],
+    sections: &["<tools>", "<rules>", "<docs>", "<model>", "<cwd>"],
     lists: &[
         List {
             whole: r"(?ms)^<project_context>\n(?<entries>.*)\n</project_context>",

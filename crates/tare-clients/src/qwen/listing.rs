@@ -26,6 +26,8 @@ impl Lists for Qwen {
         add_instruction_files(listing, &self.settings);
         add_skills(listing, self);
         add_agents(listing);
+        let why = "the settings remove the tool that would list it";
+        listing.exclude_all_if(self.lacks_tool("agent"), ItemKind::Agent, why);
         for manifest in cx.files(&["$QWEN_HOME/extensions/*/qwen-extension.json"]) {
             let name = file_name(folder_of(&manifest.path));
             let message = format!(

@@ -1,14 +1,14 @@
 //! What changes Qwen Code's own prompt and tools.
 
 use tare_setup::OwnRules;
-use tare_setup::files::Trust;
-use tare_setup::own_load::{OfferedServer, Recordings, Scene, folder_tree, remove};
+use tare_setup::own_load::{Drift, OfferedServer, Recordings, Scene, folder_tree, remove};
 use tare_stream::{Item, ItemKind};
 
 use super::listing::{Disabled, LANGUAGE_FILE};
 use super::{Qwen, RELEASES};
 
 pub const TABLE: Recordings = Recordings {
+    drift: &[Drift("0.24.0", "0.24.4", 32), Drift("0.21.10", "0.24.4", 76)],
     beside_the_prompt: &[LANGUAGE_SECTION, "auto-memory", "system-reminder"],
     unrecorded: &[
         "/context/includeDirectories",
@@ -22,6 +22,7 @@ pub const TABLE: Recordings = Recordings {
 };
 
 const WITHOUT_TOOL_SEARCH: &str = "tools.toolSearch.enabled=false";
+const REMOVED: &str = "`tools.disabled`, `tools.exclude` or `permissions.deny` lists it";
 const LANGUAGE_SECTION: &str = "output-language-preference";
 
 impl OwnRules for Qwen {
@@ -30,7 +31,24 @@ impl OwnRules for Qwen {
     }
 
     fn holds(&self, scene: &Scene, fact: &str) -> bool {
-        scene.holds(fact) && !(fact == "deferred tools" && scene.holds(WITHOUT_TOOL_SEARCH))
+        match fact {
+            "deferred tools" => scene.holds(fact) && !scene.holds(WITHOUT_TOOL_SEARCH),
+            _ => scene.holds(fact) || self.why_removed(scene, fact).is_some(),
+        }
+    }
+
+    /// Its prompt describes only the tools that it has, so the table has a fact for each of those.
+    fn why_removed(&self, scene: &Scene, fact: &str) -> Option<String> {
+        match fact.strip_prefix("no ") {
+            Some(tool) if self.lacks_tool(tool) => Some(REMOVED.to_owned()),
+            None if fact == "untrusted and headless"
+                && self.cx.headless
+                && !self.cx.reads_project() =>
+            {
+                Some("the folder is marked as untrusted, and nobody is there to approve it".into())
+            }
+            _ => scene.why_removed(fact),
+        }
     }
 
     fn around_item(&self, _: &Scene, Item { kind, name, .. }: &Item) -> String {
@@ -61,8 +79,7 @@ impl OwnRules for Qwen {
             tool.tokens.insert("upfront".to_owned(), counts);
             tool.pinned = visible.contains(&&*tool.name);
         }
-        let why = "`tools.disabled`, `tools.exclude` or `permissions.deny` lists it";
-        remove(items, "tool", why, |name| is_removed(scene, name));
+        remove(items, "tool", REMOVED, |name| self.lacks_tool(name));
         if scene.sent(ItemKind::Memory).any(|file| file.name.ends_with(LANGUAGE_FILE)) {
             let why = "the project has its own file for this";
             remove(items, "prompt", why, |name| name == LANGUAGE_SECTION);
@@ -73,17 +90,5 @@ impl OwnRules for Qwen {
         });
         let tree = folder_tree::draw(cx, RELEASES.here(cx).tree_entries, ".qwenignore");
         items.extend(scene.text_item("prompt", "folder-tree", tree));
-
-        // Its prompt describes only the tools that it has, and it has fewer without trust.
-        if cx.project_trust() == Trust::Refused {
-            scene.unrecorded = Some("a folder that is marked as untrusted");
-        } else if items.iter().any(|it| it.is_excluded() && is_removed(scene, &it.name)) {
-            scene.unrecorded = Some("a built-in tool removed");
-        }
     }
-}
-
-fn is_removed(scene: &Scene, tool: &str) -> bool {
-    let lists = ["/tools/disabled", "/tools/exclude", "/permissions/deny"];
-    lists.into_iter().flat_map(|list| scene.settings.strings(list)).any(|listed| listed == tool)
 }

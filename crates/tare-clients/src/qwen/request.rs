@@ -5,7 +5,7 @@ use tare_stream::ItemKind;
 
 pub(super) static LAYOUT: Layout = Layout {
     marks: &["You are Qwen Code"],
-    among_messages: &[("<system-reminder>", "system-reminder")],
+    own_texts: &[("<system-reminder>", "system-reminder")],
     lists: &[
         List {
             whole: r"(?ms)^--- (?:Context|Rule) from: .*^--- End of (?:Context|Rule) from: [^\n]*",

@@ -19,11 +19,11 @@ pub struct Layout {
     pub around_server: (&'static str, &'static str),
     /// The signs that stay there besides letters and digits, if it puts `_` for all others.
     pub signs_in_names: Option<&'static str>,
-    /// The first line of the prompt that starts with each of these tags starts a part of that name.
+    /// The prompt is parted at the first line that starts with each of these. A tag names its part.
     pub sections: &'static [&'static str],
-    /// How each text starts that the client itself puts among the messages, and the name of what
-    /// its lists leave over. Only texts before the user's first words are taken for the client's.
-    pub among_messages: &'static [(&'static str, &'static str)],
+    /// How each further text of the client's starts, and the name of what its lists leave over.
+    /// Among the messages, only texts before the user's first words are taken for the client's.
+    pub own_texts: &'static [(&'static str, &'static str)],
     /// They are looked for in those texts, the system prompt and the client's own tools.
     pub lists: &'static [List],
 }
@@ -88,7 +88,7 @@ impl Layout {
         around_server: ("mcp__", "__"),
         signs_in_names: None,
         sections: &[],
-        among_messages: &[],
+        own_texts: &[],
         lists: &[],
     };
 
@@ -105,7 +105,7 @@ impl Layout {
 
     /// Takes the prompt, and the items that its headings mark, out of a request.
     pub fn take_lists(&self, request: &mut Request, cutter: &mut Cutter) {
-        for start in self.sections.iter().map(|tag| format!("\n<{tag}>")) {
+        for start in self.sections.iter().map(|start| format!("\n{start}")) {
             let mut texts = request.system.iter().enumerate();
             if let Some((index, at)) = texts.find_map(|(index, it)| Some((index, it.find(&start)?)))
             {
@@ -113,20 +113,17 @@ impl Layout {
                 request.system.insert(index + 1, rest);
             }
         }
-        let mut own_texts = Vec::new();
-        let opening = request.messages.iter_mut().take_while(|one| one.role != Role::Assistant);
-        let mut blocks: Vec<_> = opening.flat_map(|message| &mut message.blocks).collect();
+        let own_name = |text: &str| self.own_texts.iter().find(|it| text.starts_with(it.0));
+        let mut texts = std::mem::take(&mut request.system);
+        let mut opening = request.opening_texts();
         // The last is the user's, whatever it looks like.
-        blocks.pop();
-        for block in blocks {
-            let Block::Text(text) = block else { continue };
-            let starts = self.among_messages.iter().find(|(start, _)| text.starts_with(start));
-            own_texts.extend(starts.map(|(_, name)| (std::mem::take(text), Some(*name))));
-        }
-        let system = request.system.drain(..).map(|text| (text, None));
-        for (text, name) in system.chain(own_texts) {
+        opening.pop();
+        texts.extend(
+            opening.into_iter().flatten().filter(|it| own_name(it).is_some()).map(std::mem::take),
+        );
+        for text in texts {
             let tag = text.strip_prefix('<').and_then(|rest| rest.split_once('>'));
-            let name = name.map(str::to_owned).or(tag.map(|(tag, _)| slug(tag)));
+            let name = own_name(&text).map(|it| it.1.to_owned()).or(tag.map(|(tag, _)| slug(tag)));
             for stretch in self.take_from(&text, cutter) {
                 add_prompt(stretch, name.as_deref(), cutter);
             }
@@ -156,6 +153,21 @@ impl Layout {
         self.lists.iter().fold(vec![text], |stretches, list| {
             stretches.into_iter().flat_map(|stretch| list.take(stretch, cutter)).collect()
         })
+    }
+}
+
+impl Request {
+    /// The text of each block before the model's first answer, if it is text.
+    fn opening_texts(&mut self) -> Vec<Option<&mut String>> {
+        let opening = self.messages.iter_mut().take_while(|one| one.role != Role::Assistant);
+        let blocks = opening.flat_map(|message| &mut message.blocks);
+        blocks.map(|block| if let Block::Text(text) = block { Some(text) } else { None }).collect()
+    }
+
+    /// Takes out the texts with this start that a client puts after the user's first words.
+    pub fn take_after_first(&mut self, start: &str) -> Vec<String> {
+        let later = self.opening_texts().into_iter().skip(1).flatten();
+        later.filter(|text| text.starts_with(start)).map(std::mem::take).collect()
     }
 }
 

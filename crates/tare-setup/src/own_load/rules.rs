@@ -21,6 +21,11 @@ pub trait OwnRules: Opened {
         scene.holds(fact)
     }
 
+    /// The reason to show for what a fact takes away, if the user has brought that about.
+    fn why_removed(&self, scene: &Scene, fact: &str) -> Option<String> {
+        scene.why_removed(fact)
+    }
+
     /// The words and line breaks that come with one of the user's files, skills or agents.
     fn around_item(&self, _scene: &Scene, _item: &Item) -> String {
         "\n".to_owned()
@@ -172,7 +177,7 @@ impl<R: OwnRules + ?Sized> Facts for ClientFacts<'_, R> {
     }
 
     fn why_removed(&self, fact: &str) -> Option<String> {
-        self.1.why_removed(fact)
+        self.0.why_removed(&self.1, fact)
     }
 }
 
