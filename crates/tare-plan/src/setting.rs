@@ -3,11 +3,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tare_stream::{Scope, SettingsFile};
 
 use crate::levers::claude_code::scope_of_cut;
-use crate::levers::has;
 
 /// The key that marks a file of settings as a plan. `--try` counts such a file as it will be once
 /// it is applied.
@@ -24,18 +23,24 @@ pub struct Setting {
 
 impl Setting {
     /// All that some settings hold, in their order.
-    pub fn all(settings: &Map<String, Value>) -> Vec<Self> {
+    pub fn all(settings: &Value) -> Vec<Self> {
+        let here = |value| Self { key: Vec::new(), value };
         let below = |(name, value): (&String, &Value)| {
-            let here = |value| Self { key: Vec::new(), value };
-            let mut all = match value {
-                Value::Object(members) => Self::all(members),
-                Value::Array(list) => list.iter().map(|it| here(vec![it.clone()].into())).collect(),
-                _ => vec![here(value.clone())],
-            };
+            let mut all = Self::all(value);
             all.iter_mut().for_each(|setting| setting.key.insert(0, name.clone()));
             all
         };
-        settings.iter().flat_map(below).collect()
+        match settings {
+            Value::Object(members) => members.iter().flat_map(below).collect(),
+            Value::Array(list) => list.iter().map(|it| here(vec![it.clone()].into())).collect(),
+            _ => vec![here(settings.clone())],
+        }
+    }
+
+    /// Whether a file has a value of its own for it, or for an object that it is in.
+    pub(crate) fn is_decided_in(&self, file: &SettingsFile) -> bool {
+        (1..=self.key.len())
+            .any(|end| file.decides.contains(&format!("/{}", self.key[..end].join("/"))))
     }
 
     /// The entry, if it is one.
@@ -52,9 +57,7 @@ impl Setting {
     /// Whose file it goes into: the user's or the project's local one. `None` if it is no cut, or
     /// if the organisation has the last word.
     pub fn scope_among(&self, files: &[SettingsFile]) -> Option<Scope> {
-        let nested = self.key.iter().rfold(Value::Null, |it, name| Value::from_iter([(name, it)]));
-        let decides = |file: &&SettingsFile| file.decides.iter().any(|path| has(&nested, path));
-        match files.iter().find(decides).map(|strongest| strongest.scope) {
+        match files.iter().find(|file| self.is_decided_in(file)).map(|strongest| strongest.scope) {
             Some(Scope::Managed) => None,
             Some(Scope::Local | Scope::Project) => scope_of_cut(self).and(Some(Scope::Local)),
             _ => scope_of_cut(self),

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use tare_cli::wording::{nearest, shell_word, some_of};
 use tare_ledger::{Account, Cost, converted, counted_in, label_of, names_of};
-use tare_stream::{Counts, Item, ItemKind, Load, Scope, Texts, Trigger, Unit, word};
+use tare_stream::{Counts, Item, ItemKind, Load, Scope, Server, Texts, Trigger, Unit, word};
 
 use crate::report::ClientReport;
 
@@ -75,24 +75,21 @@ fn in_unit(counts: &Counts, unit: Unit) -> IndexMap<String, u64> {
 
 fn why(item: &Item, load: Load, account: &Account) -> Vec<String> {
     let server = account.servers.iter().find(|it| Some(&it.name) == item.server.as_ref());
-    let source = match (server, &item.path) {
+    let mut steps = Vec::from_iter(match (server, &item.path) {
         _ if item.kind == ItemKind::Builtin => Some("it is built into the client".to_owned()),
-        (Some(server), _) => Some(match &server.path {
-            Some(path) => {
-                format!("the server {} offers it, and {path} names that server", server.name)
-            }
-            None => format!("the server {} offers it", server.name),
-        }),
-        (None, Some(path)) => Some(format!("it comes from {path}")),
-        (None, None) => {
-            item.unpredicted.then(|| "the request has it, and no file shows why".into())
+        (Some(Server { name, path: Some(path), .. }), _) => {
+            Some(format!("the server {name} offers it, and {path} names that server"))
         }
-    };
-    let owner = match (&item.plugin, item.scope) {
+        (Some(server), _) => Some(format!("the server {} offers it", server.name)),
+        (None, Some(path)) => Some(format!("it comes from {path}")),
+        _ => item.unpredicted.then(|| "the request has it, and no file shows why".into()),
+    });
+    steps.extend(item.origin.clone());
+    steps.extend(match (&item.plugin, item.scope) {
         (Some(plugin), _) => Some(format!("the plugin {plugin} brings it")),
         (None, Some(Scope::Given) | None) => None,
         (None, Some(scope)) => Some(format!("its scope is {}", word(&scope))),
-    };
+    });
     let by_mode = account.posture.as_ref().map(|posture| &posture.reason);
     let cause = match &item.reason {
         Some(reason) => Some(reason.as_str()),
@@ -107,16 +104,12 @@ fn why(item: &Item, load: Load, account: &Account) -> Vec<String> {
         Load::Threshold | Load::Unknown => "it cannot be told whether it is sent in full",
     };
     let cause = cause.filter(|it| !it.is_empty()).map(|it| format!(": {it}")).unwrap_or_default();
-    let later = item.trigger.map(|trigger| match trigger {
-        Trigger::Touch => "it loads by itself, when the model opens a file that it applies to",
-        Trigger::Call => "its body loads when you or the model call on it",
-    });
-    let steps = [
-        source,
-        item.origin.clone(),
-        owner,
-        Some(format!("{when}{cause}")),
-        later.map(str::to_owned),
-    ];
-    steps.into_iter().flatten().collect()
+    steps.push(format!("{when}{cause}"));
+    steps.extend(item.trigger.map(|trigger| match trigger {
+        Trigger::Touch => {
+            "it loads by itself, when the model opens a file that it applies to".into()
+        }
+        Trigger::Call => "its body loads when you or the model call on it".into(),
+    }));
+    steps
 }

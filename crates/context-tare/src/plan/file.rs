@@ -17,7 +17,8 @@ use tare_stream::{Scope, text};
 /// What a plan's file holds.
 #[derive(Default)]
 pub struct Saved {
-    pub settings: Map<String, Value>,
+    /// An object.
+    pub settings: Value,
     pub mark: Mark,
 }
 
@@ -67,8 +68,8 @@ impl Targets {
 
 impl Saved {
     pub fn new(settings: &Value, files: Option<Targets>) -> Self {
-        let settings = settings.as_object().cloned().unwrap_or_default();
-        Self { mark: Mark { hash: Some(hash(&settings)), files, applied: Vec::new() }, settings }
+        let mark = Mark { hash: Some(hash(settings)), files, applied: Vec::new() };
+        Self { settings: settings.clone(), mark }
     }
 
     fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
@@ -79,7 +80,7 @@ impl Saved {
             Some(Value::String(hash)) => Mark { hash: Some(hash), ..Mark::default() },
             Some(mark) => serde_json::from_value(mark).context(format!("its {MARK} is damaged"))?,
         };
-        Ok(Self { settings, mark })
+        Ok(Self { settings: settings.into(), mark })
     }
 }
 
@@ -115,9 +116,8 @@ impl PlanFile {
 
     pub fn write(&self, plan: &Saved, existing: Existing) -> anyhow::Result<()> {
         let mut marked = plan.settings.clone();
-        marked.insert(MARK.to_owned(), serde_json::to_value(&plan.mark)?);
-        let text = format!("{:#}\n", Value::from(marked));
-        files::write_atomically(&self.path, text.as_bytes(), existing)
+        marked[MARK] = serde_json::to_value(&plan.mark)?;
+        files::write_atomically(&self.path, format!("{marked:#}\n").as_bytes(), existing)
     }
 
     /// Fails if a new plan would take the place of anything but a plan as we wrote it. An empty
@@ -148,8 +148,8 @@ impl PlanFile {
 }
 
 /// The same however the file is laid out.
-fn hash(settings: &Map<String, Value>) -> String {
-    let mut sorted = Value::from(settings.clone());
+fn hash(settings: &Value) -> String {
+    let mut sorted = settings.clone();
     sorted.sort_all_objects();
     format!("{:x}", Sha256::digest(sorted.to_string()))[..16].to_owned()
 }

@@ -18,33 +18,22 @@ pub fn find(survey: &Survey) -> Vec<Cut> {
     turn_on(survey).or_else(|| turn_off(survey, posture)).into_iter().chain(pins).collect()
 }
 
-/// What some tools cost when loaded and when deferred.
-#[derive(Clone, Copy, Default)]
-struct BothWays {
-    loaded: Amount,
-    deferred: Amount,
-    tools: u64,
-}
-
-/// The tools among `rows` that can be deferred, and have this load and pin.
+/// What the tools among `rows` that have this load and pin cost when loaded and when deferred, and
+/// how many they are. Those that cannot be deferred are left out.
 fn both_ways<'a>(
     ledger: &Ledger,
     rows: impl IntoIterator<Item = &'a Row<'a>>,
     load: Load,
     pinned: bool,
-) -> BothWays {
-    let mut sum = BothWays::default();
-    for row in rows.into_iter().filter(|row| row.load == load) {
-        let tool = row.item().filter(|item| item.pinned == pinned);
-        let tool = tool.filter(|item| item.is_any_tool());
-        if let Some(deferred) = tool.and_then(|tool| count(tool, "deferred", ledger.unit)) {
-            sum.loaded = sum.loaded + row.costs.fully_loaded;
-            sum.deferred = sum.deferred + deferred;
-            sum.tools += 1;
-        }
-    }
-    let in_unit = |amount: Amount| amount.map(|sum| converted(sum, ledger.unit));
-    BothWays { loaded: in_unit(sum.loaded), deferred: in_unit(sum.deferred), ..sum }
+) -> (Amount, Amount, u64) {
+    let deferrable = |row: &'a Row<'a>| {
+        let tool =
+            row.item().filter(|it| it.is_any_tool() && it.pinned == pinned && row.load == load)?;
+        Some((row, count(tool, "deferred", ledger.unit)?))
+    };
+    let (tools, names): (Vec<_>, Vec<_>) = rows.into_iter().filter_map(deferrable).unzip();
+    let deferred = names.iter().copied().sum::<Amount>().map(|sum| converted(sum, ledger.unit));
+    (ledger.sum(tools, Which::FullyLoaded), deferred, names.len() as u64)
 }
 
 /// What going `from` one cost `to` another saves, if it certainly saves.
@@ -65,19 +54,14 @@ pub fn turn_on(survey: &Survey) -> Option<Cut> {
         return None;
     }
     let edit = survey.edit(Change::TurnDeferralOn)?;
-    let [users, own] =
-        [&ledger.rows, &ledger.builtin].map(|it| both_ways(ledger, it, Load::Upfront, false));
-    let (loaded, deferred) = (users.loaded + own.loaded, users.deferred + own.deferred);
+    let (loaded, deferred, tools) =
+        both_ways(ledger, ledger.rows_in(Which::WholeRequest), Load::Upfront, false);
     let net = saving(loaded, deferred + search_tool(ledger, posture).unwrap_or_default())?;
     // The search tool is in the client's own load, where the stream has that.
     let in_all = ledger.is_whole().then(|| loaded.value - deferred.value);
-    let saves = if in_all.is_some() {
-        saving(users.loaded, users.deferred).unwrap_or_default()
-    } else {
-        net
-    };
-    let tools = counted(users.tools + own.tools, "tool");
-    let message = format!("deferral would keep {tools} out of each request");
+    let (loaded, deferred, _) = both_ways(ledger, &ledger.rows, Load::Upfront, false);
+    let saves = if in_all.is_some() { saving(loaded, deferred).unwrap_or_default() } else { net };
+    let message = format!("deferral would keep {} out of each request", counted(tools, "tool"));
     let cut = Cut::new(Topic::DeferralOff, "deferral", saves, edit);
     // Where no setting does it, the client may also change how it writes the tools.
     Some(Cut { in_all, message, at_most: cut.merge().is_none(), ..cut })
@@ -88,18 +72,14 @@ fn turn_off(survey: &Survey, posture: &Posture) -> Option<Cut> {
     // It would load what was not measured too, and the tools that the client defers of its own.
     let own = posture.own_deferrable.filter(|_| !ledger.is_floor(ledger.headline()))?;
     let edit = survey.edit(Change::TurnDeferralOff)?;
-    let BothWays { loaded, deferred, tools } =
-        both_ways(ledger, &ledger.rows, Load::Deferred, false);
-    let (saves, in_all) = match ledger.is_whole() {
-        true => {
-            let own = both_ways(ledger, &ledger.builtin, Load::Deferred, false);
-            let now = deferred + own.deferred + cost_of_deferring(ledger);
-            (Costs::default(), Some(saving(now, loaded + own.loaded)?.per_request.value))
-        }
-        false => {
-            let now = deferred + search_tool(ledger, posture)?;
-            (saving(now, loaded + Amount::exact(own.high))?, None)
-        }
+    let (.., tools) = both_ways(ledger, &ledger.rows, Load::Deferred, false);
+    let (loaded, deferred, _) =
+        both_ways(ledger, ledger.rows_in(Which::WholeRequest), Load::Deferred, false);
+    let (saves, in_all) = if ledger.is_whole() {
+        let net = saving(deferred + cost_of_deferring(ledger), loaded)?;
+        (Costs::default(), Some(net.per_request.value))
+    } else {
+        (saving(deferred + search_tool(ledger, posture)?, loaded + Amount::exact(own.high))?, None)
     };
     let message =
         format!("the search tool costs more than the {} it defers", counted(tools, "tool"));
@@ -117,8 +97,9 @@ fn cost_of_deferring(ledger: &Ledger) -> Amount {
 }
 
 fn pin(survey: &Survey, server: &str, rows: &[&Row]) -> Option<Cut> {
-    let tools = both_ways(survey.ledger, rows.iter().copied(), Load::Deferred, false);
-    let saves = saving(tools.deferred, tools.loaded)?;
+    let (loaded, deferred, _) =
+        both_ways(survey.ledger, rows.iter().copied(), Load::Deferred, false);
+    let saves = saving(deferred, loaded)?;
     let edit = survey.edit(Change::PinServer(server))?;
     let message = format!("the tools of server {server} cost more deferred than loaded");
     // A client may load the server's instructions along with its tools.
@@ -128,8 +109,7 @@ fn pin(survey: &Survey, server: &str, rows: &[&Row]) -> Option<Cut> {
 fn unpin(survey: &Survey, posture: &Posture, server: &str, rows: &[&Row]) -> Option<Cut> {
     let ledger = survey.ledger;
     let defers = posture.mode == Mode::DefersAll || ledger.crosses() == Some(true);
-    let BothWays { loaded, deferred, tools } =
-        both_ways(ledger, rows.iter().copied(), Load::Upfront, true);
+    let (loaded, deferred, tools) = both_ways(ledger, rows.iter().copied(), Load::Upfront, true);
     let saves = saving(loaded, deferred).filter(|_| defers)?;
     let edit = survey.edit(Change::UnpinServer(server))?;
     let message = format!("server {server} has {} set to load always", counted(tools, "tool"));

@@ -9,6 +9,7 @@ use tare_stream::{Item, Scope, Server, SettingsFile};
 
 use self::claude_code::Feature;
 use crate::edit::{Edit, Merge};
+use crate::setting::Setting;
 
 /// Each client's usual file of settings, for a stream that names none.
 const USER_FILES: [(&str, &str); 4] = [
@@ -74,7 +75,8 @@ pub fn file_for(settings: &Value, scope: Scope, account: &Account) -> Option<Str
     let first_of = |scope| files.iter().position(|file| file.scope == scope);
     let usual =
         [scope, Scope::Local, Scope::Project, Scope::User].into_iter().find_map(first_of)?;
-    let rival = files[..usual].iter().find(|file| file.decides.iter().any(|it| has(settings, it)));
+    let all = Setting::all(settings);
+    let rival = files[..usual].iter().find(|file| all.iter().any(|it| it.is_decided_in(file)));
     let file = match rival {
         None => &files[usual],
         Some(rival) if rival.scope == Scope::Managed => return None,
@@ -85,11 +87,4 @@ pub fn file_for(settings: &Value, scope: Scope, account: &Account) -> Option<Str
         Some(rival) => rival,
     };
     Some(file.path.clone())
-}
-
-/// Whether settings have a value at `/KEY/NAME`. Unlike in a JSON pointer, a name may have a slash.
-pub fn has(settings: &Value, path: &str) -> bool {
-    let Some(path) = path.strip_prefix('/') else { return path.is_empty() };
-    let mut members = settings.as_object().into_iter().flatten();
-    members.any(|(key, value)| path.strip_prefix(key).is_some_and(|rest| has(value, rest)))
 }

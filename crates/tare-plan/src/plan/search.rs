@@ -175,7 +175,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let account = self.survey.ledger.account;
         let mut files = parts.iter().flat_map(Cut::merge).map(|part| &part.file);
         let is_users = |it: &Setting| scope_of_cut(it) == Some(Scope::User);
-        let settings = merge.settings.as_object().map(Setting::all).unwrap_or_default();
+        let settings = Setting::all(&merge.settings);
         let scope = if settings.iter().all(is_users) { Scope::User } else { Scope::Local };
         let is_moved = takes_plans(account) || files.any(|file| *file != merge.file);
         file_for(&merge.settings, scope, account).filter(|_| is_moved).unwrap_or(merge.file.clone())

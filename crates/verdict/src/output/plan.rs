@@ -10,6 +10,9 @@ use super::money::{dollars, percent};
 use super::page::{Note, PagePart, Tone};
 use crate::report::ClientReport;
 
+const MADE: &str = "Cuts, with what each adds to the saving";
+const OFFERED: &str = "Not cut, since only you know whether you need it";
+
 pub fn blocks(client: &ClientReport) -> Vec<PagePart> {
     let Some(plan) = &client.plan else { return Vec::new() };
     let mut page = vec![PagePart::Notes("", summary(plan, client.ledger))];
@@ -20,22 +23,18 @@ pub fn blocks(client: &ClientReport) -> Vec<PagePart> {
         let (what, takes) = (cut.by_name(), takes.unwrap_or_default());
         Note::whole(size, Tone::Good, format!("{what}. {}{takes}{how}", cut.gives_up))
     };
-    let headings = [
-        "Cuts, with what each adds to the saving",
-        "Not cut, since only you know whether you need it",
-    ];
     if let Some(file) = plan.file.as_deref().map(shell_word) {
         let cuts = plan.cuts.iter().map(|cut| note(cut, String::new()));
         let offer = |cut: &Cut| Some(note(cut, format!(" {}", cut.merge()?.on_one_line())));
         let how = format!("Merge a cut's JSON into {file}, then run context-tare --apply {file}");
         let how = plan.choices.first().map(|_| Note::new("How", Tone::Faint, how));
-        page.push(PagePart::Notes(headings[0], cuts.collect()));
+        page.push(PagePart::Notes(MADE, cuts.collect()));
         page.push(PagePart::Notes(
-            headings[1],
+            OFFERED,
             plan.choices.iter().flat_map(offer).chain(how).collect(),
         ));
     } else {
-        for (mut heading, cuts) in headings.into_iter().zip([&plan.cuts, &plan.choices]) {
+        for (mut heading, cuts) in [(MADE, &plan.cuts), (OFFERED, &plan.choices)] {
             for (cut, merge) in cuts.iter().filter_map(|cut| Some((cut, cut.merge()?))) {
                 let note = note(cut, format!(" Merge these lines into {}", merge.file));
                 page.push(PagePart::Notes(std::mem::take(&mut heading), vec![note]));
