@@ -177,6 +177,13 @@ def study(model: str, mode: str, earlier: list[Runs], quick: bool, bin_dir: Path
     return runs
 
 
+def together(several: list[Facts], runs: Runs) -> Sent:
+    """What is sent if the facts of several runs hold at once, and each does what it did alone."""
+    every = {piece: text for facts in several for piece, text in runs[facts].items()}
+    gone = {piece for facts in several for piece in runs[NONE].keys() - runs[facts].keys()}
+    return {piece: text for piece, text in every.items() if piece not in gone}
+
+
 def by_analogy(model: str, mode: str, studied: list[Runs], quick: bool, bin_dir: Path) -> Runs:
     own: Runs = {}
     particular = [] if quick else FOR_EVERY_MODEL[mode]
@@ -186,15 +193,17 @@ def by_analogy(model: str, mode: str, studied: list[Runs], quick: bool, bin_dir:
     for facts, theirs in like.items():
         # A subagent's prompt replaces the client's, as a main agent's does.
         akin = facts | ({"main-agent"} if facts & set(MAIN_AGENTS) else set())
-        start = max((known for known in own if known <= akin), key=lambda it: (len(it), sorted(it)))
-        gone = like[start].keys() - theirs.keys()
-        gone_whole = names(like[start]) - names(theirs)
-        kept = {it: text for it, text in own[start].items() if it not in gone}
-        runs[facts] = {it: text for it, text in kept.items() if (it.of, it.name) not in gone_whole}
+        known = [it for it in own if it <= akin]
+        known = [it for it in known if not any(it < other for other in known)]
+        ours, start = together(known, own), together(known, like)
+        gone, gone_whole = start.keys() - theirs.keys(), names(start) - names(theirs)
+        kept = {
+            it: text for it, text in ours.items() if it not in gone and it[:2] not in gone_whole
+        }
         # Nor does it get a piece that it was seen to go without, such as a note on auto mode.
-        lacking = {it for known in own if known <= akin for it in like[known].keys() - own[known]}
-        runs[facts] |= {
-            it: theirs[it] for it in theirs if it not in like[start] and it not in lacking
+        lacking = {it for some in own if some <= akin for it in like[some].keys() - own[some]}
+        runs[facts] = kept | {
+            it: theirs[it] for it in theirs if it not in start and it not in lacking
         }
     return runs | own
 
@@ -213,11 +222,11 @@ def ways_of(is_sent: Callable[[Facts], bool], runs: Runs) -> set[Way]:
 
 
 def removers(piece: Piece, runs: Runs, items: dict[Facts, set[Name]]) -> Facts:
-    """The facts that take away all that the piece is a part of: its tool, or its whole listing."""
+    """The facts that take away what the piece is a part of: its tool, or most of its listing."""
     if piece.of not in ("tool", "agent", "skill"):
         return NONE
     whole = {it for it in items[NONE] if it == piece[:2] or it[0] == piece.of != "tool"}
-    alone = (min(facts) for facts in runs if len(facts) == 1 and whole and not whole & items[facts])
+    alone = (min(it) for it in runs if len(it) == 1 and len(whole & items[it]) * 2 < len(whole))
     return frozenset(alone) - {fact for facts in runs if piece in runs[facts] for fact in facts}
 
 
@@ -283,7 +292,14 @@ def agent_rows(model: str, bin_dir: Path) -> list[Row]:
 def count(rows: list[Row], tools: dict[tuple[str, str], list[Json]], bin_dir: Path) -> list[Counts]:
     """Count the pieces as text. A tool costs a little more than its pieces, so its largest piece
     takes the difference, which is exact for the tool as it is sent by default."""
-    counts = own_table.count([row._replace(of="text") for row in rows], bin_dir)
+    # Claude's count leaves out the line break that ends a text. In a request more text follows it.
+    texts = [
+        row._replace(of="text", content=re.sub(r"\n\Z", "\nx", str(row.content))) for row in rows
+    ]
+    *counts, letter = own_table.count([*texts, texts[0]._replace(content="x")], bin_dir)
+    for row, text, figures in zip(rows, texts, counts, strict=True):
+        if text.content != row.content:
+            figures.update({unit: figures[unit] - letter[unit] for unit in figures})
     wholes = [Row(*run, "tool", it["name"], it) for run, some in tools.items() for it in some]
     places: dict[tuple[str, ...], list[int]] = {}
     for place, row in enumerate(rows):

@@ -45,13 +45,15 @@ pub fn complete(setup: &ClaudeCode, items: &mut Vec<Item>, listed: &[Item]) {
         }
     }
     let files = listed.iter().filter(|item| item.kind == ItemKind::Memory);
-    let headings: String = files.map(|file| heading(setup, file)).collect();
+    let headings = Vec::from_iter(files.map(|file| heading(setup, file)));
+    // A blank line stands before and after each heading. The text has those between two of them.
     let texts = [
-        ("frame", "file-headings", headings),
-        ("prompt", "paths-and-names", paths_and_names(setup, items)),
+        ("frame", "file-headings", headings.join("\n\n"), headings.len() as u64 + 1),
+        ("prompt", "paths-and-names", paths_and_names(setup, items), 0),
     ];
-    for (of, name, text) in texts.into_iter().filter(|(_, _, text)| !text.is_empty()) {
-        let mut item = Item { of: Some(of.into()), ..setup.cx.item(ItemKind::Builtin, name) };
+    for (of, name, text, separators) in texts.into_iter().filter(|it| !it.2.is_empty()) {
+        let mut item =
+            Item { of: Some(of.into()), separators, ..setup.cx.item(ItemKind::Builtin, name) };
         item.set_upfront(text);
         items.push(item);
     }
@@ -88,7 +90,7 @@ fn add_gits_output(setup: &ClaudeCode, status: &mut Item) {
     });
 }
 
-/// The line over an instruction file, with the blank lines around the file.
+/// The line over an instruction file.
 fn heading(setup: &ClaudeCode, file: &Item) -> String {
     let whose = match file.scope {
         _ if file.name == AUTO_MEMORY => "user's auto-memory, persists across conversations",
@@ -101,5 +103,5 @@ fn heading(setup: &ClaudeCode, file: &Item) -> String {
         Some(path) if !setup.cx.project_only => path.clone(),
         _ => format!("{NOMINAL_ROOT}/{}", file.name),
     };
-    format!("Contents of {path} ({whose}):\n\n\n\n")
+    format!("Contents of {path} ({whose}):")
 }
