@@ -393,6 +393,29 @@ fn older_sessions_are_read_only_if_the_newest_leaves_something_open() {
     assert_eq!(size_of(&listed(&scratch, ""), "Paint"), Some(3000));
 }
 
+/// Codex CLI 0.172.0 was seen to start on gpt-6.2-sol.
+#[test]
+fn an_older_codex_has_the_newest_model_of_its_sessions() {
+    let scratch = Scratch::new();
+    for (name, model) in [("a", "gpt-6.2-sol"), ("b", "gpt-5.5")] {
+        let meta =
+            json!({"id": name, "cwd": "{ROOT}/project", "cli_version": "0.172.0", "source": "cli"});
+        let said = json!({"type": "message", "role": "user", "content": [{"text": "hi"}]});
+        let lines = [
+            json!({"type": "session_meta", "payload": meta}),
+            json!({"type": "turn_context", "payload": {"model": model}}),
+            json!({"type": "response_item", "payload": said}),
+            json!({"type": "token_usage_record", "payload": {"response_id": name, "usage": {"input_tokens": 9}}}),
+        ];
+        let path = format!("home/.codex/sessions/2026/12/01/rollout-{name}.jsonl");
+        scratch.write(&path, String::from_iter(lines.map(|line| format!("{line}\n"))));
+    }
+    let model = |flags: &str| {
+        scratch.shell(&format!("agent-listing --client codex {flags}")).exits(0).one("client")["model"].clone()
+    };
+    assert_eq!([model(""), model("--client-version 0.177.4")], ["gpt-6.2-sol", "gpt-6.3-astra"]);
+}
+
 #[test]
 #[ignore = "needs a release that is not in the table in UNSEEN_CLAUDE_BIN, and TARE_VOCAB"]
 fn real_sessions_of_a_release_that_is_not_in_the_table_are_matched() {

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tare_setup::files::{
     ClientFile, Layer, Settings, Syntax, Trust, file_name, members, places, read_each,
 };
+use tare_setup::own_load::learned::recent_models;
 use tare_setup::release::numbers;
 use tare_setup::{Claim, Config, Context, Dated, Version};
 use tare_stream::Basis;
@@ -30,14 +31,23 @@ impl Config for Codex {
     }
 
     fn configured_model(&self) -> Option<String> {
-        let default = RELEASES.here(&self.cx).models[0].id;
-        Some(self.settings.get("/model").as_str().unwrap_or(default).to_owned())
+        Some(self.settings.get("/model").as_str().unwrap_or_else(|| default_model(&self.cx)).into())
     }
 
     fn window(&self, model: Option<&str>) -> Option<u64> {
         let listed = RELEASES.here(&self.cx).row_of(model).map(|model| model.window);
         self.settings.get("/model_context_window").as_u64().or(listed)
     }
+}
+
+/// The first model of the release's catalogue. A release from before our oldest record may not have
+/// had that one yet, so there it is the first that the user's sessions of that release ran on.
+fn default_model(cx: &Context) -> &'static str {
+    let Claim(recorded, rules, _) = &RELEASES.0[0];
+    let is_older = cx.version.as_deref().and_then(Version::parse).is_some_and(|it| it < *recorded);
+    let used = if is_older { recent_models(cx) } else { Vec::new() };
+    let first_used = rules.models.iter().find(|model| used.iter().any(|id| id == model.id));
+    first_used.unwrap_or(&RELEASES.here(cx).models[0]).id
 }
 
 /// The top of the project, which only the user and the organisation can move.

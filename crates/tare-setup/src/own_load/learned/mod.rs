@@ -23,7 +23,7 @@ use tare_stream::{Item, Load};
 use super::{Facts, Recording, sizes};
 use crate::request::Piece;
 use crate::{Context, Setup};
-pub use reading::newest_release;
+pub use reading::{newest_release, recent_models};
 
 /// How many sessions are compared, so that one with other settings is outvoted.
 const COMPARED: usize = 3;

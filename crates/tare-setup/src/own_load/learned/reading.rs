@@ -21,6 +21,13 @@ pub fn newest_release(cx: &Context) -> Option<String> {
     named.find(|version| Version::parse(version).is_some())
 }
 
+/// The models of the newest sessions of the release in use.
+pub fn recent_models(cx: &Context) -> Vec<String> {
+    let paths = if cx.project_only { Vec::new() } else { transcript::of_all_projects(cx) };
+    let requests = paths.iter().take(TRIED).filter_map(|path| transcript::opening(cx.client, path));
+    requests.take_while(|it| it.version == cx.version).filter_map(|it| it.request.model).collect()
+}
+
 struct Reading<'a> {
     setup: &'a dyn Setup,
     client: &'a dyn Learning,
