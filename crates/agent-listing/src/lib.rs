@@ -68,7 +68,7 @@ fn pass_on(
             "client" => {
                 let setup = options.adopt_and_complete(&mut record)?;
                 let id = record.view::<ClientRecord>()?.client;
-                let is_it = |setup: &dyn Setup| setup.context().client.id() == id;
+                let is_it = |setup: &dyn Setup| setup.context().client.id == id;
                 if is_it(&*setup) && !setups.iter().any(|other| is_it(&**other)) {
                     setups.push(setup);
                 }
@@ -82,7 +82,7 @@ fn pass_on(
             kind if Offered::KINDS.contains(&kind) => {
                 let id = record.get::<String>("client")?;
                 let mut contexts = setups.iter_mut().map(|setup| setup.context_mut());
-                if let Some(cx) = contexts.find(|cx| id.as_deref() == Some(cx.client.id())) {
+                if let Some(cx) = contexts.find(|cx| id.as_deref() == Some(cx.client.id)) {
                     cx.offered.note(&record)?;
                 }
             }

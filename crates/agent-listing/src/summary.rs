@@ -46,7 +46,7 @@ pub(crate) fn of_agents(cx: &Context, items: &mut [Item]) -> Option<Summary> {
         agent.long_description = chars > LONG_DESCRIPTION_CHARS;
         long_descriptions.extend(agent.long_description.then(|| agent.name.clone()));
     }
-    if cx.client.id() == UNKNOWN_CLIENT || (count == 0 && cx.context_window.is_none()) {
+    if cx.client.id == UNKNOWN_CLIENT || (count == 0 && cx.context_window.is_none()) {
         return None;
     }
     let estimate = description_chars.div_ceil(4);
@@ -67,7 +67,7 @@ pub(crate) fn of_agents(cx: &Context, items: &mut [Item]) -> Option<Summary> {
         ));
     }
     Some(Summary {
-        client: cx.client.id(),
+        client: cx.client.id,
         of: "agents",
         count,
         description_chars,

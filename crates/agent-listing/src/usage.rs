@@ -32,7 +32,7 @@ impl Asked {
         out: &mut Writer<impl Write>,
     ) -> anyhow::Result<()> {
         let keep = |name: &String| Need {
-            client: setup.context().client.id().to_owned(),
+            client: setup.context().client.id.to_owned(),
             of: Needed::Any,
             name: name.clone(),
             why: "it was named with --keep".to_owned(),

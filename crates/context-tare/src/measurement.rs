@@ -167,7 +167,7 @@ impl Measurement {
     fn split(&self, flags: &request_split::Flags) -> anyhow::Result<Flow> {
         let Self { client, counting, env, .. } = self.clone();
         let found = request_split::find(flags, &client, &env)?;
-        let known = found.first().filter(|it| it.client.id() != UNKNOWN_CLIENT);
+        let known = found.first().filter(|it| it.client.id != UNKNOWN_CLIENT);
         let is_predicted = known.is_some();
         let flow = match known {
             Some(it) => {

@@ -149,7 +149,7 @@ impl<W: Write> Resolver<'_, W> {
                 let cx = setup.context();
                 warnings.extend(cx.take_warnings());
                 self.out.write(&cx.record())?;
-                self.resolve(cx.client.id().to_owned(), setup)?;
+                self.resolve(cx.client.id.to_owned(), setup)?;
             }
         }
         warnings.into_iter().try_for_each(|warning| self.out.warn(warning))?;

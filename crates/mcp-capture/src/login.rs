@@ -219,8 +219,8 @@ pub fn command_for(entry: &ServerEntry, cx: &Context) -> String {
         (Scope::User | Scope::Managed, _) => {}
         _ => words.extend(cx.trust.then_some("--trust")),
     }
-    if cx.client.id() != UNKNOWN_CLIENT {
-        words.extend(["--client", cx.client.id()]);
+    if cx.client.id != UNKNOWN_CLIENT {
+        words.extend(["--client", cx.client.id]);
     }
     words.into_iter().map(shell_word).collect::<Vec<_>>().join(" ")
 }

@@ -28,7 +28,7 @@ pub fn read(
     let mut by_client: IndexMap<&str, RequestPicker> = IndexMap::new();
     for path in paths {
         let found = read_one(path, RequestPicker { client, nth, ..RequestPicker::default() })?;
-        by_client.entry(found.client.id()).or_default().offer(found);
+        by_client.entry(found.client.id).or_default().offer(found);
     }
     let chosen = by_client.into_values().filter_map(|mut choice| {
         let (_, mut found) = choice.take_best(|_| "name one file at a time".to_owned())?;

@@ -20,7 +20,7 @@ pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<F
         let cx = setup.context();
         let newest = (setups.len() > 1).then(|| transcript::of_project(cx).next()).flatten();
         let written = newest.and_then(|it| it.metadata().ok()?.modified().ok());
-        (prediction.covers(cx.client.id()), written)
+        (prediction.covers(cx.client.id), written)
     });
     let cx = setup.context("no client's transcripts can be read")?.context();
     let (client, (recorded, passed)) = (cx.client, transcript::newest_request(cx)?);

@@ -49,7 +49,7 @@ pub struct FoundRequest {
 
 impl FoundRequest {
     fn new(client: &'static Client, mut recorded: SentRequest, source: RequestSource) -> Self {
-        client.describe(&mut recorded);
+        client.sender.describe(&mut recorded);
         Self { client, recorded, source, notes: Vec::new() }
     }
 

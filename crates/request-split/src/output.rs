@@ -43,14 +43,14 @@ impl StreamOutput<'_> {
         found: FoundRequest,
         out: &mut Writer<impl Write>,
     ) -> anyhow::Result<()> {
-        let (setup, id, prediction) = (self.open(&found)?, found.client.id(), self.prediction);
+        let (setup, id, prediction) = (self.open(&found)?, found.client.id, self.prediction);
         let FoundRequest { recorded, source, mut notes, client } = found;
         let is_merged = prediction.covers(id);
         if prediction.is_given() && !is_merged {
             notes.push(format!(
                 "the request is from {}, and the predicted stream is not, so they are not merged; \
                  give both filters the same --client",
-                client.title()
+                client.title
             ));
         }
         if setup.context().model.is_none() {
@@ -65,7 +65,7 @@ impl StreamOutput<'_> {
         let mut cut = itemise(&*setup, recorded, &items.items);
         let (cx, is_whole) = (setup.context(), cut.rest.gaps.is_empty() && !cut.rest.is_partial);
         let model = cx.model.as_deref();
-        let scale = Scale::of(model, client.default_unit());
+        let scale = Scale::of(model, client.unit);
         let mut counting = Counting { counter: &mut self.counter, client: id, model, scale };
 
         let record = cx.record();
@@ -117,7 +117,7 @@ impl StreamOutput<'_> {
     /// The client's set-up, with the model and the release that the request shows.
     fn open(&self, found: &FoundRequest) -> anyhow::Result<Box<dyn Setup>> {
         let completed = found.completing(self.flags.clone())?;
-        let is_predicted = self.prediction.client(found.client.id()).is_some();
+        let is_predicted = self.prediction.client(found.client.id).is_some();
         let options = Options::new(if is_predicted { self.flags } else { &completed }, self.env)?;
         let mut setup = self.prediction.open(&options, found.client)?;
         let SentRequest { request, version, .. } = &found.recorded;

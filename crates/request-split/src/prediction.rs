@@ -60,7 +60,6 @@ impl PredictedStream {
         options: &Options,
         client: &'static Client,
     ) -> anyhow::Result<Box<dyn Setup>> {
-        self.client(client.id())
-            .map_or_else(|| options.open(client), |record| options.adopt(record))
+        self.client(client.id).map_or_else(|| options.open(client), |record| options.adopt(record))
     }
 }

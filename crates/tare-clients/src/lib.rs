@@ -70,7 +70,7 @@ pub fn unknown() -> &'static Client {
 
 /// The client with this id, which may be `unknown`.
 pub fn by_id(id: &str) -> Option<&'static Client> {
-    CLIENTS.iter().copied().chain([unknown()]).find(|client| client.id() == id)
+    CLIENTS.iter().copied().chain([unknown()]).find(|client| client.id == id)
 }
 
 /// The client that a file named with `--config` belongs to, or else the unknown one.
@@ -113,7 +113,7 @@ mod tests {
             for pattern in
                 client.sender.layout().lists.iter().flat_map(|list| [list.whole, list.entry])
             {
-                assert!(Regex::new(pattern).is_ok(), "{}: {pattern}", client.id());
+                assert!(Regex::new(pattern).is_ok(), "{}: {pattern}", client.id);
             }
         }
     }

@@ -181,11 +181,6 @@ impl Client {
         self.title
     }
 
-    /// The unit in which its users pay.
-    pub fn default_unit(&self) -> Unit {
-        self.unit
-    }
-
     /// The newest release whose own load is on record, which is used when no version is known.
     pub fn newest_recording(&self) -> Option<&'static str> {
         self.own_load?.newest_release()

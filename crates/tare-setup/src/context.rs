@@ -66,7 +66,7 @@ impl Context {
         let shown = |path: &PathBuf| path.display().to_string();
         let set = self.set.iter().filter(|(name, _)| self.client.obeys(name));
         ClientRecord {
-            client: self.client.id().to_owned(),
+            client: self.client.id.to_owned(),
             version: self.version.clone(),
             newest_on_record: self.client.newest_recording().map(str::to_owned),
             model: self.model.clone(),
@@ -153,7 +153,7 @@ impl Context {
 
     /// A new item of this client.
     pub fn item(&self, kind: ItemKind, name: &str) -> Item {
-        Item::new(kind, self.client.id(), name)
+        Item::new(kind, self.client.id, name)
     }
 
     /// Keeps a warning for the filter to write.
@@ -190,7 +190,7 @@ impl Context {
 
     /// A warning about this client.
     pub fn warning(&self, message: impl Into<String>) -> Warning {
-        Warning::new(self.client.id(), message)
+        Warning::new(self.client.id, message)
     }
 
     /// A warning that something is sent and was not counted, so that the total is a lower bound.
@@ -212,7 +212,7 @@ impl Context {
 
     /// A warning about one of this client's files.
     pub fn file_warning(&self, path: &Path, message: &str) -> Warning {
-        Warning::in_file(self.client.id(), path, message)
+        Warning::in_file(self.client.id, path, message)
     }
 
     /// A warning about one of this client's servers. The message starts with its name.

@@ -70,7 +70,7 @@ impl Context {
 pub fn posture(cx: &Context, mode: Mode, basis: Basis, reason: impl Into<String>) -> Posture {
     let own_load = cx.client.own_load.is_none().then_some(UNKNOWN_OWN_LOAD);
     Posture {
-        client: cx.client.id().to_owned(),
+        client: cx.client.id.to_owned(),
         mode,
         reason: reason.into(),
         basis,

@@ -229,7 +229,7 @@ pub trait Lists: Opened {
     /// How often its tools, agents and skills were used, by its own transcripts.
     fn usage(&self, _period: Period) -> Vec<Usage> {
         let cx = self.context();
-        cx.warn(cx.warning(format!("the transcripts of {} are not read", cx.client.title)));
+        cx.remark(format!("the transcripts of {} are not read", cx.client.title));
         Vec::new()
     }
 

@@ -70,7 +70,7 @@ pub fn write_group(
         list::mark_cuts(&mut items, &capture);
         reading::exclude_unread(&mut items, &mut capture, cx.client);
         reading::exclude_refused(&mut items, &mut capture, cx.client);
-        out.write(&server_record(cx.client.id(), target, &capture, list, &secrets))?;
+        out.write(&server_record(cx.client.id, target, &capture, list, &secrets))?;
         items.iter().try_for_each(|item| out.write(item))?;
         let notes = capture.notes.iter().map(|note| cx.server_warning(&entry.name, note));
         notes.chain(cx.take_warnings()).try_for_each(|warning| out.warn(warning))?;

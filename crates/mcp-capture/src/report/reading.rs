@@ -13,7 +13,7 @@ use crate::revision::MODERN;
 
 /// Cuts the list to the pages that the client reads, and notes what that leaves out.
 pub fn keep_to_pages(capture: &mut Capture, client: &Client) {
-    let (paging, title) = (client.handshake.paging, client.title());
+    let (paging, title) = (client.handshake.paging, client.title);
     let (Some(first_page), Some(tools)) = (capture.terms.first_page_tools, &mut capture.tools)
     else {
         return;
@@ -39,7 +39,7 @@ pub fn keep_to_pages(capture: &mut Capture, client: &Client) {
 
 /// Excludes the items that the client would never get.
 pub fn exclude_unread(items: &mut [Item], capture: &mut Capture, client: &Client) {
-    let (handshake, title) = (&client.handshake, client.title());
+    let (handshake, title) = (&client.handshake, client.title);
     let is_endless = capture.terms.stopped_at == Some(Stop::RepeatedCursor);
     let is_undeclared = capture.terms.tools_undeclared;
     let is_given_up = is_endless && handshake.paging == Paging::AllOrNothing;
@@ -68,7 +68,7 @@ pub fn exclude_refused(items: &mut [Item], capture: &mut Capture, client: &Clien
     }
     for item in items {
         if item.definition.as_ref().is_some_and(|it| header_marks::is_misused(it.get())) {
-            let why = format!("has an invalid `x-mcp-header`, so {} drops it", client.title());
+            let why = format!("has an invalid `x-mcp-header`, so {} drops it", client.title);
             capture.note(format!("its tool {} {why}", item.name));
             item.exclude(format!("its schema {why}"));
         }
@@ -77,10 +77,10 @@ pub fn exclude_refused(items: &mut [Item], capture: &mut Capture, client: &Clien
 
 /// Notes a list that the client itself might not have been given.
 pub fn note_other_terms(capture: &mut Capture, client: &Client) {
-    if client.id() == UNKNOWN_CLIENT {
+    if client.id == UNKNOWN_CLIENT {
         return;
     }
-    let (handshake, title) = (&client.handshake, client.title());
+    let (handshake, title) = (&client.handshake, client.title);
     if capture.terms.capabilities.as_ref().is_some_and(|it| *it != handshake.capabilities()) {
         capture.note(format!(
             "its list was saved for a client with other capabilities, so {title} may be given \

@@ -30,8 +30,7 @@ struct AllServers<'a> {
 
 impl AllServers<'_> {
     fn of(&mut self, client: &'static Client) -> anyhow::Result<&mut ClientServers> {
-        let found =
-            self.all.iter().position(|group| group.setup.context().client.id() == client.id());
+        let found = self.all.iter().position(|group| group.setup.context().client.id == client.id);
         let index = found.unwrap_or(self.all.len());
         if found.is_none() {
             self.all.push(ClientServers::new(self.options.open(client)?));
@@ -68,7 +67,7 @@ pub fn gather(
     for &client in if is_for_several { &options.clients } else { std::slice::from_ref(&client) } {
         for file in &command_line.flags.configs {
             let owner = Some(tare_clients::owner_of(file))
-                .filter(|it| it.id() != UNKNOWN_CLIENT && !is_for_several);
+                .filter(|it| it.id != UNKNOWN_CLIENT && !is_for_several);
             add_config(groups.of(options.client.or(owner).unwrap_or(client))?, file)?;
         }
         add_given(command_line, stdin, client, &mut groups)?;

@@ -83,9 +83,9 @@ pub fn read(file: &Path, bytes: Vec<u8>, cx: &Context) -> anyhow::Result<Saved> 
     let partial = || format!("{} is part of a stream, so servers may be missing", file.display());
     let doubt = damage.clone().or_else(|| reader.is_partial().then(partial));
     let mut gaps = Vec::from_iter(doubt.map(|doubt| cx.warning(doubt).making_a_floor()));
-    let client = Some(cx.client.id().to_owned());
+    let client = Some(cx.client.id.to_owned());
     gaps.extend(stream.gaps.into_iter().map(|gap| Warning { client: client.clone(), ..gap }));
-    let servers = distinct(&stream.servers, cx.client.id());
+    let servers = distinct(&stream.servers, cx.client.id);
     Ok(Saved { targets: servers.map(|saved| saved.target(damage.is_some())).collect(), gaps })
 }
 

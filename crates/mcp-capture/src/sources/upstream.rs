@@ -58,14 +58,14 @@ impl Upstream {
     fn adopt(&mut self, options: &Options, record: &ClientRecord) -> anyhow::Result<()> {
         // Trust that comes in a stream never starts a program.
         let setup = options.adopt(&ClientRecord { trust: false, ..record.clone() })?;
-        if setup.context().client.id() == record.client && self.group(&record.client).is_none() {
+        if setup.context().client.id == record.client && self.group(&record.client).is_none() {
             self.groups.push(ClientServers { in_stream: true, ..ClientServers::new(setup) });
         }
         Ok(())
     }
 
     fn group(&mut self, client: &str) -> Option<&mut ClientServers> {
-        self.groups.iter_mut().find(|group| group.setup.context().client.id() == client)
+        self.groups.iter_mut().find(|group| group.setup.context().client.id == client)
     }
 }
 

@@ -88,7 +88,7 @@ pub fn find(
             start.notes.push(format!(
                 "{} was run without a terminal, and on one it may have a few more tools; give \
                  --headless if that is what you want to measure",
-                client.title()
+                client.title
             ));
         }
     }
@@ -113,16 +113,16 @@ fn client(
     if is_command {
         return Ok(by_program.or(options.client).unwrap_or(tare_clients::unknown()));
     }
-    let in_stream = || can_be_probed().find(|client| prediction.client(client.id()).is_some());
+    let in_stream = || can_be_probed().find(|client| prediction.client(client.id).is_some());
     let candidates = match options.client.or(by_program).or_else(in_stream) {
         Some(client) => vec![client],
         None => options.setups()?.iter().map(|setup| setup.context().client).collect(),
     };
     candidates.iter().copied().find(|client| probe::program(client).is_some()).ok_or_else(|| {
-        let ids: Vec<_> = can_be_probed().map(Client::id).collect();
+        let ids: Vec<_> = can_be_probed().map(|client| client.id).collect();
         anyhow!(
             "--probe cannot start {}; give --client with one of {}, or -- COMMAND",
-            candidates.first().map_or("this client", |client| client.title()),
+            candidates.first().map_or("this client", |client| client.title),
             ids.join(", ")
         )
     })
@@ -134,7 +134,7 @@ fn for_command(start: Start, client: &Client) -> anyhow::Result<Start> {
         bail!(
             "{setting} would send the request of {} to a real model, and that cannot be overridden \
              in a command of yours; nothing was started. Name the program with --client-bin",
-            client.title()
+            client.title
         );
     }
     Ok(Start { on_terminal: false, takes_tried: false, ..start })

@@ -55,7 +55,7 @@ pub fn main_request(
         };
         fault = arrival.request.as_ref().err().copied().or(fault);
         let Ok(mut recorded) = arrival.request.clone().map(SentRequest::new) else { continue };
-        client.describe(&mut recorded);
+        client.sender.describe(&mut recorded);
         if recorded.request.tools.is_empty() || recorded.is_side {
             let both = [recorded].into_iter().chain(without_tools);
             let real = both.filter(|it| !it.request.is_trial && !it.is_side);

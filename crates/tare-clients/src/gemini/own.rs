@@ -59,8 +59,8 @@ impl OwnRules for Gemini {
 
     fn complete(&self, scene: &mut Scene, items: &mut Vec<Item>) {
         let (cx, settings) = (&self.cx, &self.settings);
-        scene.unrecorded = scene.own_prompt();
-        if scene.own_prompt().is_some() {
+        if let Some(what) = scene.own_prompt() {
+            scene.note_unrecorded(what);
             let why = "only the client's own prompt lists it";
             remove(items, "agent", why, |_| true);
             remove(items, "skill", why, |_| true);

@@ -11,7 +11,7 @@ use tare_setup::context::without_secrets;
 use tare_setup::{Client, Context, Setup};
 use tare_stream::{ClientRecord, Record};
 
-use super::versions::Versions;
+use super::flags::Versions;
 use super::{ClientFlags, Options, open_with_tried};
 use crate::{by_id, unknown};
 
@@ -115,8 +115,8 @@ impl Options {
 
     /// A client of the stream must be among those of `--client`, if that is given.
     fn check_named(&self, id: &str) -> anyhow::Result<()> {
-        let named = self.clients.iter().find(|it| it.id() == id).or(self.clients.first());
-        agree("--client", named.map(|it| it.id()), Some(id)).map(drop)
+        let named = self.clients.iter().find(|it| it.id == id).or(self.clients.first());
+        agree("--client", named.map(|it| it.id), Some(id)).map(drop)
     }
 
     /// A file of `--try` must have reached this client, or an earlier one that reads its format.

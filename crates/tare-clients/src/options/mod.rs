@@ -3,7 +3,6 @@
 mod adopt;
 mod cover;
 mod flags;
-mod versions;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -269,7 +268,7 @@ fn open_with_tried(cx: Context) -> anyhow::Result<Box<dyn Setup>> {
 
 fn named_client(id: &str) -> anyhow::Result<&'static Client> {
     by_id(id).ok_or_else(|| {
-        let ids: Vec<_> = CLIENTS.iter().map(|client| client.id()).collect();
+        let ids: Vec<_> = CLIENTS.iter().map(|client| client.id).collect();
         let guess = nearest(id, ids.iter().copied()).map(|id| format!("did you mean {id}? "));
         anyhow!(
             "unknown client {id}; {}The clients are {}",

@@ -1,17 +1,21 @@
-//! Looks a path up in git's index. Git is not run: a repository's configuration can make it start
-//! any command. The format is in gitformat-index(5).
+//! What git's files say: which paths are checked in, and which submodules were not fetched. Git is
+//! not run: a repository's configuration can make it start any command. The index's format is in
+//! gitformat-index(5).
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use tare_cli::files::resolved;
+use tare_stream::Warning;
 
-use super::slashed;
+use super::{fingerprint, slashed};
 use crate::Context;
 
 /// The times, sizes and mode at the start of each entry.
 const STAT_BYTES: usize = 40;
 /// The lengths of an object's id: SHA-1 and SHA-256.
 const ID_BYTES: [usize; 2] = [20, 32];
+/// More links in one path than this are taken for a loop.
+const MOST_LINKS: usize = 40;
 
 /// The id of the file or the submodule's commit at `path`, if it is checked in.
 pub fn checked_in_id(cx: &Context, path: &Path) -> Option<String> {
@@ -73,5 +77,70 @@ fn take_number(bytes: &mut &[u8]) -> Option<usize> {
             return Some(number);
         }
         number = number.checked_add(1)?.checked_mul(0x80)?;
+    }
+}
+
+impl Context {
+    /// Whether the repository has any submodule.
+    pub fn has_submodules(&self) -> bool {
+        self.root().join(".gitmodules").is_file()
+    }
+
+    /// The submodule that `path` is, lies in or links into, if it has not been fetched.
+    pub fn unfetched_submodule(&self, path: &Path) -> Option<PathBuf> {
+        let path = self.has_submodules().then(|| through_links(path))??;
+        // A submodule may have submodules of its own.
+        let tops = path.ancestors().skip(1).take_while(|top| top.starts_with(self.root()));
+        let is_empty = |folder: &PathBuf| self.own_files().children_quietly(folder).is_empty();
+        tops.flat_map(|top| self.submodules_of(top))
+            .find(|folder| path.starts_with(folder) && is_empty(folder))
+    }
+
+    /// Call this for a file or folder that the client would read and that we did not find. If it
+    /// is in a submodule that was not fetched, a warning makes the total a lower bound.
+    pub fn warn_if_unfetched(&self, path: &Path) -> bool {
+        let Some(submodule) = self.unfetched_submodule(path) else { return false };
+        let (name, folder) = (self.portable_name(path), self.portable_name(&submodule));
+        let warning = self.not_measured(
+            format!("import:{name}"),
+            format!("{name} is not counted, because the submodule {folder} has not been fetched"),
+            "run git submodule update --init --recursive",
+        );
+        let commit = checked_in_id(self, &submodule);
+        self.warn(Warning { fingerprint: commit.map(|id| fingerprint([name, id])), ..warning });
+        true
+    }
+
+    fn submodules_of(&self, top: &Path) -> Vec<PathBuf> {
+        let list = self.own_files().config_text(&top.join(".gitmodules")).quietly();
+        let settings = list.iter().flat_map(|list| list.text.lines());
+        let paths = settings.filter_map(|line| line.split_once('='));
+        paths
+            .filter(|(key, _)| key.trim().eq_ignore_ascii_case("path"))
+            .map(|(_, path)| top.join(path.trim().trim_matches('"')))
+            .collect()
+    }
+}
+
+/// Resolves the links in a path whose end may not exist.
+pub(super) fn through_links(path: &Path) -> Option<PathBuf> {
+    let (mut done, mut left, mut links) = (PathBuf::new(), path.to_owned(), 0);
+    loop {
+        let mut parts = left.components();
+        match parts.next() {
+            None => return Some(done),
+            Some(Component::ParentDir) => _ = done.pop(),
+            Some(Component::CurDir) => {}
+            Some(part) => done.push(part),
+        }
+        left = match done.read_link() {
+            Ok(_) if links == MOST_LINKS => return None,
+            Ok(target) => {
+                links += 1;
+                done.pop();
+                target.join(parts.as_path())
+            }
+            Err(_) => parts.as_path().to_owned(),
+        };
     }
 }

@@ -8,8 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use tare_cli::files::read_found;
 use tare_stream::Warning;
 
-use super::git_index::{entries, git_folder};
-use super::submodules::through_links;
+use super::git_index::{entries, git_folder, through_links};
 use super::{fingerprint, way_down};
 use crate::Context;
 
@@ -117,7 +116,7 @@ impl Context {
         let Some(target) = ignored.target_of(path) else { return false };
         // A bare word, such as `@build`, is taken for a name.
         if target.extension().is_some() || path.is_symlink() {
-            self.warn(ignored.warning(self.client.id(), &target));
+            self.warn(ignored.warning(self.client.id, &target));
         }
         true
     }

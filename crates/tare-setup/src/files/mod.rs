@@ -12,7 +12,6 @@ pub mod places;
 pub mod reach;
 pub mod settings;
 mod subfolders;
-mod submodules;
 pub mod syntax;
 pub mod values;
 pub mod yaml;

@@ -16,14 +16,13 @@ const MOST_ENTRIES: usize = 500_000;
 const DEPTH_OUTSIDE_REPOSITORY: usize = 3;
 
 /// Each project's search. All clients share it.
-#[derive(Clone, Default)]
-pub struct Searches(Arc<Mutex<HashMap<PathBuf, BTreeSet<PathBuf>>>>);
+pub type Searches = Arc<Mutex<HashMap<PathBuf, BTreeSet<PathBuf>>>>;
 
 impl Context {
     /// The folders below the project that hold one of `names`, sorted. A name is that of a
     /// Markdown file, or a path that starts with a hidden folder. No folder that git ignores is searched.
     pub fn subfolders_with(&self, names: &[&str]) -> BTreeSet<PathBuf> {
-        let mut searches = self.cache.searches.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut searches = self.cache.searches.lock().unwrap_or_else(PoisonError::into_inner);
         let found = searches.entry(self.project.clone()).or_insert_with(|| self.search());
         let starts_one = |path: &&PathBuf| {
             let starts = |name: &&&str| name.split('/').next() == Some(file_name(path));

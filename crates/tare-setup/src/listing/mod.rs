@@ -1,18 +1,16 @@
 //! Gathers a client's instruction files, skills and agents.
 
-pub mod clashes;
 pub mod imports;
 pub mod own_prompt;
 pub mod page;
 pub mod rules;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use tare_stream::text::{Encoding, utf16_len};
 use tare_stream::{Item, ItemKind, Trigger};
 
-pub use self::clashes::Names;
 pub use self::imports::{ImportOutcome, ImportStyle, Refuses};
 pub use self::page::Page;
 pub use self::rules::Applies;
@@ -199,6 +197,20 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// Of several items of this kind with one name, keeps the last.
+    pub fn keep_last_of_each_name(&mut self, kind: ItemKind) {
+        let mut names = Names::default();
+        for item in self.sent(kind).rev() {
+            item.exclude_if(names.claim(item).is_err(), "another of the same name takes its place");
+        }
+    }
+
+    /// Of several items of this kind with one name, keeps the first.
+    pub fn keep_first_of_each_name(&mut self, kind: ItemKind) {
+        let (cx, mut names) = (self.cx, Names::default());
+        self.sent(kind).for_each(|item| _ = names.admit(cx, item));
+    }
+
     /// The items of this kind that are sent.
     pub fn sent(&mut self, kind: ItemKind) -> impl DoubleEndedIterator<Item = &mut Item> {
         self.items.iter_mut().filter(move |item| item.kind == kind && !item.is_excluded())
@@ -231,6 +243,28 @@ impl<'a> Listing<'a> {
             self.add_tagged_skill(page, page.field("name").unwrap_or_default(), str::to_owned);
         page.exclude_unless_described(item);
         item
+    }
+}
+
+/// Of several agents or skills with one name, a client lists one. This has the file that holds each
+/// name so far. Items are offered from the strongest to the weakest.
+#[derive(Default)]
+pub struct Names(HashMap<String, PathBuf>);
+
+impl Names {
+    /// Gives the item its name, or returns the file of the stronger item that has it.
+    pub fn claim(&mut self, item: &Item) -> Result<(), &Path> {
+        if self.0.contains_key(&item.name) {
+            return Err(&self.0[&item.name]);
+        }
+        self.0.insert(item.name.clone(), item.path.clone().unwrap_or_default().into());
+        Ok(())
+    }
+
+    /// [`Self::claim`], and excludes the item if it lost. True when it won.
+    pub fn admit(&mut self, cx: &Context, item: &mut Item) -> bool {
+        let outcome = self.claim(item).map_err(|winner| cx.portable_name(winner));
+        outcome.map_err(|winner| item.exclude(format!("{winner} has the same name"))).is_ok()
     }
 }
 

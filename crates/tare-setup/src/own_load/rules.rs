@@ -57,7 +57,7 @@ pub trait OwnRules: Opened {
     fn scene<'a>(&'a self, listed: &'a [Item]) -> Option<Scene<'a>> {
         let (cx, settings) = (self.context(), self.settings());
         let recording = self.recording_for(cx.model.as_deref())?;
-        Some(Scene { cx, settings, recording, listed, unrecorded: None })
+        Some(Scene { cx, settings, recording, listed })
     }
 
     /// The client's own load, as `builtin` items, given the user's. Without a table there are no
@@ -83,8 +83,8 @@ pub trait OwnRules: Opened {
         let setting = table.unrecorded.iter().find(is_set);
         let setting =
             setting.map(|it| format!("`{}`", it.trim_start_matches('/').replace('/', ".")));
-        if let Some(what) = setting.as_deref().or(scene.unrecorded) {
-            scene.recording.stands_in_for(format!("a run with {what}"), "a run without it".into());
+        if let Some(what) = setting {
+            scene.note_unrecorded(&what);
         }
         scene.recording.finish(cx, &mut items);
 
@@ -104,8 +104,6 @@ pub struct Scene<'a> {
     pub settings: &'a Settings,
     /// The rows for its release, model and mode.
     pub recording: Recording,
-    /// Something else that changes the load in ways not on record, as words to follow "a run with".
-    pub unrecorded: Option<&'static str>,
     listed: &'a [Item],
 }
 
@@ -131,6 +129,11 @@ impl Scene<'_> {
         let mut item = Item { of: Some(of.into()), ..self.cx.item(ItemKind::Builtin, name) };
         item.set_upfront(Some(text).filter(|text| !text.is_empty())?);
         Some(item)
+    }
+
+    /// Makes the counts a range, since `what` changes the load in ways that were not recorded.
+    pub fn note_unrecorded(&mut self, what: &str) {
+        self.recording.stands_in_for(format!("a run with {what}"), "a run without it".to_owned());
     }
 
     /// The items that would be sent if only this fact held.

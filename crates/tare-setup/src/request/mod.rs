@@ -2,8 +2,8 @@
 
 pub mod probe;
 
-pub use tare_request::cut::{self, Itemised, Piece, Weight};
-use tare_request::cut::{Cutter, KnownItems};
+use tare_request::cut::{self, Cutter, KnownItems};
+pub use tare_request::cut::{Itemised, Piece, Weight};
 use tare_request::{Request, SentRequest};
 use tare_stream::{Item, ItemKind};
 

@@ -1,7 +1,7 @@
 //! MCP servers: from an entry in a file to a launch, and from what is served to what is sent.
 
-pub mod dialect;
-pub mod draft;
+mod dialect;
+mod draft;
 pub mod entry;
 mod fields;
 pub mod handshake;
@@ -10,7 +10,7 @@ pub mod patterns;
 pub mod policy;
 pub mod present;
 pub mod schema_subset;
-pub mod server_files;
+pub(crate) mod server_files;
 pub mod tools;
 pub mod variables;
 

@@ -36,7 +36,7 @@ pub fn count(cx: &Context, transcripts: &Transcripts, period: Period) -> Vec<Usa
             Err(error) => unread.push(cx.file_warning(&path, &format!("cannot be read: {error}"))),
         }
     }
-    let mut all = tally.into_usage(cx.client.id(), period).unwrap_or_else(|error| {
+    let mut all = tally.into_usage(cx.client.id, period).unwrap_or_else(|error| {
         unread.push(cx.warning(format!("cannot use a temporary file ({error}); set TMPDIR")));
         Vec::new()
     });

@@ -113,7 +113,7 @@ pub fn find(setup: &ClaudeCode, items: &[Item], usage: &[Usage], kept: &[Need]) 
             _ => {}
         }
     }
-    let client = setup.cx.client.id();
+    let client = setup.cx.client.id;
     let need = |((by, of, name), why)| Need { client: client.to_owned(), of, name, why, by };
     finder.found.into_iter().map(need).collect()
 }

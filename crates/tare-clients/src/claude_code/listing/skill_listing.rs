@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tare_cli::wording::grouped;
-use tare_setup::listing::clashes::Names;
+use tare_setup::listing::Names;
 use tare_stream::text::utf16_len;
 use tare_stream::{Item, Scope, Shortening, js};
 use tare_tokens::models::{Tokenizer, tokenizer};

@@ -1,6 +1,6 @@
 //! Cuts the notes in which Claude Code sends instruction files and facts about the session.
 
-use tare_setup::request::cut::Cutter;
+use tare_request::cut::Cutter;
 use tare_stream::{ItemKind, Scope};
 
 use super::notes::OwnItem;

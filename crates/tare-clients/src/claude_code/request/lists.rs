@@ -1,6 +1,6 @@
 //! Cuts Claude Code's lists of deferred tools, agents, skills and servers' instructions.
 
-use tare_setup::request::cut::Cutter;
+use tare_request::cut::Cutter;
 use tare_stream::{ItemKind, Load};
 
 use super::notes::{Turn, gaps, open_end, starts_another};

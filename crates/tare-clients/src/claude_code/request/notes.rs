@@ -8,7 +8,7 @@
 use std::collections::{HashMap, HashSet};
 
 use tare_request::Block;
-use tare_setup::request::cut::{Cutter, Piece};
+use tare_request::cut::{Cutter, Piece};
 use tare_stream::{ItemKind, Status};
 
 use self::ClientNote::*;
