@@ -365,7 +365,8 @@ fn the_skills_of_every_editor_are_held() {
 
 #[test]
 fn what_moves_by_itself_stops_nothing() {
-    let state = hook("git log --oneline -20 && git status --short && git branch");
+    let state =
+        hook("git log --oneline -20 && git status --short && git branch && git diff --stat main");
     let scratch =
         repository(&[(".gemini/settings.json", &"{}"), (".claude/settings.json", &state)]);
     for n in 0..20 {
@@ -374,6 +375,7 @@ fn what_moves_by_itself_stops_nothing() {
     let gate = "context-tare --trust --run-hooks --unit o200k --max-increase 0 --against";
     let run = scratch.shell(&format!("{gate} HEAD")).exits(0);
     assert_eq!(run.named("cost", "SessionStart git")["per_request_range"], Value::Null);
+    scratch.shell("git switch -qc topic").exits(0);
     scratch.commit();
     scratch.shell(&format!("{gate} HEAD~")).exits(0);
 }

@@ -1,6 +1,7 @@
 //! Finds a revision, and writes its files, or those of the working tree, to another folder.
 //! Nothing in the repository changes.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -46,17 +47,19 @@ pub struct ChangedFile {
 pub struct Repository<'a> {
     /// The top of its working tree.
     pub root: PathBuf,
+    /// The commit that the change is compared with.
+    pub base: Option<String>,
     env: &'a Env,
 }
 
 impl<'a> Repository<'a> {
     /// The repository that `folder` is in.
     pub fn around(folder: &Path, env: &'a Env) -> anyhow::Result<Self> {
-        let inside = Self { root: folder.to_owned(), env };
+        let inside = Self { root: folder.to_owned(), base: None, env };
         let root = inside.ask(&["rev-parse", "--show-toplevel"]).with_context(|| {
             format!("--against needs git, and {} to be in a git repository", folder.display())
         })?;
-        Ok(Self { root: root.into(), env })
+        Ok(Self { root: root.into(), base: None, env })
     }
 
     fn git(&self) -> Command {
@@ -179,7 +182,7 @@ impl<'a> Repository<'a> {
 
     /// The submodule at this path, if it has been fetched.
     fn fetched(&self, path: &str) -> Option<Self> {
-        Some(Self { root: self.root.join(path), env: self.env })
+        Some(Self { root: self.root.join(path), base: None, env: self.env })
             .filter(|it| it.root.join(".git").exists())
     }
 
@@ -239,22 +242,25 @@ impl<'a> Repository<'a> {
         Ok([tracked, git(&["write-tree", "--missing-ok"])?])
     }
 
-    /// Gives the copy our branches and our HEAD, but with `tree` as the files of that commit. A hook
-    /// that prints `git log` or `git status` then prints the same on both sides.
+    /// Gives the copy our branches and our HEAD, but with `tree` as the files of that commit and of
+    /// the base. A hook that prints `git log`, `git status` or `git diff main` then prints the same
+    /// on both sides.
     fn lend_history(&self, copy: &Path, tree: &str) -> anyhow::Result<()> {
         let (own, Some(head)) = (copy.join(".git"), self.look_up("HEAD")) else { return Ok(()) };
-        let inside = Self { root: copy.to_owned(), env: self.env };
-        let commit = self.ask(&["cat-file", "commit", &head])?;
-        let rest = commit.split_once('\n').map_or("", |(_, rest)| rest);
-        fs::write(own.join("COMMIT"), format!("tree {tree}\n{rest}\n"))?;
-        let ours =
-            inside.ask(&["hash-object", "-w", "--literally", "-t", "commit", ".git/COMMIT"])?;
+        let inside = Self { root: copy.to_owned(), base: None, env: self.env };
         let format = "--format=%(objectname) %(refname)";
         let refs =
             self.ask(&["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"])?;
-        let replaced = (ours != head).then(|| format!("{ours} refs/replace/{head}"));
-        let lines = refs.lines().chain(replaced.as_deref()).map(|line| format!("{line}\n"));
-        fs::write(own.join("packed-refs"), String::from_iter(lines))?;
+        let mut lines = String::from_iter(refs.lines().map(|line| format!("{line}\n")));
+        for id in BTreeSet::from_iter(self.base.iter().chain([&head])) {
+            let commit = self.ask(&["cat-file", "commit", id])?;
+            let rest = commit.split_once('\n').map_or("", |(_, rest)| rest);
+            fs::write(own.join("COMMIT"), format!("tree {tree}\n{rest}\n"))?;
+            let ours =
+                inside.ask(&["hash-object", "-w", "--literally", "-t", "commit", ".git/COMMIT"])?;
+            lines.extend((ours != *id).then(|| format!("{ours} refs/replace/{id}\n")));
+        }
+        fs::write(own.join("packed-refs"), lines)?;
         let branch = self.ask(&["symbolic-ref", "--quiet", "HEAD"]);
         fs::write(own.join("HEAD"), branch.map_or(head, |name| format!("ref: {name}")) + "\n")?;
         inside.ask(&["config", "status.showUntrackedFiles", "no"]).map(drop)

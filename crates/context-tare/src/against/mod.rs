@@ -120,8 +120,9 @@ struct Sides<'a> {
 
 impl<'a> Sides<'a> {
     fn new(revision: &'a str, folder: &Path, env: &'a Env) -> anyhow::Result<Self> {
-        let repository = Repository::around(folder, env)?;
+        let mut repository = Repository::around(folder, env)?;
         let earlier = repository.side(revision)?;
+        repository.base = Some(earlier.clone());
         let (before, now) = thread::scope(|scope| {
             let before = scope.spawn(|| Checkout::of(&repository, Content::Revision(&earlier)));
             let now = Checkout::of(&repository, Content::WorkingTree);
