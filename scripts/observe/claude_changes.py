@@ -186,8 +186,12 @@ class Repository(LeverMaker):
         places = ["README.md", "app/notes.md", ".claude/output-styles/spare.md", ".claude/x.md"]
         self.put(self.random.choice(places), self.entry("spare"))
 
-    def rule_for_some_paths(self) -> None:
-        self.put(".claude/rules/b.md", f"---\npaths: ['app/**']\n---\n{self.prose()}")
+    def rule_or_skill_for_some_paths(self) -> None:
+        paths = "paths: ['app/**']\n"
+        if self.maybe(0.5):
+            self.put(".claude/rules/b.md", f"---\n{paths}---\n{self.prose()}")
+        else:
+            self.put(".claude/skills/local/SKILL.md", self.entry("local", paths))
 
     def nested_file(self) -> None:
         folder = self.random.choice(FOLDERS)
@@ -227,7 +231,7 @@ CHANGES: list[Callable[[Repository], None]] = [
     Repository.plugin,
     *[Repository.setting] * 3,
     Repository.removal,
-    Repository.rule_for_some_paths,
+    Repository.rule_or_skill_for_some_paths,
     *[Repository.nested_file, Repository.sub_project] * 2,
     Repository.import_of_ignored_file,
 ]

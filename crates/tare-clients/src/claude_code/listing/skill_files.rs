@@ -10,6 +10,7 @@ use tare_setup::listing::{IN_SUBFOLDER, Page};
 use tare_stream::{Item, ItemKind, Scope, Trigger, js};
 
 use super::page::{ContentFolder, is_conditional, parse_page, read_page};
+use super::skill_listing::most_chars;
 use super::workflows;
 use crate::claude_code::config::{ClaudeCode, is_truthy};
 use crate::claude_code::plugins::Plugin;
@@ -19,6 +20,7 @@ const SKILL_FILE: &str = "SKILL.md";
 /// The folder among the user's skills that holds the account's, and how their names start.
 const SYNCED: &str = "synced";
 const ACCOUNT_PREFIX: &str = "anthropic-skills:";
+const LISTED_LATER: &str = "it has `paths`, so it is listed only once such a file is touched";
 
 /// A skill or a command, before the listing's rules are applied to it.
 pub struct Skill {
@@ -227,13 +229,15 @@ impl SkillFinder<'_> {
                 "it has disable-model-invocation, so only the user can call it",
             );
         }
+        let is_listed_later = !item.is_excluded()
+            && place.plugin.is_none()
+            && form == SkillForm::Skill
+            && is_conditional(page);
         match place.plugin {
             Some(_) if stated.is_none() && when_to_use.is_none() => {
                 item.exclude_until_used("a plugin's entry is listed only if it has a description")
             }
-            None if form == SkillForm::Skill && is_conditional(page) => item.exclude_until_used(
-                "it has `paths`, so it is listed only once such a file is touched",
-            ),
+            None if is_listed_later => item.exclude_until_used(LISTED_LATER),
             None if form == SkillForm::Skill && name == SYNCED && group.is_empty() => {
                 item.exclude("the folder name `synced` is reserved")
             }
@@ -243,7 +247,23 @@ impl SkillFinder<'_> {
         let in_full = |it: String| format!("{prefix}{}", it.strip_prefix(&prefix).unwrap_or(&it));
         let alias = page.text("name").filter(|_| has_alias).map(in_full);
         let description = stated.unwrap_or_else(|| first_line(&page.body, form));
-        self.found.push(Skill { item, alias, description, when_to_use, is_verbatim: false });
+        let skill = Skill { item, alias, description, when_to_use, is_verbatim: false };
+        let entry = is_listed_later.then(|| self.later_entry(&skill, page));
+        self.found.extend([skill].into_iter().chain(entry));
+    }
+
+    /// A skill's body waits for a call, but its entry loads by itself, and so is an item of its own.
+    fn later_entry(&self, skill: &Skill, page: &Page) -> Skill {
+        let (name, most) = (&skill.item.name, most_chars(self.setup));
+        let parts =
+            Vec::from_iter([&skill.description].into_iter().chain(&skill.when_to_use).cloned());
+        let text = cut(&parts.join(" - "), most, most.saturating_sub(1), "…").0;
+        let mut item = page.file.item(&self.setup.cx, ItemKind::Injected, name);
+        item.of = Some("skill-entry".into());
+        item.set_on_use(Trigger::Touch, format!("- {name}: {text}"));
+        item.exclude_until_used(LISTED_LATER);
+        let (alias, description, when_to_use) = Default::default();
+        Skill { item, alias, description, when_to_use, is_verbatim: false }
     }
 }
 
