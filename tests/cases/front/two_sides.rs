@@ -80,6 +80,39 @@ fn a_rule_with_paths_is_held_and_text_may_move_into_one() {
 }
 
 #[test]
+fn the_entry_of_a_skill_with_paths_loads_by_itself_and_is_held() {
+    const SKILL: &str = ".claude/skills/ship/SKILL.md";
+    let limited = |text: String| text.replacen("---\n", "---\npaths: ['db/**']\n", 1);
+    let scratch = repository(&[(SKILL, &limited(skill(1, 1)))]);
+    gate_after(&scratch, SKILL, limited(skill(1, 100))).exits(0);
+    gate_after(&scratch, SKILL, limited(skill(18, 1))).exits(1).complains("loads by itself");
+}
+
+#[test]
+fn another_clients_hook_or_script_is_in_doubt_once_it_changes() {
+    let start = hook("sh \"$GEMINI_PROJECT_DIR\"/start.sh").to_string();
+    for (file, text, code) in [
+        (".gemini/settings.json", &*start, "start.sh"),
+        (".codex/hooks.json", &start, "start.sh"),
+        (
+            ".cursor/hooks.json",
+            r#"{"hooks": {"sessionStart": [{"command": "./start.sh"}]}}"#,
+            "start.sh",
+        ),
+        (".opencode/tool/a.ts", "1", ".opencode/tool/a.ts"),
+        (".pi/extensions/a.ts", "1", ".pi/extensions/b.ts"),
+    ] {
+        let scratch = repository(&[("start.sh", &"true")]);
+        gate_after(&scratch, file, text).exits(2).complains("can add to the request");
+        scratch.commit();
+        gate_after(&scratch, "src/a.js", 1).exits(0);
+        gate_after(&scratch, code, 2).exits(2).complains("can add to the request");
+    }
+    let formatter = json!({"hooks": {"afterFileEdit": [{"command": "./format.sh"}]}});
+    gate_after(&repository(&[]), ".cursor/hooks.json", formatter).exits(0);
+}
+
+#[test]
 fn a_skills_body_passes_the_increase_is_shown_and_is_held_by_the_budget() {
     const SKILL: &str = ".claude/skills/ship/SKILL.md";
     let scratch = repository(&[(SKILL, &skill(1, 1))]);

@@ -6,12 +6,25 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use tare_cli::files::real_path;
-use tare_setup::files::{Json, Loaded};
+use tare_setup::files::{ClientFile, Json, Loaded, fingerprint, members};
 use tare_setup::{Client, Context, Location};
-use tare_stream::{Item, ItemKind};
+use tare_stream::{Item, ItemKind, Warning};
 
 use super::Options;
 use crate::CLIENTS;
+
+/// Where a repository has code that adds text or tools to a client's requests, and that we cannot
+/// run: a folder of scripts, or a file of hooks.
+const CODE: [(&str, &[&str]); 6] = [
+    ("codex", &[".codex/hooks.json"]),
+    ("cursor", &[".cursor/hooks.json"]),
+    ("gemini", &[".gemini/settings.json"]),
+    ("opencode", &[".opencode/tool", ".opencode/tools", ".opencode/plugin", ".opencode/plugins"]),
+    ("pi", &[".pi/extensions"]),
+    ("qwen", &[".qwen/settings.json"]),
+];
+/// The events on which those clients send what a hook gives them, in small letters.
+const ADDING_EVENTS: [&str; 3] = ["sessionstart", "userpromptsubmit", "beforeagent"];
 
 impl Options {
     /// The clients that are set up here. Under `--project-only`, also one for each file that none
@@ -24,7 +37,9 @@ impl Options {
         for client in CLIENTS {
             let cx = self.located(client)?;
             let is_marketplace = !matches!(catalogue(&cx), Loaded::Absent);
-            match client.is_set_up(&cx) || is_marketplace || !own_plugins(&cx).is_empty() {
+            let has_more =
+                is_marketplace || !own_plugins(&cx).is_empty() || !unrun_code(&cx).is_empty();
+            match client.is_set_up(&cx) || has_more {
                 true => used.push(*client),
                 false => {
                     others.push((*client, Location::Downward(client.weak_signs).is_there(&cx)))
@@ -103,4 +118,39 @@ pub fn own_plugins(cx: &Context) -> Vec<(PathBuf, Value)> {
         all.insert(0, (cx.project.clone(), Value::Null));
     }
     all
+}
+
+/// Under `--project-only`, a warning for each place of [`CODE`] that has some. It makes the total a
+/// lower bound, and its fingerprint lets a gate pass until that code changes.
+pub(super) fn unrun_code(cx: &Context) -> Vec<Warning> {
+    let places = CODE.iter().filter(|(id, _)| cx.project_only && *id == cx.client.id);
+    let warning = |place: &&str| {
+        let found = cx.in_project(place);
+        let text = |file: ClientFile| Some(file.reach.text(&file.path).quietly()?.text);
+        let (mut texts, mut files) = (Vec::new(), Vec::new());
+        if place.ends_with(".json") {
+            let settings = Value::from(found.reach.json(&found.path).quietly()?.object);
+            let events = members(&settings["hooks"]);
+            let adding =
+                events.filter(|(event, _)| ADDING_EVENTS.contains(&&*event.to_lowercase()));
+            texts.extend(adding.filter(|it| it.1.get(0).is_some()).map(|it| it.1.to_string()));
+            // A word of a command may name a script, after a variable for the project's folder.
+            let words = texts.iter().flat_map(|it| it.split([' ', '"', '\'', '\\', ';']));
+            let paths = words.filter_map(|it| {
+                it.split_once('$').map_or(Some(it), |it| Some(it.1.split_once('/')?.1))
+            });
+            files.extend(paths.map(|it| cx.in_project(it.trim_start_matches('/'))));
+        } else {
+            files.extend([".js", ".ts"].iter().flat_map(|ending| found.below(cx, ending)));
+        }
+        texts.extend(files.into_iter().filter(|it| it.path.is_file()).filter_map(text));
+        let message =
+            format!("{place} has code that can add to the request; what it adds is not counted");
+        (!texts.is_empty()).then(|| Warning {
+            subject: Some(format!("mod:{place}")),
+            fingerprint: Some(fingerprint(texts)),
+            ..cx.warning(message).making_a_floor()
+        })
+    };
+    places.flat_map(|(_, places)| places.iter()).filter_map(warning).collect()
 }

@@ -106,6 +106,7 @@ impl Options {
             let (cx, title) = (setup.context(), client.title);
             // The plugins of a catalogue that cannot be read would pass for a saving.
             cover::catalogue(cx).ok(cx);
+            cx.warn_all(cover::unrun_code(cx));
             if !plugins.is_empty() && !self.trust {
                 let message = "the repository's own plugins are not counted; give --trust";
                 cx.warn(cx.warning(message).making_a_floor());
