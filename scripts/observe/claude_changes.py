@@ -296,7 +296,9 @@ def trials(seed: int, bin_dir: Path, version: str) -> list[tuple[str, str]]:
             sides = {"files": before}, {"files": repository.files}
             ending = gate(*sides, Path(folder).resolve(), bin_dir, flags)
         if is_wrong(what, ending):
-            print(f"{seed}/{number} {change.__name__}: it {what}, and the gate {ending}", flush=True)
+            print(
+                f"{seed}/{number} {change.__name__}: it {what}, and the gate {ending}", flush=True
+            )
         results.append((what, ending))
     return results
 
