@@ -14,6 +14,8 @@ pub type Sizes<'a> = HashMap<Key<'a>, i64>;
 
 /// A fact explains a difference if it leaves at most one part in this many of it.
 const LEFT_OVER: i64 = 5;
+/// The same where it only changes the size of one item, as any release may do.
+const LEFT_OVER_OF_ONE: i64 = 50;
 
 /// The sizes that the table's rows give for the facts under which `seen` was sent. Those that are
 /// `known` are not guessed.
@@ -48,7 +50,7 @@ pub fn explain<'a>(
                 let change = i64::from(after) - i64::from(row.is_sent(|other| holds[other]));
                 *changes.entry((row.of, row.name)).or_default() += change * row.chars();
             }
-            let (mut before, mut after) = (0, 0);
+            let (mut before, mut after, mut signs) = (0, 0, 0);
             // A fact cannot have removed an item that is there. One that is missing either way may
             // have been denied, whatever its size.
             for (key, change) in changes.iter().filter(|(_, change)| **change != 0) {
@@ -58,9 +60,11 @@ pub fn explain<'a>(
                     return None;
                 } else if was > 0 || is == 0 || would_be == 0 {
                     (before, after) = (before + (was - is).abs(), after + (was - would_be).abs());
+                    signs += if is == 0 || would_be == 0 { 2 } else { 1 };
                 }
             }
-            (after * LEFT_OVER < before).then_some((before - after, *fact, changes))
+            let left_over = if signs > 1 { LEFT_OVER } else { LEFT_OVER_OF_ONE };
+            (after * left_over < before).then_some((before - after, *fact, changes))
         });
         let Some((_, fact, changes)) = turned.max_by_key(|(gain, ..)| *gain) else {
             return expected;
