@@ -37,7 +37,7 @@ pub fn report<'a>(options: &ReportOptions, gate: Gate<'a>, spending: &Spending) 
         report.unknown("bill", None, why);
     }
     for (name, limit) in &options.limits {
-        report.checks.extend(gate.judge(name, limit, false));
+        report.checks.extend(gate.judge(name, limit));
     }
     comparing::compare(&mut report, options, gate);
     let changes = report.clients.iter().filter_map(|it| it.comparison.as_ref()).collect();

@@ -76,7 +76,8 @@ impl Job {
     pub fn client_versions(&self) -> Vec<(String, String)> {
         let moves_on = matches!(self.options.edit, Some(BudgetEdit::Update { .. }));
         let all = self.budget.iter().filter(|_| !moves_on).flat_map(Budget::client_versions);
-        all.filter(|(id, _)| tare_stream::known_client(id).is_some()).collect()
+        let known = all.filter(|(id, _)| tare_stream::known_client(id).is_some());
+        known.map(|(id, release)| (id.clone(), release.clone())).collect()
     }
 
     /// Writes [`Self::client_versions`] as flags, each one word that a shell may take unquoted.

@@ -20,7 +20,7 @@ pub fn command(program: impl AsRef<OsStr>, folder: &Path, env: &Env) -> Command 
 }
 
 /// What it printed, without the last line feed. If it fails, the error is the end of its stderr.
-pub fn output(command: &mut Command) -> anyhow::Result<Vec<u8>> {
+pub fn output(command: &mut Command) -> anyhow::Result<String> {
     let mut process = Process::start(command, MOST_BYTES)
         .with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let deadline = Instant::now() + PATIENCE;
@@ -34,5 +34,5 @@ pub fn output(command: &mut Command) -> anyhow::Result<Vec<u8>> {
         bail!("{}", said.trim().lines().last().map_or(status.to_string(), str::to_owned));
     }
     printed.pop_if(|last| *last == b'\n');
-    Ok(printed)
+    Ok(String::from_utf8_lossy(&printed).into_owned())
 }

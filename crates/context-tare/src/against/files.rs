@@ -45,11 +45,10 @@ impl Sides<'_> {
     /// `None` for a file that was added since. A file that git does not track serves both sides.
     fn file_in(&self, copy: &Checkout, file: &Path) -> Option<PathBuf> {
         let file = self.here.join(file);
-        match copy.counterpart(&file) {
-            Some(there) if there.exists() => Some(there),
-            Some(_) if copy.root == self.before.root && self.repository.tracks(&file) => None,
-            _ => Some(file),
-        }
+        let Some(there) = copy.counterpart(&file) else { return Some(file) };
+        let is_added =
+            || self.now.files.iter().any(|it| self.before.root.join(it).starts_with(&there));
+        if there.exists() { Some(there) } else { (!is_added()).then_some(file) }
     }
 
     /// What to tell a reviewer of each stand-in that git does not track.

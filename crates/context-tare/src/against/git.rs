@@ -11,7 +11,7 @@ use tare_cli::Env;
 use tare_cli::exit::complain;
 use tare_cli::wording::shell_word;
 
-use super::child;
+use super::child::{self, output};
 
 /// Git sets these for a hook. They would send every command to the user's repository and index.
 pub const REDIRECTING_VARIABLES: [&str; 5] =
@@ -69,7 +69,7 @@ impl<'a> Repository<'a> {
     }
 
     fn ask(&self, words: &[&str]) -> anyhow::Result<String> {
-        text(self.git().args(words))
+        output(self.git().args(words))
     }
 
     fn look_up(&self, revision: &str) -> Option<String> {
@@ -114,14 +114,7 @@ impl<'a> Repository<'a> {
     /// Whether the working tree lacks files that git tracks.
     pub fn is_sparse(&self) -> bool {
         let words = ["config", "--type=bool", "core.sparseCheckout"];
-        child::output(child::command("git", &self.root, self.env).args(words))
-            .is_ok_and(|it| it == b"true")
-    }
-
-    /// Whether git tracks this file of the working tree.
-    pub fn tracks(&self, file: &Path) -> bool {
-        let words = ["--literal-pathspecs", "ls-files", "--error-unmatch", "--"];
-        child::output(self.git().args(words).arg(file)).is_ok()
+        output(child::command("git", &self.root, self.env).args(words)).is_ok_and(|it| it == "true")
     }
 
     /// A file or folder of git's own, such as the index.
@@ -149,7 +142,7 @@ impl<'a> Repository<'a> {
     ) -> anyhow::Result<(String, Vec<PathBuf>)> {
         self.start_copy(copy)?;
         let writes = matches!(content, Content::WorkingTree);
-        let git = |words: &[&str]| text(self.git_for(copy, writes).args(words));
+        let git = |words: &[&str]| output(self.git_for(copy, writes).args(words));
         let [tracked, all] = match content {
             Content::Revision(id) => {
                 let tree = self.ask(&["rev-parse", &format!("{id}^{{tree}}")])?;
@@ -163,7 +156,7 @@ impl<'a> Repository<'a> {
         checkout.args(["-c", "checkout.workers=4"]);
         checkout.env("GIT_DIR", self.ask(&["rev-parse", "--absolute-git-dir"])?);
         checkout.current_dir(copy).env("GIT_WORK_TREE", copy);
-        text(checkout.args(["checkout-index", "--all"]))?;
+        output(checkout.args(["checkout-index", "--all"]))?;
         // The index says which personal files are checked in, and each submodule's commit.
         git(&["read-tree", "--no-recurse-submodules", &tracked])?;
         self.lend_history(copy, &tracked)?;
@@ -210,7 +203,7 @@ impl<'a> Repository<'a> {
             format!("--object-format={}", self.ask(&["rev-parse", "--show-object-format"])?);
         let mut init = self.git();
         init.env("GIT_DEFAULT_REF_FORMAT", "files");
-        text(init.args(["init", "--quiet", "--template=", &format]).arg(copy))?;
+        output(init.args(["init", "--quiet", "--template=", &format]).arg(copy))?;
         let own = copy.join(".git");
         let objects = self.own_path("objects")?;
         fs::write(own.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
@@ -234,7 +227,7 @@ impl<'a> Repository<'a> {
             file.set_modified(index.metadata()?.modified()?)?;
         }
         let settings = ["-c", "core.compression=0", "-c", "core.safecrlf=false"];
-        let git = |words: &[&str]| text(self.git_for(copy, true).args(settings).args(words));
+        let git = |words: &[&str]| output(self.git_for(copy, true).args(settings).args(words));
         git(&["add", "--update"])?;
         let tracked = git(&["write-tree", "--missing-ok"])?;
         // This adds what it can. A new file that git cannot add would be in no commit either.
@@ -273,7 +266,7 @@ impl<'a> Repository<'a> {
         [before, now]: [&str; 2],
     ) -> anyhow::Result<Vec<ChangedFile>> {
         let words = ["diff-tree", "-r", "-z", "--name-status", "--find-renames", before, now];
-        let listed = text(self.git_for(copy, true).args(words))?;
+        let listed = output(self.git_for(copy, true).args(words))?;
         let (mut fields, mut changes) = (listed.split('\0'), Vec::new());
         while let Some((status, before)) = fields.next().zip(fields.next()) {
             let now = if status.starts_with('R') { fields.next() } else { None };
@@ -281,10 +274,6 @@ impl<'a> Repository<'a> {
         }
         Ok(changes)
     }
-}
-
-fn text(git: &mut Command) -> anyhow::Result<String> {
-    Ok(String::from_utf8_lossy(&child::output(git)?).into_owned())
 }
 
 /// Lists the index.

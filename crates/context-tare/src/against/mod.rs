@@ -109,7 +109,6 @@ struct Sides<'a> {
     revision: &'a str,
     /// The folder from which the paths of the command line start.
     here: PathBuf,
-    repository: Repository<'a>,
     before: Checkout,
     now: Checkout,
     changes: Vec<ChangedFile>,
@@ -132,7 +131,7 @@ impl<'a> Sides<'a> {
         let now = now.context("cannot copy the working tree")?;
         let changes = repository.changes(&now.root, [&before.tree, &now.tree])?;
         let (here, is_sparse) = (env.working_folder()?.to_owned(), repository.is_sparse());
-        Ok(Self { revision, here, repository, before, now, changes, is_sparse })
+        Ok(Self { revision, here, before, now, changes, is_sparse })
     }
 
     /// The paths of the changed files from the top, on either side.

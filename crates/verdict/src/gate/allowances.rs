@@ -15,8 +15,8 @@ pub fn checks(gate: &Gate, is_idle: bool) -> Vec<Check> {
 fn check(allowance: &Allowance, gate: &Gate, is_idle: bool) -> Option<Check> {
     let (name, ledgers) = (format!("allowance.{}", allowance.name), gate.ledgers);
     if !allowance.matches_in(gate.stream) {
-        let did_match = gate.budget.is_some_and(|it| it.has_history(&name));
-        let (result, why) = why_absent(allowance, ledgers, did_match || gate.had(&allowance.name));
+        let did_match = gate.has_history(&name) || gate.had(&allowance.name);
+        let (result, why) = why_absent(allowance, ledgers, did_match);
         return Some(Check::new(&name, None, if is_idle { Outcome::Unknown } else { result }, why));
     }
     gate.stream.accounts.values().filter(|it| it.is_meant(&allowance.client)).find_map(|account| {

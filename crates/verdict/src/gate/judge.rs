@@ -89,7 +89,7 @@ impl<'a> Gate<'a> {
 
     /// What the limit's ceiling has to make room for, or why that is not known. It is `None` if
     /// what the limit was about has been taken away.
-    pub fn need(&self, limit: &Limit, has_history: bool) -> Result<Option<NeededRoom>, String> {
+    pub fn need(&self, name: &str, limit: &Limit) -> Result<Option<NeededRoom>, String> {
         if let Some(why) = self.refusal(limit.is_about_own_load()) {
             return Err(why.to_owned());
         }
@@ -99,7 +99,7 @@ impl<'a> Gate<'a> {
             return Err(why);
         }
         if readings.is_empty() {
-            return match self.absence(limit, has_history) {
+            return match self.absence(name, limit) {
                 (Outcome::Unknown, why) => Err(why),
                 _ => Ok(None),
             };
@@ -107,30 +107,32 @@ impl<'a> Gate<'a> {
         Ok(Some(limit.needed_room(&readings)))
     }
 
-    fn absence(&self, limit: &Limit, has_history: bool) -> (Outcome, String) {
-        let did_match = has_history
-            || self.earlier_names().any(|(server, name, label)| limit.fits(server, name, || label));
+    fn absence(&self, name: &str, limit: &Limit) -> (Outcome, String) {
+        let mut earlier = self.baseline.into_iter().flat_map(Baseline::keys);
+        let did_match = self.has_history(name)
+            || earlier.any(|it| limit.fits(it.server.as_deref(), &it.name, || it.label()));
         absence::of_limit(self.stream, limit, did_match)
+    }
+
+    pub fn has_history(&self, name: &str) -> bool {
+        self.budget.is_some_and(|budget| budget.has_history(name))
     }
 
     /// Whether the baseline has a server or an item of this name.
     pub fn had(&self, wanted: &str) -> bool {
-        self.earlier_names().any(|(server, _, label)| server == Some(wanted) || label == wanted)
-    }
-
-    fn earlier_names(&self) -> impl Iterator<Item = (Option<&str>, &str, String)> {
-        self.baseline.into_iter().flat_map(Baseline::names)
+        let mut earlier = self.baseline.into_iter().flat_map(Baseline::keys);
+        earlier.any(|it| it.server.as_deref() == Some(wanted) || it.label() == wanted)
     }
 
     /// One check for each client that the limit is about.
-    pub fn judge(&self, name: &str, limit: &Limit, has_history: bool) -> Vec<Check> {
+    pub fn judge(&self, name: &str, limit: &Limit) -> Vec<Check> {
         if let Some(why) = self.refusal(limit.is_about_own_load()) {
             return vec![Check::new(name, None, Outcome::Unknown, why.to_owned())];
         }
         let readings = self.readings(limit);
         let mut checks: Vec<Check> = readings.iter().map(|it| limit.judge(name, it)).collect();
         if checks.is_empty() {
-            let (result, message) = self.absence(limit, has_history);
+            let (result, message) = self.absence(name, limit);
             checks.push(Check::new(name, None, result, message));
         } else if readings.iter().all(|reading| reading.gaps.is_empty()) {
             let figures = || readings.iter().flat_map(|reading| &reading.figures);

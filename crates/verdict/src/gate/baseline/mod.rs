@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use tare_ledger::{Ledger, Stream};
 use tare_stream::Unit;
 
-use self::snapshot::Snapshot;
+use self::snapshot::{BaselineKey, Snapshot};
 use crate::gate::REVISION;
 
 /// A snapshot of each client, by its id.
@@ -39,10 +39,9 @@ impl Baseline {
         self.clients.iter().map(|(id, snapshot)| (id, snapshot.counted.unit))
     }
 
-    /// The server, name and label of each item that it holds.
-    pub fn names(&self) -> impl Iterator<Item = (Option<&str>, &str, String)> {
-        let keys = self.clients.values().flat_map(|snapshot| snapshot.items.keys());
-        keys.map(|key| (key.server.as_deref(), &*key.name, key.label()))
+    /// What names each item that it holds.
+    pub fn keys(&self) -> impl Iterator<Item = &BaselineKey> {
+        self.clients.values().flat_map(|snapshot| snapshot.items.keys())
     }
 
     /// A source that the baseline has items from, and that was left out of this stream's pipe.

@@ -17,7 +17,7 @@ impl Budget {
         let is_stale = |it: Allowance| it.is_tied_to_hook() && !it.matches_in(gate.stream);
         let counts_old_hook = self.allowances().any(is_stale);
         for (name, limit) in &self.limit {
-            for mut check in gate.judge(name, limit, self.has_history(name)) {
+            for mut check in gate.judge(name, limit) {
                 let misfit = misfits.iter().find(|it| it.client == check.client);
                 if let Some(misfit) = misfit.filter(|_| check.unit == Some(Unit::Claude.name())) {
                     check.result = check.result.min(Outcome::Unknown);
@@ -114,26 +114,23 @@ impl Budget {
 
     /// Says so if the limit on the whole request is not for the release in use, or the newest.
     fn release(&self, account: &Account) -> Option<(Outcome, String)> {
-        let (id, counted) = self.held_whole().find(|(id, _)| **id == account.id)?;
-        let update = self.update_flags();
-        let why = match counted.other_release(account) {
-            Some(_) if self.is_outdated() => return None,
-            Some((was, now)) => format!(
+        let (id, was) = self.client_versions().find(|(id, _)| **id == account.id)?;
+        let (now, update) = (account.release()?, self.update_flags());
+        if now != was {
+            let why = format!(
                 "the limit on the whole request is for release {was} of the client and {now} was \
                  measured, so a change in the client's own load cannot be seen; measure with \
                  --client-version {id}={was}, or move to {now} with {update}"
-            ),
-            None => {
-                let both = counted.client_version.as_deref().zip(account.newest_on_record());
-                let numbers =
-                    |it: &str| Vec::from_iter(it.split('.').map_while(|it| it.parse::<u32>().ok()));
-                let (was, newest) = both.filter(|(was, newest)| numbers(was) < numbers(newest))?;
-                format!(
-                    "the whole request is judged at release {was} of the client, and the newer \
-                     {newest} is on record; move to it with {update}"
-                )
-            }
-        };
+            );
+            return (!self.is_outdated()).then_some((Outcome::Warn, why));
+        }
+        let numbers =
+            |it: &str| Vec::from_iter(it.split('.').map_while(|it| it.parse::<u32>().ok()));
+        let newest = account.newest_on_record().filter(|it| numbers(was) < numbers(it))?;
+        let why = format!(
+            "the whole request is judged at release {was} of the client, and the newer {newest} is \
+             on record; move to it with {update}"
+        );
         Some((Outcome::Warn, why))
     }
 
@@ -166,7 +163,7 @@ impl Budget {
     /// A ceiling that is not lowered after a trim fills up again.
     fn too_much_slack(&self, name: &str, limit: &Limit, gate: &Gate) -> Option<Check> {
         let Size::Fixed(max) = limit.max else { return None };
-        let need = gate.need(limit, self.has_history(name)).ok()??;
+        let need = gate.need(name, limit).ok()??;
         let (slack, fitting) = (max.checked_sub(need.size)?, self.fitting(limit, need));
         (slack > self.slack.unwrap_or(SLACK).of(max) && fitting < max).then(|| {
             let [slack, max, fitting] = [slack, max, fitting].map(grouped);

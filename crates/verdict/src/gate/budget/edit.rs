@@ -87,15 +87,14 @@ fn lock(path: &Path) -> anyhow::Result<File> {
 impl Budget {
     fn need(&self, name: &str, gate: &Gate) -> anyhow::Result<Option<NeededRoom>> {
         let misfit = self.misfits(gate).pop().map(|check| check.message);
-        let need = misfit.map_or_else(|| gate.need(&self.limit[name], self.has_history(name)), Err);
+        let need = misfit.map_or_else(|| gate.need(name, &self.limit[name]), Err);
         need.map_err(|why| anyhow!("cannot set {name} from today's figures: {why}"))
     }
 
     /// The steps of `--raise`, for which `all` stands for every limit that is exceeded.
     fn raises(&self, names: &[String], to: Option<Size>, gate: &Gate) -> anyhow::Result<Vec<Step>> {
         let is_over = |check: &Check| check.result == Outcome::Fail || check.may_be_over();
-        let exceeded =
-            self.limit.iter().filter(|it| gate.judge(it.0, it.1, true).iter().any(is_over));
+        let exceeded = self.limit.iter().filter(|it| gate.judge(it.0, it.1).iter().any(is_over));
         let exceeded = Vec::from_iter(exceeded.map(|(name, _)| name.clone()));
         if names.iter().any(|it| it == "all") && !self.limit.contains_key("all") {
             ensure!(to.is_none(), "--to sets one limit; give --raise its name");
@@ -197,7 +196,7 @@ impl Budget {
             return Ok(None);
         };
         let (before, was_over) = today.on_terms_of(old, |gate| {
-            let was_over = gate.judge(name, limit, true).iter().any(|it| it.over_by.is_some());
+            let was_over = gate.judge(name, limit).iter().any(|it| it.over_by.is_some());
             (limit.needed_room(&gate.readings(limit)), was_over)
         });
         // A size that is given for something unmeasured is no growth.

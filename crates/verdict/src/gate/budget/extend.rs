@@ -154,7 +154,7 @@ fn write_limits(old: &Budget, gate: &Gate, document: &mut Table) -> anyhow::Resu
             if old.has_limit_on(account) && (!is_new_sort || old.limit.values().any(is_alike)) {
                 continue;
             }
-            let need = gate.need(&limit, false).map_err(|why| anyhow!(why))?.unwrap_or_default();
+            let need = gate.need(&name, &limit).map_err(|why| anyhow!(why))?.unwrap_or_default();
             let fields = [
                 ("client", Some(account.id.as_str().into())),
                 ("measure", Some(word(&limit.measure).into())),

@@ -175,16 +175,12 @@ impl Budget {
         self.history.get(name)?.last()
     }
 
-    /// Each client whose whole request has a limit, and how that client was counted.
-    fn held_whole(&self) -> impl Iterator<Item = (&String, &CountedAs)> {
+    /// Each client whose whole request has a limit, and the release that the limit is for.
+    pub fn client_versions(&self) -> impl Iterator<Item = (&String, &String)> {
         let limits = || self.limit.values().filter(|it| it.measure == Measure::WholeRequest);
         let is_held = move |id| limits().any(|it| it.client.as_ref().is_none_or(|it| it == id));
-        self.counted.iter().filter(move |(id, _)| is_held(*id))
-    }
-
-    /// The release at which each client's whole request is to be measured.
-    pub fn client_versions(&self) -> impl Iterator<Item = (String, String)> {
-        self.held_whole().filter_map(|(id, it)| Some((id.clone(), it.client_version.clone()?)))
+        let held = self.counted.iter().filter(move |(id, _)| is_held(*id));
+        held.filter_map(|(id, counted)| Some((id, counted.client_version.as_ref()?)))
     }
 
     /// Every unit that it names.
