@@ -77,10 +77,11 @@ impl BudgetEdit {
 }
 
 /// Keeps other edits of the budget waiting. The lock is on its folder, since the file is replaced.
-fn lock(path: &Path) -> anyhow::Result<File> {
+/// Windows cannot open a folder as a file, so there the edits do not wait.
+fn lock(path: &Path) -> anyhow::Result<Option<File>> {
     let real = real_path(path);
-    let folder = File::open(real.parent().unwrap_or(Path::new(".")));
-    let locked = folder.and_then(|folder| folder.lock().map(|()| folder));
+    let folder = (!cfg!(windows)).then(|| File::open(real.parent().unwrap_or(Path::new("."))));
+    let locked = folder.map(|folder| folder.and_then(|it| it.lock().map(|()| it))).transpose();
     locked.with_context(|| format!("cannot lock {} against other edits", path.display()))
 }
 
