@@ -94,10 +94,10 @@ impl Default for Memo {
 }
 
 impl Memo {
-    /// One that stays within half a megabyte, and so in the processor's cache. That is quicker where
+    /// One that stays within a megabyte, and so in the processor's cache. That is quicker where
     /// there are few different pieces.
     pub(crate) fn small() -> Self {
-        Self::with_bits(11, 14)
+        Self::with_bits(11, 15)
     }
 
     fn with_bits(bits: u32, most_bits: u32) -> Self {

@@ -13,9 +13,9 @@ pub use wheel::Wheel;
 
 use super::{chars::CharTable, memo::Memo};
 use crate::models::Tokenizer;
+use foldhash::HashMap;
 use pieces::Pieces;
 use runs::Runs;
-use std::collections::HashMap;
 use std::path::Path;
 
 static CHARS: CharTable = CharTable::new(include_bytes!(concat!(env!("OUT_DIR"), "/claude.chars")));
@@ -34,6 +34,7 @@ pub struct Ctok {
     /// The counts of runs that are too long for `memo`, such as names in code and deep indents.
     long_runs: HashMap<Box<str>, usize>,
     runs: Runs,
+    marked: Vec<u8>,
 }
 
 impl Ctok {
@@ -45,8 +46,8 @@ impl Ctok {
             Some(folder) => cache::load(folder, &name, compile),
             None => compile(),
         };
-        let (memo, (long_runs, runs)) = (Memo::small(), Default::default());
-        Self { tokenizer, pieces, memo, long_runs, runs }
+        let (memo, (long_runs, runs, marked)) = (Memo::small(), Default::default());
+        Self { tokenizer, pieces, memo, long_runs, runs, marked }
     }
 
     /// What `text` costs as a message, less the frame that every message has.
@@ -57,21 +58,22 @@ impl Ctok {
         let normal = normalize::normalize(text, self.tokenizer);
         let mut body = normal.trim_end_matches('\n');
         // The frame goes on with two newlines, which share their token with those of the text.
-        let newlines = vec![b'\n'; normal.len() - body.len() + 2];
+        let newlines = normal.len() - body.len() + 2;
         // The older frame ends in a space, which a single one in the text merges with.
         if self.tokenizer == Tokenizer::Older && text.starts_with(' ') && !body.starts_with("  ") {
             body = &body[1..];
         }
-        let mut total = self.pieces.tile(&newlines) - 1;
-        let Self { tokenizer, pieces, memo, long_runs, runs } = self;
-        let mut marked = Vec::new();
+        let Self { tokenizer, pieces, memo, long_runs, runs, marked } = self;
+        marked.clear();
+        marked.resize(newlines, b'\n');
+        let mut total = memo.get(marked, newlines, |it| pieces.tile(it)) - 1;
         let mut count_run = |run: &str| {
             let is_kept = LONG_RUNS.contains(&run.len());
             if let Some(known) = is_kept.then(|| long_runs.get(run)).flatten() {
                 return *known;
             }
-            mark::mark(run, *tokenizer, &mut marked);
-            let tokens = pieces.tile(&marked);
+            mark::mark(run, *tokenizer, marked);
+            let tokens = pieces.tile(marked);
             if is_kept {
                 if long_runs.len() == MOST_LONG_RUNS {
                     long_runs.clear();

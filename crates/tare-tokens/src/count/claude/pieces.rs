@@ -31,12 +31,16 @@ impl Pieces {
     pub(super) fn tile(&self, marked: &[u8]) -> usize {
         // The cheapest known way to reach each of the next positions, as a ring.
         let mut best = [u32::MAX; REACH];
-        let mut cost = 0;
+        let (mut cost, mut whole) = (0, u32::MAX);
         for at in 0..marked.len() {
             cost += 1;
-            for (_, len) in self.0.common_prefix_search(&marked[at..]) {
-                let end = &mut best[(at + len) % REACH];
-                *end = cost.min(*end);
+            // From here there is no cheaper way to the end than one that is known.
+            if cost < whole {
+                for (_, len) in self.0.common_prefix_search(&marked[at..]) {
+                    let end = &mut best[(at + len) % REACH];
+                    *end = cost.min(*end);
+                    whole = if at + len == marked.len() { cost } else { whole };
+                }
             }
             cost = cost.min(std::mem::replace(&mut best[(at + 1) % REACH], u32::MAX));
         }

@@ -4,9 +4,10 @@
 //! A word always has both markers. Symbols have one on each side where they touch a space, and a
 //! single space between two markers is implied by them and costs nothing.
 
+use memchr::{memchr, memchr_iter};
+
 use super::CHARS;
 use super::kind::{CAPITAL, DIGIT, LETTER, NUMERAL, SELECTOR, SYMBOL};
-use super::normalize::first_odd;
 use crate::count::memo::Memo;
 
 /// After a lone apostrophe these continue the word before it.
@@ -23,32 +24,29 @@ const WORD: u8 = OPENS | CLOSES;
 const MARKS: u8 = OPENS_AFTER_SPACE | CLOSES_BEFORE_SPACE;
 const PLAIN: u8 = 32;
 const OUTSIDE: u8 = 5 * PLAIN;
+/// A byte beyond ASCII, until its character has been looked at.
+const UNSEEN: u8 = 6 * PLAIN;
 
-// What is so at one byte, as bits.
-/// A run starts here.
-const STARTS: u8 = 1;
-/// The memo is needed for its count.
-const IS_LOOKED_UP: u8 = 2;
-/// It opens after a space.
-const TAKES_SPACE_BEFORE: u8 = 4;
-/// It is the space at which the run before it closes.
-const IS_TAKEN_SPACE: u8 = 8;
-/// It is one byte with no marker, and so one token.
-const IS_TOKEN: u8 = 16;
+// What is so at one byte, as bits. A run's key is its text, with the space at each end that has a
+// marker. A run of one byte with no marker is one token, and needs no key.
+const STARTS_KEY: u8 = 1;
+const ENDS_KEY: u8 = 2;
+const IS_TOKEN: u8 = 4;
 
 /// The text is looked at in blocks of this many bytes, one bit of a word to each.
 const BLOCK: usize = 64;
-const EACH_BYTE: u128 = u128::MAX / 255;
 
 /// Room to work in. The lengths of runs cannot be predicted, so most steps have no branch, and
 /// treat all bytes alike so that the compiler can vectorise them.
 #[derive(Default)]
 pub(super) struct Runs {
-    /// The text, after one space and before some padding.
+    /// The text, after two spaces and before some padding.
     padded: String,
     /// For each byte of that, the kind of its run, and what is so at it.
     kinds: Vec<u8>,
     facts: Vec<u8>,
+    /// The first and the last byte of each key.
+    bounds: [Vec<u32>; 2],
 }
 
 impl Runs {
@@ -62,42 +60,32 @@ impl Runs {
         mut count: impl FnMut(&str) -> usize,
     ) -> usize {
         self.find_kinds(text);
-        let (mut total, first) = (0, self.kinds[1]);
+        let (mut total, first) = (0, self.kinds[2]);
         // Symbols take the marker as their own. Before anything else but a word it is a token.
         if is_opened && first & !MARKS == 0 {
-            self.kinds[0] = SPACES;
-            let run = self.kinds[1..].iter_mut().take_while(|kind| **kind == first);
+            self.kinds[1] = SPACES;
+            let run = self.kinds[2..].iter_mut().take_while(|kind| **kind == first);
             run.for_each(|kind| *kind |= OPENS_AFTER_SPACE);
         } else if is_opened && first & (OPENS | SPACES) == 0 {
             total += 1;
         }
         self.find_facts(text.len());
+        total += self.find_keys();
 
-        let (bytes, facts) = (self.padded.as_bytes(), &self.facts[..]);
-        let key = |start: usize, end: usize| {
-            let from = start - usize::from(facts[start] & TAKES_SPACE_BEFORE != 0);
-            from..end + usize::from(facts[end] & IS_TAKEN_SPACE != 0)
-        };
-        let sixteen =
-            |of: &'_ [u8], at: usize| *of[at..].first_chunk::<16>().expect("it is padded");
-        for base in (1..=text.len()).step_by(BLOCK) {
-            let block = facts[base..].first_chunk::<BLOCK>().expect("it is padded");
-            total += usize::from(block.iter().map(|fact| fact / IS_TOKEN).sum::<u8>());
-            let (mut starts, mut missed) = (mask(block, IS_LOOKED_UP), 0);
-            while starts != 0 {
-                let start = base + starts.trailing_zeros() as usize;
-                // A run with no end in sight gets a length that the memo has no entry for.
-                let later = u128::from_le_bytes(sixteen(facts, start + 1)) & EACH_BYTE;
-                let key = key(start, start + 1 + later.trailing_zeros() as usize / 8);
-                let tokens = memo.find(&sixteen(bytes, key.start), key.len()).count();
-                missed |= starts & starts.wrapping_neg() & u64::from(tokens == 0).wrapping_neg();
+        let (bytes, [firsts, lasts]) = (self.padded.as_bytes(), &self.bounds);
+        for (firsts, lasts) in firsts.chunks(BLOCK).zip(lasts.chunks(BLOCK)) {
+            // Waiting for the memo's memory would take most of the time. With no branch and no
+            // write in this loop, the processor can wait for many keys at once.
+            let mut missed = 0_u64;
+            for (first, last) in firsts.iter().zip(lasts).rev() {
+                let window = bytes[*first as usize..].first_chunk().expect("it is padded");
+                let tokens = memo.find(window, (last + 1 - first) as usize).count();
                 total += tokens as usize;
-                starts &= starts - 1;
+                missed = missed << 1 | u64::from(tokens == 0);
             }
             while missed != 0 {
-                let start = base + missed.trailing_zeros() as usize;
-                let more = facts[start + 1..].iter().take_while(|fact| *fact & STARTS == 0).count();
-                let key = key(start, start + 1 + more);
+                let at = missed.trailing_zeros() as usize;
+                let key = firsts[at] as usize..lasts[at] as usize + 1;
                 total += memo.get(&bytes[key.start..], key.len(), |_| count(&self.padded[key]));
                 missed &= missed - 1;
             }
@@ -105,26 +93,49 @@ impl Runs {
         total
     }
 
+    /// Notes the bounds of the keys, and gives the number of tokens that need none.
+    fn find_keys(&mut self) -> usize {
+        let blocks = self.facts.as_chunks::<BLOCK>().0;
+        for (bounds, bit) in self.bounds.iter_mut().zip([STARTS_KEY, ENDS_KEY]) {
+            bounds.clear();
+            for (block, base) in blocks.iter().zip((0..).step_by(BLOCK)) {
+                let mut mask = mask(block, bit);
+                let len = bounds.len() + mask.count_ones() as usize;
+                // Writing more than were found costs less than a branch for each.
+                while bounds.len() < len {
+                    bounds.extend([(); 16].map(|()| {
+                        let at = base + mask.trailing_zeros();
+                        mask &= mask.wrapping_sub(1);
+                        at
+                    }));
+                }
+                bounds.truncate(len);
+            }
+        }
+        let tokens = |block: &[u8; BLOCK]| block.iter().map(|fact| fact / IS_TOKEN).sum::<u8>();
+        blocks.iter().map(|block| usize::from(tokens(block))).sum()
+    }
+
     fn find_kinds(&mut self, text: &str) {
-        const PADDING: [u8; BLOCK + 20] = [OUTSIDE; BLOCK + 20];
         let of_ascii = |byte: u8| {
             let when = |is: bool, kind: u8| u8::from(is).wrapping_neg() & kind;
             let kind = when(byte.is_ascii_alphabetic(), WORD)
                 | when(byte == b' ', SPACES)
                 | when(byte.is_ascii_digit(), 2 * PLAIN)
                 | when(byte == b'\n', 3 * PLAIN)
-                | when(byte == b'\t', 4 * PLAIN);
+                | when(byte == b'\t', 4 * PLAIN)
+                | when(!byte.is_ascii(), UNSEEN);
             kind | when(kind == 0, MARKS)
         };
         self.padded.clear();
-        self.padded.extend([" ", text, "                "]);
+        self.padded.extend(["  ", text, "                "]);
         self.kinds.clear();
-        self.kinds.push(OUTSIDE);
+        self.kinds.extend([OUTSIDE; 2]);
         self.kinds.extend(text.bytes().map(of_ascii));
-        self.kinds.extend(PADDING);
+        self.kinds.extend([OUTSIDE; 2]);
 
         let (mut at, mut has_numbers) = (0, false);
-        while let Some(skipped) = first_odd(&self.padded.as_bytes()[at..]) {
+        while let Some(skipped) = memchr(UNSEEN, &self.kinds[at..]) {
             at += skipped;
             while self.padded.as_bytes()[at] >= 0x80 {
                 let (class, next) = CHARS.at(&self.padded, at);
@@ -138,11 +149,12 @@ impl Runs {
             }
         }
         if has_numbers {
-            (1..=text.len()).for_each(|end| self.refine(end + 1));
+            (1..=text.len()).for_each(|end| self.refine(end + 2));
         } else {
-            let is_before_word =
-                |(at, _): &(usize, _)| CHARS.at(text, at + 1).0 & (LETTER | CAPITAL) != 0;
-            text.match_indices('\'').filter(is_before_word).for_each(|(at, _)| self.refine(at + 2));
+            let is_before_word = |at: &usize| CHARS.at(text, at + 1).0 & (LETTER | CAPITAL) != 0;
+            memchr_iter(b'\'', text.as_bytes())
+                .filter(is_before_word)
+                .for_each(|at| self.refine(at + 3));
         }
     }
 
@@ -189,26 +201,27 @@ impl Runs {
     fn find_facts(&mut self, len: usize) {
         let fact = |&[before, kind, after, beyond]: &[u8; 4]| {
             let has = |kind: u8, bits: u8| kind & bits != 0;
-            let starts = kind != before;
-            let is_lone = starts & (kind != after);
+            let (starts, ends) = (kind != before, kind != after);
             let opens = has(kind, OPENS_AFTER_SPACE) & (before == SPACES);
             let closes = has(kind, CLOSES_BEFORE_SPACE) & (after == SPACES) & (beyond != SPACES);
-            let is_looked_up = starts & (!is_lone | opens | closes | (kind == WORD));
-            let is_lone_space = is_lone & (kind == SPACES);
+            let has_key = !(starts & ends) | opens | closes | (kind == WORD);
+            let is_lone_space = starts & ends & (kind == SPACES);
             let is_implied = is_lone_space
                 & has(before, CLOSES | CLOSES_BEFORE_SPACE)
                 & has(after, OPENS | OPENS_AFTER_SPACE);
-            (STARTS * u8::from(starts))
-                | (IS_LOOKED_UP * u8::from(is_looked_up))
-                | (TAKES_SPACE_BEFORE * u8::from(opens))
-                | (IS_TAKEN_SPACE * u8::from(is_lone_space & has(before, CLOSES_BEFORE_SPACE)))
-                | (IS_TOKEN * u8::from(is_lone & !is_looked_up & !is_implied))
+            let starts_next = (kind == SPACES) & has(after, OPENS_AFTER_SPACE);
+            let ends_last = is_lone_space & has(before, CLOSES_BEFORE_SPACE);
+            (STARTS_KEY * u8::from(starts & has_key & !opens | starts_next))
+                | (ENDS_KEY * u8::from(ends & has_key & !closes | ends_last))
+                | (IS_TOKEN * u8::from(!has_key & !is_implied))
         };
-        let [a, b, c, d] = [0, 1, 2, 3].map(|from| &self.kinds[from..from + len]);
+        let [a, b, c, d] = [0, 1, 2, 3].map(|from| &self.kinds[from..from + len + 1]);
         self.facts.clear();
         self.facts.push(0);
-        self.facts.extend((0..len).map(|at| fact(&[a[at], b[at], c[at], d[at]])));
-        self.facts.extend([STARTS; BLOCK + 20]);
+        self.facts.extend((0..len + 1).map(|at| fact(&[a[at], b[at], c[at], d[at]])));
+        // The space before the text only stands for a marker.
+        self.facts[1] &= STARTS_KEY;
+        self.facts.extend([0; BLOCK]);
     }
 }
 
@@ -216,7 +229,7 @@ impl Runs {
 fn mask(facts: &[u8; BLOCK], bit: u8) -> u64 {
     // The product has the lowest bit of each of the eight bytes in its top byte.
     let gather = |eight: &[u8; 8]| {
-        ((u64::from_le_bytes(*eight) / u64::from(bit)) & EACH_BYTE as u64)
+        ((u64::from_le_bytes(*eight) >> bit.ilog2()) & (u64::MAX / 255))
             .wrapping_mul(0x0102_0408_1020_4080)
             >> 56
     };
