@@ -1,8 +1,9 @@
 //! Enters the sessions one after another, so that each billed request counts once.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use tare_setup::Day;
 use tare_setup::transcript::{Bill, Label};

@@ -72,7 +72,7 @@ pub fn split(
     let counting = CountFlags { vocab: flags.vocab.clone(), ..CountFlags::default() };
     let counter = Counter::from_flags(&counting, env)?;
     let mut sources = sources::find(&flags.paths, &Options::new(client, env)?, sink)?;
-    let first_day = sources::keep_period(&mut sources, flags.period);
+    let first_day = sources::keep_period(&mut sources, flags.period)?;
     let (mut done, all) = (0, sources.iter().map(|source| source.bytes).sum());
     let mut books = Books::new(first_day);
     let new_worker = || {

@@ -46,7 +46,7 @@ struct Reading<'r> {
     counter: &'r mut Counter,
     session: Session,
     /// The conversations of the file, by the subagent's id.
-    open: IndexMap<String, Following>,
+    open: IndexMap<Option<u64>, Following, foldhash::fast::RandomState>,
     /// The date of the file's latest line.
     date: String,
 }
@@ -64,7 +64,7 @@ impl Session {
                 reading.session.warnings.push(warning.making_a_floor());
             }
             for (agent, following) in std::mem::take(&mut reading.open) {
-                let is_wrapped = index == 0 && !agent.is_empty();
+                let is_wrapped = index == 0 && agent.is_some();
                 let list =
                     if is_wrapped { &mut wrapped } else { &mut reading.session.conversations };
                 list.push(following.finish(reading.counter));
@@ -90,7 +90,7 @@ impl Reading<'_> {
         let (file, id) = (transcript::open(path)?, self.source.client.id());
         let mut reader = (self.source.transcripts().reader)(path, Depth::All);
         let mut lines = Lines::new(&file)?;
-        while self.open.get("").is_none_or(|main| main.billed_answers() < most_turns)
+        while self.open.get(&None).is_none_or(|main| main.billed_answers() < most_turns)
             && lines.read(&mut *reader, &mut |at, event| self.take(path, at, event))?
         {}
         if let Some(damage) = lines.damage().in_words() {
@@ -125,18 +125,17 @@ impl Reading<'_> {
                 self.session.totals.push(Totals { since, after, before: None, by_model });
             }
             event => {
-                let agent = at.agent.map_or("", |(id, _)| id);
-                let index = self.open.get_index_of(agent).unwrap_or_else(|| {
+                let agent = at.agent.map(|(id, _)| key(id));
+                let following = self.open.entry(agent).or_insert_with(|| {
                     let of = Conversation {
                         client: self.source.client.id().to_owned(),
                         session: path.file_stem().unwrap_or_default().to_string_lossy().into(),
                         agent_id: name(at.agent.map(|(id, _)| id)),
                         ..Conversation::default()
                     };
-                    let following = Following::new(of);
-                    self.open.insert_full(agent.to_owned(), following).0
+                    Following::new(of, self.counter)
                 });
-                self.open[index].take(at, event, &self.session.conversations, self.counter)
+                following.take(at, event, &self.session.conversations, self.counter)
             }
         }
     }

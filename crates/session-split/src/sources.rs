@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use tare_cli::files::real_path;
-use tare_cli::os;
+use tare_cli::{os, parallel};
 use tare_clients::{CLIENTS, Options};
 use tare_setup::transcript::{self, Depth, Event, Lines, START_BYTES, Transcripts};
 use tare_setup::{Client, Day, Period};
@@ -130,14 +130,15 @@ pub fn find(named: &[PathBuf], options: &Options, sink: &mut Sink) -> anyhow::Re
         }
     }
     warnings.into_iter().try_for_each(|warning| sink(Found::Warning(warning)))?;
-    let mut sources = Vec::new();
-    for (client, mut files) in sessions.into_values() {
+    let dated = |(client, files): &(&'static Client, Vec<PathBuf>)| {
         let started =
             |path: &Path| Some(client.transcripts()?).filter(|_| path.is_file())?.origin(path).date;
+        let mut source = Source::new(client, files.clone());
         // A fork is read after the conversation that it starts from.
-        files[1..].sort_by_cached_key(|path| started(path));
-        sources.push((started(&files[0]), Source::new(client, files)));
-    }
+        source.files[1..].sort_by_cached_key(|path| started(path));
+        (started(&files[0]), source)
+    };
+    let mut sources = parallel::map(&Vec::from_iter(sessions.into_values()), dated)?;
     sources.sort_by(|(a, one), (b, other)| (a, one.bytes).cmp(&(b, other.bytes)));
     Ok(sources.into_iter().map(|(_, source)| source).collect())
 }
@@ -155,17 +156,17 @@ fn keeper_of(path: &Path) -> io::Result<Option<&'static Client>> {
 }
 
 /// Drops the sessions that ended before the period, and gives its first day.
-pub fn keep_period(sources: &mut Vec<Source>, period: Period) -> Option<Day> {
+pub fn keep_period(sources: &mut Vec<Source>, period: Period) -> anyhow::Result<Option<Day>> {
     if matches!(period, Period::All) {
-        return None;
+        return Ok(None);
     }
     let last_day = |source: &Source| {
         let files = source.files.iter().filter(|path| path.is_file());
         files.filter_map(|path| source.last_day(path).ok()?).max()
     };
-    let last_days = Vec::from_iter(sources.iter().map(last_day));
+    let last_days = parallel::map(sources, last_day)?;
     let first = period.start(last_days.iter().copied().max().flatten().unwrap_or(Day(1)));
     let mut last_days = last_days.into_iter();
     sources.retain(|_| last_days.next().flatten().is_none_or(|last| Some(last) >= first));
-    first
+    Ok(first)
 }

@@ -44,3 +44,17 @@ pub fn in_order<J: Sync, R: Send, W: FnMut(&J) -> R + Send>(
         Ok(())
     })
 }
+
+/// The result of each job.
+pub fn map<J: Sync, R: Send>(jobs: &[J], work: impl Fn(&J) -> R + Sync) -> anyhow::Result<Vec<R>> {
+    let mut results = Vec::new();
+    in_order(
+        jobs,
+        || &work,
+        |_, result| {
+            results.push(result);
+            Ok(())
+        },
+    )?;
+    Ok(results)
+}

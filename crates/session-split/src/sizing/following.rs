@@ -8,8 +8,9 @@ use tare_stream::{Cause, Conversation};
 use super::*;
 
 impl Following {
-    pub fn new(of: Conversation) -> Self {
-        Self { sized: Sized { of, ..Sized::default() }, is_opening: true, ..Self::default() }
+    pub fn new(of: Conversation, counter: &Counter) -> Self {
+        let basis = basis(None, counter);
+        Self { sized: Sized { of, ..Sized::default() }, basis, is_opening: true, ..Self::default() }
     }
 
     pub fn billed_answers(&self) -> usize {
@@ -30,12 +31,14 @@ impl Following {
             Event::Answer(answer) => self.answer(at, answer, earlier, counter),
             _ if self.is_repeat => {}
             Event::Wrote { text, is_call } => {
-                if let Some(open) = &mut self.open {
-                    open.wrote.push((text.into_owned(), is_call));
-                }
+                let Some(open) = &mut self.open else { return };
+                open.wrote.extend([if open.wrote.is_empty() { "" } else { "\n" }, &text]);
+                open.calls += i64::from(is_call);
             }
-            Event::Thought(most) => {
-                self.open.iter_mut().for_each(|open| *open.thought.get_or_insert(0) += most);
+            Event::Thought { most, summary } => {
+                let Some(open) = &mut self.open else { return };
+                *open.thought.get_or_insert(0) += most;
+                open.summary += summary;
             }
             Event::Sent(part) => {
                 let parent = at.parent.and_then(|id| self.lines.get(&key(id)));
@@ -50,7 +53,7 @@ impl Following {
                     self.close(counter);
                     let texts =
                         self.waiting.extract_if(.., |(part, _)| bytes(&part.size) > 0).collect();
-                    self.admit(texts, None, counter);
+                    self.admit(texts, counter);
                     self.waiting_bytes = 0;
                 }
             }
@@ -153,7 +156,7 @@ impl Following {
             Some(lump) if is_late && !self.has_head => {
                 let (known, sum, opening) = (self.sized.things.len(), self.sum, self.is_opening);
                 self.is_opening = true;
-                self.admit(parts.collect(), None, counter);
+                self.admit(parts.collect(), counter);
                 let from = self.sized.things[lump].from;
                 self.sized.things[known..].iter_mut().for_each(|thing| thing.from = from);
                 self.sized.things[lump].tokens -= self.sum - sum;

@@ -7,22 +7,23 @@
 mod following;
 mod settling;
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use tare_setup::transcript::{Bill, Label, Part, Size};
 use tare_stream::{Conversation, Rate, Sizing};
 use tare_tokens::Counter;
-use tare_tokens::models::Scale;
+use tare_tokens::models::{Model, Scale};
 
 /// How many bytes of a conversation's text are held. No model's window has room for this much.
 const MOST_HELD: usize = 8 << 20;
 
 /// An id, shortened so that a million of them take little memory.
 pub fn key(id: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(id)
+    foldhash::quality::FixedState::default().hash_one(id)
 }
 
 /// A conversation whose things have their sizes.
@@ -32,7 +33,7 @@ pub struct Sized {
     pub requests: Vec<Request>,
     pub things: Vec<Thing>,
     /// Things with the same row make one `spend` record.
-    pub rows: IndexSet<Row>,
+    pub rows: IndexSet<Row, RandomState>,
     /// Whether the transcript begins in the middle of the conversation.
     pub lacks_start: bool,
 }
@@ -94,8 +95,10 @@ struct Open {
     abandoned: Range<u32>,
     /// What its request was the first to carry.
     sent: Vec<(Part, Place)>,
-    /// Each text, and whether it is a call's input.
-    wrote: Vec<(String, bool)>,
+    /// What can be seen of the answer and of its thinking, and the number of its calls.
+    wrote: String,
+    summary: String,
+    calls: i64,
     /// The most that its thinking can be.
     thought: Option<u64>,
 }
@@ -104,9 +107,11 @@ struct Open {
 #[derive(Default)]
 pub struct Following {
     sized: Sized,
-    /// How the latest request's model counts.
+    /// How the latest request's model counts, and whether we count as it does.
     scale: Option<Scale>,
-    /// The things that are in the conversation now, each with its text while that is held.
+    basis: Sizing,
+    /// The things that are in the conversation now, each with its text while that is held. Where
+    /// the size is from the bill, that is the part which can be seen.
     live: Vec<(usize, Option<Size>)>,
     /// The sum of their sizes, the part of it that is framing, and the bytes of their texts.
     sum: i64,
@@ -131,6 +136,14 @@ pub struct Following {
     has_head: bool,
     has_base: bool,
     is_opening: bool,
+}
+
+fn basis(model: Option<&str>, counter: &Counter) -> Sizing {
+    match model.map(Model::named) {
+        Some(Some(Model::Gpt(_) | Model::OtherOpenai)) => Sizing::Counted,
+        None | Some(Some(Model::Claude(_))) if !counter.estimates_claude() => Sizing::Counted,
+        _ => Sizing::Estimated,
+    }
 }
 
 fn count(size: &Size, scale: Scale, counter: &mut Counter) -> i64 {

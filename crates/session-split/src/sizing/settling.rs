@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use tare_stream::{Cause, Unit};
-use tare_tokens::models::{self, Model, Shape};
+use tare_tokens::models::{self, Shape};
 
 use super::*;
 
@@ -23,10 +23,11 @@ impl Following {
         let Some(mut open) = self.open.take() else { return };
         let model = open.request.rate.model.as_deref();
         if self.sized.requests.last().is_none_or(|last| last.rate.model.as_deref() != model) {
+            self.basis = basis(model, counter);
             self.rescale(self.scale_of(model), &mut open.sent, counter);
         }
         let (mut unsized_things, place) =
-            (self.admit(take(&mut open.sent), model, counter), Place::Line(open.line));
+            (self.admit(take(&mut open.sent), counter), Place::Line(open.line));
         for (index, &bill) in open.passes.iter().enumerate() {
             let numbered = |id: String| if index == 0 { id } else { format!("{id}/{}", index + 1) };
             let id = open.request.id.clone().map(numbered);
@@ -50,46 +51,45 @@ impl Following {
         let is_whole = open.is_final && output > 0;
         let mut row = answers();
         if !is_whole || open.thought.is_some() && bill.thinking == 0 && open.passes.len() == 1 {
-            let mut counted = 0;
-            for (text, is_call) in &open.wrote {
-                counted += counter.tokens(text, self.scale()) as i64;
-                self.frames += if *is_call && !is_whole { CALL_FRAME } else { 0 };
-            }
+            let counted = counter.tokens(&open.wrote, self.scale()) as i64;
+            self.frames += if is_whole { 0 } else { open.calls * CALL_FRAME };
             if counted < output && open.thought.is_some() || counted > output && !is_whole {
-                (seen, row.basis) = (counted, self.basis(model, counter));
+                (seen, row.basis) = (counted, self.basis);
             }
         }
-        self.enter(row, seen, place, None);
-        let thinking = Label::new(Cause::Model, "", "thinking");
-        match open.thought {
-            Some(most) if seen > output => {
-                self.waiting.push((thinking.sized(Size::at_most(most)), place))
-            }
-            _ => self.enter(Row::billed(thinking), (output - seen).max(0), place, None),
+        let text = |text: String| (!text.is_empty()).then_some(Size::Text(text));
+        self.enter(row, seen, place, text(open.wrote));
+        let thinking = || Label::new(Cause::Model, "", "thinking");
+        if seen < output {
+            self.enter(Row::billed(thinking()), output - seen, place, text(open.summary));
+        } else if let Some(most) = open.thought.filter(|_| seen > output) {
+            self.waiting.push((thinking().sized(Size::at_most(most)), place));
         }
     }
 
-    /// Counts again all that is in the conversation, when the new model has another tokenizer.
+    /// Sizes all that is in the conversation again, when the new model has another tokenizer. Each
+    /// thing changes as its own text does, and one without a text about as all the texts do.
     fn rescale(&mut self, scale: Scale, sent: &mut Vec<(Part, Place)>, counter: &mut Counter) {
-        if self.scale.replace(scale).is_none_or(|before| before == scale) {
+        let Some(before) = self.scale.replace(scale).filter(|before| *before != scale) else {
             return;
-        }
+        };
         let (mut again, mut sums) = (Vec::new(), [1, 1]);
         for (index, text) in take(&mut self.live) {
             let thing = &mut self.sized.things[index];
-            let tokens = text.as_ref().map(|it| count(it, scale, counter));
-            sums = tokens.map_or(sums, |tokens| [sums[0] + tokens, sums[1] + thing.tokens]);
+            let counts =
+                text.as_ref().map(|it| [before, scale].map(|by| count(it, by, counter).max(1)));
+            sums = counts.map_or(sums, |[old, new]| [sums[0] + old, sums[1] + new]);
             thing.to = self.sized.requests.len();
-            again.push((*thing, tokens, text));
+            again.push((*thing, counts, text));
         }
         (self.sum, self.held) = (0, 0);
-        for (thing, tokens, text) in again {
-            let row = self.sized.rows[thing.row].clone();
-            let scaled = (thing.tokens as f64 * sums[0] as f64 / sums[1] as f64).round() as i64;
-            if tokens.is_some() || matches!(row.label.cause, Cause::Client | Cause::Unexplained) {
-                self.enter(row, tokens.unwrap_or(scaled), thing.place, text);
+        for (thing, counts, text) in again {
+            let (row, [old, new]) = (self.sized.rows[thing.row].clone(), counts.unwrap_or(sums));
+            let scaled = (thing.tokens as f64 * new as f64 / old as f64).round() as i64;
+            if counts.is_some() || matches!(row.label.cause, Cause::Client | Cause::Unexplained) {
+                self.enter(row, scaled, thing.place, text);
             } else {
-                // What was sized from the bill is so again. It changes about as the texts do.
+                // Only the next bill can show its new size.
                 let [likely, most] = [scaled / 2, scaled * 3 / 2].map(|it| it.max(0) as u64);
                 sent.push((row.label.sized(Size::Unknown { likely, most }), thing.place));
             }
@@ -105,22 +105,13 @@ impl Following {
         self.scale.unwrap_or_else(|| self.scale_of(None))
     }
 
-    fn basis(&self, model: Option<&str>, counter: &Counter) -> Sizing {
-        match model.map(Model::named) {
-            Some(Some(Model::Gpt(_) | Model::OtherOpenai)) => Sizing::Counted,
-            None | Some(Some(Model::Claude(_))) if !counter.estimates_claude() => Sizing::Counted,
-            _ => Sizing::Estimated,
-        }
-    }
-
     /// Lets in the parts that have a text, and gives back the others.
     pub(super) fn admit(
         &mut self,
         parts: Vec<(Part, Place)>,
-        model: Option<&str>,
         counter: &mut Counter,
     ) -> Vec<(Part, Place)> {
-        let (basis, mut others, mut last) = (self.basis(model, counter), Vec::new(), None);
+        let (basis, mut others, mut last) = (self.basis, Vec::new(), None);
         for (Part { label, mut size }, place) in parts {
             if let Size::Loads(name) = &size {
                 let unknown = Size::Unknown { likely: 500, most: 30_000 };
@@ -197,7 +188,8 @@ impl Following {
         }
         let has_fallen =
             self.sized.requests.last().is_some_and(|it| it.bill.billed() as i64 > billed);
-        if (take(&mut self.is_prompted) || has_fallen) && self.sum - billed >= LEAST_DROP {
+        let is_prompted = take(&mut self.is_prompted);
+        if (is_prompted || has_fallen) && self.sum - billed >= LEAST_DROP {
             let is_thinking =
                 |it: &Label| it.cause == Cause::Model && it.name.as_deref() == Some("thinking");
             let thinking = self.live_where(|_, label| is_thinking(label));
@@ -205,6 +197,13 @@ impl Following {
                 self.live_where(|_, label| has_fallen && label.cause == Cause::Result);
             results.truncate(results.len().saturating_sub(KEPT_RESULTS));
             results.retain(|it| self.sized.things[*it].from < self.sized.requests.len());
+            // In mid-turn nothing else can have changed, and some releases then clear only the oldest.
+            let mut excess = self.sum - billed;
+            results.retain(|it| {
+                let tokens = self.sized.things[*it].tokens;
+                excess -= tokens;
+                is_prompted || excess > -tokens / 2
+            });
             self.end_the_likeliest(
                 billed,
                 &[[&thinking[..], &results].concat(), thinking, results],

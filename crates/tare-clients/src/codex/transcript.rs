@@ -16,7 +16,7 @@ pub const TRANSCRIPTS: Transcripts = Transcripts {
     recognises: |start| {
         start.lines().any(|line| {
             let mut places = Vec::new();
-            let entry = Json::parse(line.trim().as_bytes(), &mut places).unwrap_or_default();
+            let entry = Json::parse(line.trim(), &mut places).unwrap_or_default();
             entry.text_of("type") == Some("session_meta") && entry.get("payload").object().is_some()
         })
     },
@@ -32,6 +32,9 @@ pub const TRANSCRIPTS: Transcripts = Transcripts {
 /// How the messages start that bring a result in the user's name, and the tool that it is of.
 const RESULTS: [(&str, &str); 2] =
     [("<subagent_notification>", "agent_message"), ("<user_shell_command>", "exec_command")];
+
+/// The bytes of a result that a request has room for, where the rollout names no limit.
+const USUAL_LIMIT: u64 = 40_000;
 
 static OWN: LazyLock<OwnParts> = LazyLock::new(|| OwnParts::of(&super::CODEX));
 
@@ -71,6 +74,8 @@ struct State {
     has_records: bool,
     /// The id of the latest request that is known only from a count.
     counted: Option<String>,
+    /// The limit on a result, in bytes.
+    limit: Option<u64>,
     calls: HashMap<String, Label>,
     /// What the script that is running has called.
     in_script: Vec<Label>,
@@ -141,6 +146,12 @@ impl State {
                     .into();
                 let prompt = payload.get("base_instructions").text_of("text");
                 self.prompt = self.prompt.take().or(prompt.map(str::to_owned));
+            }
+            "turn_context" => {
+                let policy = payload.get("truncation_policy");
+                let bytes_each = if policy.text_of("mode") == Some("tokens") { 4 } else { 1 };
+                self.limit =
+                    policy.get("limit").tokens().filter(|it| *it > 0).map(|it| it * bytes_each);
             }
             "response_item" => self.item(payload, take),
             "token_usage_record" => {
@@ -227,7 +238,7 @@ impl State {
                 .chain(call)
                 .for_each(|it| take(Event::Wrote { text: it.into(), is_call: false }));
             if let Some(hidden) = hidden_bytes(item) {
-                take(Event::Thought(hidden / 2));
+                take(Event::Thought { most: hidden / 2, summary: "" });
             }
             return self.call(item);
         }
@@ -254,6 +265,13 @@ impl State {
                 }
                 self.in_script.clear();
                 label.call = call.map(str::to_owned);
+                // The rollout has all of a result, but a request only the two ends of one that is
+                // more than a fifth over the limit. A token has about four bytes, and seldom under two.
+                let bytes = texts(item).map(str::len).sum::<usize>() as u64;
+                let room = self.limit.unwrap_or(USUAL_LIMIT) * 6 / 5;
+                if bytes > room {
+                    return send(label.sized(Size::Unknown { likely: room / 4, most: bytes / 2 }));
+                }
                 blocks(item).for_each(|it| send(label.clone().sized(size(it))));
             }
         }
@@ -266,7 +284,7 @@ impl State {
             None => name.to_owned(),
         };
         let (arguments, mut places) = (item.text_of("arguments").unwrap_or_default(), Vec::new());
-        let arguments = Json::parse(arguments.trim().as_bytes(), &mut places).unwrap_or_default();
+        let arguments = Json::parse(arguments.trim(), &mut places).unwrap_or_default();
         let words = Vec::from_iter(
             ["cmd", "command"].into_iter().flat_map(|key| arguments.get(key).texts()),
         );
@@ -291,7 +309,7 @@ fn texts(item: Json<'_>) -> impl Iterator<Item = &str> {
 
 fn hidden_bytes(item: Json) -> Option<u64> {
     let hidden = item.get("encrypted_content");
-    hidden.exists().then(|| hidden.bytes().len() as u64)
+    hidden.exists().then(|| hidden.source().len() as u64)
 }
 
 fn size(block: Json) -> Size {

@@ -57,8 +57,8 @@ pub enum Event<'a> {
     Answer(Answer<'a>),
     /// Something that the model wrote in that answer. With `is_call`, the API frames it as a call.
     Wrote { text: Cow<'a, str>, is_call: bool },
-    /// The model thought in that answer, for at most this many tokens.
-    Thought(u64),
+    /// The model thought in that answer, for at most this many tokens. `summary` may be empty.
+    Thought { most: u64, summary: &'a str },
     /// A tool, an agent, a skill or a server was called on. `id` tells one use from another.
     Used { id: Option<&'a str>, of: Used, name: &'a str },
     /// Something that the next request has in its messages, and so all that follow.

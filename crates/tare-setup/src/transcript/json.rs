@@ -4,7 +4,6 @@
 //! result. So this only notes where each value stands, and decodes a string when it is asked for.
 //! That takes a third of the time in which `serde_json` or `simd-json` get to the end of a line.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -18,7 +17,7 @@ const DEEPEST: usize = 500;
 /// A value in a line. One that is missing has no members and no text, so look-ups can be chained.
 #[derive(Clone, Copy, Default)]
 pub struct Json<'a> {
-    line: &'a [u8],
+    line: &'a str,
     /// Its own, and then those of all that is inside it.
     places: &'a [Place],
 }
@@ -30,31 +29,34 @@ pub struct Place {
     value: Range<u32>,
     /// How many values it is made of, itself included.
     size: u32,
-    decoded: OnceCell<Box<str>>,
+    decoded: OnceCell<String>,
 }
 
 impl<'a> Json<'a> {
     /// `None` unless `line` is one object. `places` is room to work in.
-    pub fn parse(line: &'a [u8], places: &'a mut Vec<Place>) -> Option<Self> {
+    pub fn parse(line: &'a str, places: &'a mut Vec<Place>) -> Option<Self> {
         places.clear();
-        let mut parser = Parser { line, at: 0, places };
+        let mut parser = Parser { line: line.as_bytes(), at: 0, places };
         parser.value(0..0, 0)?;
-        (parser.at == line.len() && line.starts_with(b"{")).then_some(Self { line, places })
+        (parser.at == line.len() && line.starts_with('{')).then_some(Self { line, places })
     }
 
     /// The member of an object.
+    #[inline]
     pub fn get(self, key: &str) -> Self {
-        self.inside().find(|it| it.part(&it.places[0].key) == key.as_bytes()).unwrap_or_default()
+        let has_key = |it: &Self| it.places[0].key.len() == key.len() && it.key() == key;
+        self.inside().find(has_key).unwrap_or_default()
     }
 
     /// The member of an object, if it is a string.
+    #[inline]
     pub fn text_of(self, key: &str) -> Option<&'a str> {
         self.get(key).text()
     }
 
     /// The keys and the members of an object.
     pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
-        self.inside().map(|it| (str::from_utf8(it.part(&it.places[0].key)).unwrap_or_default(), it))
+        self.inside().map(|it| (it.key(), it))
     }
 
     /// The members of a list. A lone value is a list of one, and null a list of none.
@@ -70,9 +72,11 @@ impl<'a> Json<'a> {
 
     /// The string, if it is one.
     pub fn text(self) -> Option<&'a str> {
-        let [b'"', inside @ .., _] = self.bytes() else { return None };
-        let plain = memchr(b'\\', inside).is_none().then(|| str::from_utf8(inside).ok()).flatten();
-        plain.or_else(|| Some(self.places[0].decoded.get_or_init(|| decode(inside))))
+        let inside = self.source().strip_prefix('"')?.strip_suffix('"')?;
+        Some(match memchr(b'\\', inside.as_bytes()) {
+            Some(_) => self.places[0].decoded.get_or_init(|| decode(inside)),
+            None => inside,
+        })
     }
 
     /// The text of a block of a message, which is a string or has one as `text`.
@@ -82,7 +86,7 @@ impl<'a> Json<'a> {
 
     /// The number, if it is a whole one that is not negative.
     pub fn number(self) -> Option<u64> {
-        str::from_utf8(self.bytes()).ok()?.parse().ok()
+        self.source().parse().ok()
     }
 
     /// A count of one request's tokens, or 0 if it is missing. `None` if it is no such count. None
@@ -93,41 +97,42 @@ impl<'a> Json<'a> {
 
     /// Whether it is there, and is not null.
     pub fn exists(self) -> bool {
-        !matches!(self.bytes(), b"" | b"null")
+        !matches!(self.source(), "" | "null")
     }
 
     /// Whether it is `true`.
     pub fn is_true(self) -> bool {
-        self.bytes() == b"true"
+        self.source() == "true"
     }
 
     /// Whether it is a list.
     pub fn is_list(self) -> bool {
-        self.bytes().starts_with(b"[")
+        self.source().starts_with('[')
     }
 
     /// Itself, if it is an object.
     pub fn object(self) -> Option<Self> {
-        self.bytes().starts_with(b"{").then_some(self)
+        self.source().starts_with('{').then_some(self)
     }
 
     /// As it is written in the line.
-    pub fn bytes(self) -> &'a [u8] {
-        self.places.first().map_or(&[], |place| self.part(&place.value))
-    }
-
-    /// The same, as text.
-    pub fn source(self) -> Cow<'a, str> {
-        let bytes = self.bytes();
-        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    #[inline]
+    pub fn source(self) -> &'a str {
+        self.places.first().map_or("", |place| self.part(&place.value))
     }
 
     /// A copy that outlives the line. It is null if it is past the limits of a request.
     pub fn value(self) -> Value {
-        tare_request::parse(&self.source()).unwrap_or_default()
+        tare_request::parse(self.source()).unwrap_or_default()
     }
 
-    fn part(self, range: &Range<u32>) -> &'a [u8] {
+    #[inline]
+    fn key(self) -> &'a str {
+        self.part(&self.places[0].key)
+    }
+
+    #[inline]
+    fn part(self, range: &Range<u32>) -> &'a str {
         &self.line[range.start as usize..range.end as usize]
     }
 
@@ -135,7 +140,7 @@ impl<'a> Json<'a> {
         Self::each_in(self.line, self.places.get(1..).unwrap_or_default())
     }
 
-    fn each_in(line: &'a [u8], mut rest: &'a [Place]) -> impl Iterator<Item = Self> {
+    fn each_in(line: &'a str, mut rest: &'a [Place]) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
             let size = rest.first()?.size as usize;
             Some(Self { line, places: rest.split_off(..size)? })
@@ -196,10 +201,11 @@ impl Parser<'_> {
         (self.next_byte()? == b':').then_some(key)
     }
 
+    #[inline(always)]
     fn end_string(&mut self) -> Option<()> {
         loop {
+            let end = self.at + quote_or_zero(&self.line[self.at..])?;
             // A crash leaves zeros in place of what was lost, which may have been several lines.
-            let end = self.at + memchr2(b'"', 0, &self.line[self.at..])?;
             (self.line[end] == b'"').then_some(())?;
             self.at = end + 1;
             if self.line[..end].iter().rev().take_while(|it| **it == b'\\').count() % 2 == 0 {
@@ -209,6 +215,7 @@ impl Parser<'_> {
     }
 
     /// Takes the next byte that is not white space.
+    #[inline(always)]
     fn next_byte(&mut self) -> Option<u8> {
         loop {
             let byte = *self.line.get(self.at)?;
@@ -220,40 +227,47 @@ impl Parser<'_> {
     }
 }
 
-/// The text between a string's quotes. What is no character becomes U+FFFD, such as the half of
-/// one that a client leaves when it cuts a text short.
-fn decode(mut rest: &[u8]) -> Box<str> {
-    let mut text = Vec::with_capacity(rest.len());
-    while let Some(at) = memchr(b'\\', rest) {
-        text.extend_from_slice(&rest[..at]);
-        rest = &rest[at..];
-        let before = rest.len();
-        let units = std::iter::from_fn(|| {
-            let ([b'\\', b'u', digits @ ..], after) = rest.split_first_chunk::<6>()? else {
-                return None;
-            };
-            let unit = u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
-            rest = after;
-            Some(unit)
-        });
-        for character in char::decode_utf16(units) {
-            text.extend(character.unwrap_or('\u{FFFD}').encode_utf8(&mut [0; 4]).bytes());
-        }
-        if rest.len() == before {
-            text.push(match rest[1] {
-                b'n' => b'\n',
-                b't' => b'\t',
-                b'r' => b'\r',
-                b'b' => 8,
-                b'f' => 12,
-                itself => itself,
-            });
-            rest = &rest[2..];
+#[inline(always)]
+fn quote_or_zero(bytes: &[u8]) -> Option<usize> {
+    // Most strings are keys and ids, which end before a call of `memchr2` would have paid off.
+    for (number, block) in bytes.as_chunks::<16>().0.iter().take(3).enumerate() {
+        let found = u128::from_le_bytes(block.map(|byte| u8::from(byte == b'"' || byte == 0)));
+        if found != 0 {
+            return Some(16 * number + found.trailing_zeros() as usize / 8);
         }
     }
-    text.extend_from_slice(rest);
-    String::from_utf8(text)
-        .map_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into(), Into::into)
+    memchr2(b'"', 0, bytes)
+}
+
+/// The text between a string's quotes. A client that cuts a text short may leave half of a
+/// character, which becomes U+FFFD.
+fn decode(mut rest: &str) -> String {
+    let mut text = String::with_capacity(rest.len());
+    while let Some(at) = memchr(b'\\', rest.as_bytes()) {
+        text += &rest[..at];
+        let mut after = rest[at + 1..].chars();
+        match after.next() {
+            Some('u') if unit(&rest[at..]).is_some() => {
+                rest = &rest[at..];
+                let units = std::iter::from_fn(|| unit(rest).inspect(|_| rest = &rest[6..]));
+                text.extend(char::decode_utf16(units).map(|it| it.unwrap_or('\u{FFFD}')));
+                continue;
+            }
+            Some('n') => text.push('\n'),
+            Some('t') => text.push('\t'),
+            Some('r') => text.push('\r'),
+            Some('b') => text.push('\u{8}'),
+            Some('f') => text.push('\u{c}'),
+            itself => text.extend(itself),
+        }
+        rest = after.as_str();
+    }
+    text + rest
+}
+
+/// The UTF-16 unit whose escape a text starts with.
+fn unit(text: &str) -> Option<u16> {
+    u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok()
 }
 
 #[cfg(test)]
@@ -285,14 +299,14 @@ mod tests {
             let value =
                 json!({"a": [text(), {"b": text(), "c": []}, null, -1.5e30], "d": {}, "e": true});
             for line in [value.to_string(), format!("{value:#}").replace('😀', r"\ud83d\ude00")] {
-                assert_eq!(rebuilt(Json::parse(line.as_bytes(), &mut places).unwrap()), value);
-                let start = &line.as_bytes()[..random.usize(1..line.len())];
+                assert_eq!(rebuilt(Json::parse(&line, &mut places).unwrap()), value);
+                let start = &line[..line.floor_char_boundary(random.usize(1..line.len()))];
                 assert!(Json::parse(start, &mut places).is_none());
-                assert!(Json::parse(&[start, line.as_bytes()].concat(), &mut places).is_none());
+                assert!(Json::parse(&[start, &line].concat(), &mut places).is_none());
             }
         }
-        let half = Json::parse(br#"{"a":"x\ud83d\n"}"#, &mut places).unwrap();
+        let half = Json::parse(r#"{"a":"x\ud83d\n"}"#, &mut places).unwrap();
         assert_eq!(half.text_of("a"), Some("x\u{FFFD}\n"));
-        assert!(Json::parse(b"{\"a\":\"x\0\0y\"}", &mut places).is_none());
+        assert!(Json::parse("{\"a\":\"x\0\0y\"}", &mut places).is_none());
     }
 }

@@ -25,6 +25,8 @@ pub struct Lines<'f> {
     lent: usize,
     /// The last line, if it crossed the end of the buffer. No other is copied.
     copied: Vec<u8>,
+    /// The last line, if it is not UTF-8 as it stands.
+    mended: String,
     places: Vec<Place>,
 }
 
@@ -78,8 +80,8 @@ impl<'f> Lines<'f> {
     pub fn new(mut file: &'f File) -> io::Result<Self> {
         file.rewind()?;
         let file = BufReader::with_capacity(BUFFER_BYTES, file);
-        let (number, damage, at, lent, copied, places) = Default::default();
-        Ok(Self { file, end: u64::MAX, number, damage, at, lent, copied, places })
+        let (number, damage, at, lent, copied, mended, places) = Default::default();
+        Ok(Self { file, end: u64::MAX, number, damage, at, lent, copied, mended, places })
     }
 
     /// Reads only the lines that start within this many bytes.
@@ -140,7 +142,11 @@ impl<'f> Lines<'f> {
             }
         };
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
-        let json = Json::parse(bytes, &mut self.places);
+        let text = simdutf8::basic::from_utf8(bytes).unwrap_or_else(|_| {
+            self.mended = String::from_utf8_lossy(bytes).into();
+            &self.mended
+        });
+        let json = Json::parse(text, &mut self.places);
         Ok((self.at > at && at < self.end).then_some(Line { at, bytes, json, end }))
     }
 

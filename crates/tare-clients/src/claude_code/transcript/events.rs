@@ -30,7 +30,7 @@ struct Events {
     /// Whether this release records what it sends for an attachment.
     renders: bool,
     /// The hash and the JSON of the latest shapes.
-    shapes: VecDeque<(String, Vec<u8>)>,
+    shapes: VecDeque<(String, String)>,
     /// The hash of the shape in use.
     shape: Option<String>,
     /// Whether the file has had a line for a request.
@@ -108,7 +108,7 @@ impl Events {
             "api-request-shape" => {
                 let (hash, shape) = (entry.text_of("shapeHash")?, entry.get("shape").object()?);
                 self.shapes.truncate(KEPT_SHAPES);
-                self.shapes.push_front((hash.into(), shape.bytes().into()));
+                self.shapes.push_front((hash.into(), shape.source().into()));
             }
             "api-request" if line::is_in_conversation(entry) => self.request(entry, take),
             "cost-state" => take(totals(entry)?),
@@ -146,8 +146,9 @@ impl Events {
                 _ if self.only_uses => {}
                 // Encrypted, a token takes several bytes.
                 "thinking" | "redacted_thinking" => {
-                    let hidden = ["signature", "data"].map(|key| block.get(key).bytes().len());
-                    take(Event::Thought((hidden[0] + hidden[1]) as u64 / 2))
+                    let hidden = ["signature", "data"].map(|key| block.get(key).source().len());
+                    let summary = block.text_of("thinking").unwrap_or_default();
+                    take(Event::Thought { most: (hidden[0] + hidden[1]) as u64 / 2, summary })
                 }
                 // The provider ran a tool, and keeps its result to itself.
                 kind if let Some(tool) = kind.strip_suffix("_tool_result") => {
@@ -288,7 +289,7 @@ impl Events {
             }
             "deferred_tools_record" => {
                 for tool in attachment.get("entries").all() {
-                    take(Event::Defined { name: tool.text_of("name")?, json: &tool.source() });
+                    take(Event::Defined { name: tool.text_of("name")?, json: tool.source() });
                 }
             }
             "model_call" => match attachment.get("came").get("usage").object() {
@@ -319,9 +320,9 @@ impl Events {
 
 /// The model writes each argument of a call as plain text, without JSON's escapes.
 fn as_written(input: Json) -> String {
-    let mut text = String::with_capacity(input.bytes().len());
+    let mut text = String::with_capacity(input.source().len());
     for (name, value) in input.members() {
-        text.extend([name, " ", &value.text().map_or_else(|| value.source(), Into::into), "\n"]);
+        text.extend([name, " ", value.text().unwrap_or(value.source()), "\n"]);
     }
     text
 }

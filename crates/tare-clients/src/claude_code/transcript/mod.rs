@@ -40,7 +40,7 @@ pub const TRANSCRIPTS: Transcripts = Transcripts {
 fn recognises(start: &str) -> bool {
     let is_entry = |line: &str| {
         let mut places = Vec::new();
-        let entry = Json::parse(line.trim().as_bytes(), &mut places).unwrap_or_default();
+        let entry = Json::parse(line.trim(), &mut places).unwrap_or_default();
         let has_any = |keys: &[&str]| entry.members().any(|(key, _)| keys.contains(&key));
         let ids = ["sessionId", "parentUuid", "leafUuid", "requestRef", "shapeHash"];
         entry.text_of("type").is_some() && has_any(&ids) && !has_any(&log::WRAPPERS)

@@ -120,7 +120,7 @@ pub fn of_shape(shape: Json, agent: Option<(&str, &str)>, take: &mut dyn FnMut(E
     for tool in shape.get("tools").all().filter(|it| it.get("defer_loading").is_true()) {
         take(Event::Defined {
             name: tool.text_of("name").unwrap_or_default(),
-            json: &tool.source(),
+            json: tool.source(),
         });
     }
     let mut parts = Vec::from_iter(shape.get("tools").all().filter_map(loaded_up_front));
@@ -161,7 +161,7 @@ pub fn of_attachment(attachment: Json, rendered: Option<Json>, take: &mut dyn Fn
     let Some(rendered) = rendered else {
         // Most hooks say nothing to the model.
         if !(parts.is_empty() && kind.starts_with("hook_")) {
-            let shown = if wording.cause == Cause::Loaded { attachment.bytes().len() } else { 0 };
+            let shown = if wording.cause == Cause::Loaded { attachment.source().len() } else { 0 };
             let (likely, most) = (shown as u64 / 4, LONGEST_WORDING + shown as u64);
             parts.push(wording.sized(Size::Unknown { likely, most }));
         }
