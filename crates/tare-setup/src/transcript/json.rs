@@ -7,12 +7,14 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use memchr::{memchr, memchr2};
+use memchr::memchr;
 use serde_json::Value;
 
 /// A line past either limit is not read, so that none can use up the memory or the stack.
 const MOST_VALUES: usize = 1 << 20;
 const DEEPEST: usize = 500;
+/// Strings are searched this many bytes at a time.
+const BLOCK: usize = 32;
 
 /// A value in a line. One that is missing has no members and no text, so look-ups can be chained.
 #[derive(Clone, Copy, Default)]
@@ -35,10 +37,14 @@ pub struct Place {
 impl<'a> Json<'a> {
     /// `None` unless `line` is one object. `places` is room to work in.
     pub fn parse(line: &'a str, places: &'a mut Vec<Place>) -> Option<Self> {
+        // A crash leaves zeros in place of what was lost, which may have been several lines.
+        if !line.starts_with('{') || memchr(0, line.as_bytes()).is_some() {
+            return None;
+        }
         places.clear();
         let mut parser = Parser { line: line.as_bytes(), at: 0, places };
         parser.value(0..0, 0)?;
-        (parser.at == line.len() && line.starts_with('{')).then_some(Self { line, places })
+        (parser.at == line.len()).then_some(Self { line, places })
     }
 
     /// The member of an object.
@@ -204,9 +210,7 @@ impl Parser<'_> {
     #[inline(always)]
     fn end_string(&mut self) -> Option<()> {
         loop {
-            let end = self.at + quote_or_zero(&self.line[self.at..])?;
-            // A crash leaves zeros in place of what was lost, which may have been several lines.
-            (self.line[end] == b'"').then_some(())?;
+            let end = quote_from(self.line, self.at)?;
             self.at = end + 1;
             if self.line[..end].iter().rev().take_while(|it| **it == b'\\').count() % 2 == 0 {
                 return Some(());
@@ -227,28 +231,45 @@ impl Parser<'_> {
     }
 }
 
+/// The next quote from `at` on, which is at least 2. Those that are plainly escaped are passed over.
 #[inline(always)]
-fn quote_or_zero(bytes: &[u8]) -> Option<usize> {
-    // Most strings are keys and ids, which end before a call of `memchr2` would have paid off.
-    for (number, block) in bytes.as_chunks::<16>().0.iter().take(3).enumerate() {
-        let found = u128::from_le_bytes(block.map(|byte| u8::from(byte == b'"' || byte == 0)));
-        if found != 0 {
-            return Some(16 * number + found.trailing_zeros() as usize / 8);
+fn quote_from(line: &[u8], mut at: usize) -> Option<usize> {
+    while let Some(near) = line[at - 2..].first_chunk::<{ 2 + BLOCK }>() {
+        let found = first_where(|it| {
+            (near[it + 2] == b'"') & ((near[it + 1] != b'\\') | (near[it] == b'\\'))
+        });
+        if found < BLOCK {
+            return Some(at + found);
         }
+        at += BLOCK;
     }
-    memchr2(b'"', 0, bytes)
+    Some(at + memchr(b'"', &line[at..])?)
+}
+
+/// The first place in a block that passes the test, or else its length. All are tested, so that the
+/// compiler can vectorise it. Quotes and escapes are too near each other for `memchr` to pay off.
+#[inline(always)]
+fn first_where(test: impl Fn(usize) -> bool) -> usize {
+    let mut passed = [0; BLOCK];
+    for (at, passed) in passed.iter_mut().enumerate() {
+        *passed = u8::from(test(at)).wrapping_neg();
+    }
+    if passed.iter().fold(0, |any, it| any | it) == 0 {
+        return BLOCK;
+    }
+    let zeros = |half: &[u8; 16]| u128::from_le_bytes(*half).trailing_zeros() as usize / 8;
+    let [low, high] = [0, 1].map(|half| zeros(&passed.as_chunks().0[half]));
+    if low < 16 { low } else { 16 + high }
 }
 
 /// The text between a string's quotes. A client that cuts a text short may leave half of a
 /// character, which becomes U+FFFD.
 fn decode(mut rest: &str) -> String {
     let mut text = String::with_capacity(rest.len());
-    while let Some(at) = memchr(b'\\', rest.as_bytes()) {
-        text += &rest[..at];
-        let mut after = rest[at + 1..].chars();
+    while copy_to_escape(&mut rest, &mut text) {
+        let mut after = rest[1..].chars();
         match after.next() {
-            Some('u') if unit(&rest[at..]).is_some() => {
-                rest = &rest[at..];
+            Some('u') if unit(rest).is_some() => {
                 let units = std::iter::from_fn(|| unit(rest).inspect(|_| rest = &rest[6..]));
                 text.extend(char::decode_utf16(units).map(|it| it.unwrap_or('\u{FFFD}')));
                 continue;
@@ -262,7 +283,26 @@ fn decode(mut rest: &str) -> String {
         }
         rest = after.as_str();
     }
-    text + rest
+    text
+}
+
+/// Moves all before the next backslash from `rest` to `text`, and says whether there is one.
+#[inline(always)]
+fn copy_to_escape(rest: &mut &str, text: &mut String) -> bool {
+    // Copying a whole block and taking some back is quicker than copying just enough.
+    while let Some(block) = rest.get(..BLOCK) {
+        let plain = first_where(|at| block.as_bytes()[at] == b'\\');
+        text.push_str(block);
+        text.truncate(text.len() - BLOCK + plain);
+        *rest = &rest[plain..];
+        if plain < BLOCK {
+            return true;
+        }
+    }
+    let (plain, others) = rest.split_at(memchr(b'\\', rest.as_bytes()).unwrap_or(rest.len()));
+    text.push_str(plain);
+    *rest = others;
+    !others.is_empty()
 }
 
 /// The UTF-16 unit whose escape a text starts with.
@@ -292,8 +332,10 @@ mod tests {
         let (mut random, mut places) = (fastrand::Rng::with_seed(1), Vec::new());
         for _ in 0..300 {
             let mut text = || {
-                String::from_iter((0..12).filter_map(|_| {
-                    random.choice(Vec::from_iter("a\\\"\n\t\u{8}\u{c}\r\0{,:é😀u".chars()))
+                String::from_iter((0..40).filter_map(|_| {
+                    random.choice(Vec::from_iter(
+                        "a\\\"\n\t\u{8}\u{c}\r\0{,:é😀uxyz0123456789 ".chars(),
+                    ))
                 }))
             };
             let value =

@@ -1,5 +1,7 @@
 //! The counters.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod chars;
 mod cl100k;
 mod claude;

@@ -8,7 +8,7 @@ use memchr::{memchr, memchr_iter};
 
 use super::CHARS;
 use super::kind::{CAPITAL, DIGIT, LETTER, NUMERAL, SELECTOR, SYMBOL};
-use crate::count::memo::Memo;
+use crate::count::memo::{Memo, Slotted};
 
 /// After a lone apostrophe these continue the word before it.
 const CONTRACTIONS: [&str; 7] = ["s", "t", "re", "ve", "m", "ll", "d"];
@@ -57,7 +57,27 @@ impl Runs {
         text: &str,
         is_opened: bool,
         memo: &mut Memo,
+        count: impl FnMut(&str) -> usize,
+    ) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = crate::count::avx2::Avx2::detect() {
+            let prefetch = |address| avx2.prefetch(address);
+            return avx2.run(
+                #[inline(always)]
+                || self.count_with(text, is_opened, memo, count, prefetch),
+            );
+        }
+        self.count_with(text, is_opened, memo, count, |_| ())
+    }
+
+    #[inline(always)]
+    fn count_with(
+        &mut self,
+        text: &str,
+        is_opened: bool,
+        memo: &mut Memo,
         mut count: impl FnMut(&str) -> usize,
+        prefetch: impl Fn(*const i8),
     ) -> usize {
         self.find_kinds(text);
         let (mut total, first) = (0, self.kinds[2]);
@@ -74,12 +94,15 @@ impl Runs {
 
         let (bytes, [firsts, lasts]) = (self.padded.as_bytes(), &self.bounds);
         for (firsts, lasts) in firsts.chunks(BLOCK).zip(lasts.chunks(BLOCK)) {
-            // Waiting for the memo's memory would take most of the time. With no branch and no
-            // write in this loop, the processor can wait for many keys at once.
-            let mut missed = 0_u64;
-            for (first, last) in firsts.iter().zip(lasts).rev() {
+            // Waiting for the memo's memory would take most of the time, so it is asked for early.
+            let (mut places, mut missed) = ([Slotted::NOWHERE; BLOCK], 0_u64);
+            for (place, (first, last)) in places.iter_mut().zip(firsts.iter().zip(lasts)) {
                 let window = bytes[*first as usize..].first_chunk().expect("it is padded");
-                let tokens = memo.find(window, (last + 1 - first) as usize).count();
+                *place = memo.find(window, (last + 1 - first) as usize);
+                prefetch(place.address());
+            }
+            for place in places[..firsts.len()].iter().rev() {
+                let tokens = place.count();
                 total += tokens as usize;
                 missed = missed << 1 | u64::from(tokens == 0);
             }
@@ -94,6 +117,7 @@ impl Runs {
     }
 
     /// Notes the bounds of the keys, and gives the number of tokens that need none.
+    #[inline(always)]
     fn find_keys(&mut self) -> usize {
         let blocks = self.facts.as_chunks::<BLOCK>().0;
         for (bounds, bit) in self.bounds.iter_mut().zip([STARTS_KEY, ENDS_KEY]) {
@@ -116,6 +140,7 @@ impl Runs {
         blocks.iter().map(|block| usize::from(tokens(block))).sum()
     }
 
+    #[inline(always)]
     fn find_kinds(&mut self, text: &str) {
         let of_ascii = |byte: u8| {
             let when = |is: bool, kind: u8| u8::from(is).wrapping_neg() & kind;
@@ -130,9 +155,10 @@ impl Runs {
         self.padded.clear();
         self.padded.extend(["  ", text, "                "]);
         self.kinds.clear();
-        self.kinds.extend([OUTSIDE; 2]);
-        self.kinds.extend(text.bytes().map(of_ascii));
-        self.kinds.extend([OUTSIDE; 2]);
+        self.kinds.resize(text.len() + 4, OUTSIDE);
+        for (kind, byte) in self.kinds[2..].iter_mut().zip(text.as_bytes()) {
+            *kind = of_ascii(*byte);
+        }
 
         let (mut at, mut has_numbers) = (0, false);
         while let Some(skipped) = memchr(UNSEEN, &self.kinds[at..]) {
@@ -198,6 +224,7 @@ impl Runs {
         }
     }
 
+    #[inline(always)]
     fn find_facts(&mut self, len: usize) {
         let fact = |&[before, kind, after, beyond]: &[u8; 4]| {
             let has = |kind: u8, bits: u8| kind & bits != 0;
@@ -217,15 +244,18 @@ impl Runs {
         };
         let [a, b, c, d] = [0, 1, 2, 3].map(|from| &self.kinds[from..from + len + 1]);
         self.facts.clear();
-        self.facts.push(0);
-        self.facts.extend((0..len + 1).map(|at| fact(&[a[at], b[at], c[at], d[at]])));
+        self.facts.resize(len + 2 + BLOCK, 0);
+        let facts = &mut self.facts[1..len + 2];
+        for at in 0..len + 1 {
+            facts[at] = fact(&[a[at], b[at], c[at], d[at]]);
+        }
         // The space before the text only stands for a marker.
         self.facts[1] &= STARTS_KEY;
-        self.facts.extend([0; BLOCK]);
     }
 }
 
 /// A bit for each of the facts that has `bit`.
+#[inline(always)]
 fn mask(facts: &[u8; BLOCK], bit: u8) -> u64 {
     // The product has the lowest bit of each of the eight bytes in its top byte.
     let gather = |eight: &[u8; 8]| {

@@ -54,7 +54,7 @@ impl O200k {
     fn count_known(&mut self, text: &str, start: usize) -> u64 {
         if !self.is_plain {
             #[cfg(target_arch = "x86_64")]
-            if let Some(avx2) = vector::Avx2::detect() {
+            if let Some(avx2) = super::avx2::Avx2::detect() {
                 return avx2.count(&mut self.batch, text, start, &self.memo);
             }
         }

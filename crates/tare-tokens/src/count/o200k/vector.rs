@@ -7,22 +7,10 @@
 use std::arch::x86_64::*;
 
 use super::{Batch, split};
+use crate::count::avx2::Avx2;
 use crate::count::memo::Memo;
 
-/// Proof that the processor has the instructions that this module is compiled for.
-#[derive(Clone, Copy)]
-pub(super) struct Avx2(());
-
 impl Avx2 {
-    pub(super) fn detect() -> Option<Self> {
-        let found = is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("lzcnt")
-            && is_x86_feature_detected!("popcnt");
-        found.then_some(Self(()))
-    }
-
     /// [`Batch::cut`] and [`Batch::look_up`], with these instructions.
     #[allow(unsafe_code, reason = "it is the only way to call code for one kind of processor")]
     pub(super) fn count(self, batch: &mut Batch, text: &str, start: usize, memo: &Memo) -> u64 {
