@@ -22,3 +22,11 @@ def copy_programs(folder: Path, built: Path = TARGET) -> None:
     for path in [*built.glob("release/*"), *built.glob("release/examples/*")]:
         if path.is_file() and os.access(path, os.X_OK):
             shutil.copy(path, folder)
+
+
+def stand_in(program: Path, folder: Path) -> None:
+    """Puts a package's one program in the place of every command, as an install does."""
+    shutil.copy(program, folder / "packaged")
+    for page in CHECKOUT.glob("man/*.1"):
+        (folder / page.stem).unlink(missing_ok=True)
+        (folder / page.stem).symlink_to("packaged")

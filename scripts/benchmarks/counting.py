@@ -6,7 +6,6 @@ from pathlib import Path
 
 from . import inputs, peers
 from .harness import (
-    FEW_RUNS,
     Bench,
     Command,
     Row,
@@ -67,7 +66,7 @@ def throughput(bench: Bench) -> Iterator[Row]:
     ]:
         work = f"{unit}, tool lists, against {peer}"
         commands = [Command(machine, f"{it} lists") for it in (f"throughput {unit}", line)]
-        turns = [[self_timed(bench, command) for command in commands] for _ in range(FEW_RUNS)]
+        turns = [[self_timed(bench, command) for command in commands] for _ in range(RACES)]
         agree(work, [count for turn in turns for count, _ in turn])
         ours, theirs = medians([[seconds for _, seconds in turn] for turn in turns])
         yield faster(work, ours, theirs, times)

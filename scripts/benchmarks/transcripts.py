@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import history, inputs, peers
 from .commands import CLIENT, REPORT
-from .harness import Bench, Command, Row, Section, agree, faster, listed, no_slower
+from .harness import FEW_RUNS, Bench, Command, Row, Section, agree, faster, listed, no_slower
 
 ONE_CORE = "taskset -c 0"
 SPENT = f"context-tare {CLIENT} --spent --format table"
@@ -47,6 +47,15 @@ def usage(bench: Bench) -> Iterator[Row]:
     yield bench.flatness("  its memory", commands, 20)
 
 
+def first_screen(bench: Bench) -> Iterator[Row]:
+    machine, report = with_history(bench, 1000), f"context-tare {CLIENT}"
+    lines = [f"script -qec '{report}' /dev/null | cat", f"{report} --usage | cat"]
+    commands = [Command(machine, line) for line in lines]
+    bench.expect(commands[0], "of your input")
+    ours, theirs = bench.seconds(commands, RACES)
+    yield no_slower("The first screen with 1 GB, against --usage", ours, theirs, 2)
+
+
 def race(bench: Bench, what: str, machine: Path) -> Iterator[Row]:
     ours, totals = Command(machine, SPENT), Command(machine, f"{peers.ccusage()} {CCUSAGE}")
     causes = Command(machine, f"{peers.kvleak()} diet --all --since 2000-01-01")
@@ -54,7 +63,7 @@ def race(bench: Bench, what: str, machine: Path) -> Iterator[Row]:
     bench.expect(causes, "Read")
     our_time, their_time = bench.seconds([ours, totals], RACES)
     yield no_slower(f"--spent on {what}, against ccusage", our_time, their_time, 1.5)
-    our_time, their_time = bench.seconds([ours, causes], 1)
+    our_time, their_time = bench.seconds([ours, causes], FEW_RUNS)
     yield faster(f"--spent on {what}, against kvleak", our_time, their_time, 5)
 
 
@@ -119,4 +128,4 @@ def last(bench: Bench) -> Iterator[Row]:
         shutil.rmtree(machine)
 
 
-SECTIONS: list[Section] = [usage, spent, spent_growth, hook, last]
+SECTIONS: list[Section] = [usage, first_screen, spent, spent_growth, hook, last]

@@ -172,6 +172,19 @@ fn a_compaction_or_a_rewind_ends_what_it_takes_out() {
 }
 
 #[test]
+fn a_fall_in_mid_turn_is_the_clearing_of_the_oldest_results() {
+    let mut lines = vec![answer("0", COUNTED, [0, 10_000, 0], json!([]))];
+    for n in 1..=9 {
+        lines.push(result(&format!("t{}", n - 1), words(1_000)));
+        let billed = 10_000 + 1_000 * if n < 9 { n } else { n - 2 };
+        lines.push(answer(&n.to_string(), COUNTED, [0, billed, 0], json!([])));
+    }
+    let results = of_cause(&split_one(&lines), "result");
+    // The first is carried by eight requests, the second by seven, and so on down to the ninth.
+    assert_eq!(sum(&results, "carried"), 43_000.0);
+}
+
+#[test]
 fn without_the_start_the_fixed_load_shows_only_after_a_compaction() {
     let mut lines = session();
     lines[0]["parentUuid"] = "lost".into();
@@ -357,13 +370,30 @@ fn a_rollout_of_codex_gives_its_bill_and_its_first_request() {
 }
 
 #[test]
+fn codex_sends_only_the_ends_of_a_long_result() {
+    let (scratch, short) = (Scratch::new(), rollout("/p", true));
+    // 10,000 bytes are sent whole, and of 100,000 the bill shows 2,000 tokens.
+    scratch.write("project/r.jsonl", short.replace(&words(2_000), &words(20_000)));
+    let outcome = split(&scratch, &["r.jsonl"]);
+    assert_eq!(carried(&outcome, ["result", "unexplained"]), [2_000, 0]);
+
+    let limit = r#""model":"gpt-5","truncation_policy":{"mode":"bytes","limit":5000}"#;
+    scratch.write(
+        "project/r.jsonl",
+        short.replace(r#""model":"gpt-5""#, limit).replace("11030", "10230"),
+    );
+    assert_eq!(carried(&split(&scratch, &["r.jsonl"]), ["result", "unexplained"]), [1_200, 0]);
+}
+
+#[test]
 #[ignore = "needs CLAUDE_BIN and TARE_VOCAB"]
 fn sessions_of_the_real_client_add_up_to_what_the_mock_was_sent() {
     let (folder, mut script) = (Scratch::new(), Command::new("python3"));
     script.arg("-B").arg(checkout().join("scripts/observe/session_truth.py"));
     script
         .arg(folder.root())
-        .args(["12", "18"])
+        // The first changes its model to one with another tokenizer, and back.
+        .args(["3", "18"])
         .envs(["CLAUDE_BIN", "TARE_VOCAB"].map(|it| (it, needed(it))));
     script
         .env("TOK_COUNT", binaries().join("tok-count"))

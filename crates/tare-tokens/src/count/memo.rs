@@ -102,10 +102,12 @@ impl Memo {
 
     fn with_bits(bits: u32, most_bits: u32) -> Self {
         let mut table = MmapMut::map_anon(size_of::<Bucket>() << bits).expect("memory for a table");
-        // Reads are scattered, so large pages spare the processor many translations.
+        // Reads are scattered, so large pages spare the processor many translations. All pages are
+        // asked for at once, since one that is first read and then written would fault twice.
         #[cfg(target_os = "linux")]
-        let _ = table.advise(memmap2::Advice::HugePage);
-        // A page that is first read and then written would fault twice, and end up small.
+        for advice in [memmap2::Advice::HugePage, memmap2::Advice::PopulateWrite] {
+            _ = table.advise(advice);
+        }
         table.fill(0);
         Self { table, bits, most_bits, stored: 0 }
     }
