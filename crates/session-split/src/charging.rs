@@ -10,7 +10,7 @@ use tare_setup::transcript::Label;
 use tare_stream::{CacheMiss, Cause, Conversation, InputTokens, Spend, Turn};
 use tare_tokens::models::prices::Price;
 
-use crate::sizing::{Place, Request, Row, Sized, Thing};
+use crate::sizing::{BilledRequest, Place, Row, Sized, Thing};
 use crate::{Found, Sink};
 
 /// The APIs cache in steps, and nothing that is shorter than about this.
@@ -80,7 +80,7 @@ pub fn write(
             live[usize::from(matches!(thing.place, Place::Line(_)))].push(thing);
         }
         let Some(price) = price else { continue };
-        let Request { bill, .. } = request;
+        let BilledRequest { bill, .. } = request;
         (clock.requests, written) = (clock.requests + 1, written + bill.output);
         if let Some(price) = price {
             clock.priced += 1;
@@ -145,16 +145,16 @@ fn charge<'t>(
 /// `before` is the request that this one goes on from.
 fn turn(
     of: &Conversation,
-    request: &Request,
-    before: Option<&Request>,
+    request: &BilledRequest,
+    before: Option<&BilledRequest>,
     price: Option<&Price>,
 ) -> Turn {
-    let Request { id, date, version, headless, rate, bill, .. } = request.clone();
-    let cached = |it: &&Request| it.bill.input.cache_read + it.bill.input.cache_write;
+    let BilledRequest { id, date, version, headless, rate, bill, .. } = request.clone();
+    let cached = |it: &&BilledRequest| it.bill.input.cache_read + it.bill.input.cache_write;
     let kept = before.map_or(0, |before| cached(&before).min(bill.billed()));
     let rewritten =
         Some(kept.saturating_sub(bill.input.cache_read)).filter(|it| *it >= LEAST_REWRITE);
-    let time = |it: &Request| it.date.as_ref()?.parse::<Timestamp>().ok();
+    let time = |it: &BilledRequest| it.date.as_ref()?.parse::<Timestamp>().ok();
     let after = rewritten.and(before).map(|before| {
         let minutes = if before.bill.input.cache_write_1h > 0 { 60 } else { 5 };
         let gap = time(request).zip(time(before)).map(|(now, then)| now.duration_since(then));

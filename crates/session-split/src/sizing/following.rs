@@ -105,12 +105,12 @@ impl Following {
             if self.sized.requests.is_empty() {
                 self.fork(answer.id, earlier);
             }
-            let request = Request {
+            let request = BilledRequest {
                 date: name(at.date),
                 version: name(at.version),
                 headless: at.headless == Some(true),
                 is_copy: answer.is_copy,
-                ..Request::default()
+                ..BilledRequest::default()
             };
             let (line, sent) = (self.lines.len() as u32, take(&mut self.waiting));
             let abandoned = take(&mut self.abandoned);

@@ -30,7 +30,7 @@ pub fn key(id: impl Hash) -> u64 {
 #[derive(Default)]
 pub struct Sized {
     pub of: Conversation,
-    pub requests: Vec<Request>,
+    pub requests: Vec<BilledRequest>,
     pub things: Vec<Thing>,
     /// Things with the same row make one `spend` record.
     pub rows: IndexSet<Row, RandomState>,
@@ -39,7 +39,7 @@ pub struct Sized {
 }
 
 #[derive(Clone, Default)]
-pub struct Request {
+pub struct BilledRequest {
     pub id: Option<String>,
     pub date: Option<String>,
     pub version: Option<String>,
@@ -88,7 +88,7 @@ pub enum Place {
 /// An answer whose lines may not all have been read.
 #[derive(Default)]
 struct Open {
-    request: Request,
+    request: BilledRequest,
     passes: Vec<Bill>,
     is_final: bool,
     line: u32,

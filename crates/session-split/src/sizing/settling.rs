@@ -31,7 +31,8 @@ impl Following {
         for (index, &bill) in open.passes.iter().enumerate() {
             let numbered = |id: String| if index == 0 { id } else { format!("{id}/{}", index + 1) };
             let id = open.request.id.clone().map(numbered);
-            let request = Request { id, bill, is_opening: self.is_opening, ..open.request.clone() };
+            let request =
+                BilledRequest { id, bill, is_opening: self.is_opening, ..open.request.clone() };
             self.follow_drops(bill.billed() as i64, take(&mut open.abandoned));
             self.settle(request, take(&mut unsized_things), place);
             // Between two passes stand what the model wrote, and what the provider's tool gave.
@@ -222,7 +223,12 @@ impl Following {
     }
 
     /// Makes the things in the conversation add up to this request's bill.
-    fn settle(&mut self, request: Request, mut unsized_things: Vec<(Part, Place)>, place: Place) {
+    fn settle(
+        &mut self,
+        request: BilledRequest,
+        mut unsized_things: Vec<(Part, Place)>,
+        place: Place,
+    ) {
         let (bill, is_first) = (request.bill.billed() as i64, self.sized.requests.is_empty());
         // Without the start, the rest of the bill is the fixed load and the conversation in one. A
         // compaction takes the conversation out, and then the fixed load shows.

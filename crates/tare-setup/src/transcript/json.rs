@@ -31,7 +31,7 @@ pub struct Place {
     value: Range<u32>,
     /// How many values it is made of, itself included.
     size: u32,
-    decoded: OnceCell<String>,
+    decoded: OnceCell<Vec<u8>>,
 }
 
 impl<'a> Json<'a> {
@@ -48,21 +48,27 @@ impl<'a> Json<'a> {
     }
 
     /// The member of an object.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, key: &str) -> Self {
-        let has_key = |it: &Self| it.places[0].key.len() == key.len() && it.key() == key;
-        self.inside().find(has_key).unwrap_or_default()
+        // As a loop in its caller, this compares a known number of bytes, which needs no call.
+        for member in self.inside() {
+            let Range { start, end } = member.places[0].key;
+            if self.line.as_bytes().get(start as usize..end as usize) == Some(key.as_bytes()) {
+                return member;
+            }
+        }
+        Self::default()
     }
 
     /// The member of an object, if it is a string.
-    #[inline]
+    #[inline(always)]
     pub fn text_of(self, key: &str) -> Option<&'a str> {
         self.get(key).text()
     }
 
     /// The keys and the members of an object.
     pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
-        self.inside().map(|it| (it.key(), it))
+        self.inside().map(|it| (it.part(&it.places[0].key), it))
     }
 
     /// The members of a list. A lone value is a list of one, and null a list of none.
@@ -79,10 +85,11 @@ impl<'a> Json<'a> {
     /// The string, if it is one.
     pub fn text(self) -> Option<&'a str> {
         let inside = self.source().strip_prefix('"')?.strip_suffix('"')?;
-        Some(match memchr(b'\\', inside.as_bytes()) {
-            Some(_) => self.places[0].decoded.get_or_init(|| decode(inside)),
-            None => inside,
-        })
+        if memchr(b'\\', inside.as_bytes()).is_none() {
+            return Some(inside);
+        }
+        simdutf8::basic::from_utf8(self.places[0].decoded.get_or_init(|| decode(inside.as_bytes())))
+            .ok()
     }
 
     /// The text of a block of a message, which is a string or has one as `text`.
@@ -133,19 +140,16 @@ impl<'a> Json<'a> {
     }
 
     #[inline]
-    fn key(self) -> &'a str {
-        self.part(&self.places[0].key)
-    }
-
-    #[inline]
     fn part(self, range: &Range<u32>) -> &'a str {
         &self.line[range.start as usize..range.end as usize]
     }
 
+    #[inline]
     fn inside(self) -> impl Iterator<Item = Self> {
         Self::each_in(self.line, self.places.get(1..).unwrap_or_default())
     }
 
+    #[inline]
     fn each_in(line: &'a str, mut rest: &'a [Place]) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
             let size = rest.first()?.size as usize;
@@ -264,50 +268,57 @@ fn first_where(test: impl Fn(usize) -> bool) -> usize {
 
 /// The text between a string's quotes. A client that cuts a text short may leave half of a
 /// character, which becomes U+FFFD.
-fn decode(mut rest: &str) -> String {
-    let mut text = String::with_capacity(rest.len());
-    while copy_to_escape(&mut rest, &mut text) {
-        let mut after = rest[1..].chars();
-        match after.next() {
-            Some('u') if unit(rest).is_some() => {
+fn decode(mut rest: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(rest.len());
+    loop {
+        // Copying a whole block and taking some back is quicker than copying just enough.
+        let before = text.len();
+        let plain = if let Some(block) = rest.first_chunk::<BLOCK>() {
+            text.extend_from_slice(block);
+            first_where(|at| block[at] == b'\\')
+        } else {
+            text.extend_from_slice(rest);
+            memchr(b'\\', rest).unwrap_or(rest.len())
+        };
+        text.truncate(before + plain);
+        rest = &rest[plain..];
+        match rest {
+            [] | [b'\\'] => return text,
+            [b'\\', b'u', ..] if unit(rest).is_some() => {
                 let units = std::iter::from_fn(|| unit(rest).inspect(|_| rest = &rest[6..]));
-                text.extend(char::decode_utf16(units).map(|it| it.unwrap_or('\u{FFFD}')));
-                continue;
+                for character in char::decode_utf16(units) {
+                    text.extend(character.unwrap_or('\u{FFFD}').encode_utf8(&mut [0; 4]).bytes());
+                }
             }
-            Some('n') => text.push('\n'),
-            Some('t') => text.push('\t'),
-            Some('r') => text.push('\r'),
-            Some('b') => text.push('\u{8}'),
-            Some('f') => text.push('\u{c}'),
-            itself => text.extend(itself),
+            [b'\\', letter, after @ ..] => {
+                text.push(ESCAPED[usize::from(*letter)]);
+                rest = after;
+            }
+            _ => {}
         }
-        rest = after.as_str();
     }
-    text
 }
 
-/// Moves all before the next backslash from `rest` to `text`, and says whether there is one.
-#[inline(always)]
-fn copy_to_escape(rest: &mut &str, text: &mut String) -> bool {
-    // Copying a whole block and taking some back is quicker than copying just enough.
-    while let Some(block) = rest.get(..BLOCK) {
-        let plain = first_where(|at| block.as_bytes()[at] == b'\\');
-        text.push_str(block);
-        text.truncate(text.len() - BLOCK + plain);
-        *rest = &rest[plain..];
-        if plain < BLOCK {
-            return true;
-        }
+/// What each byte stands for after a backslash.
+const ESCAPED: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        table[byte] = match byte as u8 {
+            b'n' => b'\n',
+            b't' => b'\t',
+            b'r' => b'\r',
+            b'b' => 8,
+            b'f' => 12,
+            itself => itself,
+        };
+        byte += 1;
     }
-    let (plain, others) = rest.split_at(memchr(b'\\', rest.as_bytes()).unwrap_or(rest.len()));
-    text.push_str(plain);
-    *rest = others;
-    !others.is_empty()
-}
+    table
+};
 
 /// The UTF-16 unit whose escape a text starts with.
-fn unit(text: &str) -> Option<u16> {
-    u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok()
+fn unit(text: &[u8]) -> Option<u16> {
+    u16::from_str_radix(str::from_utf8(text.strip_prefix(br"\u")?.get(..4)?).ok()?, 16).ok()
 }
 
 #[cfg(test)]

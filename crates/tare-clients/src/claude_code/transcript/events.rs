@@ -147,7 +147,8 @@ impl Events {
                 // Encrypted, a token takes several bytes.
                 "thinking" | "redacted_thinking" => {
                     let hidden = ["signature", "data"].map(|key| block.get(key).source().len());
-                    let summary = block.text_of("thinking").unwrap_or_default();
+                    // It is only a sample of the thinking, so it need not be decoded.
+                    let summary = block.get("thinking").source().trim_matches('"');
                     take(Event::Thought { most: (hidden[0] + hidden[1]) as u64 / 2, summary })
                 }
                 // The provider ran a tool, and keeps its result to itself.

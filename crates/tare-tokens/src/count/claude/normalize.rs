@@ -42,7 +42,11 @@ fn first_odd(bytes: &[u8]) -> Option<usize> {
     // Without an early exit in a block, so that the compiler can vectorise it.
     let (blocks, rest) = bytes.as_chunks::<16>();
     for (number, block) in blocks.iter().enumerate() {
-        let odd = u128::from_le_bytes(block.map(|byte| u8::from(!is_tame(byte))));
+        let mut odd = [0; 16];
+        for (odd, byte) in odd.iter_mut().zip(block) {
+            *odd = u8::from(!is_tame(*byte)).wrapping_neg();
+        }
+        let odd = u128::from_le_bytes(odd);
         if odd != 0 {
             return Some(16 * number + odd.trailing_zeros() as usize / 8);
         }

@@ -42,6 +42,10 @@ impl Pieces {
                     whole = if at + len == marked.len() { cost } else { whole };
                 }
             }
+            // One piece would have been found at the start.
+            if whole <= 2 {
+                return whole as usize;
+            }
             cost = cost.min(std::mem::replace(&mut best[(at + 1) % REACH], u32::MAX));
         }
         cost as usize

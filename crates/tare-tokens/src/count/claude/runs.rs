@@ -127,11 +127,12 @@ impl Runs {
                 let len = bounds.len() + mask.count_ones() as usize;
                 // Writing more than were found costs less than a branch for each.
                 while bounds.len() < len {
-                    bounds.extend([(); 16].map(|()| {
-                        let at = base + mask.trailing_zeros();
+                    let mut next = [0; 16];
+                    for at in &mut next {
+                        *at = base + mask.trailing_zeros();
                         mask &= mask.wrapping_sub(1);
-                        at
-                    }));
+                    }
+                    bounds.extend_from_slice(&next);
                 }
                 bounds.truncate(len);
             }
