@@ -66,8 +66,11 @@ def base_name() -> str:
         # GitHub checks out a trial merge. Its first parent may be newer than the event's base.
         header = (git("cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
         parents = re.findall(r"^parent (\w+)$", header, re.MULTILINE)
-        is_trial_merge = parents[1:] == [request["head"]["sha"]]
-        return str(parents[0] if is_trial_merge else request["base"]["sha"])
+        if parents[1:] == [request["head"]["sha"]]:
+            return str(parents[0])
+        # The job has checked out the branch itself, which lacks what its base has done since.
+        tip = fetched(request["base"]["sha"])
+        return git("merge-base", "HEAD", tip) or tip
     earlier = happened.get("merge_group", {}).get("base_sha") or happened.get("before", "")
     if not earlier.strip("0"):
         raise Refusal("this event has no earlier commit; name one with the input `base`")

@@ -132,6 +132,20 @@ fn growth_fails_the_job_and_one_comment_is_kept_up_to_date() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_branch_that_is_checked_out_unmerged_is_compared_with_where_it_left_its_base() {
+    let mut runner = Runner::new();
+    runner.scratch.shell("git switch -qc topic").exits(0);
+    let head = runner.scratch.write("project/a.js", 1).commit();
+    runner.scratch.shell("git switch -q main").exits(0);
+    let base = runner.scratch.write("project/CLAUDE.md", "Brief.").commit();
+    let request = json!({"number": 7, "base": {"sha": base}, "head": {"sha": head}});
+    runner.scratch.write("event.json", json!({"pull_request": request}));
+    runner.scratch.shell("rm -rf ../clone; git clone -q -b topic . ../clone").exits(0);
+    runner.run("INPUT_BASE", "").exits(0);
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn growth_that_the_budget_accepts_passes() {
     let mut runner = Runner::new();
     let init = "cd ../clone; context-tare --project-only --budget context-tare.toml --init";
