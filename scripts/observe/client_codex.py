@@ -91,6 +91,7 @@ def summarise(request: Json) -> Sent:
 
 
 CONFIG = "home/.codex/config.toml"
+TRUSTED = '[projects."{ROOT}/project"]\ntrust_level = "trusted"\n'
 MEMORIES = "home/.codex/memories/memory_summary.md"
 SERVER = '[mcp_servers.a]\ncommand = "python3"\nargs = ["{REPLAY}", "{ROOT}/server.json"]\n'
 ROLE = 'name = "mine"\ndescription = "Mine."\ndeveloper_instructions = "My text."\n'
@@ -99,17 +100,13 @@ OWN_LOAD = OwnLoad(
     families=[
         ["gpt-6.3-astra", "gpt-6.2-astra", "gpt-6.2-sol"],
         ["gpt-6.1-sol", "gpt-6.1-terra", "gpt-6-astra", "gpt-6-sol", "gpt-6-luna"],
-        [
-            "gpt-5.6-sol",
-            "gpt-5.6-terra",
-            "gpt-5.6-luna",
-            "gpt-daybreak-blue-latest",
-            "gpt-daybreak-red-latest",
-        ],
+        ["gpt-5.6-sol", "gpt-5.6-terra"],
+        ["gpt-5.6-luna"],
+        ["gpt-daybreak-blue-latest", "gpt-daybreak-red-latest"],
         ["gpt-5.5"],
         ["other"],
     ],
-    files={CONFIG: '[projects."{ROOT}/project"]\ntrust_level = "trusted"\n'},
+    files={CONFIG: TRUSTED},
     facts={
         "servers": {CONFIG: SERVER, "server.json": SERVED},
         **switches(
@@ -124,7 +121,9 @@ OWN_LOAD = OwnLoad(
             "include_environment_context=false",
             'sandbox_mode="read-only"',
             'sandbox_mode="danger-full-access"',
+            'web_search="disabled"',
         ),
+        "untrusted": {CONFIG: TRUSTED.replace("trusted", "untrusted")},
         "memories": {CONFIG: "features.memories=true\n", MEMORIES: "v1\nMy text."},
         "signed in": {SIGN_IN: account()},
         "agents": {"home/.codex/agents/mine.toml": ROLE},

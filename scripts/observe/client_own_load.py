@@ -142,8 +142,9 @@ def rows(plan: OwnLoad, items: Callable[[Json], list[Json]]) -> list[Row]:
     def parts(model: str, mode: str, fact: Fact) -> Parts:
         files = REPOSITORY | plan.files
         for name, content in fact.items():
-            # A fact's TOML goes before the tables that are there already.
+            # A fact's TOML goes before the tables that are there already, unless it has the first.
             both = name in files and name.endswith(".toml")
+            both = both and not content.startswith(files[name].partition("\n")[0])
             files[name] = content + files[name] if both else content
         env = {"env": files.pop("env")} if "env" in files else {}
         case = env | {

@@ -81,6 +81,7 @@ fn what_is_not_on_record_makes_the_counts_a_range_and_is_named() {
     for (flags, settings, named) in [
         ("--client-version 0.1.0", "", "release 0.1.0"),
         ("", "approval_policy = 'never'", "a run with `approval_policy`"),
+        ("", "features.shell_tool = false", "a run with `features.shell_tool=false`"),
     ] {
         scratch.write(user_file("codex"), settings);
         let stream = own_items(&scratch, &format!("--client codex {flags}"));

@@ -49,13 +49,17 @@ impl OwnRules for Codex {
                 let has_no_list = self.holds(scene, NO_OWN_SKILLS) || scene.holds(NO_SKILLS);
                 describes_skills(cx, settings) && !has_no_list
             }
-            // It writes only in a trusted folder. On a terminal it asks for trust before it starts.
+            // It writes only where it has an answer on trust, which a terminal asks for at the start.
             // `--trust` leaves its record as it is, and decides only where there is none to read.
             r#"sandbox_mode="read-only""# if settings.get("/sandbox_mode").is_null() => {
-                match self.trust_on_record(settings) {
-                    Trust::Undecided => cx.headless && !(cx.project_only && cx.trust),
-                    trust => trust == Trust::Refused,
-                }
+                let is_undecided = self.trust_on_record(settings) == Trust::Undecided;
+                is_undecided && cx.headless && !(cx.project_only && cx.trust)
+            }
+            "untrusted" => self.trust_on_record(settings) == Trust::Refused,
+            // A script can search the web only through OpenAI.
+            r#"web_search="disabled""# => {
+                let is_others = settings.get("/model_provider").as_str().is_some_and(|it| it != "openai");
+                is_others && self.listed_model().is_some_and(|it| it.code_mode) || scene.holds(fact)
             }
             _ => scene.holds(fact),
         }
@@ -69,6 +73,11 @@ impl OwnRules for Codex {
         if self.settings.get("/model_instructions_file").is_string() {
             let why = "`model_instructions_file` takes its place";
             remove(items, "prompt", why, |name| !TABLE.beside_the_prompt.contains(&name));
+        }
+        for setting in [r#"personality="none""#, "features.shell_tool=false"] {
+            if scene.holds(setting) {
+                scene.note_unrecorded(&format!("`{setting}`"));
+            }
         }
         if self.holds(scene, "memories") {
             keep_memory_rules(scene, items);
