@@ -176,11 +176,6 @@ impl Client {
         self.id
     }
 
-    /// Its name in sentences.
-    pub fn title(&self) -> &'static str {
-        self.title
-    }
-
     /// The newest release whose own load is on record, which is used when no version is known.
     pub fn newest_recording(&self) -> Option<&'static str> {
         self.own_load?.newest_release()

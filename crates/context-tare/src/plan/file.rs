@@ -102,7 +102,7 @@ impl PlanFile {
         if let Some(client) = Options::new(flags, env)?.reader_of(&path)? {
             bail!(
                 "{shown} is a file of {}, and a plan needs a file of its own, such as plan.json",
-                client.title()
+                client.title
             );
         }
         Ok(Self { path, given: given.to_owned() })

@@ -58,7 +58,8 @@ impl OwnRules for Codex {
             "untrusted" => self.trust_on_record(settings) == Trust::Refused,
             // A script can search the web only through OpenAI.
             r#"web_search="disabled""# => {
-                let is_others = settings.get("/model_provider").as_str().is_some_and(|it| it != "openai");
+                let is_others =
+                    settings.get("/model_provider").as_str().is_some_and(|it| it != "openai");
                 is_others && self.listed_model().is_some_and(|it| it.code_mode) || scene.holds(fact)
             }
             _ => scene.holds(fact),

@@ -52,10 +52,3 @@ impl OwnParts {
         cut::cut(cutter, SentRequest::new(request)).pieces.into_iter().map(|it| it.item).collect()
     }
 }
-
-impl Client {
-    /// Fills in what a request of this client says of its sender, such as the release.
-    pub fn describe(&self, sent: &mut SentRequest) {
-        self.sender.describe(sent);
-    }
-}

@@ -114,7 +114,7 @@ impl Reading<'_> {
     fn session(&self, path: &Path) -> Option<Session> {
         let cx = self.setup.context();
         let mut request = transcript::opening(cx.client, path)?;
-        cx.client.describe(&mut request);
+        cx.client.sender.describe(&mut request);
         let file = path.metadata().ok()?;
         let ended = file.modified().ok()?;
         let (cut, _) = cx.catching_warnings(|| itemise(self.setup, request, &[]));
