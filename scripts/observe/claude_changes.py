@@ -290,7 +290,12 @@ def trials(seed: int, bin_dir: Path, version: str) -> list[tuple[str, str]]:
         # In turn, so that any 25 changes have every kind among them.
         change = IN_TURN[(seed * CHANGES_A_REPOSITORY + number) % len(IN_TURN)]
         change(repository)
-        starts = ["project", *[f"project/{SUB_PROJECT}"] * (change == Repository.sub_project)]
+        changed = [
+            it for it in before | repository.files if before.get(it) != repository.files.get(it)
+        ]
+        is_in_set_up = any(it.startswith(f"project/{SUB_PROJECT}/.") for it in changed)
+        starts = ["project"]
+        starts += [f"project/{SUB_PROJECT}"] * (is_in_set_up or change == Repository.sub_project)
         what = "was not touched" if change in INNOCENT else effect(starts)
         with tempfile.TemporaryDirectory() as folder:
             sides = {"files": before}, {"files": repository.files}
