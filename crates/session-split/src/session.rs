@@ -60,7 +60,7 @@ impl Session {
         for (index, path) in source.files.iter().enumerate() {
             if let Err(error) = reading.file(path, most_turns) {
                 let warning =
-                    Warning::in_file(source.client.id(), path, &format!("cannot be read: {error}"));
+                    Warning::in_file(source.client.id, path, &format!("cannot be read: {error}"));
                 reading.session.warnings.push(warning.making_a_floor());
             }
             for (agent, following) in std::mem::take(&mut reading.open) {
@@ -87,7 +87,7 @@ impl Session {
 
 impl Reading<'_> {
     fn file(&mut self, path: &Path, most_turns: usize) -> io::Result<()> {
-        let (file, id) = (transcript::open(path)?, self.source.client.id());
+        let (file, id) = (transcript::open(path)?, self.source.client.id);
         let mut reader = (self.source.transcripts().reader)(path, Depth::All);
         let mut lines = Lines::new(&file)?;
         while self.open.get(&None).is_none_or(|main| main.billed_answers() < most_turns)
@@ -128,7 +128,7 @@ impl Reading<'_> {
                 let agent = at.agent.map(|(id, _)| key(id));
                 let following = self.open.entry(agent).or_insert_with(|| {
                     let of = Conversation {
-                        client: self.source.client.id().to_owned(),
+                        client: self.source.client.id.to_owned(),
                         session: path.file_stem().unwrap_or_default().to_string_lossy().into(),
                         agent_id: name(at.agent.map(|(id, _)| id)),
                         ..Conversation::default()

@@ -106,13 +106,13 @@ pub fn find(named: &[PathBuf], options: &Options, sink: &mut Sink) -> anyhow::Re
             None => keeper_of(&path),
             known => Ok(known),
         };
-        let id = options.client.map(Client::id);
+        let id = options.client.map(|it| it.id);
         let warning = |message: &str| Warning {
             client: id.map(Into::into),
             ..Warning::in_file("", &path, message)
         };
         match client {
-            Ok(Some(client)) if id.is_none_or(|id| id == client.id()) => {
+            Ok(Some(client)) if id.is_none_or(|id| id == client.id) => {
                 let session = client.transcripts().and_then(|all| (all.part_of)(&real));
                 let files = &mut sessions
                     .entry(session.clone().unwrap_or(real))

@@ -99,7 +99,8 @@ impl<'a> Json<'a> {
 
     /// The number, if it is a whole one that is not negative.
     pub fn number(self) -> Option<u64> {
-        self.source().parse().ok()
+        // JavaScript has one type of number, so `40.0` is as good a count as `40`.
+        self.source().strip_suffix(".0").unwrap_or(self.source()).parse().ok()
     }
 
     /// A count of one request's tokens, or 0 if it is missing. `None` if it is no such count. None
@@ -358,8 +359,9 @@ mod tests {
                 assert!(Json::parse(&[start, &line].concat(), &mut places).is_none());
             }
         }
-        let half = Json::parse(r#"{"a":"x\ud83d\n"}"#, &mut places).unwrap();
+        let half = Json::parse(r#"{"a":"x\ud83d\n","b":40.0}"#, &mut places).unwrap();
         assert_eq!(half.text_of("a"), Some("x\u{FFFD}\n"));
+        assert_eq!(half.get("b").tokens(), Some(40));
         assert!(Json::parse("{\"a\":\"x\0\0y\"}", &mut places).is_none());
     }
 }
