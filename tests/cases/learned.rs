@@ -275,7 +275,8 @@ fn an_accounts_connectors_are_counted_until_a_setting_turns_them_off() {
     // Its definition may be of any size, so only the names can be held to a limit.
     let limited =
         |flag| scratch.run("context-tare", &["--client", "claude-code", flag, "90000"], "");
-    limited("--max-whole").exits(0);
+    let total = limited("--max-whole").exits(0).one("total");
+    assert_eq!([&total["floor"], &total["floors"]], [&json!(false), &json!(["fully_loaded"])]);
     assert!(limited("--max").exits(2).stdout.contains("lack the full size of 1 connector tool"));
     for flags in ["--budget b.toml --init", "--save base", "--baseline base --max-increase 0"] {
         scratch.shell(&format!("context-tare --client claude-code {flags}")).exits(0);

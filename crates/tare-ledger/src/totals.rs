@@ -85,7 +85,11 @@ impl Total {
             unit: ledger.unit,
             per_request: per_request.value,
             fully_loaded: fully_loaded.value,
-            floor: ledger.is_floor(Which::FullyLoaded),
+            // A connector's unknown definitions leave a prediction's figure per request exact.
+            floor: ledger.is_floor(match account.request {
+                Some(_) => Which::FullyLoaded,
+                None => Which::PerRequest,
+            }),
             crosses: ledger.crosses(),
             per_request_range: per_request.range(),
             fully_loaded_range: fully_loaded.range(),
