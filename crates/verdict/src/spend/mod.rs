@@ -69,7 +69,7 @@ fn is_fixed_load(spend: &Spend) -> bool {
 
 /// The day of a time in RFC 3339.
 fn day_of(date: Option<&str>) -> Option<&str> {
-    date?.get(..10)
+    date?.get(..10).filter(|day| day.parse::<jiff::civil::Date>().is_ok())
 }
 
 fn tokens(count: u64) -> i64 {
