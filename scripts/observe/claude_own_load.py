@@ -241,8 +241,10 @@ def conditions(runs: Runs) -> dict[Piece, str]:
         never = removers(piece, runs, items)
         may_move = piece.of == "prompt" and len(piece.words) > FEW_CHARS
         anywhere = ways_of(lambda facts: piece.words in words[facts], runs) if may_move else set()
+        # A guess never overrules a run.
+        seen_with = {fact for facts in runs if piece in runs[facts] for fact in facts}
         ways = {
-            Way(way.needs, way.unless | never | other.unless - way.needs)
+            Way(way.needs, way.unless | never | other.unless - seen_with)
             for way in ways_of(lambda facts: piece in runs[facts], runs)
             for other in [it for it in anywhere if it.fits(way.needs)] or [way]
         }
