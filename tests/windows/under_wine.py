@@ -89,11 +89,13 @@ def the_vocabulary_is_inside() -> None:
     assert counted["tokens"]["upfront"]["claude"] == 4 and "ranges" not in counted
 
 
-def a_budget_passes_and_then_fails() -> None:
+def a_budget_passes_fails_and_is_raised() -> None:
     tare("--project-only --budget budget.toml --init")
     tare("--project-only --budget budget.toml")
     write(PROJECT / "CLAUDE.md", "Explain every change that you make. " * 500)
     tare("--project-only --budget budget.toml", 1)
+    tare("--project-only --budget budget.toml --raise all --why wanted")
+    tare("--project-only --budget budget.toml")
 
 
 def a_plan_is_applied_and_undone() -> None:
@@ -131,7 +133,7 @@ lay_out()
 for check in [
     the_report_has_the_server_and_leaves_nothing_running,
     the_vocabulary_is_inside,
-    a_budget_passes_and_then_fails,
+    a_budget_passes_fails_and_is_raised,
     a_plan_is_applied_and_undone,
     the_bill_is_that_of_the_transcripts,
     a_probe_says_that_it_cannot_work,

@@ -34,7 +34,7 @@ pub struct Need {
     pub name: String,
     /// Why it is needed, in words.
     pub why: String,
-    /// For a plugin that is needed only as long as another stays, that other plugin.
+    /// The plugin or agent that needs it, if it is needed only as long as that stays.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
 }
