@@ -14,7 +14,9 @@ def of_crates(checkout: Path, package: str, target: str) -> str:
     """Each crate with its licence, and then each distinct notice after the crates that have it."""
 
     def cargo(*words: str) -> str:
-        return subprocess.check_output(["cargo", *words, "--locked"], cwd=checkout, encoding="utf-8")
+        return subprocess.check_output(
+            ["cargo", *words, "--locked"], cwd=checkout, encoding="utf-8"
+        )
 
     tree = cargo("tree", "-p", package, "--target", target, "-e", "normal", "--prefix", "none")
     used = {" ".join(line.split()[:2]) for line in tree.splitlines()}
