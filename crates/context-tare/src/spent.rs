@@ -57,7 +57,7 @@ pub fn on_record(now: &Measurement, stream: &Stream, args: &Args) -> anyhow::Res
     let (mut spending, mut client) = (Spending::default(), now.client.clone());
     let used = stream.accounts.values().filter(|account| account.requests().is_some());
     client.clients = used.filter_map(|account| tare_clients::by_id(&account.id)).collect();
-    client.clients.retain(|it| it.transcripts().is_some());
+    client.clients.retain(|it| it.transcripts.is_some());
     if let Some(period) = now.listing.usage.period.filter(|_| !client.clients.is_empty()) {
         let flags = session_split::Flags { period, vocab: args.path("vocab"), paths: Vec::new() };
         read(&flags, &client, &now.env, &mut |found| match found {
@@ -99,7 +99,7 @@ fn starts(args: &Args, env: &Env, is_hook: bool) -> anyhow::Result<Changes> {
     let (mut counter, mut changes) = (Counter::from_flags(&counting, env)?, Changes::default());
     let named = ClientFlags::read(args)?.clients;
     let all = if named.is_empty() { CLIENTS } else { &named };
-    let clients = Vec::from_iter(all.iter().filter(|it| it.transcripts().is_some()));
+    let clients = Vec::from_iter(all.iter().filter(|it| it.transcripts.is_some()));
     if clients.is_empty() {
         bail!("the transcripts of {} cannot be read", all[0].title);
     }

@@ -11,7 +11,7 @@ use crate::FoundRequest;
 use crate::prediction::PredictedStream;
 
 pub fn find(options: &Options, prediction: &PredictedStream) -> anyhow::Result<FoundRequest> {
-    let readable = tare_clients::CLIENTS.iter().copied().filter(|it| it.transcripts().is_some());
+    let readable = tare_clients::CLIENTS.iter().copied().filter(|it| it.transcripts.is_some());
     let clients = options.client.map_or_else(|| Vec::from_iter(readable), |named| vec![named]);
     let setups = clients.into_iter().map(|client| prediction.open(options, client));
     let setups = setups.collect::<anyhow::Result<Vec<_>>>()?;

@@ -88,7 +88,7 @@ impl Session {
 impl Reading<'_> {
     fn file(&mut self, path: &Path, most_turns: usize) -> io::Result<()> {
         let (file, id) = (transcript::open(path)?, self.source.client.id);
-        let mut reader = (self.source.transcripts().reader)(path, Depth::All);
+        let mut reader = self.source.transcripts().reader(path, Depth::All);
         let mut lines = Lines::new(&file)?;
         while self.open.get(&None).is_none_or(|main| main.billed_answers() < most_turns)
             && lines.read(&mut *reader, &mut |at, event| self.take(path, at, event))?

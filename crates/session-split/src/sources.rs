@@ -28,8 +28,8 @@ impl Source {
         Self { client, files, bytes }
     }
 
-    pub fn transcripts(&self) -> &'static Transcripts {
-        self.client.transcripts().expect("a source is made only for a client with transcripts")
+    pub fn transcripts(&self) -> &'static dyn Transcripts {
+        self.client.transcripts.expect("a source is made only for a client with transcripts")
     }
 
     /// The day of the newest request in a file, for which only as much of its end is read as needed.
@@ -37,7 +37,7 @@ impl Source {
         let (file, mut length, mut last) = (transcript::open(path)?, 1 << 14, None);
         let (mut lines, size) = (Lines::new(&file)?, file.metadata()?.len());
         while last.is_none() && length / 16 < size.max(1 << 14) {
-            let mut reader = (self.transcripts().reader)(path, Depth::Uses);
+            let mut reader = self.transcripts().reader(path, Depth::Uses);
             lines.seek(size.saturating_sub(length))?;
             while lines.read(&mut *reader, &mut |at, event| {
                 if let Event::Answer(_) = event {
@@ -52,11 +52,11 @@ impl Source {
 
 /// The sessions, the oldest first, so that a request that two of them hold stays with the first.
 pub fn find(named: &[PathBuf], options: &Options, sink: &mut Sink) -> anyhow::Result<Vec<Source>> {
-    let readable = CLIENTS.iter().copied().filter(|it| it.transcripts().is_some());
+    let readable = CLIENTS.iter().copied().filter(|it| it.transcripts.is_some());
     let clients = options.client.map_or_else(|| Vec::from_iter(readable), |one| vec![one]);
     let (mut files, mut warnings) = (Vec::new(), Vec::new());
     for &client in &clients {
-        let all = client.transcripts();
+        let all = client.transcripts;
         let all =
             all.with_context(|| format!("the transcripts of {} cannot be read", client.title))?;
         let setup = options.open(client)?;
@@ -67,13 +67,13 @@ pub fn find(named: &[PathBuf], options: &Options, sink: &mut Sink) -> anyhow::Re
         let folder =
             |path: &PathBuf| if path.is_dir() { path.clone() } else { path.with_extension("") };
         let folders =
-            if named.is_empty() { (all.folders)(cx) } else { named.iter().map(folder).collect() };
+            if named.is_empty() { all.folders(cx) } else { named.iter().map(folder).collect() };
         for (index, folder) in folders.iter().enumerate().filter(|(_, it)| it.is_dir()) {
             let mut below = all.below(cx, std::slice::from_ref(folder));
             below.retain(|it| {
                 named
                     .get(index)
-                    .is_none_or(|at| at.is_dir() || (all.part_of)(it).as_ref() == Some(at))
+                    .is_none_or(|at| at.is_dir() || all.part_of(it).as_ref() == Some(at))
             });
             files.extend(below.into_iter().map(|path| (path, named.is_empty().then_some(client))));
         }
@@ -113,7 +113,7 @@ pub fn find(named: &[PathBuf], options: &Options, sink: &mut Sink) -> anyhow::Re
         };
         match client {
             Ok(Some(client)) if id.is_none_or(|id| id == client.id) => {
-                let session = client.transcripts().and_then(|all| (all.part_of)(&real));
+                let session = client.transcripts.and_then(|all| all.part_of(&real));
                 let files = &mut sessions
                     .entry(session.clone().unwrap_or(real))
                     .or_insert((client, vec![]))
@@ -132,7 +132,7 @@ pub fn find(named: &[PathBuf], options: &Options, sink: &mut Sink) -> anyhow::Re
     warnings.into_iter().try_for_each(|warning| sink(Found::Warning(warning)))?;
     let dated = |(client, files): &(&'static Client, Vec<PathBuf>)| {
         let started =
-            |path: &Path| Some(client.transcripts()?).filter(|_| path.is_file())?.origin(path).date;
+            |path: &Path| Some(client.transcripts?).filter(|_| path.is_file())?.origin(path).date;
         let mut source = Source::new(client, files.clone());
         // A fork is read after the conversation that it starts from.
         source.files[1..].sort_by_cached_key(|path| started(path));

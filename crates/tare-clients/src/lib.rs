@@ -91,7 +91,7 @@ pub fn sender_of(request: &Request) -> &'static Client {
 
 /// The client whose transcripts start as this text does.
 pub fn keeper_of(start: &str) -> Option<&'static Client> {
-    CLIENTS.iter().copied().find(|it| it.transcripts().is_some_and(|all| (all.recognises)(start)))
+    CLIENTS.iter().copied().find(|it| it.transcripts.is_some_and(|all| all.recognises(start)))
 }
 
 #[cfg(test)]

@@ -133,7 +133,7 @@ pub struct Client {
     /// How its real requests are recognised and cut into items.
     pub sender: &'static dyn Sender,
     /// How its past sessions are read, if they can be.
-    pub transcripts: Option<&'static Transcripts>,
+    pub transcripts: Option<&'static dyn Transcripts>,
     /// Costs that its files do not show.
     pub unseen: &'static [&'static str],
 

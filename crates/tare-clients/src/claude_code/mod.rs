@@ -162,7 +162,7 @@ pub(crate) static CLAUDE_CODE: Client = Client {
         "what the client's own command line adds",
     ],
     sender: &request::Requests,
-    transcripts: Some(&transcript::TRANSCRIPTS),
+    transcripts: Some(&transcript::SessionLogs),
     levers: Some(levers::LEVERS),
     handshake: HANDSHAKE,
     ..Client::NO_RECORD
@@ -271,7 +271,7 @@ impl Lists for ClaudeCode {
     }
 
     fn usage(&self, period: Period) -> Vec<Usage> {
-        tare_setup::usage::count(&self.cx, &transcript::TRANSCRIPTS, period)
+        tare_setup::usage::count(&self.cx, &transcript::SessionLogs, period)
     }
 
     fn needs(&self, items: &[Item], usage: &[Usage], kept: &[Need]) -> Vec<Need> {

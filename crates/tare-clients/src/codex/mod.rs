@@ -43,7 +43,7 @@ pub(crate) static CODEX: Client = Client {
         own_files: &[],
     }),
     sender: &request::Requests,
-    transcripts: Some(&transcript::TRANSCRIPTS),
+    transcripts: Some(&transcript::Rollouts),
     // Observed.
     handshake: Handshake {
         name: "codex-mcp-client",

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde_json::json;
@@ -12,22 +13,30 @@ use tare_setup::request::OwnParts;
 use tare_setup::transcript::*;
 use tare_stream::{Api, Cause, InputTokens, ItemKind, Rate};
 
-pub const TRANSCRIPTS: Transcripts = Transcripts {
-    recognises: |start| {
+pub struct Rollouts;
+
+impl Transcripts for Rollouts {
+    fn recognises(&self, start: &str) -> bool {
         start.lines().any(|line| {
             let mut places = Vec::new();
             let entry = Json::parse(line.trim(), &mut places).unwrap_or_default();
             entry.text_of("type") == Some("session_meta") && entry.get("payload").object().is_some()
         })
-    },
-    folders,
-    project_folders: folders,
-    is_of_project: |started_in, project| started_in == project,
-    part_of: |_| None,
-    endings: &[".jsonl"],
-    reader: |_, _| Box::<Events>::default(),
-    request: first_request,
-};
+    }
+
+    fn folders(&self, cx: &Context) -> Vec<PathBuf> {
+        let places = ["$CODEX_HOME/sessions", "$CODEX_HOME/archived_sessions"];
+        places.iter().filter_map(|place| places::resolve(cx, place)).collect()
+    }
+
+    fn reader(&self, _: &Path, _: Depth) -> Box<dyn Reader> {
+        Box::<Events>::default()
+    }
+
+    fn request(&self, lines: &mut Lines) -> io::Result<Option<SentRequest>> {
+        first_request(lines)
+    }
+}
 
 /// How the messages start that bring a result in the user's name, and the tool that it is of.
 const RESULTS: [(&str, &str); 2] =
@@ -37,11 +46,6 @@ const RESULTS: [(&str, &str); 2] =
 const USUAL_LIMIT: u64 = 40_000;
 
 static OWN: LazyLock<OwnParts> = LazyLock::new(|| OwnParts::of(&super::CODEX));
-
-fn folders(cx: &Context) -> Vec<std::path::PathBuf> {
-    let places = ["$CODEX_HOME/sessions", "$CODEX_HOME/archived_sessions"];
-    places.iter().filter_map(|place| places::resolve(cx, place)).collect()
-}
 
 #[derive(Default)]
 struct Session {

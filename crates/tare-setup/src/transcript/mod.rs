@@ -29,44 +29,52 @@ pub const START_BYTES: u64 = 1 << 20;
 const OPENING_BYTES: u64 = 4 << 20;
 
 /// How one client's transcripts are found and read.
-pub struct Transcripts {
+pub trait Transcripts: Sync {
     /// Whether a file that starts with this text is one.
-    pub recognises: fn(&str) -> bool,
+    fn recognises(&self, start: &str) -> bool;
+
     /// The folders below which they lie, the usual one first.
-    pub folders: fn(&Context) -> Vec<PathBuf>,
+    fn folders(&self, cx: &Context) -> Vec<PathBuf>;
+
     /// The folders below which those of the project lie, perhaps among others.
-    pub project_folders: fn(&Context) -> Vec<PathBuf>,
-    /// Whether a session in those folders that started in the first path is of the second.
-    pub is_of_project: fn(&Path, &Path) -> bool,
-    /// The file of the session that a file is a part of, if it is not a session's own.
-    pub part_of: fn(&Path) -> Option<PathBuf>,
-    /// How the names of the files end.
-    pub endings: &'static [&'static str],
-    /// Makes the reader for one file.
-    pub reader: fn(&Path, Depth) -> Box<dyn Reader>,
-    /// Finds the request that stands best for a transcript's fixed load.
-    pub request: fn(&mut Lines) -> io::Result<Option<SentRequest>>,
-}
-
-impl Client {
-    /// How its past sessions are read, if they can be.
-    pub fn transcripts(&self) -> Option<&'static Transcripts> {
-        self.transcripts
+    fn project_folders(&self, cx: &Context) -> Vec<PathBuf> {
+        self.folders(cx)
     }
+
+    /// Whether a session in those folders is of the project.
+    fn is_of_project(&self, started_in: &Path, project: &Path) -> bool {
+        started_in == project
+    }
+
+    /// The file of the session that a file is a part of, if it is not a session's own.
+    fn part_of(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// How the names of the files end.
+    fn endings(&self) -> &[&str] {
+        &[".jsonl"]
+    }
+
+    /// Makes the reader for one file.
+    fn reader(&self, path: &Path, depth: Depth) -> Box<dyn Reader>;
+
+    /// Finds the request that stands best for a transcript's fixed load.
+    fn request(&self, lines: &mut Lines) -> io::Result<Option<SentRequest>>;
 }
 
-impl Transcripts {
+impl dyn Transcripts {
     /// The transcripts at any depth below these folders.
     pub fn below(&self, cx: &Context, folders: &[PathBuf]) -> Vec<PathBuf> {
         let files = folders.iter().flat_map(|folder| cx.own_files().files_below(cx, folder, ""));
         let has_ending = |path: &Path, end| path.to_string_lossy().ends_with(end);
-        files.filter(|path| self.endings.iter().any(|end| has_ending(path, *end))).collect()
+        files.filter(|path| self.endings().iter().any(|end| has_ending(path, *end))).collect()
     }
 
     /// The sessions' own files below these folders, the one that was written last first.
     fn newest_first(&self, cx: &Context, folders: &[PathBuf]) -> Vec<PathBuf> {
         let (mut paths, _) = cx.catching_warnings(|| self.below(cx, folders));
-        paths.retain(|path| (self.part_of)(path).is_none() && path.is_file());
+        paths.retain(|path| self.part_of(path).is_none() && path.is_file());
         let written = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
         paths.sort_by_cached_key(|path| Reverse((written(path), path.clone())));
         paths
@@ -76,7 +84,7 @@ impl Transcripts {
     pub fn origin(&self, path: &Path) -> Origin {
         let mut origin = Origin::default();
         let mut read = || -> io::Result<()> {
-            let (file, mut reader) = (open(path)?, (self.reader)(path, Depth::Uses));
+            let (file, mut reader) = (open(path)?, self.reader(path, Depth::Uses));
             let mut lines = Lines::new(&file)?.up_to(OPENING_BYTES);
             while origin.folder.is_none()
                 && lines.read(&mut *reader, &mut |at, _| origin = Origin::of(at))?
@@ -114,17 +122,17 @@ impl Origin {
 
 /// The transcripts of the project's sessions, newest first. Each is opened only when it is next.
 pub fn of_project(cx: &Context) -> impl Iterator<Item = PathBuf> {
-    cx.client.transcripts().into_iter().flat_map(move |all| {
-        all.newest_first(cx, &(all.project_folders)(cx)).into_iter().filter(move |path| {
+    cx.client.transcripts.into_iter().flat_map(move |all| {
+        all.newest_first(cx, &all.project_folders(cx)).into_iter().filter(move |path| {
             let Origin { folder, is_subagent, .. } = all.origin(path);
-            !is_subagent && folder.is_none_or(|it| (all.is_of_project)(&it, &cx.project))
+            !is_subagent && folder.is_none_or(|it| all.is_of_project(&it, &cx.project))
         })
     })
 }
 
 /// The transcripts of all projects' sessions, newest first.
 pub fn of_all_projects(cx: &Context) -> Vec<PathBuf> {
-    cx.client.transcripts().map_or_else(Vec::new, |all| all.newest_first(cx, &(all.folders)(cx)))
+    cx.client.transcripts.map_or_else(Vec::new, |all| all.newest_first(cx, &all.folders(cx)))
 }
 
 /// Opens a transcript as UTF-8. A pipe or a file in UTF-16 is copied, since it is read in any order.
@@ -164,7 +172,7 @@ pub fn request(client: &Client, file: &File, name: &str) -> anyhow::Result<SentR
 /// The request of the project's newest session in which the main conversation sent one, and the
 /// newer sessions that were passed over.
 pub fn newest_request(cx: &Context) -> anyhow::Result<(SentRequest, Vec<PathBuf>)> {
-    let (all, mut passed) = (cx.client.transcripts().with_context(|| not_read(cx.client))?, vec![]);
+    let (all, mut passed) = (cx.client.transcripts.with_context(|| not_read(cx.client))?, vec![]);
     for path in of_project(cx) {
         let name = path.display().to_string();
         let file = open(&path).with_context(|| format!("cannot read {name}"))?;
@@ -173,7 +181,7 @@ pub fn newest_request(cx: &Context) -> anyhow::Result<(SentRequest, Vec<PathBuf>
             _ => passed.push(path),
         }
     }
-    let place = (all.project_folders)(cx).first().map(|it| format!(" in {}", it.display()));
+    let place = all.project_folders(cx).first().map(|it| format!(" in {}", it.display()));
     bail!(
         "{} has no session of this project with a request{}; send it a message here first, name \
          the project with --project, or use --probe",
@@ -187,8 +195,8 @@ fn request_in(
     lines: &mut Lines,
     name: &str,
 ) -> anyhow::Result<Option<SentRequest>> {
-    let all = client.transcripts().with_context(|| not_read(client))?;
-    let sent = (all.request)(lines).with_context(|| format!("cannot read {name}"))?;
+    let all = client.transcripts.with_context(|| not_read(client))?;
+    let sent = all.request(lines).with_context(|| format!("cannot read {name}"))?;
     let mut sent = sent.map(|sent| SentRequest { path: Some(name.to_owned()), ..sent });
     let Some(damage) = lines.damage().in_words() else { return Ok(sent) };
     // An older session must not pass for the newest, so this is an error.

@@ -19,8 +19,8 @@ const NO_DAY: u64 = 0;
 const NO_AGENT: u64 = u64::MAX;
 
 /// The use in every project, since a user's server is unused only if no project calls it.
-pub fn count(cx: &Context, transcripts: &Transcripts, period: Period) -> Vec<Usage> {
-    let folders = (transcripts.folders)(cx);
+pub fn count(cx: &Context, transcripts: &'static dyn Transcripts, period: Period) -> Vec<Usage> {
+    let folders = transcripts.folders(cx);
     let Some(usual) = folders.first() else {
         cx.warn(cx.warning("transcripts are in the home folder, which is left out here"));
         return Vec::new();
@@ -71,11 +71,11 @@ struct UsageTally {
 
 impl UsageTally {
     /// Gives the number of damaged lines.
-    fn read(&mut self, transcripts: &Transcripts, path: &Path) -> io::Result<usize> {
+    fn read(&mut self, transcripts: &'static dyn Transcripts, path: &Path) -> io::Result<usize> {
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let (file, mut reader) = (transcript::open(path)?, (transcripts.reader)(path, Depth::Uses));
+        let (file, mut reader) = (transcript::open(path)?, transcripts.reader(path, Depth::Uses));
         let (mut lines, mut has_any) = (Lines::new(&file)?, false);
         self.file = self.hasher.hash_one(path);
         while lines.read(&mut *reader, &mut |at, event| {

@@ -15,7 +15,7 @@ const TRIED: usize = 6;
 
 /// The release that wrote the newest transcript.
 pub fn newest_release(cx: &Context) -> Option<String> {
-    let all = cx.client.transcripts().filter(|_| !cx.project_only)?;
+    let all = cx.client.transcripts.filter(|_| !cx.project_only)?;
     let paths = transcript::of_all_projects(cx).into_iter().take(TRIED);
     let mut named = paths.filter_map(|path| all.origin(&path).version);
     named.find(|version| Version::parse(version).is_some())
