@@ -130,7 +130,10 @@ fn flags_for(mode: &str, args: &Args) -> anyhow::Result<session_split::Flags> {
     let mut names = crate::COMMAND.own_flags().map(|flag| flag.name());
     match names.find(|name| args.has(name) && !is_ours(name)) {
         Some(other) => {
-            bail!("--{mode} and --{other} cannot go together: past sessions are what they were")
+            bail!(
+                "--{mode} and --{other} cannot go together: leave --{other} out, since it has \
+                 no bearing on past sessions"
+            )
         }
         None if args.trailing.is_some() => {
             bail!("--{mode} starts no server, so it takes no command after --")

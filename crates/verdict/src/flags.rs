@@ -143,7 +143,7 @@ const BASELINE: &[Flag] = &[
     Flag::value(
         "default-increase",
         "N",
-        "The same, but only for growth that no limit of the budget holds in sum.",
+        "As --max-increase, but only for the totals on which the budget has no limit.",
     ),
 ];
 
