@@ -74,18 +74,24 @@ impl Trial {
     /// What `other` sends and this does not, apart from what `cut` names itself.
     fn lacks_of(&self, other: &Self, cut: &Cut) -> Vec<String> {
         let is_gone = |server: &str| !self.sent.contains_key(&format!("server {server}"));
-        let lost = |(what, was_described): (&String, &bool)| {
-            let (kind, name) = what.trim_start_matches("built-in ").split_once(' ')?;
+        let (mut lost, mut undescribed) = (Vec::new(), Vec::new());
+        for (what, was_described) in &other.sent {
+            let Some((kind, name)) = what.trim_start_matches("built-in ").split_once(' ') else {
+                continue;
+            };
             let goes_with_server = name.split_once('/').is_some_and(|it| is_gone(it.0));
             match self.sent.get(what) {
-                Some(false) if *was_described => Some(format!("the description of {name}")),
+                Some(false) if *was_described => undescribed.push(name),
                 None if !goes_with_server && !cut.names.iter().any(|it| it == name) => {
-                    Some(format!("{kind} {name}"))
+                    lost.push(format!("{kind} {name}"));
                 }
-                _ => None,
+                _ => {}
             }
-        };
-        other.sent.iter().filter_map(lost).collect()
+        }
+        if !undescribed.is_empty() {
+            lost.push(format!("the description of {}", undescribed.join(", ")));
+        }
+        lost
     }
 }
 
