@@ -104,14 +104,17 @@ def with_servers(bench: Bench, size: int) -> Path:
     write(machine / "project/served.json", inputs.compact({"tools": inputs.tools(inputs.TOOLS)}))
     servers = {f"s{n}": {"command": "mock-server", "args": ["served.json"]} for n in range(size)}
     write(machine / "project/.mcp.json", inputs.compact({"mcpServers": servers}))
-    history.write(machine, sessions=20, requests=20)
+    # One a day, since a plan calls nothing unused without a week of history.
+    for day in range(20):
+        history.write(machine, sessions=1, requests=20, first=day * 24 * 60)
     return machine
 
 
 def plan(bench: Bench) -> Iterator[Row]:
     one_report = f"{REPORT} --trust --usage"
     commands = [Command(with_servers(bench, n), f"{one_report} --plan ../plan") for n in SIZES[:2]]
-    bench.expect(commands[1]._replace(line=commands[1].line + " | cat - ../plan"), "mcp__s")
+    bench.run(commands[1])
+    bench.expect(commands[1]._replace(line="cat ../plan"), "deniedMcpServers")
     ours, theirs = bench.seconds([commands[1], commands[1]._replace(line=one_report)], FEW_RUNS)
     yield no_slower("--plan on 1,000 items, against one report", ours, theirs, 20)
     yield bench.growth("--plan, 1x 10x", commands)
