@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use aho_corasick::AhoCorasick;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
-use tare_request::{Message, Request, Role};
+use tare_request::{Block, Request, Role};
 use tare_setup::request::Piece;
 use tare_stream::{Item, ItemKind, Load, Record, Status};
 
@@ -94,18 +95,30 @@ impl Predicted {
 
     /// Finds the items that had loaded on use, and gives a note for each on where it stands.
     pub fn find_loaded(&mut self, request: &Request) -> anyhow::Result<Vec<String>> {
-        let mut notes = Vec::new();
-        for (item, record) in self.items.iter().zip(&mut self.records) {
+        let mut signs: IndexMap<String, Vec<usize>> = IndexMap::new();
+        for (index, item) in self.items.iter().enumerate() {
             let Some(text) = item.text.get("on_use") else { continue };
             // A file may have changed since, and a short text may stand anywhere by chance.
             let heading = item.path.as_ref().map(|path| format!("Contents of {path}"));
             let start = &text[..text.floor_char_boundary(200)];
-            let signs = [heading.as_deref(), Some(start).filter(|it| it.len() >= 40)];
-            let has_it = |message: &Message| {
-                let has = |sign: &&str| message.blocks.iter().any(|block| block.has_text(sign));
-                message.role != Role::Assistant && signs.iter().flatten().any(has)
-            };
-            let Some(at) = request.messages.iter().position(has_it) else { continue };
+            for sign in heading.into_iter().chain((start.len() >= 40).then(|| start.to_owned())) {
+                signs.entry(sign).or_default().push(index);
+            }
+        }
+        // One search for all of them, since both the items and the messages may be thousands.
+        let (search, mut first_seen) = (AhoCorasick::new(signs.keys())?, HashMap::new());
+        let messages = request.messages.iter().enumerate();
+        for (at, message) in messages.filter(|(_, message)| message.role != Role::Assistant) {
+            let texts = message.blocks.iter().flat_map(Block::texts);
+            for found in texts.flat_map(|text| search.find_overlapping_iter(text)) {
+                for index in &signs[found.pattern().as_usize()] {
+                    first_seen.entry(*index).or_insert(at);
+                }
+            }
+        }
+        let mut notes = Vec::new();
+        for (index, (item, record)) in self.items.iter().zip(&mut self.records).enumerate() {
+            let Some(at) = first_seen.get(&index) else { continue };
             let reason = format!("it had loaded on use, and is counted in message {}", at + 1);
             notes.push(format!("{} {}: {reason}", tare_stream::word(&item.kind), item.name));
             if let Some(record) = record.as_mut().filter(|_| item.is_excluded()) {

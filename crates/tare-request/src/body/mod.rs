@@ -211,12 +211,12 @@ impl Tool {
 }
 
 impl Block {
-    /// Whether these words stand in its text, or in that of a result.
-    pub fn has_text(&self, wanted: &str) -> bool {
+    /// Its text, or those of a result.
+    pub fn texts(&self) -> Vec<&str> {
         match self {
-            Self::Text(text) => text.contains(wanted),
-            Self::Result { blocks, .. } => blocks.iter().any(|block| block.has_text(wanted)),
-            _ => false,
+            Self::Text(text) => vec![text],
+            Self::Result { blocks, .. } => blocks.iter().flat_map(Self::texts).collect(),
+            _ => Vec::new(),
         }
     }
 }

@@ -68,7 +68,8 @@ impl Attachments {
         let latest: IndexMap<_, _> = self.items.values().map(|item| (item.kind, item)).collect();
         let mut texts = latest.values().flat_map(|item| item.text.values());
         texts.all(|text| {
-            request.messages.iter().flat_map(|it| &it.blocks).any(|it| it.has_text(text))
+            let blocks = request.messages.iter().flat_map(|it| &it.blocks);
+            blocks.flat_map(|block| block.texts()).any(|it| it.contains(text))
         })
     }
 
