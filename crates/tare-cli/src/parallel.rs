@@ -15,15 +15,19 @@ pub fn in_order<J: Sync, R: Send, W: FnMut(&J) -> R + Send>(
     new_worker: impl Fn() -> W,
     mut take: impl FnMut(&J, R) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    if cores.min(jobs.len()) == 1 {
+    // Asking for the number of cores reads three files, which shows in a run of a few milliseconds.
+    let threads = match jobs.len().min(MOST_THREADS) {
+        ..=1 => 1,
+        most => thread::available_parallelism().map_or(1, usize::from).min(most),
+    };
+    if threads == 1 {
         let mut work = new_worker();
         return jobs.iter().try_for_each(|job| take(job, work(job)));
     }
     let (ask, asked) = mpsc::channel::<(&J, mpsc::SyncSender<R>)>();
     let asked = &Mutex::new(asked);
     thread::scope(|scope| {
-        for mut work in std::iter::repeat_with(new_worker).take(cores.min(jobs.len())) {
+        for mut work in std::iter::repeat_with(new_worker).take(threads) {
             scope.spawn(move || {
                 while let Some((job, answer)) = asked.lock().ok().and_then(|it| it.recv().ok()) {
                     _ = answer.send(work(job));
